@@ -1,0 +1,1 @@
+"""Packs Thicket's text files into C, and builds the ROM with SDCC."""
