@@ -1,0 +1,11 @@
+"""Game Boy environments that are played, and steered, from pixels alone.
+
+Importing this package registers the ``GBPixel/...`` ids with Gymnasium.
+"""
+
+from gb_pixel_env.errors import BadInput, MissingExtra
+from gb_pixel_env.registration import register_environments
+
+__all__ = ["BadInput", "MissingExtra"]
+
+register_environments()

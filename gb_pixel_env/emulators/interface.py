@@ -1,0 +1,32 @@
+"""What the environment needs of an emulator."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from gb_pixel_env.observation import Pixels
+
+
+class Emulator(Protocol):
+    """A Game Boy, switched on with no saved game. It writes no file."""
+
+    name: str
+
+    def press(self, button: str | None, hold: int, idle: int) -> None:
+        """Hold ``button`` for ``hold`` frames, run ``idle`` more (at least 1), draw the last."""
+
+    def grey(self) -> Pixels:
+        """The screen as 144×160 greys, valid until the emulator next runs."""
+
+    def rgb(self) -> Pixels:
+        """A copy of the screen, 144×160×3."""
+
+    def read(self, address: int, count: int) -> bytes:
+        """Memory, as the game sees it."""
+
+    def save(self) -> bytes: ...
+
+    def load(self, state: bytes) -> None:
+        """Raises ``BadInput`` if the state is not this emulator's."""
+
+    def close(self) -> None: ...

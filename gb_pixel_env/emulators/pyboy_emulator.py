@@ -1,0 +1,85 @@
+"""The PyBoy back end."""
+
+from __future__ import annotations
+
+import io
+import warnings
+
+from gb_pixel_env.emulators.rom import Rom
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.observation import SHADES, Pixels, luma
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", message="Using SDL2 binaries")
+    from pyboy import PyBoy
+    from pyboy.utils import PyBoyException
+
+
+class PyBoyEmulator:
+    name = "pyboy"
+
+    def __init__(self, rom: Rom) -> None:
+        try:
+            self._pyboy = PyBoy(
+                io.BytesIO(rom.data),  # given a path, PyBoy reads and writes saves beside it
+                window="null",
+                sound_emulated=False,  # games can tell, so it is off everywhere
+                cgb=rom.colour,
+                color_palette=tuple(shade * 0x010101 for shade in SHADES),
+                log_level="CRITICAL",
+            )
+        except (PyBoyException, KeyError) as error:
+            raise BadInput(
+                f"PyBoy does not support the hardware in {rom.path} ({error}). Try another ROM."
+            ) from None
+        self._pyboy.set_emulation_speed(0)
+        if rom.has_clock:  # it would follow the wall clock, and no run would repeat
+            self._pyboy.rtc_lock_experimental(True)
+        self._colour = rom.colour
+        self._screen: Pixels = self._pyboy.screen.ndarray  # a live buffer
+        self._has_drawn = False
+
+    def press(self, button: str | None, hold: int, idle: int) -> None:
+        # Both edges happen here because a queued press would survive load().
+        if button is None:
+            idle += hold
+        else:
+            self._pyboy.button_press(button)
+            self._pyboy.tick(hold, False, False)
+            self._pyboy.button_release(button)
+        self._pyboy.tick(idle, True, False)
+        self._has_drawn = True
+
+    def grey(self) -> Pixels:
+        return luma(self._screen) if self._colour else self._screen[:, :, 0]
+
+    def rgb(self) -> Pixels:
+        return self._screen[:, :, :3].copy()
+
+    def read(self, address: int, count: int) -> bytes:
+        if count == 1:
+            return bytes((self._pyboy.memory[address],))
+        return bytes(self._pyboy.memory[address : address + count])
+
+    def save(self) -> bytes:
+        buffer = io.BytesIO()
+        self._pyboy.save_state(buffer)
+        return buffer.getvalue()
+
+    def load(self, state: bytes) -> None:
+        self._load(state)
+        if not self._has_drawn:  # a fresh instance draws its first window layer wrongly
+            self.press(None, 0, 1)
+            self._load(state)
+
+    def _load(self, state: bytes) -> None:
+        buffer = io.BytesIO(state)
+        try:
+            self._pyboy.load_state(buffer)
+        except Exception as error:  # a bad state fails in many ways, deep inside PyBoy
+            raise BadInput(f"PyBoy cannot load it ({error})") from None
+        if buffer.tell() != len(state):
+            raise BadInput("its length does not fit this cartridge")
+
+    def close(self) -> None:
+        self._pyboy.stop(save=False)

@@ -1,0 +1,115 @@
+"""Finding a ROM and checking it, since a cut one may boot and then hang the emulator."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import PathLike, read_bytes
+
+FOLDER_VARIABLE = "GBPIXEL_ROMS"
+SIZE_LIMIT = 16 << 20  # twice the largest cartridge
+_SUFFIXES = (".gb", ".gbc")
+_HEADER_END = 0x150
+
+
+@dataclass(frozen=True)
+class Rom:
+    path: Path
+    data: bytes = field(repr=False)
+
+    @property
+    def sha1(self) -> str:
+        return hashlib.sha1(self.data).hexdigest()
+
+    @property
+    def colour(self) -> bool:
+        return self.data[0x143] in (0x80, 0xC0)
+
+    @property
+    def has_clock(self) -> bool:
+        return self.data[0x147] in (0x0F, 0x10)
+
+
+def load_rom(path: PathLike | None, sha1: Sequence[str] = (), game: str = "this game") -> Rom:
+    """The ROM at ``path``, or with no path, the one in ``$GBPIXEL_ROMS`` with a listed hash."""
+    rom = _find(sha1, game) if path is None else _read(Path(path).expanduser())
+    if sha1 and rom.sha1 not in sha1:
+        raise BadInput(
+            f"{rom.path} is not the ROM of {game}: its SHA-1 is {rom.sha1}, and the profile "
+            f"expects {' or '.join(sha1)}. Use that ROM, or a profile written for this one."
+        )
+    return rom
+
+
+def _find(sha1: Sequence[str], game: str) -> Rom:
+    fix = "Give its path with --rom (rom= in Python)"
+    if not sha1:
+        raise BadInput(f"No ROM was given for {game}. {fix}.")
+    folder = os.environ.get(FOLDER_VARIABLE)
+    if not folder:
+        raise BadInput(f"No ROM was given for {game}. {fix}, or its folder in ${FOLDER_VARIABLE}.")
+    for path in sorted(Path(folder).expanduser().glob("*")):
+        if path.suffix.lower() in (*_SUFFIXES, ".zip"):
+            try:
+                rom = _read(path)
+            except BadInput:
+                continue
+            if rom.sha1 in sha1:
+                return rom
+    raise BadInput(
+        f"No ROM in ${FOLDER_VARIABLE} ({folder}) has the SHA-1 of {game}, "
+        f"{' or '.join(sha1)}. {fix}."
+    )
+
+
+def _read(path: Path) -> Rom:
+    data = read_bytes(path, "ROM", limit=SIZE_LIMIT)
+    if data.startswith(b"PK\x03\x04") or data.startswith(b"PK\x05\x06"):
+        data = _unzip(path, data)
+    if problem := _problem(data):
+        raise BadInput(f"{path} {problem}. Copy it from the cartridge or its source again.")
+    return Rom(path, data)
+
+
+def _unzip(path: Path, data: bytes) -> bytes:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            names = [
+                name
+                for name in archive.namelist()
+                if name.lower().endswith(_SUFFIXES) and not Path(name).name.startswith("._")
+            ]
+            if len(names) != 1:
+                raise BadInput(
+                    f"{path} holds {len(names)} .gb or .gbc files, not one. "
+                    "Unzip it and give the ROM's own path."
+                )
+            with archive.open(names[0]) as member:
+                return member.read(SIZE_LIMIT)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise BadInput(f"Cannot open the zip {path} ({error}). Give the unzipped ROM.") from None
+
+
+def _problem(data: bytes) -> str | None:
+    if not data:
+        return "is empty"
+    if data[:512].lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
+        return "is a web page, not a Game Boy ROM"
+    if len(data) < _HEADER_END:
+        return f"is cut short, or no ROM: its {len(data)} bytes end before a Game Boy header would"
+    if (-sum(data[0x134:0x14D]) - 25) & 0xFF != data[0x14D] or data[0x148] > 8:
+        return "is not a Game Boy ROM, or is damaged: its header fails the checksum"
+    declared = 0x8000 << data[0x148]
+    if len(data) < declared:
+        return f"is cut short: it has {len(data):,} bytes, and its header promises {declared:,}"
+    if len(data) % 0x4000:
+        return f"has {len(data) - declared:,} stray bytes after the {declared:,} of the ROM"
+    return None

@@ -1,0 +1,45 @@
+"""State files. Emulators load another ROM's state without complaint, so ours say whose they are."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from gb_pixel_env.emulators.interface import Emulator
+from gb_pixel_env.emulators.rom import Rom
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import pack_arrays, read_bytes, unpack_arrays, write_whole
+
+FORMAT = 1
+SIZE_LIMIT = 16 << 20
+
+
+def write_state(path: Path, emulator: Emulator, rom: Rom) -> None:
+    header = {"emulator": emulator.name, "rom_sha1": rom.sha1}
+    state = np.frombuffer(emulator.save(), np.uint8)
+    write_whole(path, pack_arrays("state", FORMAT, header, {"state": state}))
+
+
+def read_state(path: Path, emulator: Emulator, rom: Rom) -> bytes:
+    """One of our state files, or the emulator's own kind, checked by loading it."""
+    state = read_bytes(path, "state file", limit=SIZE_LIMIT)
+    if state.startswith(b"PK"):
+        header, arrays = unpack_arrays(state, path, "state", FORMAT)
+        for what, saved, here in (
+            ("ROM", header["rom_sha1"], rom.sha1),
+            ("emulator", header["emulator"], emulator.name),
+        ):
+            if saved != here:
+                raise BadInput(
+                    f"{path} was saved with the {what} {saved}, not {here}. "
+                    f"Use that {what}, or save the state again."
+                )
+        state = arrays["state"].tobytes()
+    try:
+        if not any(state[:4096]):
+            raise BadInput("it is blank")
+        emulator.load(state)
+    except BadInput as error:
+        raise BadInput(f"{path} is not a state of {rom.path}: {error}. Save it again.") from None
+    return state

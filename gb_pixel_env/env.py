@@ -1,0 +1,138 @@
+"""The Gymnasium environment."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from gb_pixel_env.emulators import EmulatorFactory, load_rom, open_emulator
+from gb_pixel_env.emulators.states import read_state, write_state
+from gb_pixel_env.errors import BadInput, choices, whole_number
+from gb_pixel_env.files import PathLike
+from gb_pixel_env.games.labels import LabelReader, Labels
+from gb_pixel_env.games.profile import Profile, load_profile
+from gb_pixel_env.games.script import Press
+from gb_pixel_env.observation import BUTTONS, SHAPE, STACK, Info, Pixels, pool
+
+# Eight rounds of 16 waits by 4 holds allow 2**48 timings, so seeds all but never share one.
+_JITTER_ROUNDS, _LONGEST_WAIT, _LONGEST_HOLD = 8, 16, 4
+
+
+class GBPixelEnv(gym.Env[Pixels, Any]):
+    """A Game Boy that shows four stacked 36×40 grey frames and takes one of six buttons.
+
+    The reward is always 0.0 and no episode terminates.
+
+    Args:
+        game: A built-in name, a profile's path or a taught folder.
+        rom: A ``.gb`` or ``.gbc`` file, or a zip of one. Without it, the profile's own ROM,
+            or the file with the profile's hash in the folder ``$GBPIXEL_ROMS``.
+        budget: Decisions until the episode is truncated. Defaults to the profile's.
+        state: A state file to start from, instead of a cold boot.
+        emulator: A back end's name, or a callable from a ``Rom`` to an ``Emulator``.
+        labels: Whether ``info["labels"]`` holds the profile's labels, read from memory.
+        jitter: Whether seeded waits and harmless presses make each seed differ.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
+
+    def __init__(
+        self,
+        *,
+        game: PathLike | None = None,
+        rom: PathLike | None = None,
+        budget: int | None = None,
+        state: PathLike | None = None,
+        emulator: str | EmulatorFactory = "pyboy",
+        labels: bool = False,
+        jitter: bool = True,
+        render_mode: str | None = None,
+    ) -> None:
+        modes = self.metadata["render_modes"]
+        if render_mode is not None and render_mode not in modes:
+            raise BadInput(
+                f"There is no render mode {render_mode!r}. {choices(render_mode, modes)}"
+            )
+        self.render_mode = render_mode
+        self.observation_space = gym.spaces.Box(0, 255, SHAPE, np.uint8)
+        self.action_space = gym.spaces.Discrete(len(BUTTONS))
+        self.profile = profile = Profile() if game is None else load_profile(game)
+        self.budget = profile.budget if budget is None else whole_number("budget", budget, least=1)
+        self.rom = load_rom(profile.rom if rom is None else rom, profile.sha1, profile.name)
+        self.emulator = open_emulator(emulator, self.rom)
+        self._start = None if state is None else read_state(Path(state), self.emulator, self.rom)
+        self._with_labels = labels
+        self._jitter = jitter
+        self._presses = [Press(button, profile.hold, profile.release) for button in BUTTONS]
+        self._reader = LabelReader(profile.labels, self.emulator)
+        self._labels: Labels | None = None
+        self._stack: Pixels | None = None
+        self._decisions = 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Pixels, Info]:
+        super().reset(seed=seed)
+        if self._start is None:  # cold boots are identical, so one serves every episode
+            for press in self.profile.start:
+                self._play(press)
+            self._start = self.emulator.save()
+        self.emulator.load(self._start)
+        if self._jitter:
+            self._stir()
+        self._reader.reset()
+        self._decisions = 0
+        self._stack = np.stack([pool(self.emulator.grey())] * STACK)
+        return self._stack.copy(), self._next_info()
+
+    def step(self, action: Any) -> tuple[Pixels, float, bool, bool, Info]:
+        if self._stack is None:
+            raise gym.error.ResetNeeded("Call reset() before step().")
+        self._play(self._presses[_button_index(action)])
+        self._stack[:-1] = self._stack[1:]
+        self._stack[-1] = pool(self.emulator.grey())
+        self._decisions += 1
+        return self._stack.copy(), 0.0, False, self._decisions >= self.budget, self._next_info()
+
+    def render(self) -> Any:
+        return None if self.render_mode is None else self.emulator.rgb()
+
+    def close(self) -> None:
+        self.emulator.close()
+
+    def read_labels(self) -> Labels:
+        """This decision's labels, for grading and teaching. Never use them to steer play.
+
+        Labels that remember the past are right only if this is called on every decision.
+        """
+        if self._labels is None:
+            self._labels = self._reader.read()
+        return self._labels
+
+    def save_state(self, path: PathLike) -> None:
+        """Write the emulator's state to a file that ``state=`` opens."""
+        write_state(Path(path), self.emulator, self.rom)
+
+    def _next_info(self) -> Info:
+        self._labels = None
+        return {"labels": dict(self.read_labels())} if self._with_labels else {}
+
+    def _play(self, press: Press) -> None:
+        self.emulator.press(press.button, press.hold, press.idle)
+
+    def _stir(self) -> None:
+        harmless = self.profile.harmless or (None,)
+        for _ in range(_JITTER_ROUNDS):
+            button = harmless[self.np_random.integers(len(harmless))]
+            hold, wait = self.np_random.integers(1, [_LONGEST_HOLD + 1, _LONGEST_WAIT + 1])
+            self.emulator.press(button, int(hold), int(wait))
+
+
+def _button_index(action: Any) -> int:
+    value = np.asarray(action)
+    if value.size != 1 or value.dtype.kind not in "iu" or not 0 <= value.item() < len(BUTTONS):
+        raise BadInput(f"The action {action!r} is no button. Use 0 to 5: {', '.join(BUTTONS)}.")
+    return int(value.item())

@@ -1,0 +1,43 @@
+"""The package's errors, and the wording that their messages share."""
+
+from __future__ import annotations
+
+import difflib
+import importlib.util
+from collections.abc import Iterable
+
+
+class BadInput(ValueError):
+    """A file or argument from the user is wrong. The message gives the cause and the fix."""
+
+
+class MissingExtra(ImportError):
+    """An optional dependency is not installed. The message gives the install command."""
+
+
+def require_torch(job: str) -> None:
+    if importlib.util.find_spec("torch") is None:
+        raise MissingExtra(
+            f"{job} needs PyTorch, which is not installed. "
+            'In the gb-pixel-env folder, run: pip install ".[train]"'
+        )
+
+
+def choices(given: object, known: Iterable[str]) -> str:
+    """Sentences that offer the nearest of ``known`` to a misspelt name, and list them all."""
+    names = list(known)
+    if not names:
+        return "There are none to choose from."
+    nearest = difflib.get_close_matches(str(given), names, n=1)
+    hint = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    return f"{hint}Choose from: {', '.join(names)}."
+
+
+def whole_number(name: str, value: object, *, least: int | None = None) -> int:
+    """``value`` as an int. NumPy's integers pass; booleans and floats do not."""
+    if not isinstance(value, bool) and hasattr(value, "__index__"):
+        number = int(value.__index__())
+        if least is None or number >= least:
+            return number
+    bound = "" if least is None else f", {least} or more"
+    raise BadInput(f"{name} must be a whole number{bound}, not {value!r}.")

@@ -1,0 +1,138 @@
+"""Labels: named numbers read from memory, or worked out from earlier labels.
+
+They label, teach and grade. Nothing on the play path may import this module.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+from gb_pixel_env.emulators.interface import Emulator
+from gb_pixel_env.errors import choices
+from gb_pixel_env.games.formula import parse_formula
+from gb_pixel_env.games.text import TextLayout
+from gb_pixel_env.selector import Selector
+from gb_pixel_env.tables import Table
+
+Labels = dict[str, int]
+# From the emulator, the labels so far, the previous decision's (empty after a reset),
+# and a scratch table that lasts the episode.
+Label = Callable[[Emulator, Labels, Labels, Labels], int]
+
+
+class LabelReader:
+    def __init__(self, labels: Mapping[str, Label], emulator: Emulator) -> None:
+        self._labels = tuple(labels.items())
+        self._emulator = emulator
+        self.reset()
+
+    def reset(self) -> None:
+        self._previous: Labels = {}
+        self._scratch: Labels = {}
+
+    def read(self) -> Labels:
+        """Call once a decision."""
+        now: Labels = {}
+        for name, label in self._labels:
+            now[name] = label(self._emulator, now, self._previous, self._scratch)
+        self._previous = now
+        return now
+
+
+def parse_labels(table: Table, text: TextLayout | None) -> dict[str, Label]:
+    labels: dict[str, Label] = {}
+    for name in table.content:
+        if not name.isidentifier():
+            raise table.error(f"{name!r} cannot name a label. Use letters, digits and _.")
+        entry = table.table(name)
+        kind = entry.one_of("address", "formula", "says", "before", "since", "first_run")
+        if kind == "address":
+            labels.update(_from_memory(name, entry))
+        elif kind == "says":
+            labels[name] = _says(entry, text)
+        else:
+            labels[name] = _DERIVED[kind](name, entry, list(labels))
+    return labels
+
+
+def _from_memory(name: str, entry: Table) -> dict[str, Label]:
+    entry.only("address", "bytes", "order", "bit", "add", "count", "stride")
+    size = entry.number("bytes", 1, 4, 1)
+    order = entry.get("order", str, "little")
+    if order not in ("little", "big"):
+        raise entry.error(f"there is no byte order {order!r}. {choices(order, ['little', 'big'])}")
+    byte_order: Literal["little", "big"] = "big" if order == "big" else "little"
+    shift, mask = entry.number("bit", 0, 8 * size - 1, 0), 1 if "bit" in entry else -1
+    add = entry.get("add", int, 0)
+    count, stride = entry.number("count", 1, 64, 1), entry.number("stride", 1, 256, size)
+    first = entry.number("address", 0, 0x10000 - size - stride * (count - 1))
+
+    def at(address: int) -> Label:
+        return lambda emulator, *_: (
+            (int.from_bytes(emulator.read(address, size), byte_order) >> shift & mask) + add
+        )
+
+    if "count" not in entry:
+        return {name: at(first)}
+    return {f"{name}_{i}": at(first + stride * i) for i in range(count)}
+
+
+def _says(entry: Table, text: TextLayout | None) -> Label:
+    entry.only("says")
+    if text is None:
+        raise entry.error("'says' needs to know where text is. Add a [text] table to the profile.")
+    tiles, rows = entry.parsed("says", text.encode), text.row_addresses
+    return lambda emulator, *_: int(any(tiles in emulator.read(row, 20) for row in rows))
+
+
+def _formula(name: str, entry: Table, earlier: list[str]) -> Label:
+    entry.only("formula")
+    formula = entry.parsed("formula", lambda text: parse_formula(text, earlier))
+    return lambda _, now, *__: formula(now)
+
+
+def _before(name: str, entry: Table, earlier: list[str]) -> Label:
+    """What another label was before it last changed; -1 until it has."""
+    entry.only("before")
+    other = entry.get("before", str)
+    if other not in earlier:
+        raise entry.error(f"no earlier label is called {other!r}. {choices(other, earlier)}")
+
+    def label(_: Emulator, now: Labels, previous: Labels, __: Labels) -> int:
+        if not previous:
+            return -1
+        return previous[name] if now[other] == previous[other] else previous[other]
+
+    return label
+
+
+def _since(name: str, entry: Table, earlier: list[str]) -> Label:
+    """1 from a decision on which ``since`` holds, up to one on which ``until`` does."""
+    entry.only("since", "until")
+    since = selector(entry, "since", earlier)
+    until = selector(entry, "until", earlier) if "until" in entry else lambda _: False
+    return lambda _, now, previous, __: int(not until(now) if previous.get(name) else since(now))
+
+
+def _first_run(name: str, entry: Table, earlier: list[str]) -> Label:
+    """1 during the first unbroken run of ``first_run`` in each stretch of ``within``."""
+    entry.only("first_run", "within")
+    run, within = selector(entry, "first_run", earlier), selector(entry, "within", earlier)
+
+    def label(_: Emulator, now: Labels, previous: Labels, spent: Labels) -> int:
+        if not within(now):
+            spent[name] = 0
+            return 0
+        if previous.get(name) and not run(now):
+            spent[name] = 1
+        return int(run(now) and not spent.get(name))
+
+    return label
+
+
+def selector(table: Table, key: str, labels: list[str]) -> Selector:
+    return table.parsed(key, lambda text: Selector.parse(text, labels))
+
+
+_DERIVED = {"formula": _formula, "before": _before, "since": _since, "first_run": _first_run}

@@ -1,0 +1,165 @@
+"""A profile's ``[route]`` table: everything that the teacher is told about a game."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gb_pixel_env.errors import BadInput, choices
+from gb_pixel_env.games.labels import selector
+from gb_pixel_env.games.script import console_button
+from gb_pixel_env.observation import BUTTONS
+from gb_pixel_env.selector import Selector
+from gb_pixel_env.tables import REQUIRED, Table
+
+Cell = tuple[int, int, int]  # map, x, y
+DIRECTIONS = BUTTONS[:4]
+
+
+@dataclass(frozen=True)
+class Leg:
+    """While ``when`` holds, go to a cell, or anywhere on a map. With ``face``, talk there."""
+
+    name: str
+    when: Selector
+    to: tuple[int, ...]
+    face: int | None
+    heals: bool
+
+
+@dataclass(frozen=True)
+class Reflex:
+    """While ``when`` holds, move a cursor's labels to the values given, then press."""
+
+    when: Selector
+    row: tuple[str, int] | None
+    column: tuple[str, int] | None
+    press: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Route:
+    """
+    Attributes:
+        position: The labels of the map, x and y, in steps.
+        free: Holds when a direction would start a step.
+        upset: Holds when the game may move the player for reasons other than the last step.
+        facing: The label of the way the player faces, and its value for each direction.
+        people: Each person's x and y labels, and a label that is 0 while they are present.
+        doors: Where some steps are known to lead. The teacher finds the rest by walking.
+        maps: The maps worth surveying, or empty for all.
+        avoid: Cells never to step on.
+    """
+
+    position: tuple[str, ...]
+    free: Selector
+    upset: Selector | None
+    facing: tuple[str, tuple[int, ...]] | None
+    people: tuple[tuple[str, str, str | None], ...]
+    doors: dict[tuple[Cell, int], Cell]
+    maps: frozenset[int]
+    avoid: frozenset[Cell]
+    reflexes: tuple[Reflex, ...]
+    legs: tuple[Leg, ...]
+
+
+def parse_route(table: Table, labels: list[str]) -> Route:
+    table.only(
+        "position", "free", "upset", "facing", "people", "doors", "maps", "avoid", "reflexes", "legs"
+    )  # fmt: skip
+    position = tuple(table.items("position", str, ["map", "x", "y"]))
+    if len(position) != 3:
+        raise table.error('\'position\' must name three labels, such as ["map", "x", "y"].')
+    for name in position:
+        _label(table, name, labels)
+    legs = tuple(_leg(leg, labels) for leg in table.tables("legs"))
+    if not legs:
+        raise table.error("it has no legs, so the teacher has nowhere to go. Add [[route.legs]].")
+    return Route(
+        position=position,
+        free=selector(table, "free", labels),
+        upset=selector(table, "upset", labels) if "upset" in table else None,
+        facing=_facing(table.table("facing"), labels) if "facing" in table else None,
+        people=_people(table.table("people"), labels) if "people" in table else (),
+        doors=dict(_door(door) for door in table.tables("doors")),
+        maps=frozenset(table.items("maps", int)),
+        avoid=frozenset(_cell(table, "avoid", cell) for cell in table.items("avoid", list)),
+        reflexes=tuple(_reflex(reflex, labels) for reflex in table.tables("reflexes")),
+        legs=legs,
+    )
+
+
+def _label(table: Table, name: str, labels: list[str]) -> str:
+    if name not in labels:
+        raise table.error(f"there is no label {name!r}. {choices(name, labels)}")
+    return name
+
+
+def _cell(table: Table, key: str, value: list[object]) -> Cell:
+    match value:
+        case [int(area), int(x), int(y)]:
+            return area, x, y
+    raise table.error(f"{key!r} takes a cell, [map, x, y], not {value!r}.")
+
+
+def _direction(table: Table, key: str) -> int:
+    return BUTTONS.index(table.parsed(key, lambda name: console_button(name, DIRECTIONS)))
+
+
+def _facing(table: Table, labels: list[str]) -> tuple[str, tuple[int, ...]]:
+    table.only("label", *DIRECTIONS)
+    values = tuple(table.get(direction, int) for direction in DIRECTIONS)
+    return _label(table, table.get("label", str), labels), values
+
+
+def _people(table: Table, labels: list[str]) -> tuple[tuple[str, str, str | None], ...]:
+    """``x``, ``y`` and ``hidden`` name labels that have a ``count``."""
+    table.only("x", "y", "hidden")
+    x, y, hidden = table.get("x", str), table.get("y", str), table.get("hidden", str, None)
+    _label(table, f"{x}_0", labels)
+    return tuple(
+        (
+            f"{x}_{i}",
+            _label(table, f"{y}_{i}", labels),
+            hidden and _label(table, f"{hidden}_{i}", labels),
+        )
+        for i in range(len(labels))
+        if f"{x}_{i}" in labels
+    )
+
+
+def _door(table: Table) -> tuple[tuple[Cell, int], Cell]:
+    table.only("from", "press", "to")
+    start, end = (_cell(table, key, table.get(key, list)) for key in ("from", "to"))
+    return (start, _direction(table, "press")), end
+
+
+def _leg(table: Table, labels: list[str]) -> Leg:
+    table.only("name", "when", "to", "face", "heals")
+    to = tuple(table.items("to", int, REQUIRED))
+    if len(to) != 3 and (len(to) != 1 or "face" in table):
+        raise table.error(f"'to' takes [map, x, y], or with no 'face' just [map], not {list(to)}.")
+    face = _direction(table, "face") if "face" in table else None
+    when = selector(table, "when", labels)
+    return Leg(table.get("name", str), when, to, face, table.get("heals", bool, False))
+
+
+def _reflex(table: Table, labels: list[str]) -> Reflex:
+    table.only("when", "row", "column", "press")
+
+    def cursor(key: str) -> tuple[str, int] | None:
+        if key not in table:
+            return None
+        wanted = table.table(key)
+        if len(wanted.content) != 1:
+            raise wanted.error("give one label and the value to reach, such as { cursor = 1 }.")
+        (name,) = wanted.content
+        return _label(wanted, name, labels), wanted.get(name, int)
+
+    names = table.items("press", str, ["a"])
+    try:
+        press = tuple(BUTTONS.index(console_button(name, BUTTONS)) for name in names)
+    except BadInput as error:
+        raise table.error(error) from None
+    if not press:
+        raise table.error("'press' is empty. Name a button.")
+    return Reflex(selector(table, "when", labels), cursor("row"), cursor("column"), press)
