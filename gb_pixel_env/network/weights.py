@@ -1,0 +1,78 @@
+"""The network's shape and its weights file."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import Arrays, pack_arrays, read_bytes, unpack_arrays, write_whole
+from gb_pixel_env.network.crop import Crop
+from gb_pixel_env.observation import STACK
+
+FORMAT = 1
+SIZE_LIMIT = 64 << 20
+CONVOLUTIONS = ((STACK, 16, 5), (16, 32, 3), (32, 32, 3))  # in, out, kernel; all of stride 2
+HIDDEN = 128
+INPUT_CENTRE, INPUT_SCALE = 128.0, 1 / 64
+
+Shapes = dict[str, tuple[int, ...]]
+
+
+def layer_shapes(crop: Crop, outputs: int) -> Shapes:
+    shapes: Shapes = {}
+    height, width = crop.size
+    for i, (inputs, channels, kernel) in enumerate(CONVOLUTIONS):
+        shapes[f"convolutions.{i}.weight"] = (channels, inputs, kernel, kernel)
+        height, width = (height + 1) // 2, (width + 1) // 2
+    shapes["dense.weight"] = (HIDDEN, channels * height * width)
+    shapes["head.weight"] = (outputs, HIDDEN)
+    biases = {name.replace("weight", "bias"): shape[:1] for name, shape in shapes.items()}
+    return shapes | biases
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """A weights file in memory. ``sha256`` is the hash of the file's bytes."""
+
+    header: Mapping[str, Any]
+    arrays: Arrays
+    data: bytes
+    path: Path
+
+    @classmethod
+    def create(cls, kind: str, header: Mapping[str, Any], arrays: Arrays) -> Weights:
+        return cls(header, arrays, pack_arrays(kind, FORMAT, header, arrays), Path(f"{kind}.npz"))
+
+    @classmethod
+    def load(cls, path: Path, kind: str) -> Weights:
+        data = read_bytes(path, f"{kind} file", limit=SIZE_LIMIT)
+        return cls(*unpack_arrays(data, path, kind, FORMAT), data, path)
+
+    def save(self, path: Path) -> None:
+        write_whole(path, self.data)
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    @property
+    def parameters(self) -> int:
+        return sum(array.size for array in self.arrays.values())
+
+    def check(self, shapes: Shapes) -> None:
+        for name, shape in shapes.items():
+            array = self.arrays.get(name)
+            if array is None or array.shape != shape or array.dtype != np.float32:
+                found = "missing" if array is None else f"{array.dtype} of shape {array.shape}"
+                raise BadInput(
+                    f"In {self.path}, {name} should be float32 of shape {shape}, but is {found}. "
+                    "Restore the file, or train it again."
+                )
+            if not np.isfinite(array).all():
+                raise BadInput(f"In {self.path}, {name} is not all numbers. Train it again.")

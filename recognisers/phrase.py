@@ -1,0 +1,90 @@
+"""Printed words, matched on the observation with no training.
+
+A tile-aligned 8×8 glyph pools to 2×2 cells, so a phrase is a short run of known cells.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import PathLike, read_json, write_json
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels, as_stacks, pool
+
+FORMAT = 1
+_TILE_ROWS, _TILE_COLUMNS = HEIGHT // 2, WIDTH // 2
+
+
+class Font:
+    """A game's glyphs, each 8×8 greys, and the tile rows of the screen on which it prints."""
+
+    def __init__(
+        self, glyphs: Mapping[str, Pixels], *, rows: Sequence[int] = range(_TILE_ROWS)
+    ) -> None:
+        self.glyphs = {letter: np.asarray(glyph, np.uint8) for letter, glyph in glyphs.items()}
+        self.rows = tuple(rows)
+        if any(glyph.shape != (8, 8) for glyph in self.glyphs.values()):
+            raise BadInput("Every glyph of a font must be 8×8 greys.")
+        if not all(0 <= row < _TILE_ROWS for row in self.rows):
+            raise BadInput(f"A font's rows run from 0 to {_TILE_ROWS - 1}, unlike {self.rows}.")
+
+    @classmethod
+    def load(cls, source: PathLike) -> Font:
+        """``source`` is a font file, a taught folder or a built-in name."""
+        path = catalogue.locate(source, catalogue.FONT, "font")
+        content = read_json(path, "font", FORMAT)
+        try:
+            glyphs = {
+                letter: np.frombuffer(bytes.fromhex(greys), np.uint8).reshape(8, 8)
+                for letter, greys in content["glyphs"].items()
+            }
+            return cls(glyphs, rows=content["rows"])
+        except (KeyError, ValueError, TypeError, AttributeError):
+            raise BadInput(f"The font {path} is damaged. Restore or remake it.") from None
+
+    def save(self, path: PathLike) -> None:
+        glyphs = {letter: glyph.tobytes().hex() for letter, glyph in self.glyphs.items()}
+        write_json(Path(path), "font", FORMAT, {"rows": self.rows, "glyphs": glyphs})
+
+
+class Phrase:
+    """A recogniser that scores 1.0 while ``text`` stands on a text row of the newest frame."""
+
+    threshold = 0.5
+
+    def __init__(self, text: str, font: Font | PathLike) -> None:
+        font = font if isinstance(font, Font) else Font.load(font)
+        if not isinstance(text, str) or not text.strip() or len(text) > _TILE_COLUMNS:
+            raise BadInput(
+                f"The phrase {text!r} must be 1 to {_TILE_COLUMNS} characters, all on one line "
+                "of the game's text. Use a part that no other line shares."
+            )
+        if missing := sorted(set(text) - set(font.glyphs)):
+            raise BadInput(
+                f"The phrase {text!r} uses {missing}, which the font lacks. "
+                f"It has: {''.join(font.glyphs)}"
+            )
+        self.name = f'"{text}"'
+        self._rows = font.rows
+        # Column by column, so that the phrase is one run of bytes, four to a letter.
+        self._cells = pool(np.hstack([font.glyphs[letter] for letter in text])).T.tobytes()
+        self.sha256 = hashlib.sha256(bytes(font.rows) + b"\xff" + self._cells).hexdigest()
+
+    def __call__(self, observation: Pixels) -> float:
+        newest = as_stacks(observation)[0, -1]
+        for row in self._rows:
+            line = newest[2 * row : 2 * row + 2].T.tobytes()
+            at = line.find(self._cells)
+            while at > 0 and at % 4:
+                at = line.find(self._cells, at + 1)
+            if at >= 0:
+                return 1.0
+        return 0.0
+
+    def __repr__(self) -> str:
+        return f"Phrase({self.name})"

@@ -1,0 +1,37 @@
+"""Goals that switch on the observation alone."""
+
+from gb_pixel_env.wrappers.conditions import (
+    Above,
+    AllOf,
+    AnyOf,
+    Below,
+    Condition,
+    Consecutive,
+    Gated,
+    Holding,
+    Not,
+    Says,
+)
+from gb_pixel_env.wrappers.goal_file import load_goals
+from gb_pixel_env.wrappers.goals import GoalObservation, Goals, Latch, Trigger
+from gb_pixel_env.wrappers.machine import GoalMachine, Rule
+
+__all__ = [
+    "Above",
+    "AllOf",
+    "AnyOf",
+    "Below",
+    "Condition",
+    "Consecutive",
+    "Gated",
+    "GoalMachine",
+    "GoalObservation",
+    "Goals",
+    "Holding",
+    "Latch",
+    "Not",
+    "Rule",
+    "Says",
+    "Trigger",
+    "load_goals",
+]

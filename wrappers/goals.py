@@ -1,0 +1,140 @@
+"""The Gymnasium wrappers. They only adapt a GoalMachine to ``reset`` and ``step``."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import PathLike
+from gb_pixel_env.observation import Info
+from gb_pixel_env.wrappers.conditions import Condition
+from gb_pixel_env.wrappers.goal_file import load_goals
+from gb_pixel_env.wrappers.machine import GoalMachine, Rule
+
+Env = gym.Env[Any, Any]
+
+
+def _layers(env: Env) -> Iterator[Env]:
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env
+
+
+class _Watcher(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Passes each observation and its info, the reset's included, through :meth:`_watch`."""
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Info]:
+        return self._watch(*self.env.reset(seed=seed, options=options))
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        observation, info = self._watch(observation, info)
+        return observation, reward, terminated, truncated, info
+
+    def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
+        raise NotImplementedError
+
+
+class _GoalWrapper(_Watcher):
+    """Sets ``info["goal"]`` and ``info["goal_events"]`` from its rules and all those inside it."""
+
+    def __init__(self, env: Env, rules: Sequence[Rule]) -> None:
+        gym.Wrapper.__init__(self, env)
+        self.machine: GoalMachine = GoalMachine(rules, below=_machine_in(env))
+        self._shown = next((w for w in _layers(env) if isinstance(w, GoalObservation)), None)
+        if self._shown is not None:
+            self._shown.require(self.machine.goals)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Info]:
+        self.machine.reset()
+        return super().reset(seed=seed, options=options)
+
+    def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
+        if self._shown is None:
+            goal = self.machine.step(observation)
+        else:  # the goal already in the observation knows nothing of these rules
+            goal = self.machine.step(observation["pixels"])
+            observation = {**observation, "goal": self._shown.index(goal)}
+        return observation, {**info, "goal": goal, "goal_events": self.machine.events}
+
+
+def _machine_in(env: Env) -> GoalMachine | None:
+    return next((w.machine for w in _layers(env) if isinstance(w, _GoalWrapper)), None)
+
+
+class Trigger(_GoalWrapper):
+    """``goal`` is active while ``when`` holds."""
+
+    def __init__(self, env: Env, *, goal: str, priority: int, when: Condition) -> None:
+        gym.utils.RecordConstructorArgs.__init__(
+            self, goal=goal, priority=priority, when=when, _disable_deepcopy=True
+        )
+        super().__init__(env, [Rule(goal, priority=priority, when=when, latch=False)])
+
+
+class Latch(_GoalWrapper):
+    """``goal`` is active from a decision on which ``when`` holds, up to a later one on which
+    ``until`` does. With no ``until`` it stays active to the end of the episode."""
+
+    def __init__(
+        self, env: Env, *, goal: str, priority: int, when: Condition, until: Condition | None = None
+    ) -> None:
+        gym.utils.RecordConstructorArgs.__init__(
+            self, goal=goal, priority=priority, when=when, until=until, _disable_deepcopy=True
+        )
+        super().__init__(env, [Rule(goal, priority=priority, when=when, until=until)])
+
+
+class Goals(_GoalWrapper):
+    """Many triggers and latches: a goal file, a folder with one, a built-in name, or rules."""
+
+    def __init__(self, env: Env, goals: PathLike | Sequence[Rule]) -> None:
+        if isinstance(goals, str | os.PathLike):
+            rules, goals = load_goals(goals), os.fspath(goals)
+        else:
+            rules = goals = tuple(goals)
+        gym.utils.RecordConstructorArgs.__init__(self, goals=goals, _disable_deepcopy=True)
+        super().__init__(env, rules)
+
+
+class GoalObservation(_Watcher):
+    """Show the policy its goal: observations become ``{"pixels", "goal"}``.
+
+    ``goal`` indexes ``goals``, so wrapping order never renumbers it.
+    """
+
+    def __init__(self, env: Env, *, goals: Sequence[str]) -> None:
+        if isinstance(goals, str) or len(set(goals)) != len(goals):
+            raise BadInput(f"goals must list each goal's name once, unlike {goals!r}.")
+        gym.utils.RecordConstructorArgs.__init__(self, goals=list(goals))
+        gym.Wrapper.__init__(self, env)
+        self.goals = tuple(goals)
+        machine = _machine_in(env) or GoalMachine(())
+        self._default = machine.default
+        self.require(machine.goals)
+        self.observation_space = gym.spaces.Dict(
+            pixels=env.observation_space, goal=gym.spaces.Discrete(len(goals))
+        )
+
+    def require(self, goals: Sequence[str]) -> None:
+        if missing := [goal for goal in goals if goal not in self.goals]:
+            raise BadInput(
+                f"GoalObservation has no index for {missing}: its goals are {list(self.goals)}. "
+                "Add to the end of that list, so that the others keep their numbers."
+            )
+
+    def index(self, goal: str) -> int:
+        if goal not in self.goals:
+            self.require([goal])
+        return self.goals.index(goal)
+
+    def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
+        return {"pixels": observation, "goal": self.index(info.get("goal", self._default))}, info
