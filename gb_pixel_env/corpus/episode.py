@@ -1,0 +1,103 @@
+"""One episode's file. Row 0 is the reset's observation, and row ``i`` follows ``i`` decisions."""
+
+from __future__ import annotations
+
+import hashlib
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import pack_arrays, read_bytes, unpack_arrays
+from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels
+
+FORMAT = 1
+CHUNK_ROWS = 1024
+
+
+class EpisodeWriter:
+    """Gathers an episode, keeping each frame once and compressing as it goes."""
+
+    def __init__(self, first: Pixels, labels: Mapping[str, Any], *, seed: int | None) -> None:
+        self._seed = None if seed is None else int(seed)
+        self._names = list(labels)
+        self._labels = [list(labels.values())]
+        self._buttons: list[int] = []
+        self._chunks: list[bytes] = []
+        self._frames = [frame.tobytes() for frame in first]
+
+    @property
+    def decisions(self) -> int:
+        return len(self._buttons)
+
+    def add(self, button: int, stack: Pixels, labels: Mapping[str, Any]) -> None:
+        if len(labels) != len(self._names) or not all(name in labels for name in self._names):
+            raise BadInput(
+                f"The labels changed from {self._names} to {list(labels)} within an episode. "
+                "Give the same labels on every decision."
+            )
+        self._buttons.append(button)
+        self._labels.append([labels[name] for name in self._names])
+        self._frames.append(stack[-1].tobytes())
+        if len(self._frames) >= CHUNK_ROWS:
+            self._end_chunk()
+
+    def pack(self) -> bytes:
+        self._end_chunk()
+        arrays: dict[str, NDArray[Any]] = {
+            "frames": np.frombuffer(b"".join(self._chunks), np.uint8),
+            "chunk_sizes": np.array([len(chunk) for chunk in self._chunks], np.int64),
+            "buttons": np.array(self._buttons, np.uint8),
+            "labels": np.array(self._labels).T.copy(),
+        }
+        return pack_arrays("episode", FORMAT, {"seed": self._seed, "labels": self._names}, arrays)
+
+    def _end_chunk(self) -> None:
+        if self._frames:
+            self._chunks.append(zlib.compress(b"".join(self._frames)))
+            self._frames = []
+
+
+class Episode:
+    """A recorded episode. Frames and labels are read from the file each time they are asked for.
+
+    Attributes:
+        buttons: ``buttons[i]`` was pressed on seeing row ``i``.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        data = read_bytes(path, "episode file")
+        header, arrays = unpack_arrays(data, path, "episode", FORMAT, skip=("frames", "labels"))
+        self.sha256 = hashlib.sha256(data).hexdigest()
+        self.seed: int | None = header["seed"]
+        self.label_names: tuple[str, ...] = tuple(header["labels"])
+        self.buttons: NDArray[np.uint8] = arrays["buttons"]
+
+    def __len__(self) -> int:
+        """Rows, which is one more than decisions."""
+        return len(self.buttons) + 1
+
+    def labels(self) -> dict[str, NDArray[Any]]:
+        """Each label's value on every row."""
+        return dict(zip(self.label_names, self._arrays(skip="frames")["labels"], strict=True))
+
+    def frames(self) -> Pixels:
+        """Every frame once. Row ``i`` is ``frames[i : i + 4]``."""
+        arrays = self._arrays(skip="labels")
+        chunks = np.split(arrays["frames"], np.cumsum(arrays["chunk_sizes"])[:-1])
+        pixels = b"".join(zlib.decompress(chunk.tobytes()) for chunk in chunks)
+        return np.frombuffer(pixels, np.uint8).reshape(-1, HEIGHT, WIDTH)
+
+    def observations(self) -> Pixels:
+        """A read-only view of every row's stack, exactly as the environment gave it."""
+        return np.moveaxis(sliding_window_view(self.frames(), STACK, axis=0), -1, 1)
+
+    def _arrays(self, skip: str) -> dict[str, NDArray[Any]]:
+        data = read_bytes(self.path, "episode file")
+        return unpack_arrays(data, self.path, "episode", FORMAT, skip=(skip,))[1]

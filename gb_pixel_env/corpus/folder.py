@@ -1,0 +1,56 @@
+"""A corpus is a folder of episode files."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from gb_pixel_env.corpus.episode import Episode
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import PathLike, write_whole
+
+
+def episode_paths(folder: Path) -> list[Path]:
+    return sorted(folder.glob("episode-*.npz"))
+
+
+def add_episode(folder: Path, packed: bytes) -> None:
+    """The number keeps the order; the hash keeps two writers from taking one name."""
+    name = f"episode-{len(episode_paths(folder)):06d}-{hashlib.sha256(packed).hexdigest()[:8]}.npz"
+    write_whole(folder / name, packed)
+
+
+class Corpus:
+    """The episodes of one or more folders, in the order in which they were recorded."""
+
+    def __init__(self, *folders: PathLike) -> None:
+        self.episodes: list[Episode] = []
+        for folder in map(Path, folders):
+            paths = episode_paths(folder)
+            if not paths:
+                raise BadInput(
+                    f"There is no corpus at {folder}. Check the path, or record one: "
+                    f'gbpixel collect --out "{folder}"'
+                )
+            self.episodes += map(Episode, paths)
+
+    def __iter__(self) -> Iterator[Episode]:
+        return iter(self.episodes)
+
+    def __len__(self) -> int:
+        return len(self.episodes)
+
+    @property
+    def decisions(self) -> int:
+        return sum(len(episode.buttons) for episode in self)
+
+    @property
+    def label_names(self) -> list[str]:
+        """The labels that every episode has."""
+        first = self.episodes[0].label_names if self.episodes else ()
+        return [name for name in first if all(name in episode.label_names for episode in self)]
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256("".join(episode.sha256 for episode in self).encode()).hexdigest()

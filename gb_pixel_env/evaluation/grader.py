@@ -1,0 +1,66 @@
+"""The grader: progress along the route, by cartridge memory."""
+
+from __future__ import annotations
+
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.observation import Info
+
+
+class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """End the episode at the profile's last link, and set ``info["is_success"]``.
+
+    Links count only in order. It adds nothing else to ``info``, and needs no ``labels=True``.
+    Put it inside Stable-Baselines3's ``Monitor``, or successes go uncounted.
+
+    Attributes:
+        links: The profile's links.
+        reached: The decision on which each link so far was finished.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self)
+        gym.Wrapper.__init__(self, env)
+        game = env.unwrapped
+        if not isinstance(game, GBPixelEnv):
+            raise BadInput(f"Grader needs a GBPixel environment, not {game}.")
+        if not game.profile.links:
+            raise BadInput(
+                f"The profile of {game.profile.name} has no links, so there is nothing to grade. "
+                'Add some, such as: links = [{ name = "town", done = "map=5" }]'
+            )
+        self._game = game
+        self.links = game.profile.links
+        self.reached: list[int] = []
+        self._decisions = 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Info]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self.reached, self._decisions = [], 0
+        return observation, {**info, "is_success": self._grade()}
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self._decisions += 1
+        success = self._grade()
+        return (
+            observation,
+            reward,
+            terminated or success,
+            truncated,
+            {**info, "is_success": success},
+        )
+
+    def _grade(self) -> bool:
+        labels = self._game.read_labels()
+        for link in self.links[len(self.reached) :]:
+            if not link.done(labels):
+                return False
+            self.reached.append(self._decisions)
+        return True

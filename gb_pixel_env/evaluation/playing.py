@@ -1,0 +1,71 @@
+"""The loop that runs, recordings and lessons share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.evaluation.drivers import Driver
+from gb_pixel_env.evaluation.grader import Grader
+from gb_pixel_env.files import PathLike
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.observation import Info
+from gb_pixel_env.wrappers import GoalObservation, Goals
+
+MakeDriver = Callable[[Profile, Sequence[str]], Driver]  # from the profile and the goal names
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a worker process needs to play. ``driver`` must pickle."""
+
+    game: PathLike | None
+    driver: MakeDriver
+    rom: PathLike | None = None
+    goals: PathLike | None = None
+    emulator: str = "pyboy"
+    budget: int | None = None
+    state: PathLike | None = None
+
+
+class Moment(NamedTuple):
+    """An observation, and the button pressed on seeing it: None once the episode is over."""
+
+    observation: Any
+    info: Info
+    button: int | None
+
+
+class Player:
+    """An environment and its driver. It is graded if the profile has links."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.game = GBPixelEnv(
+            game=setup.game,
+            rom=setup.rom,
+            emulator=setup.emulator,
+            budget=setup.budget,
+            state=setup.state,
+        )
+        self.grader = Grader(self.game) if self.game.profile.links else None
+        self.goals = Goals(self.grader or self.game, setup.goals or ())
+        names = self.goals.machine.goals
+        self.env: gym.Env[Any, Any] = GoalObservation(self.goals, goals=names)
+        self.driver = setup.driver(self.game.profile, names)
+
+    def play(self, seed: int) -> Iterator[Moment]:
+        self.driver.start(seed)
+        observation, info = self.env.reset(seed=seed)
+        over = False
+        while not over:
+            shown = {"labels": self.game.read_labels()} if self.driver.reads_labels else {}
+            button = self.driver.choose(observation, {**info, **shown})
+            self.driver.pressed(button)
+            yield Moment(observation, info, button)
+            observation, _, terminated, truncated, info = self.env.step(button)
+            over = terminated or truncated
+        yield Moment(observation, info, None)

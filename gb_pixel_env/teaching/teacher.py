@@ -1,0 +1,189 @@
+"""The teacher: it reads labels, and names the right buttons wherever it finds itself."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.route import Cell, Leg, Reflex
+from gb_pixel_env.observation import DOWN, LEFT, RIGHT, UP, A, B
+from gb_pixel_env.teaching.atlas import Atlas, Step, ahead
+from gb_pixel_env.teaching.paths import Pathfinder
+
+Labels = Mapping[str, int]
+
+# Someone within NEAR steps is walked round if that costs under PATIENCE steps, and is
+# otherwise waited for. Once they have stood for SETTLED decisions they count at any distance.
+NEAR, PATIENCE, SETTLED = 1, 3, 24
+
+
+@dataclass
+class _Attempt:
+    """A step whose outcome is not yet known."""
+
+    step: Step
+    leg: str
+    crowded: bool
+    decisions: int = 0
+    stopped_at: Cell | None = None  # where the player last stood while the game was busy
+
+
+class Teacher:
+    """Walks a profile's route. It has no code for any one game.
+
+    Call :meth:`advise` once a decision, and :meth:`pressed` with the button that was really
+    pressed, whoever chose it.
+
+    Args:
+        atlas: What it knows at the start of each episode. By default the game's surveyed
+            atlas, or nothing if the game has none.
+        heal: Whether to take the legs marked ``heals``.
+        curious: Whether to try every step in reach before following a leg, as a survey does.
+    """
+
+    def __init__(
+        self,
+        profile: Profile,
+        *,
+        atlas: Atlas | None = None,
+        heal: bool = True,
+        curious: bool = False,
+    ) -> None:
+        if profile.route is None:
+            raise BadInput(
+                f"The profile of {profile.name} has no [route], so there is no teacher. "
+                "Add one, or use the random driver."
+            )
+        if atlas is None:
+            surveyed = profile.file(catalogue.ATLAS)
+            atlas = Atlas.load(surveyed) if surveyed else Atlas()
+        self.route = profile.route
+        self._legs = [leg for leg in self.route.legs if heal or not leg.heals]
+        self._first_atlas = atlas
+        self._curious = curious
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the episode, so that no run depends on those before it."""
+        self.atlas = self._first_atlas.copy()
+        self.leg: Leg = self._legs[0]
+        self.exploring = False
+        self._closed: dict[str, set[Step]] = defaultdict(set)
+        self._stood: dict[Cell, int] = {}  # for how many decisions, of those on this map
+        self._last_seen: set[Cell] = set()  # everyone, on every map
+        self._refusals: Counter[Step] = Counter()
+        self._attempt: _Attempt | None = None
+        self._here: Cell | None = None  # None while the player cannot move
+        self._last_button = B
+
+    def advise(self, labels: Labels) -> tuple[int, ...]:
+        """The buttons that are equally right, the teacher's own choice first."""
+        area, x, y = (labels[name] for name in self.route.position)
+        here, free = (area, x, y), self.route.free(labels)
+        if free:
+            self._watch_people(labels, area)
+        self._learn(labels, here, free)
+        self._here = here if free else None
+        self.leg = next((leg for leg in self._legs if leg.when(labels)), self._legs[-1])
+        for reflex in self.route.reflexes:
+            if reflex.when(labels):
+                return _follow(reflex, labels)
+        return self._walk(labels, here) if free else (A,)
+
+    def pressed(self, button: int) -> None:
+        self._last_button = button
+        if button >= A:
+            return
+        if self._here is None:  # the game may have come free in time for this press to count
+            self._attempt = None
+        else:
+            step = (self._here, button)
+            self._attempt = _Attempt(step, self.leg.name, ahead(*step) in self._stood)
+
+    def _watch_people(self, labels: Labels, area: int) -> None:
+        cells = (
+            (area, labels[x], labels[y])
+            for x, y, hidden in self.route.people
+            if hidden is None or not labels[hidden]
+        )
+        self._stood = {cell: self._stood.get(cell, -1) + 1 for cell in cells}
+        self._last_seen = {cell for cell in self._last_seen if cell[0] != area} | set(self._stood)
+
+    def _learn(self, labels: Labels, here: Cell, free: bool) -> None:
+        attempt = self._attempt
+        if attempt is None:
+            return
+        start, beside = attempt.step[0], ahead(*attempt.step)
+        attempt.decisions += 1
+        if self.route.upset and self.route.upset(labels):  # a blackout may follow: stop looking
+            if here != start:
+                self.atlas.learn(attempt.step, here)
+        elif not free:
+            attempt.stopped_at = here
+            return
+        elif here != start:
+            self.atlas.learn(attempt.step, here)
+            del self._refusals[attempt.step]
+        elif attempt.stopped_at not in (None, start):  # it moved, and the story sent it back
+            self._closed[attempt.leg].add(attempt.step)
+        elif not (attempt.crowded or beside in self._stood):
+            self._refused(attempt.step)
+        self._attempt = None
+
+    def _refused(self, step: Step) -> None:
+        """An untried step meets a wall at once; one that has worked must fail for a while."""
+        self._refusals[step] += 1
+        has_worked = self.atlas.steps.get(step, step[0]) != step[0] or step in self.route.doors
+        # With no labels for people or facing, a first failure may be a passer-by or a turn.
+        tries = 1 if self.route.people else 2
+        if self._refusals[step] >= (SETTLED if has_worked else tries):
+            self.atlas.learn(step, step[0])
+            del self._refusals[step]
+
+    def _walk(self, labels: Labels, here: Cell) -> tuple[int, ...]:
+        leg, tolls = self.leg, {}
+        for cell, stood in self._stood.items():
+            if stood >= SETTLED:
+                tolls[cell] = 4 * stood
+            elif abs(cell[1] - here[1]) + abs(cell[2] - here[2]) <= NEAR:
+                tolls[cell] = PATIENCE
+        paths = Pathfinder(self.route, self.atlas, tolls, self._closed[leg.name])
+        if self._curious and not leg.heals:
+            way = paths.untried_way(here, self._last_seen, self.route.maps)
+            self.exploring = bool(way)
+            if way:
+                return way
+        if here[: len(leg.to)] == leg.to:
+            return self._arrive(labels, leg)
+        way = (
+            paths.known_way(here, leg.to)
+            or paths.guessed_way(here, leg.to)
+            or paths.untried_way(here, self._last_seen)
+        )
+        if not way:  # shut in: something taken for a wall was not one
+            self.atlas.forget_walls(here[0])
+            self._closed.clear()
+        return way or (B,)
+
+    def _arrive(self, labels: Labels, leg: Leg) -> tuple[int, ...]:
+        if leg.face is None:
+            return (B,)
+        if self.route.facing is None:
+            faces = self._last_button == leg.face
+        else:
+            name, values = self.route.facing
+            faces = labels[name] == values[leg.face]
+        return (A,) if faces else (leg.face,)
+
+
+def _follow(reflex: Reflex, labels: Labels) -> tuple[int, ...]:
+    moves = tuple(
+        less if labels[cursor[0]] > cursor[1] else more
+        for cursor, less, more in ((reflex.row, UP, DOWN), (reflex.column, LEFT, RIGHT))
+        if cursor is not None and labels[cursor[0]] != cursor[1]
+    )
+    return moves or reflex.press
