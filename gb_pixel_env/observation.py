@@ -30,7 +30,7 @@ def pool(grey: Pixels) -> Pixels:
 def luma(colour: Pixels) -> Pixels:
     """BT.601 grey, rounded to the nearest level."""
     red, green, blue = (colour[..., channel].astype(np.uint32) for channel in range(3))
-    return ((299 * red + 587 * green + 114 * blue + 500) // 1000).astype(np.uint8)
+    return np.asarray((299 * red + 587 * green + 114 * blue + 500) // 1000, np.uint8)
 
 
 def as_stacks(observation: Any) -> Pixels:

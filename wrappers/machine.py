@@ -94,6 +94,10 @@ class GoalMachine:
         events: What changed on the last decision, as ``(goal, event)``, highest priority first.
     """
 
+    goal: str
+    events: tuple[Event, ...]
+    _driver: _RuleState | None
+
     def __init__(
         self,
         rules: Iterable[Rule],
@@ -165,9 +169,9 @@ class GoalMachine:
         for state in self._own:
             state.reset()
         self._episode = self._shared.episode
-        self._driver: _RuleState | None = None
+        self._driver = None
         self.goal = self.default
-        self.events: tuple[Event, ...] = ()
+        self.events = ()
 
     def _decision(self, observation: Any) -> Decision:
         shared = self._shared

@@ -27,6 +27,10 @@ class Driver:
     def pressed(self, button: int) -> None:
         """Hear the button that was really pressed, which another driver may have changed."""
 
+    def notes(self) -> dict[str, int]:
+        """Labels of its own about its last choice, for a corpus."""
+        return {}
+
 
 class RandomDriver(Driver):
     def start(self, seed: int) -> None:
@@ -82,3 +86,6 @@ class Straying(Driver):
 
     def pressed(self, button: int) -> None:
         self.driver.pressed(button)
+
+    def notes(self) -> dict[str, int]:
+        return self.driver.notes()

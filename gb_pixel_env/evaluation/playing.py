@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -12,6 +14,7 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.drivers import Driver
 from gb_pixel_env.evaluation.grader import Grader
 from gb_pixel_env.files import PathLike
+from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.observation import Info
 from gb_pixel_env.wrappers import GoalObservation, Goals
@@ -51,6 +54,7 @@ class Player:
             budget=setup.budget,
             state=setup.state,
         )
+        self._state, self._goal_file = setup.state, setup.goals
         self.grader = Grader(self.game) if self.game.profile.links else None
         self.goals = Goals(self.grader or self.game, setup.goals or ())
         names = self.goals.machine.goals
@@ -69,3 +73,27 @@ class Player:
             observation, _, terminated, truncated, info = self.env.step(button)
             over = terminated or truncated
         yield Moment(observation, info, None)
+
+    def describe(self) -> dict[str, Any]:
+        """What decides how a seed plays out, by content rather than by path."""
+        return {
+            "game": self.game.profile.name,
+            "rom_sha1": self.game.rom.sha1,
+            "emulator": self.game.emulator.name,
+            "budget": self.game.budget,
+            "profile_sha256": self.game.profile.sha256,
+            "state_sha256": self._state and _hash(Path(self._state).read_bytes()),
+            "student_sha256": self.driver.sha256,
+            "goals_sha256": self._goals_hash(),
+        }
+
+    def _goals_hash(self) -> str | None:
+        if self._goal_file is None:
+            return None
+        text = catalogue.locate(self._goal_file, catalogue.GOALS, "goal file").read_bytes()
+        parts = [getattr(it.recogniser, "sha256", "") for it in self.goals.machine.thresholds()]
+        return _hash(text + "".join(parts).encode())
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

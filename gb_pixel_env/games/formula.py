@@ -1,4 +1,4 @@
-"""Whole-number arithmetic on labels, such as ``48 * hp // max_hp``. Nothing is evaluated as code."""
+"""Whole-number arithmetic on labels, such as ``48 * hp // max_hp``. None of it runs as code."""
 
 from __future__ import annotations
 

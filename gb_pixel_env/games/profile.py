@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,10 +37,12 @@ class Profile:
     """What is known about a game. The defaults serve a cartridge of which nothing is.
 
     ``folders`` holds the profile's own folder, then those of the profiles that it extends.
+    ``sha256`` covers the text of them all.
     """
 
     name: str = "this cartridge"
     folders: tuple[Path, ...] = ()
+    sha256: str | None = None
     rom: Path | None = None
     sha1: tuple[str, ...] = ()
     start: tuple[Press, ...] = ()
@@ -74,6 +77,7 @@ def load_profile(game: PathLike) -> Profile:
     return Profile(
         name=table.get("name", str, paths[0].stem),
         folders=tuple(path.parent for path in paths),
+        sha256=hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest(),
         rom=Path(table.get("rom", str)) if "rom" in table else None,
         sha1=sha1,
         start=table.parsed("start", parse_script, ""),

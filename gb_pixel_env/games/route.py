@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.games.labels import selector
@@ -63,9 +63,7 @@ class Route:
 
 
 def parse_route(table: Table, labels: list[str]) -> Route:
-    table.only(
-        "position", "free", "upset", "facing", "people", "doors", "maps", "avoid", "reflexes", "legs"
-    )  # fmt: skip
+    table.only(*(key.name for key in fields(Route)))
     position = tuple(table.items("position", str, ["map", "x", "y"]))
     if len(position) != 3:
         raise table.error('\'position\' must name three labels, such as ["map", "x", "y"].')

@@ -1,0 +1,49 @@
+"""The ``gbpixel`` command."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from gb_pixel_env.cli import collect, montage, run, trainscene
+from gb_pixel_env.errors import BadInput, MissingExtra
+
+DONE, BAD_INPUT, REFUSED, INTERRUPTED = 0, 2, 3, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message}. See: {self.prog} --help")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser = _Parser(prog="gbpixel", description="Game Boy agents that play from pixels alone.")
+    parser.add_argument("--version", action="version", version=version("gb-pixel-env"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in (run, collect, trainscene, montage):
+        name, job = command.__name__.rpartition(".")[2], command.__doc__
+        child = commands.add_parser(name, help=job, description=job)
+        command.add_arguments(child)
+        child.add_argument("--json", action="store_true", help="print one JSON object")
+        child.set_defaults(command=command)
+    try:
+        options = parser.parse_args(arguments)
+        result = options.command.execute(options)
+    except (BadInput, MissingExtra, OSError) as error:
+        print(f"gbpixel: {error}", file=sys.stderr)
+        if "--json" in arguments:
+            print(json.dumps({"error": str(error)}))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("gbpixel: interrupted. Finished episodes are kept.", file=sys.stderr)
+        return INTERRUPTED
+    if options.json:
+        print(json.dumps(result))
+    else:
+        options.command.show(result)
+    return REFUSED if result.get("verdict") == "refuse" else DONE

@@ -1,0 +1,38 @@
+"""Pictures of rows. Poisoned piles pass every number, and are caught by looking."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from gb_pixel_env.files import write_whole
+from gb_pixel_env.observation import Pixels
+
+MOST_STACKS = 60
+_ZOOM, _COLUMNS, _GAP, _CAPTION = 2, 4, 10, 13
+_PAPER = (46, 84, 116)  # no grey, so that black and white frames both show their edges
+
+
+def save_montage(path: Path, entries: Sequence[tuple[str, Pixels]]) -> None:
+    """Draw captioned stacks, oldest frame on the left. A long list is sampled evenly."""
+    picks = np.unique(np.linspace(0, len(entries) - 1, MOST_STACKS).round().astype(int))
+    frames, height, width = entries[0][1].shape
+    across, down = frames * (width * _ZOOM + 2) + _GAP, height * _ZOOM + _CAPTION + _GAP
+    across = max(across, 140)
+    size = (_COLUMNS * across + _GAP, -(-len(picks) // _COLUMNS) * down + _GAP)
+    sheet = Image.new("RGB", size, _PAPER)
+    pen = ImageDraw.Draw(sheet)
+    for place, pick in enumerate(picks):
+        caption, stack = entries[pick]
+        x, y = _GAP + place % _COLUMNS * across, _GAP + place // _COLUMNS * down
+        pen.text((x, y), caption, fill="white")
+        for i, frame in enumerate(stack):
+            large = Image.fromarray(frame.repeat(_ZOOM, 0).repeat(_ZOOM, 1))
+            sheet.paste(large, (x + i * (large.width + 2), y + _CAPTION))
+    buffer = io.BytesIO()
+    sheet.save(buffer, "PNG")
+    write_whole(path, buffer.getvalue())

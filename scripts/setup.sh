@@ -1,0 +1,47 @@
+# Sourced by the other scripts, from the repository's root. The virtual environment is .venv,
+# or $GBPIXEL_VENV.
+
+venv=${GBPIXEL_VENV:-$PWD/.venv}
+
+# apt_install PACKAGE...
+apt_install() {
+  if ! command -v apt-get >/dev/null; then
+    echo "Install $* with your system's package manager, then run this again." >&2
+    exit 2
+  fi
+  local sudo=
+  [ "$(id -u)" = 0 ] || sudo=sudo
+  $sudo apt-get update -qq >&2
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >&2
+}
+
+make_venv() {
+  local python
+  for python in python3 python3.13 python3.12 python3.11 ""; do
+    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
+  done
+  if [ -z "$python" ]; then
+    echo "gb-pixel-env needs Python 3.11 or newer. Install it, then run this again." >&2
+    exit 2
+  fi
+  "$python" -c 'import ensurepip' 2>/dev/null || apt_install "$python-venv"
+  "$python" -m venv "$venv"
+}
+
+# pip_install NAME ARGUMENT...: skipped if step NAME is already done for this pyproject.toml.
+pip_install() {
+  local stamp=$venv/installed-$1
+  shift
+  [ -x "$venv/bin/pip" ] || make_venv
+  if ! cmp -s pyproject.toml "$stamp"; then
+    echo "Installing $* into $venv" >&2
+    "$venv/bin/pip" install --quiet "$@" >&2
+    cp pyproject.toml "$stamp"
+  fi
+}
+
+install_for_development() {
+  command -v sdcc >/dev/null || apt_install sdcc
+  pip_install torch torch==2.13.0
+  pip_install development --editable ".[train,dev]"
+}
