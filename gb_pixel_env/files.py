@@ -117,8 +117,11 @@ def make_folder(folder: Path) -> Path:
     return folder
 
 
-def claim_folder(folder: Path, kind: str, recipe: Mapping[str, Any]) -> None:
-    """Take ``folder`` for the job that ``recipe`` describes, if it is empty or that job's own."""
+def claim_folder(folder: Path, kind: str, recipe: Mapping[str, Any], *outputs: str) -> None:
+    """Take ``folder`` for the job that ``recipe`` describes, unless another's results are there.
+
+    ``outputs`` are glob patterns for the files that the job writes.
+    """
     path = make_folder(folder) / f"{kind}.json"
     if path.exists():
         before = read_json(path, kind, 1)
@@ -128,7 +131,7 @@ def claim_folder(folder: Path, kind: str, recipe: Mapping[str, Any]) -> None:
                     f"{folder} holds results made with {key} = {before.get(key)}, not {value}. "
                     "Choose another folder with --out, or delete this one."
                 )
-    elif any(not entry.name.startswith(".") for entry in folder.iterdir()):
-        raise BadInput(f"{folder} already holds other files. Choose a new or empty one with --out.")
+    elif taken := [entry.name for pattern in outputs for entry in folder.glob(pattern)]:
+        raise BadInput(f"{folder} already holds {taken[0]}. Choose another folder with --out.")
     else:
         write_json(path, kind, 1, recipe)

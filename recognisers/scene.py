@@ -36,6 +36,18 @@ class Scene:
         if self.latch and self.hold is None:
             raise BadInput("--latch needs the rows to hold through. Name them with --hold-select.")
 
+    @classmethod
+    def of(cls, recogniser: Recogniser, *, gate: Recogniser | None = None) -> Scene:
+        """The scene that a recogniser was trained on. Its file knows its gate only by hash."""
+        recipe = recogniser.weights.header["recipe"]
+        flags = {it.name: recipe[it.name] for it in fields(cls)}
+        flags |= {key: tuple(value) for key, value in flags.items() if isinstance(value, list)}
+        if flags["gate"] != (gate and gate.sha256):
+            raise BadInput(
+                f"{recogniser.name} was trained with the gate {flags['gate']}. Give that."
+            )
+        return cls(**flags | {"crop": recogniser.crop, "gate": gate})
+
     def flags(self) -> dict[str, Any]:
         plain = {it.name: getattr(self, it.name) for it in fields(self)}
         return {**plain, "crop": str(self.crop), "gate": self.gate and self.gate.sha256}

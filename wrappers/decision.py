@@ -40,6 +40,9 @@ class Decision:
             self._scores[key] = score
         return self._scores[key]
 
+    def score_if_run(self, recogniser: Scorer) -> float | None:
+        return self._scores.get(identity(recogniser))
+
 
 def _read_only(observation: Any) -> Any:
     if isinstance(observation, np.ndarray):

@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.observation import DEFAULT_GOAL
 from gb_pixel_env.wrappers.conditions import Condition, Threshold, as_condition
-from gb_pixel_env.wrappers.decision import Decision, identity
+from gb_pixel_env.wrappers.decision import Decision, Scorer, identity
 
 Event = tuple[str, str]
 
@@ -134,6 +134,10 @@ class GoalMachine:
                 if isinstance(condition, Threshold):
                     found.setdefault(identity(condition.recogniser), condition)
         return list(found.values())
+
+    def last_score(self, recogniser: Scorer) -> float | None:
+        """Its score on the last decision, or None if it was not run."""
+        return self._shared.seen and self._shared.seen[1].score_if_run(recogniser)
 
     def reset(self) -> None:
         if self._innermost:

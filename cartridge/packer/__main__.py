@@ -1,8 +1,10 @@
-"""``python -m packer ROM [--symbols FILE]``: build the cartridge."""
+"""``python -m packer ROM``: build the cartridge."""
 
 from __future__ import annotations
 
 import argparse
+import hashlib
+import re
 import shutil
 import subprocess
 import sys
@@ -51,6 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Build Thicket.")
     parser.add_argument("rom", type=Path, help="where to write the ROM")
     parser.add_argument("--symbols", type=Path, help="where to write the linker's addresses")
+    parser.add_argument("--profile", type=Path, help="a profile whose sha1 should follow the ROM")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         try:
@@ -60,6 +63,9 @@ def main() -> None:
         shutil.copyfile(Path(name, "thicket.gb"), options.rom)
         if options.symbols:
             shutil.copyfile(Path(name, "thicket.noi"), options.symbols)
+    if options.profile:
+        line = f'sha1 = ["{hashlib.sha1(options.rom.read_bytes()).hexdigest()}"]'
+        options.profile.write_text(re.sub("(?m)^sha1 = .*", line, options.profile.read_text()))
     print(f"{options.rom}: {symbols['s__GSFINAL']} of {ROM_SIZE} bytes used")
 
 

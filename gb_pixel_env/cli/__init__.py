@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
 from gb_pixel_env.cli import collect, montage, run, trainscene
+from gb_pixel_env.emulators.watchdog import HUNG, watchdog
 from gb_pixel_env.errors import BadInput, MissingExtra
 
 DONE, BAD_INPUT, REFUSED, INTERRUPTED = 0, 2, 3, 130
@@ -31,14 +33,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_arguments(child)
         child.add_argument("--json", action="store_true", help="print one JSON object")
         child.set_defaults(command=command)
+
+    def complain(error: object) -> int:
+        print(f"gbpixel: {error}", file=sys.stderr, flush=True)
+        if "--json" in arguments:
+            print(json.dumps({"error": str(error)}), flush=True)
+        return BAD_INPUT
+
+    watchdog.arm(lambda: os._exit(complain(HUNG)))
     try:
         options = parser.parse_args(arguments)
         result = options.command.execute(options)
     except (BadInput, MissingExtra, OSError) as error:
-        print(f"gbpixel: {error}", file=sys.stderr)
-        if "--json" in arguments:
-            print(json.dumps({"error": str(error)}))
-        return BAD_INPUT
+        return complain(error)
     except KeyboardInterrupt:
         print("gbpixel: interrupted. Finished episodes are kept.", file=sys.stderr)
         return INTERRUPTED

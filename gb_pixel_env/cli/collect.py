@@ -6,6 +6,7 @@ import argparse
 from dataclasses import replace
 
 from gb_pixel_env.cli import common
+from gb_pixel_env.corpus.folder import EPISODES
 from gb_pixel_env.evaluation.playing import Player
 from gb_pixel_env.files import claim_folder
 from gb_pixel_env.teaching.collecting import collect
@@ -37,8 +38,8 @@ def execute(options: argparse.Namespace) -> common.Result:
     player = Player(setup)
     setup = replace(setup, budget=min(player.game.budget, options.decisions))
     folder = options.out or common.unused_folder("corpora", player.game.profile.name)
-    recipe = {"driver": driver.name, "stray": driver.stray, "seed": options.seed}
-    claim_folder(folder, "corpus", player.describe() | recipe)
+    recipe = {"stray": driver.stray, "seed": options.seed}
+    claim_folder(folder, "corpus", player.describe() | recipe, EPISODES)
     with common.progress_bar("decisions", options.decisions) as update:
         corpus = collect(
             setup,

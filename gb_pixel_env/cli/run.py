@@ -5,15 +5,15 @@ from __future__ import annotations
 import argparse
 
 from gb_pixel_env.cli import common
-from gb_pixel_env.evaluation.curves import Curves
+from gb_pixel_env.evaluation.curves import EVENTS, Curves
 from gb_pixel_env.evaluation.film import film_run
 from gb_pixel_env.evaluation.playing import Player
-from gb_pixel_env.evaluation.runs import Record, play_runs
+from gb_pixel_env.evaluation.runs import RECORDS, Record, play_runs
 from gb_pixel_env.evaluation.statistics import summarise
 from gb_pixel_env.files import claim_folder, write_json
 from gb_pixel_env.teaching.drivers import NamedDriver
 
-SUMMARY_FORMAT = 1
+SUMMARY, SUMMARY_FORMAT, FILM = "summary.json", 1, "film.gif"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,9 +31,8 @@ def execute(options: argparse.Namespace) -> common.Result:
     profile = player.game.profile
     links = [link.name for link in profile.links]
     folder = options.out or common.unused_folder("runs", profile.name)
-    claim_folder(
-        folder, "run", {**player.describe(), "policy": options.policy, "seed": options.seed}
-    )
+    recipe = player.describe() | {"seed": options.seed}
+    claim_folder(folder, "run", recipe, RECORDS, SUMMARY, FILM, EVENTS)
     records: list[Record] = []
     seeds = range(options.seed, options.seed + options.runs)
     with common.progress_bar("runs", options.runs) as update, Curves(folder, links) as curves:
@@ -45,7 +44,7 @@ def execute(options: argparse.Namespace) -> common.Result:
         film = None
         if not options.no_film:
             update(description="filming")
-            film = folder / "film.gif"
+            film = folder / FILM
             best = max(records, key=lambda each: len(each["links"]))
             film_run(player, best["seed"], best["buttons"], film)
     result = {
@@ -54,7 +53,7 @@ def execute(options: argparse.Namespace) -> common.Result:
         "out": str(folder),
         "film": film and str(film),
     }
-    write_json(folder / "summary.json", "summary", SUMMARY_FORMAT, result)
+    write_json(folder / SUMMARY, "summary", SUMMARY_FORMAT, result)
     return result
 
 
@@ -64,12 +63,8 @@ def show(result: common.Result) -> None:
         common.print_table(
             ["link", "reached", "median decision"],
             [
-                [
-                    it["name"],
-                    f"{it['reached']}/{runs}",
-                    f"{it['median_decisions'] or 0:,.0f}" if it["reached"] else "-",
-                ]
-                for it in result["links"]
+                [name, f"{reached}/{runs}", f"{middle:,.0f}" if reached else "-"]
+                for name, reached, middle in (link.values() for link in result["links"])
             ],
         )
         print(
@@ -80,5 +75,5 @@ def show(result: common.Result) -> None:
         print(f"Played {runs} runs. The profile has no links, so they are not graded.")
     if result["film"]:
         print(f"Film:    {result['film']}")
-    print(f"Records: {result['out']}/runs.jsonl")
+    print(f"Records: {result['out']}/{RECORDS}")
     print(f'Curves:  tensorboard --logdir "{result["out"]}"')

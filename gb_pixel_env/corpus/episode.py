@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import numbers
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -24,6 +25,9 @@ class EpisodeWriter:
     """Gathers an episode, keeping each frame once and compressing as it goes."""
 
     def __init__(self, first: Pixels, labels: Mapping[str, Any], *, seed: int | None) -> None:
+        for name, value in labels.items():  # now, rather than after a whole episode
+            if not isinstance(name, str) or not isinstance(value, numbers.Real | np.bool_):
+                raise BadInput(f"A label is a name and a number, unlike {name!r}: {value!r}.")
         self._seed = None if seed is None else int(seed)
         self._names = list(labels)
         self._labels = [list(labels.values())]

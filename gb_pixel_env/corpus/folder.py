@@ -10,9 +10,11 @@ from gb_pixel_env.corpus.episode import Episode
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike, write_whole
 
+EPISODES = "episode-*.npz"
+
 
 def episode_paths(folder: Path) -> list[Path]:
-    return sorted(folder.glob("episode-*.npz"))
+    return sorted(folder.glob(EPISODES))
 
 
 def add_episode(folder: Path, packed: bytes) -> None:

@@ -6,6 +6,7 @@ import io
 import warnings
 
 from gb_pixel_env.emulators.rom import Rom
+from gb_pixel_env.emulators.watchdog import watchdog
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import SHADES, Pixels, luma
 
@@ -41,13 +42,14 @@ class PyBoyEmulator:
 
     def press(self, button: str | None, hold: int, idle: int) -> None:
         # Both edges happen here because a queued press would survive load().
-        if button is None:
-            idle += hold
-        else:
-            self._pyboy.button_press(button)
-            self._pyboy.tick(hold, False, False)
-            self._pyboy.button_release(button)
-        self._pyboy.tick(idle, True, False)
+        with watchdog:
+            if button is None:
+                idle += hold
+            else:
+                self._pyboy.button_press(button)
+                self._pyboy.tick(hold, False, False)
+                self._pyboy.button_release(button)
+            self._pyboy.tick(idle, True, False)
         self._has_drawn = True
 
     def grey(self) -> Pixels:

@@ -10,12 +10,14 @@ from typing import Any, Self
 
 from gb_pixel_env.evaluation.statistics import interval
 
+EVENTS = "events.out.tfevents.*"
+
 
 class Curves:
     def __init__(self, folder: Path, links: Sequence[str]) -> None:
         from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
-        for stale in folder.glob("events.out.tfevents.*"):  # a resumed run draws them all again
+        for stale in folder.glob(EVENTS):  # a resumed run draws them all again
             stale.unlink()
         self._writer = EventFileWriter(str(folder))
         self._links = links

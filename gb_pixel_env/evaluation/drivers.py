@@ -15,6 +15,7 @@ from gb_pixel_env.student import Student
 class Driver:
     """Only a driver that sets ``reads_labels`` is shown them."""
 
+    name: str
     reads_labels = False
     sha256: str | None = None  # of its weights file
 
@@ -33,6 +34,8 @@ class Driver:
 
 
 class RandomDriver(Driver):
+    name = "random"
+
     def start(self, seed: int) -> None:
         self._dice = np.random.default_rng([seed, 1])  # the bare seed is the jitter's
 
@@ -41,6 +44,8 @@ class RandomDriver(Driver):
 
 
 class StudentDriver(Driver):
+    name = "student"
+
     def __init__(self, source: PathLike, goals: Sequence[str]) -> None:
         self._student = Student.load(source, goals=goals)
         self.sha256 = self._student.sha256
@@ -63,17 +68,17 @@ class Straying(Driver):
     """
 
     def __init__(self, driver: Driver, rate: float) -> None:
-        self.driver, self._rate = driver, rate
-        self.reads_labels, self.sha256 = driver.reads_labels, driver.sha256
+        self._driver, self._rate = driver, rate
+        self.name, self.reads_labels, self.sha256 = driver.name, driver.reads_labels, driver.sha256
 
     def start(self, seed: int) -> None:
-        self.driver.start(seed)
+        self._driver.start(seed)
         self._dice = np.random.default_rng([seed, 2])
         self._chance = self._dice.uniform(0, 2 * self._rate)
         self._left = self._button = 0
 
     def choose(self, observation: Any, info: Info) -> int:
-        choice, dice = self.driver.choose(observation, info), self._dice
+        choice, dice = self._driver.choose(observation, info), self._dice
         if not self._left:
             if dice.random() >= self._chance:
                 return choice
@@ -85,7 +90,7 @@ class Straying(Driver):
         return self._button
 
     def pressed(self, button: int) -> None:
-        self.driver.pressed(button)
+        self._driver.pressed(button)
 
     def notes(self) -> dict[str, int]:
-        return self.driver.notes()
+        return self._driver.notes()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,19 +14,27 @@ from gb_pixel_env.files import write_whole
 from gb_pixel_env.observation import Pixels, luma
 
 FRAME_MILLISECONDS = 80  # five times the console's speed
+MOST_FRAMES = 1500  # the GIF writer holds them all in memory
 _GREYS = 16
-_PAPER, _INK, _FAINT, _TRACK, _FIRING = range(_GREYS, _GREYS + 5)
+_PAPER, _INK, _FAINT, _SKIPPED, _TRACK, _FIRING = range(_GREYS, _GREYS + 6)
 _PALETTE = bytes(
     [level * 17 for level in range(_GREYS) for _ in "rgb"]
-    + [22, 30, 38, 236, 240, 244, 140, 156, 172, 54, 66, 80, 255, 190, 60]
+    + [22, 30, 38, 236, 240, 244, 140, 156, 172, 88, 102, 118, 54, 66, 80, 255, 190, 60]
 )
 _PAD, _PANEL, _LINE = 10, 340, 13
-_SCORES_TOP = 146
+_SCORES_TOP, _ROW = 148, 17
 
 
-def film_run(player: Player, seed: int, buttons: str, path: Path) -> None:
-    """Replay a record's seed and buttons into a GIF."""
-    frames = film_frames(player, seed, buttons)
+def film_run(
+    player: Player, seed: int, buttons: str, path: Path, *, shown: Container[int] | None = None
+) -> None:
+    """Replay a record's seed and buttons into a GIF of the decisions ``shown``.
+
+    By default that is all of them, or for a long run, every second or third.
+    """
+    if shown is None:
+        shown = range(len(buttons), -1, -(1 + len(buttons) // MOST_FRAMES))
+    frames = _frames(player, seed, buttons, shown)
     buffer = io.BytesIO()
     next(frames).save(
         buffer, "GIF", save_all=True, append_images=frames, duration=FRAME_MILLISECONDS, loop=0
@@ -34,13 +42,16 @@ def film_run(player: Player, seed: int, buttons: str, path: Path) -> None:
     write_whole(path, buffer.getvalue())
 
 
-def film_frames(player: Player, seed: int, buttons: str) -> Iterator[Image.Image]:
+def _frames(
+    player: Player, seed: int, buttons: str, shown: Container[int]
+) -> Iterator[Image.Image]:
     painter = _Painter(player)
     observation, _ = player.env.reset(seed=seed)
-    yield painter.paint(observation["pixels"], 0)
-    for decision, button in enumerate(buttons, 1):
-        observation, *_ = player.env.step(int(button))
-        yield painter.paint(observation["pixels"], decision)
+    for decision in range(len(buttons) + 1):
+        if decision:
+            observation, *_ = player.env.step(int(buttons[decision - 1]))
+        if decision in shown:
+            yield painter.paint(observation["pixels"], decision)
 
 
 def _enlarged(grey: Pixels) -> Image.Image:
@@ -54,16 +65,13 @@ class _Painter:
         self._triggers = sorted(player.goals.machine.thresholds(), key=lambda it: -it.cost)
         self._small, self._large = ImageFont.load_default(11), ImageFont.load_default(17)
         self._rows = -(-len(self._triggers) // 2)
-        height = max(2 * _PAD + 288, _SCORES_TOP + (self._rows + 3) * _LINE + _PAD)
+        height = max(2 * _PAD + 288, _SCORES_TOP + (self._rows + 1) * _ROW + _PAD)
         self._backdrop = Image.new("L", (_PANEL + 338, height), _PAPER)
         self._write(self._backdrop, _PANEL, _PAD - 3, "All that the agent sees", _FAINT)
-        for i, trigger in enumerate(self._triggers):
-            name = getattr(trigger.recogniser, "name", "recogniser")
-            self._write(self._backdrop, *self._place(i), name[:16], _FAINT)
 
     def _place(self, i: int) -> tuple[int, int]:
         column, row = divmod(i, self._rows)
-        return _PANEL + column * 168, _SCORES_TOP + row * (_LINE + 1)
+        return _PANEL + column * 168, _SCORES_TOP + row * _ROW
 
     def _write(
         self, image: Image.Image, x: int, y: int, text: str, colour: int, *, large: bool = False
@@ -84,11 +92,17 @@ class _Painter:
         pen = ImageDraw.Draw(image)
         for i, trigger in enumerate(self._triggers):
             x, y = self._place(i)
-            score = trigger.recogniser(stack)  # all of them, even those that play skipped
+            score = machine.last_score(trigger.recogniser)
+            name = getattr(trigger.recogniser, "name", "recogniser")[:16]
+            if score is None:
+                self._write(image, x, y, name, _SKIPPED)
+                continue
+            firing = score >= trigger.threshold
+            self._write(image, x, y, name, _FIRING if firing else _INK)
             pen.rectangle((x + 92, y + 3, x + 156, y + 10), fill=_TRACK)
             if length := round(64 * score):
-                colour = _FIRING if score >= trigger.threshold else _FAINT
-                pen.rectangle((x + 92, y + 3, x + 92 + length, y + 10), fill=colour)
+                bar = (x + 92, y + 3, x + 92 + length, y + 10)
+                pen.rectangle(bar, fill=_FIRING if firing else _FAINT)
         caption = f"Decision {decision:,}"
         if player.grader and (reached := len(player.grader.reached)):
             links = player.grader.links

@@ -83,6 +83,7 @@ class Player:
             "budget": self.game.budget,
             "profile_sha256": self.game.profile.sha256,
             "state_sha256": self._state and _hash(Path(self._state).read_bytes()),
+            "driver": self.driver.name,
             "student_sha256": self.driver.sha256,
             "goals_sha256": self._goals_hash(),
         }

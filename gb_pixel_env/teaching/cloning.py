@@ -87,7 +87,8 @@ def _train(twin: Twin, lessons: Lessons, plan: Round, seed: int) -> float:
             shape = (_REDRAW_EVERY, BATCH)
             batches.extend(dice.choice(len(weights), shape, p=weights / weights.sum()))
         rows = batches.pop()
-        logits = twin(torch.from_numpy(lessons.stacks(rows)), torch.from_numpy(lessons.goals[rows]))
+        stacks = lessons.stacks(rows, dice)
+        logits = twin(torch.from_numpy(stacks), torch.from_numpy(lessons.goals[rows]))
         # Any button that the teacher accepts will do, so ties between shortest ways cost nothing.
         accepted = logits.masked_fill(~torch.from_numpy(lessons.right[rows]), -torch.inf)
         each: torch.Tensor = logits.logsumexp(1) - accepted.logsumexp(1)

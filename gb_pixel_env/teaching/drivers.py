@@ -15,6 +15,7 @@ from gb_pixel_env.teaching.teacher import Teacher
 
 
 class TeacherDriver(Driver):
+    name = "teacher"
     reads_labels = True
 
     def __init__(self, teacher: Teacher) -> None:

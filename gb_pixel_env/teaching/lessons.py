@@ -9,17 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.evaluation.drivers import Driver, Straying, StudentDriver
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.observation import BUTTONS, HEIGHT, STACK, WIDTH, Info
+from gb_pixel_env.observation import BUTTONS, HEIGHT, STACK, WIDTH, Info, Pixels
 from gb_pixel_env.teaching.drivers import TeacherDriver
 from gb_pixel_env.teaching.teacher import Teacher
 
 # After this many mistakes in this many decisions the teacher leads for a while. A student
 # left stuck would fill the lesson with one place, and never reach the later ones.
 _MISTAKES, _WINDOW, _LED = 8, 20, 8
+_FALSE_HISTORIES = 0.4
 
 
 class Coach(TeacherDriver):
@@ -35,9 +37,12 @@ class Coach(TeacherDriver):
             self._student.start(seed)
         self._wrong: deque[bool] = deque(maxlen=_WINDOW)
         self._leading = 0
+        self._dice = np.random.default_rng([seed, 3])
 
     def choose(self, observation: Any, info: Info) -> int:
-        taught = super().choose(observation, info)
+        super().choose(observation, info)
+        # The student may come to prefer any of the right buttons, so it must see where each leads.
+        taught = self.advice[self._dice.integers(len(self.advice))]
         self._goal = observation["goal"]
         if self._student is None:
             return taught
@@ -89,5 +94,13 @@ class Lessons:
     def __len__(self) -> int:
         return len(self._starts)
 
-    def stacks(self, rows: Any) -> Any:
-        return self._frames[self._starts[rows, None] + np.arange(STACK)]
+    def stacks(self, rows: NDArray[np.int64], dice: np.random.Generator) -> Pixels:
+        """The rows' observations, some with their three older frames taken from elsewhere.
+
+        Given true histories alone, the student learns whole paths by heart, and is lost one
+        step off them. This makes it read the newest frame, and use the past only to break ties.
+        """
+        frames = self._starts[rows, None] + np.arange(STACK)
+        swapped = dice.random(len(rows)) < _FALSE_HISTORIES
+        frames[swapped, :-1] = dice.choice(self._starts, (swapped.sum(), 1)) + np.arange(STACK - 1)
+        return self._frames[frames]

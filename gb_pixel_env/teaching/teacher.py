@@ -28,8 +28,8 @@ class _Attempt:
     step: Step
     leg: str
     crowded: bool
-    decisions: int = 0
-    stopped_at: Cell | None = None  # where the player last stood while the game was busy
+    moved: bool = False
+    upset: bool = False  # any move after this is a cutscene's or a blackout's, not the step's
 
 
 class Teacher:
@@ -117,20 +117,18 @@ class Teacher:
         attempt = self._attempt
         if attempt is None:
             return
-        start, beside = attempt.step[0], ahead(*attempt.step)
-        attempt.decisions += 1
-        if self.route.upset and self.route.upset(labels):  # a blackout may follow: stop looking
-            if here != start:
-                self.atlas.learn(attempt.step, here)
-        elif not free:
-            attempt.stopped_at = here
-            return
-        elif here != start:
+        start = attempt.step[0]
+        upset = bool(self.route.upset and self.route.upset(labels))
+        if here != start and (free or upset) and not attempt.upset:
             self.atlas.learn(attempt.step, here)
             del self._refusals[attempt.step]
-        elif attempt.stopped_at not in (None, start):  # it moved, and the story sent it back
+        attempt.moved |= here != start
+        attempt.upset |= upset
+        if not free:
+            return
+        if here == start and attempt.moved:  # the story sent the player back
             self._closed[attempt.leg].add(attempt.step)
-        elif not (attempt.crowded or beside in self._stood):
+        elif here == start and not (attempt.crowded or ahead(*attempt.step) in self._stood):
             self._refused(attempt.step)
         self._attempt = None
 
