@@ -1,0 +1,25 @@
+import pytest
+from hypothesis import settings
+
+from gb_pixel_env.corpus import Corpus
+from helpers import gbpixel
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def played(tmp_path_factory):
+    """The folder of a corpus of about a dozen whole games, played by a straying teacher."""
+    folder = tmp_path_factory.mktemp("played")
+    code, *_ = gbpixel(
+        "collect", "--seed", 500_000, "--decisions", 15_000, "--workers", 1, "--out", folder
+    )
+    assert code == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def games(played):
+    """Each of those games, as its observations and its labels."""
+    return [(episode.observations(), episode.labels()) for episode in Corpus(played)]

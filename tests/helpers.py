@@ -1,0 +1,95 @@
+"""What several test files share."""
+
+import contextlib
+import io
+import json
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+from gb_pixel_env import cli
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.teaching import Teacher
+
+ROOT = Path(__file__).parent.parent
+THICKET = catalogue.built_in()["thicket"].profile.parent
+ROM = THICKET / "thicket.gb"
+UP, DOWN, LEFT, RIGHT, A, B = range(6)
+LOFT, HOME, VILLAGE, LODGE, MEADOW, TOWN, SHOP, CLINIC, LANE = range(9)
+SOUTH_GATE, FOREST, NORTH_GATE, HILLTOP, COTTAGE, INN = range(9, 15)
+
+
+def thicket(**options):
+    return gym.make("GBPixel/Thicket-v0", **options)
+
+
+def gbpixel(*arguments):
+    """Run a command in this process with --json. Returns its exit code, JSON and stderr."""
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        code = cli.main([*map(str, arguments), "--json"])
+    return code, json.loads(out.getvalue()), err.getvalue()
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def frames_of(env, seed, buttons):
+    first, _ = env.reset(seed=seed)
+    return np.stack([first, *(env.step(button)[0] for button in buttons)])
+
+
+class Walk:
+    """A game of Thicket that a test can hand to the teacher and take back."""
+
+    def __init__(self, seed, **teacher_options):
+        self.env = thicket(labels=True, budget=10**6)
+        self.teacher = Teacher(self.env.unwrapped.profile, **teacher_options)
+        self.observation, info = self.env.reset(seed=seed)
+        self.history = [info["labels"]]
+        self.advice = self.teacher.advise(self.labels)
+
+    @property
+    def labels(self):
+        return self.history[-1]
+
+    @property
+    def cell(self):
+        return self.labels["map"], self.labels["x"], self.labels["y"]
+
+    def press(self, *buttons):
+        for button in buttons:
+            self.teacher.pressed(button)
+            self.observation, *_, info = self.env.step(button)
+            self.history.append(info["labels"])
+            self.advice = self.teacher.advise(self.labels)
+
+    def until(self, limit=3400, **wanted):
+        for _ in range(limit):
+            if all(self.labels[name] == value for name, value in wanted.items()):
+                return self
+            self.press(self.advice[0])
+        raise AssertionError(f"never reached {wanted}; stopped at {self.labels}")
+
+
+class Slides(gym.Env):
+    """Shows a list of observations in turn. It stands for any environment, not for an emulator."""
+
+    def __init__(self, slides):
+        self.slides = np.array(slides, np.float32).reshape(len(slides), -1)
+        self.observation_space = gym.spaces.Box(0, 1, self.slides.shape[1:])
+        self.action_space = gym.spaces.Discrete(1)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.at = 0
+        return self.slides[0].copy(), {}
+
+    def step(self, action):
+        self.at += 1
+        over = self.at == len(self.slides) - 1
+        return self.slides[self.at].copy(), float(self.at), over, False, {"at": self.at}

@@ -1,0 +1,83 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from gb_pixel_env.network import Inference
+from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.wrappers import Above, Below, GoalObservation, Latch, Trigger
+from helpers import THICKET, Slides, thicket
+
+LIT = Above(lambda seen: seen[0], 0.5)
+
+
+def goals_of(env, steps):
+    return [env.reset()[1]["goal"], *(env.step(0)[4]["goal"] for _ in range(steps))]
+
+
+def test_tied_priorities_raise_even_through_other_wrappers():
+    inner = gym.wrappers.TimeLimit(Latch(Slides([0, 1]), goal="a", priority=3, when=LIT), 5)
+
+    with pytest.raises(ValueError, match="'a' and 'b' both have priority 3"):
+        Trigger(inner, goal="b", priority=3, when=LIT)
+
+
+def test_wrapping_an_environment_leaves_it_as_it_was():
+    inner = Latch(Slides([0, 1, 0]), goal="a", priority=1, when=LIT)
+    outer = Trigger(inner, goal="b", priority=2, when=LIT)
+
+    assert goals_of(outer, 2) == ["default", "b", "a"]
+    assert goals_of(inner, 2) == ["default", "a", "a"]
+
+
+def test_a_reset_by_a_wrapper_in_between_clears_the_outer_latch():
+    inner = Trigger(Slides([0, 1]), goal="a", priority=1, when=LIT)
+    outer = Latch(gym.wrappers.Autoreset(inner), goal="b", priority=2, when=LIT)
+
+    assert goals_of(outer, 2) == ["default", "b", "default"]
+
+
+def test_each_rule_sees_the_observation_at_its_own_depth():
+    inner = Trigger(Slides([1, 0]), goal="a", priority=1, when=LIT)
+    flipped = gym.wrappers.TransformObservation(inner, lambda seen: 1 - seen, None)
+
+    assert goals_of(Trigger(flipped, goal="b", priority=2, when=LIT), 1) == ["a", "b"]
+
+
+def test_a_goal_wrapped_outside_goal_observation_still_shows_in_it():
+    shown = GoalObservation(Slides([0, 1]), goals=["default", "a"])
+    env = Trigger(shown, goal="a", priority=1, when=LIT)
+
+    assert (env.reset()[0]["goal"], env.step(0)[0]["goal"]) == (0, 1)
+    with pytest.raises(ValueError, match=r"no index for \['b'\]"):
+        Trigger(env, goal="b", priority=2, when=LIT)
+
+
+def test_goal_observation_needs_every_goal():
+    env = Latch(Slides([0, 1]), goal="a", priority=1, when=LIT)
+
+    with pytest.raises(ValueError, match=r"no index for \['default'\]"):
+        GoalObservation(env, goals=["a"])
+
+
+def test_recognisers_with_one_hash_share_a_score_in_a_remade_environment(monkeypatch):
+    first, second = (Recogniser.load(THICKET / "battle.npz") for _ in range(2))
+    env = Trigger(thicket(), goal="a", priority=1, when=Above(first, 0.9))
+    env = Latch(env, goal="b", priority=2, when=Below(second, 0.5))
+    env.reset(seed=0)
+    calls, real = [], Inference.__call__
+    monkeypatch.setattr(Inference, "__call__", lambda *it: calls.append(1) or real(*it))
+
+    _, info = gym.make(env.spec).reset(seed=0)
+
+    assert (info["goal"], len(calls)) == ("b", 1)
+
+
+def test_goals_work_in_a_vector_environment():
+    envs = gym.make_vec("GBPixel/ThicketGoals-v0", 2, budget=2, graded=True, labels=True)
+    envs.reset(seed=0)
+
+    for _ in range(4):
+        observation, *_, info = envs.step(np.array([0, 1]))
+
+    assert observation["pixels"].shape == (2, 4, 36, 40)
+    assert info["goal"].tolist() == ["default", "default"]

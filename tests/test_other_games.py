@@ -1,0 +1,65 @@
+"""Freely licensed games by other people. Put their ROMs in the folder $GBPIXEL_ROMS."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from gb_pixel_env import BadInput
+from gb_pixel_env.observation import luma, pool
+from helpers import ROOT, frames_of
+
+GAMES = ["mistery", "labirinth", "2048"]
+BUTTONS = np.random.default_rng(0).integers(6, size=300)
+
+
+def make(game, **options):
+    try:
+        profile = ROOT / "tests" / "profiles" / f"{game}.toml"
+        return gym.make("GBPixel/Cartridge-v0", game=profile, labels=True, **options)
+    except BadInput as error:
+        if "No ROM" not in str(error):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_it_boots_answers_to_buttons_and_repeats(game):
+    env = make(game)
+
+    played = frames_of(env, 0, BUTTONS)
+    idle = frames_of(env, 0, [5] * 300)
+
+    def pictures(stacks):
+        return len({stack[-1].tobytes() for stack in stacks})
+
+    assert pictures(played) > pictures(idle) + 20
+    assert (frames_of(env, 0, BUTTONS) == played).all()
+    assert (frames_of(make(game), 0, BUTTONS) == played).all()
+
+
+@pytest.mark.parametrize("game", ["mistery", "labirinth"])
+def test_the_player_walks_about(game):
+    env = make(game)
+    env.reset(seed=0)
+
+    labels = [env.step(button)[4]["labels"] for button in np.tile(BUTTONS, 4)]
+
+    assert len({(it["x"], it["y"]) for it in labels}) > 10
+
+
+def test_2048_can_be_lost():
+    env = make("2048")
+    assert env.reset(seed=0)[1]["labels"]["game_over"] == 0
+
+    moves = np.random.default_rng(0).integers(4, size=600)
+
+    assert any(env.step(move)[4]["labels"]["game_over"] for move in moves)
+
+
+def test_a_colour_game_renders_in_colour_and_is_observed_as_luma():
+    env = make("mistery", render_mode="rgb_array")
+    observation, _ = env.reset(seed=0)
+    screen = env.render()
+
+    assert (screen[..., 0] != screen[..., 2]).any()
+    assert (observation[-1] == pool(luma(screen))).all()

@@ -1,0 +1,69 @@
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from helpers import ROOT
+
+IGNORED = shutil.ignore_patterns("__pycache__", "*.egg-info")
+
+
+def package_files():
+    package = ROOT / "gb_pixel_env"
+    folders = {package: "", ROOT / "wrappers": "wrappers/", ROOT / "recognisers": "recognisers/"}
+    return {
+        f"gb_pixel_env/{prefix}{path.relative_to(folder).as_posix()}": path
+        for folder, prefix in folders.items()
+        for path in folder.rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    source = tmp_path_factory.mktemp("source")
+    for name in ("gb_pixel_env", "wrappers", "recognisers"):
+        shutil.copytree(ROOT / name, source / name, symlinks=True, ignore=IGNORED)
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
+    subprocess.run(command, cwd=source, check=True, capture_output=True)
+    return next((source / "dist").glob("*.whl"))
+
+
+def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        names = {name for name in archive.namelist() if ".dist-info/" not in name}
+
+    assert names == set(package_files())
+
+
+def test_the_wheel_plays_without_torch_beside_a_users_own_wrappers_file(wheel, tmp_path):
+    shutil.unpack_archive(wheel, tmp_path, "zip")
+    (tmp_path / "wrappers.py").write_text("raise SystemExit('the wrong wrappers')")
+    program = """
+import sys
+sys.modules["torch"] = sys.modules["stable_baselines3"] = None
+import gb_pixel_env.cli as cli, gb_pixel_env.wrappers as ours, os
+assert ours.__file__.startswith(os.getcwd())
+print(cli.main("run --runs 1 --budget 60".split()))
+print(cli.main("collect --decisions 9 --workers 1 --out c".split()))
+print(cli.main("trainscene a --corpus c --positive-select map=0".split()))
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True
+    )
+
+    assert re.findall(r"^\d$", done.stdout, re.MULTILINE) == ["0", "0", "2"]
+    assert done.stderr.count("\n") == 1 and 'pip install ".[train]"' in done.stderr
+    assert (tmp_path / "runs" / "thicket-1" / "film.gif").exists()
+
+
+def test_no_python_in_the_package_names_a_game():
+    sources = [path for path in package_files().values() if path.suffix == ".py"]
+
+    assert len(sources) > 40
+    assert [p.name for p in sources if re.search("(?i)thicket|pok.mon", p.read_text())] == []

@@ -1,0 +1,145 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.monitor import Monitor
+
+from gb_pixel_env import BadInput
+from gb_pixel_env.network import Crop, Weights
+from gb_pixel_env.network.twin import Twin
+from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.student import Student
+from gb_pixel_env.teaching.cloning import Round, clone
+from helpers import THICKET, gbpixel, write
+
+DICE = np.random.default_rng(0)
+NOISE = DICE.integers(256, size=(70, 4, 36, 40), dtype=np.uint8)
+
+
+def fixed(chances, seed=0):
+    """A student that gives each button the same chance, whatever it sees."""
+    arrays = {name: value * 0 for name, value in Twin(Crop(), 6).to_arrays().items()}
+    arrays["head.bias"] = np.log(np.array(chances, np.float32))
+    return Student(Weights.create("student", {"goals": ["default"]}, arrays), seed=seed)
+
+
+def presses(student, stacks, state=None):
+    buttons = []
+    for stack in stacks:
+        button, state = student.predict(stack, state)
+        buttons.append(int(button))
+    return buttons
+
+
+@pytest.mark.parametrize(
+    ("crop", "outputs", "count"),
+    [("0:36,0:40", 2, 118_290), ("0:8,0:20", 2, 28_178), ("0:2,0:12", 2, 24_082)],
+)
+def test_the_network_has_the_documented_size(crop, outputs, count):
+    assert sum(it.numel() for it in Twin(Crop.parse(crop), outputs).parameters()) == count
+
+
+def test_the_student_is_a_base_and_a_small_adapter_for_each_goal():
+    student = Student.load("thicket")
+
+    assert len(student.goals) - 1 >= 12
+    assert student.weights.parameters == 118_806 + 262 * (len(student.goals) - 1)
+
+
+def test_inference_agrees_with_the_torch_twin_under_every_goal():
+    student = Student.load(THICKET)
+    twin = Twin(Crop(), 6, adapters=len(student.goals) - 1)
+    twin.load_arrays(student.weights.arrays)
+    goals = np.arange(len(NOISE)) % len(student.goals)
+
+    expected = twin(torch.from_numpy(NOISE), torch.from_numpy(goals)).detach().numpy()
+
+    assert student.logits(NOISE, goals) == pytest.approx(expected, abs=1e-2, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["battle", "party-row", "low-health"])
+def test_a_recogniser_scores_the_same_bits_alone_and_in_a_batch(name):
+    recogniser = Recogniser.load(THICKET / f"{name}.npz")
+
+    assert recogniser.scores(NOISE).tolist() == [recogniser(stack) for stack in NOISE]
+
+
+def test_it_takes_a_sure_button_and_samples_otherwise():
+    assert set(presses(fixed([0.81, 0.15, 0.01, 0.01, 0.01, 0.01]), NOISE)) == {0}
+    assert set(presses(fixed([0.79, 0.17, 0.01, 0.01, 0.01, 0.01]), NOISE)) >= {0, 1}
+
+
+def test_it_backs_off_a_button_that_changes_nothing():
+    sure, stuck = fixed([0.995] + [0.001] * 5), np.zeros((20, 4, 36, 40), np.uint8)
+
+    buttons = presses(sure, [*stuck, *NOISE[:5]])
+
+    assert buttons[:3] == [0, 0, 0] and len(set(buttons[:20])) > 2
+    assert buttons[20:] == [0] * 5
+
+
+def test_sampling_follows_the_seed_and_restarts_each_episode():
+    even = [1 / 6] * 6
+    student = fixed(even, seed=1)
+    first = presses(student, NOISE)
+    _, stale = student.predict(NOISE[9])
+    button, state = student.predict(NOISE[0], stale, episode_start=[True], deterministic=True)
+
+    assert [int(button), *presses(student, NOISE[1:], state)] == first
+    assert presses(fixed(even, seed=2), NOISE) != first
+
+
+def test_a_batch_presses_what_each_environment_would_alone():
+    student, goals = Student.load("thicket"), np.arange(8)
+
+    together, _ = student.predict({"pixels": NOISE[:8], "goal": goals})
+    alone = [student.predict({"pixels": NOISE[i], "goal": i})[0] for i in goals]
+
+    assert together.tolist() == alone
+    assert alone[0].shape == ()
+
+
+def test_goals_can_be_renumbered_but_not_invented():
+    student = Student.load("thicket")
+    renumbered = Student.load("thicket", goals=["heal", "default"])
+    heal = np.array([student.goals.index("heal")])
+
+    assert (renumbered.logits(NOISE[:1], np.array([0])) == student.logits(NOISE[:1], heal)).all()
+    with pytest.raises(BadInput, match=r"not taught the goal 'heel'\. Did you mean 'heal'"):
+        Student.load("thicket", goals=["default", "heel"])
+
+
+def test_weights_of_the_wrong_shape_are_refused(tmp_path):
+    Weights.create("student", {}, Twin(Crop(), 5).to_arrays()).save(tmp_path / "student.npz")
+
+    with pytest.raises(BadInput, match=r"head.weight should be float32 of shape \(6, 128\)"):
+        Student.load(tmp_path)
+
+
+def test_stable_baselines_evaluates_it_to_the_last_link():
+    env, successes = Monitor(gym.make("GBPixel/ThicketGoals-v0", graded=True)), []
+
+    def note(values, _):
+        if values["done"]:
+            successes.append(values["info"]["is_success"])
+
+    env.reset(seed=0)
+    evaluate_policy(Student.load("thicket"), env, n_eval_episodes=1, callback=note)
+
+    assert successes == [True]
+
+
+def test_cloning_teaches_a_new_student_a_stretch_of_the_route(tmp_path):
+    links = 'links = [{ name = "lodge", done = "map=3" }]'
+    game = write(tmp_path / "g.toml", f'format = 1\nextends = "thicket"\nbudget = 100\n{links}')
+    goals = write(tmp_path / "goals.toml", "format = 1")
+    rounds = [Round(decisions=1500, steps=200, stray=0.05), Round(1000, 150, 0.03)]
+
+    student = clone(game, goals, tmp_path / "work", rounds)
+    written = student.stat().st_mtime_ns
+
+    flags = ["--runs", 5, "--seed", 900_000, "--workers", 1, "--no-film"]
+    _, result, _ = gbpixel("run", game, "--policy", student, "--out", tmp_path / "run", *flags)
+    assert result["crossed"] >= 4
+    assert clone(game, goals, tmp_path / "work", rounds).stat().st_mtime_ns == written
