@@ -49,7 +49,6 @@ ROUNDS = (
     Round(decisions=80_000, steps=4_000, stray=0.03),
     Round(decisions=100_000, steps=6_000, stray=0.03),
     Round(decisions=120_000, steps=8_000, stray=0.03, rate=1.5e-3),
-    Round(decisions=150_000, steps=12_000, stray=0.02, rate=1e-3),
 )
 LESSON_SEED = 100_000
 

@@ -42,7 +42,8 @@ def test_the_player_walks_about(game):
     env = make(game)
     env.reset(seed=0)
 
-    labels = [env.step(button)[4]["labels"] for button in np.tile(BUTTONS, 4)]
+    buttons = np.random.default_rng(0).integers(6, size=1200)
+    labels = [env.step(button)[4]["labels"] for button in buttons]
 
     assert len({(it["x"], it["y"]) for it in labels}) > 10
 

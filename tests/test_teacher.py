@@ -11,8 +11,6 @@ from helpers import (
     DOWN,
     FOREST,
     HILLTOP,
-    HOME,
-    LEFT,
     LODGE,
     LOFT,
     RIGHT,
@@ -144,16 +142,15 @@ def test_it_walks_round_a_person_where_there_is_room():
     assert RIGHT in teacher.advise(at((VILLAGE, 10, 7), person_x_0=10, person_y_0=6))
 
 
-def test_it_waits_for_a_person_in_a_gap_and_goes_round_if_they_stay():
-    teacher = Teacher(load_profile("thicket"))
-    # A person plugs the gap between a house and the trees; the other way is four steps longer.
-    labels = at((HOME, 3, 3), person_x_0=3, person_y_0=4, person_x_1=2, person_y_1=4)
-    labels |= {"person_x_2": 1, "person_y_2": 4}
+def test_it_waits_for_a_person_in_a_gap_and_goes_round_if_they_stay(tmp_path):
+    leg = 'route.legs = [{ name = "past the fence", when = "map=5", to = [5, 1, 8] }]'
+    game = write(tmp_path / "g.toml", f'format = 1\nextends = "thicket"\n{leg}')
+    teacher = Teacher(load_profile(game))
+    labels = at((TOWN, 1, 10), person_x_0=1, person_y_0=9)  # the fence's other end is ten steps off
 
     advice = [teacher.advise(labels) for _ in range(30)]
 
-    assert advice[0] == (DOWN,)
-    assert advice[-1] in [(LEFT,), (UP,)]
+    assert (advice[0], advice[20], advice[-1]) == ((UP,), (UP,), (RIGHT,))
 
 
 def test_it_flees_when_low_goes_back_to_heal_and_carries_on():
