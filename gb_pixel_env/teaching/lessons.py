@@ -103,4 +103,4 @@ class Lessons:
         frames = self._starts[rows, None] + np.arange(STACK)
         swapped = dice.random(len(rows)) < _FALSE_HISTORIES
         frames[swapped, :-1] = dice.choice(self._starts, (swapped.sum(), 1)) + np.arange(STACK - 1)
-        return self._frames[frames]
+        return np.take(self._frames, frames, axis=0)
