@@ -13,6 +13,7 @@ from gb_pixel_env.files import check_format, read_bytes
 T = TypeVar("T")
 REQUIRED: Any = object()
 SIZE_LIMIT = 1 << 20
+_LOOK_ALIKES = {"\u00a0": "a no-break space", "\u201c": "curly quotes", "```": "a Markdown fence"}
 _KINDS = {
     int: "a whole number",
     float: "a number",
@@ -27,11 +28,14 @@ def read_toml(path: Path, what: str, newest: int) -> Table:
     data = read_bytes(path, what, limit=SIZE_LIMIT)
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:
-        content = tomllib.loads(data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n"))
+        text = data.decode(encoding)
+        content = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except UnicodeDecodeError:
         raise BadInput(f"{path} is not UTF-8 text. If it is a {what}, save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid TOML: {error}. Correct that line.") from None
+        pasted = [name for character, name in _LOOK_ALIKES.items() if character in text]
+        hint = f" The file has {pasted[0]}, perhaps from pasting." if pasted else ""
+        raise BadInput(f"{path} is not valid TOML: {error}.{hint} Correct that line.") from None
     check_format(content.get("format"), newest, path)
     return Table(content, str(path))
 

@@ -10,10 +10,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike, read_json, write_json
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels, as_stacks, pool
 
 FORMAT = 1
@@ -30,7 +32,7 @@ class Font:
         self.rows = tuple(rows)
         if any(glyph.shape != (8, 8) for glyph in self.glyphs.values()):
             raise BadInput("Every glyph of a font must be 8×8 greys.")
-        if not all(0 <= row < _TILE_ROWS for row in self.rows):
+        if not self.rows or not all(0 <= row < _TILE_ROWS for row in self.rows):
             raise BadInput(f"A font's rows run from 0 to {_TILE_ROWS - 1}, unlike {self.rows}.")
 
     @classmethod
@@ -56,6 +58,7 @@ class Phrase:
     """A recogniser that scores 1.0 while ``text`` stands on a text row of the newest frame."""
 
     threshold = 0.5
+    release = None
 
     def __init__(self, text: str, font: Font | PathLike) -> None:
         font = font if isinstance(font, Font) else Font.load(font)
@@ -70,6 +73,8 @@ class Phrase:
                 f"It has: {''.join(font.glyphs)}"
             )
         self.name = f'"{text}"'
+        self.text = text
+        self.crop = Crop(2 * min(font.rows), 2 * max(font.rows) + 2)
         self._rows = font.rows
         # Column by column, so that the phrase is one run of bytes, four to a letter.
         self._cells = pool(np.hstack([font.glyphs[letter] for letter in text])).T.tobytes()
@@ -85,6 +90,9 @@ class Phrase:
             if at >= 0:
                 return 1.0
         return 0.0
+
+    def scores(self, observations: Pixels) -> NDArray[np.float64]:
+        return np.array([self(stack) for stack in as_stacks(observations)])
 
     def __repr__(self) -> str:
         return f"Phrase({self.name})"

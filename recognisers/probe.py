@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,8 @@ import numpy as np
 
 from gb_pixel_env.corpus import occurrences
 from gb_pixel_env.observation import Pixels
+from gb_pixel_env.recognisers.phrase import Phrase
+from gb_pixel_env.recognisers.pictures import Keys, Scorer
 from gb_pixel_env.recognisers.recogniser import Recogniser, Scores
 from gb_pixel_env.recognisers.scene import Rows
 
@@ -18,31 +21,53 @@ class Probe:
     """
     Attributes:
         scores: Each episode's score on every row; -1 where the gate is shut.
-        negatives: The score of every negative row.
-        peaks: Each occurrence's best score. One fire catches it, so misses count by occurrence.
     """
 
-    def __init__(self, recogniser: Recogniser, episodes: Sequence[Rows], workers: int) -> None:
-        def score(rows: Rows) -> Scores:
-            scores = np.full(len(rows.open), -1.0)
-            stacks = rows.episode.observations()
-            scores[rows.open] = recogniser.scores(stacks if rows.open.all() else stacks[rows.open])
-            return scores
+    def __init__(
+        self, recogniser: Recogniser | Phrase, episodes: Sequence[Rows], workers: int
+    ) -> None:
+        scorer = Scorer(recogniser)
 
-        self.episodes = episodes
+        def score(rows: Rows) -> tuple[Scores, Keys]:
+            scores, keys = scorer(rows.episode, rows.open)
+            return scores, np.unique(keys[rows.negative])
+
+        self.recogniser, self.episodes = recogniser, list(episodes)
         with ThreadPoolExecutor(workers) as pool:  # inference releases the GIL
-            self.scores = list(pool.map(score, episodes))
-        self.negatives = np.concatenate([scores[rows.negative] for rows, scores in self])
-        self.peaks = np.array([scores[w].max() for rows, scores in self for w in rows.windows])
+            scored = list(pool.map(score, episodes))
+        self.scores, self._keys = [it[0] for it in scored], [it[1] for it in scored]
 
     def __iter__(self) -> Iterator[tuple[Rows, Scores]]:
         return zip(self.episodes, self.scores, strict=True)
+
+    def __add__(self, other: Probe) -> Probe:
+        both = copy.copy(self)
+        both.episodes, both.scores = self.episodes + other.episodes, self.scores + other.scores
+        both._keys = self._keys + other._keys
+        return both
+
+    @property
+    def negatives(self) -> Scores:
+        """The score of every negative row."""
+        return np.concatenate([scores[rows.negative] for rows, scores in self])
+
+    @property
+    def peaks(self) -> Scores:
+        """Each occurrence's best score. One fire catches it, so misses count by occurrence."""
+        return np.array([scores[window].max() for rows, scores in self for window in rows.windows])
+
+    @property
+    def distinct_negatives(self) -> int:
+        return len(np.unique(np.concatenate(self._keys)))
 
     def false_fires(self, threshold: float) -> int:
         return int((self.negatives >= threshold).sum())
 
     def caught(self, threshold: float) -> int:
         return int((self.peaks >= threshold).sum())
+
+    def faultless(self, threshold: float) -> bool:
+        return not self.false_fires(threshold) and bool((self.peaks >= threshold).all())
 
     def confused_areas(self, threshold: float) -> dict[int, int]:
         """False fires by the label ``map``, most first."""
@@ -53,25 +78,23 @@ class Probe:
         return dict(counts.most_common())
 
     def loudest(self, least: float, most: int) -> list[tuple[float, Pixels]]:
-        """Up to ``most`` negatives that score ``least`` or more, loudest first."""
-        if len(self.negatives) > most:
-            least = max(least, np.partition(self.negatives, -most)[-most])
-        found: list[tuple[float, Pixels]] = []
-        for rows, scores in self:
-            loud = rows.negative & (scores >= least)
-            if loud.any():
-                found += zip(scores[loud], rows.episode.observations()[loud], strict=True)
-        return sorted(found, key=lambda pair: -pair[0])[:most]
+        """Up to ``most`` different negatives that score ``least`` or more, loudest first."""
+        scores = np.concatenate([np.where(rows.negative, its, -1) for rows, its in self])
+        places = np.unique(-scores, return_index=True)[1][:most]  # equal pictures score equally
+        return self._pictures(places[scores[places] >= least], scores)
 
     def weakest(self, most: int) -> list[tuple[float, Pixels]]:
-        """The best row of each of the ``most`` weakest occurrences."""
-        best = [
-            (float(scores[window].max()), rows, window.start + int(scores[window].argmax()))
-            for rows, scores in self
-            for window in rows.windows
-        ]
-        best.sort(key=lambda entry: entry[0])
-        return [(peak, rows.episode.observations()[i].copy()) for peak, rows, i in best[:most]]
+        """The best row of each of the ``most`` weakest occurrences, weakest first."""
+        scores = np.concatenate(self.scores)
+        best = np.array(
+            [
+                start + window.start + its[window].argmax()
+                for start, (rows, its) in zip(self._starts(), self, strict=False)
+                for window in rows.windows
+            ],
+            int,
+        )
+        return self._pictures(best[np.argsort(scores[best], kind="stable")[:most]], scores)
 
     def dropouts(self, fire: float, release: float) -> list[int]:
         """The length of each run under ``release``, in held rows, after the latch has fired."""
@@ -83,3 +106,26 @@ class Probe:
                     quiet = scores[start + fired[0] : end] < release
                     lengths += [last - first for first, last in occurrences(quiet)]
         return lengths
+
+    def late_releases(self, release: float, patience: int) -> int:
+        """Holds after which the first ``patience`` negative rows would not let the latch go."""
+        late = 0
+        for rows, scores in self:
+            for _, end in occurrences(rows.held):
+                after = scores[end:][rows.negative[end:]][:patience]
+                late += bool((after >= release).any())
+        return late
+
+    def _starts(self) -> Keys:
+        return np.cumsum([0, *map(len, self.scores)])
+
+    def _pictures(self, places: Keys, scores: Scores) -> list[tuple[float, Pixels]]:
+        """The stacks at places that count rows across all the episodes."""
+        starts = self._starts()
+        found: dict[int, Pixels] = {}
+        owners = np.searchsorted(starts, places, side="right") - 1
+        for owner in np.unique(owners):
+            own = places[owners == owner]
+            stacks = self.episodes[owner].episode.observations()[own - starts[owner]]
+            found.update(zip(own, stacks, strict=True))
+        return [(float(scores[place]), found[place]) for place in places]

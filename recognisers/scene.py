@@ -12,7 +12,11 @@ from gb_pixel_env.corpus import Episode, Selector, occurrences, selected_rows
 from gb_pixel_env.corpus.select import Mask, Stack
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.network import Crop
+from gb_pixel_env.observation import STACK
+from gb_pixel_env.recognisers.pictures import Scorer, blank
 from gb_pixel_env.recognisers.recogniser import Recogniser
+
+AREA = "map"  # the label that names areas
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +30,17 @@ class Scene:
     negatives: tuple[str, ...] = ()
     stack: Stack = "all"
     first: int | None = None
+    skip: int = 0
     margin: int = 0
+    drop_blank: bool = False
     crop: Crop = field(default_factory=Crop)
+    auto_crop: bool = False
     gate: Recogniser | None = None
     latch: bool = False
     patch: bool = True
+    allow: tuple[str, ...] = ()
+    tolerate_false_fires: int = 0
+    tolerate_misses: int = 0
 
     def __post_init__(self) -> None:
         if self.latch and self.hold is None:
@@ -40,23 +50,38 @@ class Scene:
     def of(cls, recogniser: Recogniser, *, gate: Recogniser | None = None) -> Scene:
         """The scene that a recogniser was trained on. Its file knows its gate only by hash."""
         recipe = recogniser.weights.header["recipe"]
-        flags = {it.name: recipe[it.name] for it in fields(cls)}
+        flags = {it.name: recipe[it.name] for it in fields(cls) if it.name in recipe}
         flags |= {key: tuple(value) for key, value in flags.items() if isinstance(value, list)}
         if flags["gate"] != (gate and gate.sha256):
-            raise BadInput(
-                f"{recogniser.name} was trained with the gate {flags['gate']}. Give that."
-            )
-        return cls(**flags | {"crop": recogniser.crop, "gate": gate})
+            raise BadInput(f"{recogniser.name} was trained with the gate {flags['gate']}. Give it.")
+        flags.update(crop=recogniser.crop, gate=gate)
+        return cls(**flags)
 
     def flags(self) -> dict[str, Any]:
         plain = {it.name: getattr(self, it.name) for it in fields(self)}
         return {**plain, "crop": str(self.crop), "gate": self.gate and self.gate.sha256}
 
 
+class Roles:
+    """Call it on an episode for its :class:`Rows`. ``labels`` are those that selectors may use."""
+
+    def __init__(self, scene: Scene, labels: Collection[str]) -> None:
+        self.scene = scene
+        self.positive = Selector.parse(scene.positive, labels)
+        self.ignore = [Selector.parse(text, labels) for text in scene.ignore]
+        self.hold = [Selector.parse(scene.hold, labels)] if scene.hold else []
+        self.named = [Selector.parse(text, labels) for text in scene.negatives]
+        self.gate = Scorer(scene.gate) if scene.gate else None
+
+    def __call__(self, episode: Episode) -> Rows:
+        return Rows(self, episode)
+
+
 class Rows:
     """One episode's rows under a scene. A row in no mask is ignored: it may fire or not.
 
     Attributes:
+        matched: Rows whose newest frame matches the scene's selector, and that are not ignored.
         positive: Rows to learn as the scene.
         negative: Rows on which firing is a false fire.
         named: The negatives that ``Scene.negatives`` picks out.
@@ -66,39 +91,41 @@ class Rows:
         unseen: Occurrences left out of ``windows`` because the gate never opened on them.
     """
 
-    def __init__(self, scene: Scene, episode: Episode, label_names: Collection[str]) -> None:
+    def __init__(self, roles: Roles, episode: Episode) -> None:
+        scene, labels = roles.scene, episode.labels()
         self.episode = episode
-        labels = episode.labels()
-        self.areas = labels.get("map")
+        self.areas = labels[AREA].copy() if AREA in labels else None
+        nothing = np.zeros(len(episode), bool)
 
-        def matching(*texts: str | None) -> Mask:
-            found = np.zeros(len(episode), bool)
-            for text in filter(None, texts):
-                found |= Selector.parse(text, label_names).mask(labels)
-            return found
+        def matching(selectors: list[Selector]) -> Mask:
+            return np.asarray(np.any([nothing, *(it.mask(labels) for it in selectors)], axis=0))
 
-        ignored = matching(*scene.ignore)
-        self.held = matching(scene.hold)
-        self.open = np.ones(len(episode), bool)
-        selected = selected_rows(Selector.parse(scene.positive, label_names), labels, scene.stack)
-        if scene.gate is not None:
-            self.open = scene.gate.scores(episode.observations()) >= scene.gate.threshold
+        ignored, in_scene = matching(roles.ignore), matching([roles.positive])
+        self.matched = in_scene & ~ignored
+        self.held = matching(roles.hold)
+        self.open = ~nothing
+        if roles.gate is not None:
+            self.open = roles.gate(episode, self.open)[0] >= roles.gate.threshold
+        usable = ~blank(episode.frames()[STACK - 1 :]) if scene.drop_blank else ~nothing
 
-        self.positive = np.zeros(len(episode), bool)
+        self.positive = nothing.copy()
         self.windows: list[slice] = []
         self.unseen = 0
-        for start, end in occurrences(selected & ~ignored):
-            kept = end if scene.first is None else min(end, start + scene.first)
-            self.positive[start:kept] = True
-            window = slice(max(0, start - scene.margin), kept + scene.margin)
-            if self.open[window].any():
-                self.windows.append(window)
-            else:
-                self.unseen += 1
+        for start, end in occurrences(
+            selected_rows(roles.positive, labels, scene.stack) & ~ignored
+        ):
+            rows = np.arange(start + scene.skip, end)
+            kept = rows[usable[rows]][: scene.first]
+            if len(kept):
+                self.positive[kept] = True
+                window = slice(max(0, kept[0] - scene.margin), kept[-1] + 1 + scene.margin)
+                if self.open[window].any():
+                    self.windows.append(window)
+                else:
+                    self.unseen += 1
 
-        self.negative = ~widened(matching(scene.positive), scene.margin) & ~ignored & ~self.held
-        self.negative &= self.open
-        self.named = self.negative & matching(*scene.negatives)
+        self.negative = ~widened(in_scene, scene.margin) & ~ignored & ~self.held & self.open
+        self.named = self.negative & matching(roles.named)
 
 
 def widened(rows: Mask, margin: int) -> Mask:

@@ -10,55 +10,90 @@ from pathlib import Path
 from typing import Any
 
 from gb_pixel_env.files import write_json, write_whole
-from gb_pixel_env.recognisers.montage import save_montage
-from gb_pixel_env.recognisers.scene import Scene
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.recognisers.judge import show_score
+from gb_pixel_env.recognisers.montage import montage
+from gb_pixel_env.recognisers.page import page
+from gb_pixel_env.recognisers.phrase import Phrase
+from gb_pixel_env.recognisers.recogniser import Recogniser
 from gb_pixel_env.recognisers.verdict import Verdict
 
 REPORT_FORMAT = 1
-_SHOWN = 24
+_SHOWN = 16
 
 
-def write_verdict(verdict: Verdict, scene: Scene, folder: Path) -> dict[str, Any]:
+def file_stem(name: str) -> str:
+    """A scene's name as a file's. It can never name another folder."""
+    return re.sub(r"[^\w-]+", "-", name).strip("-")[:100] or "scene"
+
+
+def write_verdict(verdict: Verdict, folder: Path, *, font: str | None = None) -> dict[str, Any]:
     """Write the report and montages, and if it ships, the weights and a goal file entry.
 
-    Returns the report, with its ``weights`` path.
+    Returns the report, with the paths of what was written. A phrase's entry needs its ``font``.
     """
-    stem = re.sub(r"[^\w-]+", "-", scene.name).strip("-") or "scene"
-    weights, entry = folder / f"{stem}.npz", folder / f"{stem}.toml"
-    report = {**verdict.report, "weights": str(weights) if verdict.ships else None}
-    if weights.exists() and weights.read_bytes() != verdict.recogniser.weights.data:
+    stem, report = file_stem(verdict.scene.name), verdict.report()
+    weights, entry, html = (folder / f"{stem}.{suffix}" for suffix in ("npz", "toml", "html"))
+    shipped = verdict.probe.recogniser if verdict.probe and verdict.ships else None
+    data = shipped.weights.data if isinstance(shipped, Recogniser) else None
+    if weights.exists() and weights.read_bytes() != data:
         digest = hashlib.sha256(weights.read_bytes()).hexdigest()[:8]
         kept = weights.replace(folder / f"{stem}.{digest}.npz")
-        report["warnings"] = [*report["warnings"], f"The earlier weights were moved to {kept}."]
-    if verdict.ships:
-        verdict.recogniser.weights.save(weights)
-        write_whole(entry, _entry(scene, weights).encode())
+        report["warnings"].append(f"The earlier weights were moved to {kept}.")
+    if data:
+        write_whole(weights, data)
+    if shipped:
+        write_whole(entry, _entry(verdict, shipped, weights, font).encode())
     else:
         entry.unlink(missing_ok=True)
-    montages = {
-        "positives": [("", stack) for stack in verdict.positives],
-        "loudest-negatives": [(f"{s:.6f}", x) for s, x in verdict.probe.loudest(0, _SHOWN)],
-        "weakest-catches": [(f"{s:.6f}", x) for s, x in verdict.probe.weakest(_SHOWN)],
+    report |= {
+        "weights": str(weights) if data else None,
+        "entry": str(entry) if shipped else None,
+        "report": str(html),
     }
-    for name, entries in montages.items():
-        save_montage(folder / f"{stem}-{name}.png", entries)
+
+    sheets = {f"audit {it.kind}": it.pictures for it in verdict.findings if it.pictures}
+    sheets["positives"] = verdict.positives
+    if verdict.probe is not None:
+        for heading, scored in (
+            ("loudest negatives", verdict.probe.loudest(0, _SHOWN)),
+            ("weakest catches", verdict.probe.weakest(_SHOWN)),
+        ):
+            sheets[heading] = [(show_score(score), stack) for score, stack in scored]
+    pngs = {heading: montage(entries, verdict.scene.crop) for heading, entries in sheets.items()}
+    for stale in folder.glob(f"{stem}.*.png"):
+        stale.unlink()
+    for heading, png in pngs.items():
+        write_whole(folder / f"{stem}.{heading.replace(' ', '-')}.png", png)
+    headed = {heading.capitalize().replace("Audit", "Audit:"): png for heading, png in pngs.items()}
+    write_whole(html, page(report, headed).encode())
     write_json(folder / f"{stem}.json", "scene report", REPORT_FORMAT, report)
     return report
 
 
-def _entry(scene: Scene, weights: Path) -> str:
+def _entry(verdict: Verdict, shipped: Recogniser | Phrase, weights: Path, font: str | None) -> str:
     """A whole goal file, whose ``[[goals]]`` table can be pasted into another."""
+    scene, lines = verdict.scene, ["format = 1"]
 
     def quoted(text: str) -> str:
         return json.dumps(text, ensure_ascii=False)
 
+    def relative(path: str | Path) -> str:
+        return quoted(os.path.relpath(path, weights.parent))
+
     when = f"above = {quoted(weights.name)}"
+    if isinstance(shipped, Phrase) and font:
+        when = f"says = {quoted(shipped.text)}"
+        lines.append(f"font = {quoted(font) if font in catalogue.built_in() else relative(font)}")
     if scene.gate is not None:
-        gate = os.path.relpath(scene.gate.weights.path, weights.parent)
-        when += f", gate = {{ above = {quoted(gate)} }}"
-    until = f"until = {{ released = {quoted(weights.name)} }}\n" if scene.latch else ""
-    return (
-        f"format = 1\n\n[[goals]]\nname = {quoted(scene.name)}\n"
-        f'kind = "{"latch" if scene.latch else "trigger"}"\npriority = 10\n'
-        f"when = {{ {when} }}\n{until}"
-    )
+        when += f", gate = {{ above = {relative(scene.gate.weights.path)} }}"
+    lines += [
+        "\n[[goals]]",
+        f"name = {quoted(scene.name)}",
+        f"kind = {quoted('latch' if shipped.release else 'trigger')}",
+        "priority = 10",
+        f"when = {{ {when} }}",
+    ]
+    if shipped.release:
+        lines.append(f"until = {{ released = {quoted(weights.name)} }}")
+    return "\n".join(lines) + "\n"

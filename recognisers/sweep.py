@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gb_pixel_env.recognisers.probe import Probe
 
-_SWEPT = (0.1, 0.5, 0.9, 0.95, 0.99, 0.999, 0.9999)
+_SWEPT = (1e-5, 1e-4, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999, 0.99999)
 RELEASE_THRESHOLD = 0.5
 _PATIENCE_FACTOR = 1.5
 
@@ -19,25 +19,22 @@ class Gap(NamedTuple):
     weakest_catch: float
 
     @classmethod
-    def of(cls, *probes: Probe) -> Gap:
-        return cls(
-            max(float(probe.negatives.max(initial=0)) for probe in probes),
-            min(float(probe.peaks.min(initial=1)) for probe in probes),
-        )
+    def of(cls, probe: Probe) -> Gap:
+        return cls(float(probe.negatives.max(initial=0)), float(probe.peaks.min(initial=1)))
 
     @property
     def width(self) -> float:
         """In log odds; negative if no threshold works."""
-        return _log_odds(self.weakest_catch) - _log_odds(self.loudest_negative)
+        return log_odds(self.weakest_catch) - log_odds(self.loudest_negative)
 
     @property
     def threshold(self) -> float:
         """The middle in log odds, which leaves equal room for surprises on each side."""
-        middle = (_log_odds(self.weakest_catch) + _log_odds(self.loudest_negative)) / 2
+        middle = (log_odds(self.weakest_catch) + log_odds(self.loudest_negative)) / 2
         return 1 / (1 + math.exp(-middle))
 
 
-def _log_odds(probability: float) -> float:
+def log_odds(probability: float) -> float:
     clipped = min(max(probability, 1e-6), 1 - 1e-6)
     return math.log(clipped / (1 - clipped))
 

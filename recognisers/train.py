@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import torch
@@ -13,11 +13,14 @@ from gb_pixel_env.files import Arrays
 from gb_pixel_env.network import Crop
 from gb_pixel_env.network.twin import Twin, fit
 from gb_pixel_env.observation import STACK, Pixels
+from gb_pixel_env.recognisers.pictures import blank
+from gb_pixel_env.recognisers.sample import draw
 from gb_pixel_env.recognisers.scene import Rows, Scene, widened
 
 PILE_LIMIT = 12_000  # rows drawn for each pile, so that memory does not grow with the corpus
 NEARBY = 12  # decisions on each side of a scene that hold its natural negatives
 BATCH_PER_SIDE = 48
+FALSE_HISTORIES = 0.3
 
 
 class Pile:
@@ -39,31 +42,30 @@ class Pile:
 
 
 class Trainer:
-    """Draws evenly from each pile on a side. ``patches`` takes the negatives that fooled it."""
+    """Draws evenly from each pile on a side.
 
-    def __init__(self, scene: Scene, episodes: Sequence[Rows], seed: int) -> None:
+    ``patches`` takes the negatives that fooled it, and ``misses`` the positives that it was unsure
+    of. Of ``scouts``, it learns only the rows that ``Scene.negatives`` names.
+    """
+
+    def __init__(self, scene: Scene, episodes: list[Rows], scouts: list[Rows], seed: int) -> None:
         self._dice = np.random.default_rng(seed)
+        self._newest_only = scene.stack == "newest"
         self._twin = Twin(scene.crop, 2, seed=seed)
-        self.positives, self.patches = Pile(scene.crop), Pile(scene.crop)
-        held, nearby, anywhere, named = (Pile(scene.crop) for _ in range(4))
-        self._sides = ((nearby, anywhere, named, self.patches), (self.positives, held))
-        sources = {
-            self.positives: [rows.positive for rows in episodes],
-            held: [_held_after_the_scene(rows) for rows in episodes],
-            nearby: [r.negative & widened(r.positive | r.held, NEARBY) for r in episodes],
-            anywhere: [rows.negative for rows in episodes],
-            named: [rows.named for rows in episodes],
-        }
-        shares = {
-            p: PILE_LIMIT / max(1, sum(m.sum() for m in masks)) for p, masks in sources.items()
-        }
-        for i, rows in enumerate(episodes):
-            stacks = rows.episode.observations()
-            for pile, masks in sources.items():
-                drawn = stacks[masks[i] & (self._dice.random(len(stacks)) < shares[pile])]
-                if pile is held:  # a blank frame belongs to no scene
-                    drawn = drawn[np.ptp(drawn[:, -1], axis=(1, 2)) > 0]
-                pile.add(drawn)
+        positives, held, nearby, anywhere, named = piles = [Pile(scene.crop) for _ in range(5)]
+        self.patches, self.misses = Pile(scene.crop), Pile(scene.crop)
+        self._sides = ((nearby, anywhere, named, self.patches), (positives, held, self.misses))
+        masks = (
+            lambda rows: rows.positive,
+            _held_after_the_scene,
+            lambda rows: rows.negative & widened(rows.positive | rows.held, NEARBY),
+            lambda rows: rows.negative,
+        )
+        samples = draw(episodes, [(mask, PILE_LIMIT) for mask in masks], seed)
+        samples += draw(episodes + scouts, [(lambda rows: rows.named, PILE_LIMIT)], seed)
+        samples[1] = samples[1][~blank(samples[1].stacks[:, -1])]  # blank belongs to no scene
+        for pile, sample in zip(piles, samples, strict=True):
+            pile.add(sample.stacks)
 
     def train(self, steps: int, rate: float) -> Arrays:
         """Carry on from the last call, and return the weights."""
@@ -75,7 +77,11 @@ class Trainer:
                 for answer, piles in enumerate(sides)
                 for pile in piles
             ]
-            pixels = torch.from_numpy(np.concatenate([stacks for stacks, _ in drawn]))
+            batch = np.concatenate([stacks for stacks, _ in drawn])
+            if self._newest_only:  # or it learns the scene's timing, and misses a slower showing
+                swapped = self._dice.random(len(batch)) < FALSE_HISTORIES
+                batch[swapped, :-1] = self._dice.permutation(batch)[swapped, :-1]
+            pixels = torch.from_numpy(batch)
             answers = torch.tensor([answer for stacks, answer in drawn for _ in stacks])
             return torch.nn.functional.cross_entropy(self._twin(pixels), answers)
 

@@ -1,42 +1,80 @@
-"""From a scene and a corpus to a recogniser that ships, or a refusal."""
+"""From a scene and a corpus to a trigger that ships, or a refusal."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from gb_pixel_env.corpus import Corpus, Selector
-from gb_pixel_env.errors import BadInput, require_torch
-from gb_pixel_env.files import Arrays
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.errors import require_torch
 from gb_pixel_env.network import Weights
-from gb_pixel_env.observation import Pixels
+from gb_pixel_env.recognisers.audit import audit
+from gb_pixel_env.recognisers.autocrop import propose_crop
+from gb_pixel_env.recognisers.coverage import coverage
+from gb_pixel_env.recognisers.finding import Finding, Pictures
+from gb_pixel_env.recognisers.judge import judge
+from gb_pixel_env.recognisers.parts import Dealer, Parts
+from gb_pixel_env.recognisers.phrase import Phrase
+from gb_pixel_env.recognisers.pictures import stack_keys
 from gb_pixel_env.recognisers.probe import Probe
 from gb_pixel_env.recognisers.recogniser import Recogniser
 from gb_pixel_env.recognisers.scene import Rows, Scene
-from gb_pixel_env.recognisers.sweep import RELEASE_THRESHOLD, Gap, patience, sweep
 
-FEWEST_OCCURRENCES, COMFORTABLE_OCCURRENCES = 10, 30
-FIRST_STEPS, PATCH_STEPS, PATCH_ROUNDS = 1200, 800, 4
-PATCH_FROM, PATCH_LIMIT = 0.002, 3000  # the score at which a negative is worth learning from
-WIDE_ENOUGH = 9.0  # a gap in log odds, such as 0.01 to 0.99, at which patching stops
+Stage = Callable[[str], None]
+_UNMEASURED = dict.fromkeys(["threshold", "false_fires", "caught", "release"]) | {
+    "probed": 0,
+    "occurrences": 0,
+}
+_POSITIVES_SHOWN = 60
 
 
-@dataclass(frozen=True)
+@dataclass
 class Verdict:
-    """``report`` is what ``trainscene --json`` prints. Its figures come from ``probe`` alone."""
+    """
+    Attributes:
+        scene: As asked for, with the crop filled in if it was automatic.
+        probe: The play behind ``figures``, or None if the audit refused before any training.
+        reasons: Why it is refused; empty if it ships.
+    """
 
-    recogniser: Recogniser
-    probe: Probe
-    positives: Pixels
-    report: dict[str, Any]
+    scene: Scene
+    positives: Pictures
+    figures: dict[str, Any]
+    warnings: list[str]
+    findings: list[Finding] = field(default_factory=list)
+    probe: Probe | None = None
+    reasons: list[str] = field(default_factory=list)
 
     @property
     def ships(self) -> bool:
-        return bool(self.report["verdict"] == "ship")
+        return not self.reasons
+
+    def report(self) -> dict[str, Any]:
+        lessons = [f"map={area}" for area in self.figures.get("confused_areas", ())]
+        lessons += filter(None, [self.figures.get("mistakes")])
+        teachable = lessons and not self.ships and "parameters" in self.figures
+        return {
+            "verdict": "ship" if self.ships else "refuse",
+            "reasons": self.reasons,
+            "warnings": [*(finding.message for finding in self.findings), *self.warnings],
+            "audit": [{"kind": it.kind, "poison": it.poison} for it in self.findings],
+            "paste": ["--negatives", *self.scene.negatives, *lessons] if teachable else [],
+            **_UNMEASURED,
+            **self.figures,
+            "flags": self.scene.flags(),
+        }
+
+    def judge(self, probe: Probe, elsewhere: list[Rows]) -> None:
+        figures, reasons = judge(self.scene, probe)
+        covered, gaps = coverage(probe.episodes, elsewhere)
+        self.probe = probe
+        self.figures |= figures | covered
+        self.reasons += reasons
+        self.warnings += gaps
 
 
 def train_scene(
@@ -44,143 +82,77 @@ def train_scene(
     corpus: Corpus,
     probe: Corpus | None = None,
     *,
+    extra: Corpus | None = None,
     seed: int = 0,
     workers: int = 1,
-    on_stage: Callable[[str], None] = lambda _: None,
+    on_stage: Stage = lambda _: None,
 ) -> Verdict:
-    """Select, train, patch, choose the threshold, and then probe episodes used for none of that."""
+    """Select, audit, train, patch and set the threshold; then probe episodes used for none of it.
+
+    ``extra`` episodes are all trained on.
+    """
     require_torch("Training a recogniser")
-    warnings: list[str] = []
     on_stage("selecting")
-    training, tuning, probing = _split(scene, corpus, probe, seed, workers, warnings)
-    from gb_pixel_env.recognisers.train import Trainer
+    corpora = [it for it in (corpus, probe, extra) if it is not None]
+    parts = Dealer(scene, corpora, seed, workers).for_training(corpus, probe, extra)
+    learning = parts.training + parts.tuning
+    if scene.auto_crop:
+        on_stage("cropping")
+        scene = replace(scene, crop=propose_crop(learning, seed))
+    on_stage("auditing")
+    verdict = _begin(scene, parts, learning)
+    verdict.findings = audit(scene, learning, seed)
+    if poisons := [it.kind for it in verdict.findings if it.poison and it.kind not in scene.allow]:
+        verdict.reasons.append(
+            "The pile is poisoned, as the warnings say. Fix it, or to train on it all the same, "
+            f"add: --allow {' '.join(poisons)}"
+        )
+        return verdict
 
-    trainer = Trainer(scene, training, seed)
-    header: dict[str, Any] = {"name": scene.name, "crop": str(scene.crop)}
-    rounds: list[tuple[Gap, Arrays, Probe, Probe]] = []
-    for patches in range(1 + scene.patch * PATCH_ROUNDS):
-        on_stage(f"patching, round {patches}" if patches else "training")
-        arrays = trainer.train(*((PATCH_STEPS, 1e-3) if patches else (FIRST_STEPS, 2e-3)))
-        candidate = Recogniser(Weights.create("recogniser", header, arrays))
-        trained, tuned = Probe(candidate, training, workers), Probe(candidate, tuning, workers)
-        rounds.append((Gap.of(trained, tuned), arrays, trained, tuned))
-        if rounds[-1][0].width >= WIDE_ENOUGH:
-            break
-        trainer.patches.add(stack for _, stack in trained.loudest(PATCH_FROM, PATCH_LIMIT))
+    from gb_pixel_env.recognisers.patching import learn  # which imports torch
 
-    gap, arrays, *seen = max(rounds, key=lambda entry: entry[0].width)
-    header["threshold"] = gap.threshold
-    if scene.latch:
-        release = min(RELEASE_THRESHOLD, gap.threshold)
-        dropouts = [n for each in seen for n in each.dropouts(gap.threshold, release)]
-        header["release"] = {"threshold": release, "patience": patience(dropouts)}
-    header["recipe"] = {
-        **scene.flags(),
-        "seed": seed,
-        "corpus": corpus.sha256,
-        "probe": probe and probe.sha256,
-    }
-    recogniser = Recogniser(Weights.create("recogniser", header, arrays))
+    learnt = learn(scene, parts, seed=seed, workers=workers, on_stage=on_stage)
+    hashes = {"corpus": corpus, "probe": probe, "extra": extra}
+    recipe = scene.flags() | {"seed": seed} | {k: it and it.sha256 for k, it in hashes.items()}
+    header = {**learnt.header, "recipe": recipe}
+    recogniser = Recogniser(Weights.create("recogniser", header, learnt.arrays))
+    if not (learnt.separates or scene.tolerate_false_fires or scene.tolerate_misses):
+        verdict.reasons.append("No threshold is both silent and complete where it learnt.")
     on_stage("probing")
-    final = Probe(recogniser, probing, workers)
-    report = _judge(recogniser, final, gap)
-    report |= {"patch_rounds": len(rounds) - 1, "warnings": warnings}
-    return Verdict(recogniser, final, trainer.positives.array(), report)
+    unused = parts.probe + ([] if learnt.used_scouts else parts.scouts)
+    verdict.figures |= {"patches": learnt.patches, "parameters": recogniser.weights.parameters}
+    verdict.judge(Probe(recogniser, unused, workers), learning + parts.scouts)
+    return verdict
 
 
-def _judge(recogniser: Recogniser, probe: Probe, learnt: Gap) -> dict[str, Any]:
-    threshold = recogniser.threshold
-    false_fires, caught = probe.false_fires(threshold), probe.caught(threshold)
-    reasons = []
-    if learnt.width <= 0:
-        reasons.append("No threshold is both silent and complete on the episodes it learnt from.")
-    if false_fires:
-        reasons.append(f"It fired falsely on {false_fires:,} of {len(probe.negatives):,} rows.")
-    if caught < len(probe.peaks):
-        reasons.append(f"It missed {len(probe.peaks) - caught} of {len(probe.peaks)} occurrences.")
-    if recogniser.release is not None:
-        release, waits = recogniser.release
-        if drops := sum(length >= waits for length in probe.dropouts(threshold, release)):
-            reasons.append(f"Its latch let go {drops} times inside the rows it must hold through.")
-    return {
-        "verdict": "refuse" if reasons else "ship",
-        "reasons": reasons,
-        "threshold": threshold,
-        "release": recogniser.weights.header.get("release"),
-        "false_fires": false_fires,
-        "probed": len(probe.negatives),
-        "caught": caught,
-        "occurrences": len(probe.peaks),
-        **Gap.of(probe)._asdict(),
-        "confused_areas": probe.confused_areas(threshold),
-        "sweep": sweep(probe, threshold),
-        "parameters": recogniser.weights.parameters,
+def probe_phrase(scene: Scene, phrase: Phrase, *corpora: Corpus, workers: int = 1) -> Verdict:
+    """A phrase needs no training, so every episode counts in its verdict."""
+    scene = replace(scene, crop=phrase.crop)
+    parts = Dealer(scene, list(corpora), 0, workers).for_probing(*corpora)
+    verdict = _begin(scene, parts, parts.probe)
+    verdict.judge(Probe(phrase, parts.probe, workers), [])
+    return verdict
+
+
+def _begin(scene: Scene, parts: Parts, episodes: list[Rows]) -> Verdict:
+    """A verdict that so far holds only a spread of the distinct positives, with their counts."""
+    counts: Counter[int] = Counter()
+    places: dict[int, tuple[Rows, int]] = {}
+    for rows in episodes:
+        if rows.positive.any():
+            keys = stack_keys(rows.episode.frames(), scene.crop).tolist()
+            for row in np.flatnonzero(rows.positive).tolist():
+                counts[keys[row]] += 1
+                places.setdefault(keys[row], (rows, row))
+    ranked = counts.most_common()
+    picks = np.unique(np.linspace(0, len(ranked) - 1, _POSITIVES_SHOWN).round().astype(int))
+    pictures = []
+    for key, count in (ranked[i] for i in picks):
+        rows, row = places[key]
+        pictures.append((f"x{count}", rows.episode.observations()[row].copy()))
+    figures = {
+        "crop": str(scene.crop),
+        "positives": counts.total(),
+        "distinct_positives": len(counts),
     }
-
-
-def _split(
-    scene: Scene, corpus: Corpus, probe: Corpus | None, seed: int, workers: int, warnings: list[str]
-) -> tuple[list[Rows], list[Rows], list[Rows]]:
-    """Whole episodes to train on, to choose the threshold on, and to probe."""
-    names = [name for name in corpus.label_names if probe is None or name in probe.label_names]
-
-    def rows_of(source: Corpus, without: Sequence[Rows] = ()) -> list[Rows]:
-        episodes = {episode.sha256: episode for episode in source}
-        for rows in without:
-            episodes.pop(rows.episode.sha256, None)
-        if twins := len(source) - len(episodes):
-            warnings.append(f"{twins} episodes were given twice, and are used only once.")
-        with ThreadPoolExecutor(workers) as pool:
-            return list(pool.map(lambda episode: Rows(scene, episode, names), episodes.values()))
-
-    episodes = rows_of(corpus)
-    probing = [] if probe is None else rows_of(probe, without=episodes)
-    count = sum(len(rows.windows) for rows in episodes)
-    showing = sum(bool(rows.windows) for rows in episodes)
-    parts = 3 if probe is None else 2
-    if count < FEWEST_OCCURRENCES or showing < parts:
-        raise BadInput(
-            f"{scene.positive!r} selects {count} occurrences in {showing} of {len(episodes)} "
-            f"episodes; training needs {FEWEST_OCCURRENCES} in at least {parts}. "
-            f"{_values_seen(scene, corpus, names)} Collect more, or loosen the selector "
-            "(a scene shorter than four decisions needs --stack newest)."
-        )
-    if count < COMFORTABLE_OCCURRENCES:
-        warnings.append(f"Only {count} occurrences were selected, so the verdict rests on few.")
-    if unseen := sum(rows.unseen for rows in (*episodes, *probing)):
-        warnings.append(f"The gate stayed shut through {unseen} occurrences, which are not judged.")
-
-    # Dealt like cards, those with the scene first, so that every part gets some.
-    order = np.random.default_rng(seed).permutation(len(episodes))
-    deck = sorted((episodes[i] for i in order), key=lambda rows: not rows.windows)
-    training: list[Rows] = []
-    tuning: list[Rows] = []
-    hands = [training, tuning, probing if probe is None else training, training, training]
-    for i, rows in enumerate(deck):
-        hands[i % len(hands)].append(rows)
-    if not any(rows.windows for rows in probing):
-        raise BadInput(
-            f"The probe has no occurrence of {scene.positive!r} outside the corpus, so a blind "
-            "trigger would pass. Give --probe other episodes, in which the scene happens."
-        )
-    for part, name in ((training, "corpus"), (probing, "probe")):
-        if not any(rows.negative.any() for rows in part):
-            raise BadInput(
-                f"The {name} has no negative row: all are selected, held or ignored. "
-                "Narrow the selectors, or add play from outside the scene."
-            )
-    return training, tuning, probing
-
-
-def _values_seen(scene: Scene, corpus: Corpus, names: list[str]) -> str:
-    seen: dict[str, set[float]] = {
-        name: set() for name, _, _ in Selector.parse(scene.positive, names).comparisons
-    }
-    for episode in corpus:
-        labels = episode.labels()
-        for name, values in seen.items():
-            values.update(labels[name].tolist())
-    return " ".join(
-        f"{name} takes {sorted(its) if len(its) <= 20 else f'{min(its)} to {max(its)}'}."
-        for name, its in seen.items()
-    )
+    return Verdict(scene, pictures, figures, list(parts.warnings))

@@ -9,6 +9,8 @@ import gymnasium as gym
 import numpy as np
 
 from gb_pixel_env import cli
+from gb_pixel_env.corpus.episode import EpisodeWriter
+from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.teaching import Teacher
 
@@ -41,6 +43,17 @@ def write(path, text):
 def frames_of(env, seed, buttons):
     first, _ = env.reset(seed=seed)
     return np.stack([first, *(env.step(button)[0] for button in buttons)])
+
+
+def synthetic_corpus(folder, episodes, *, seed=0):
+    """Record episodes given as lists of (frame, labels), with no emulator."""
+    for number, rows in enumerate(episodes):
+        (first, labels), *rest = rows
+        writer = EpisodeWriter(np.stack([first] * 4), labels, seed=seed + number)
+        for frame, labels in rest:
+            writer.add(0, frame[None], labels)
+        add_episode(folder, writer.pack())
+    return folder
 
 
 class Walk:

@@ -33,7 +33,9 @@ def test_the_committed_rom_and_its_labels_come_from_the_source(tmp_path):
     assert (tmp_path / "a.gb").read_bytes() == ROM.read_bytes()
     assert PROFILE["text"]["tiles"] == int(found["text_box"], 16)
     for name, label in PROFILE["labels"].items():
-        if "address" in label:
+        if name == "first_letter":
+            assert label["address"] == PROFILE["text"]["tiles"] + 2 * 20 + 1
+        elif "address" in label:
             symbol = "story" if "bit" in label else SYMBOLS.get(name, name)
             assert label["address"] == int(found[symbol], 16), name
 

@@ -1,3 +1,5 @@
+import itertools
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -99,6 +101,21 @@ def test_collect_will_not_mix_into_another_corpus(tmp_path):
     assert code == 2
     assert "seed = 0, not 9" in errors
     assert len(Corpus(tmp_path)) == 1
+
+
+def test_the_teacher_can_gather_door_crossings_on_purpose(tmp_path):
+    def doors(*flags):
+        folder = tmp_path / str(len(flags))
+        gbpixel(
+            "collect", "--decisions", 700, "--stray", 0, "--workers", 1, "--out", folder, *flags
+        )
+        maps = Corpus(folder).episodes[0].labels()["map"]
+        return [(a, b) for a, b in itertools.pairwise(maps) if a != b]
+
+    plain, on_purpose = doors(), doors("--doors")
+
+    assert len(on_purpose) > len(plain)
+    assert set(on_purpose) - set(plain)
 
 
 def test_montage_counts_and_draws_the_selected_rows(tmp_path):

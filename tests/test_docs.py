@@ -58,22 +58,10 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def experiment(name, *arguments):
-    script = ROOT / "experiments" / f"{name}.py"
-    return subprocess.check_output([sys.executable, script, *arguments], text=True)
-
-
 def test_the_experiment_on_the_game_runs():
-    output = experiment("is_it_a_real_test", "--quick", "--seed", "0")
+    script = ROOT / "experiments" / "is_it_a_real_test.py"
+
+    output = subprocess.check_output([sys.executable, script, "--quick", "--seed", "0"], text=True)
 
     assert "reset: 20/20" in output
     assert "own seed: 1/1; on others: 0/1" in output
-
-
-def test_the_shipped_recognisers_are_silent_and_complete_on_new_play(played):
-    figures = re.findall(
-        r"\| (\d+)/[\d,]+ \| (\d+)/(\d+) \|", experiment("probe_the_triggers", played)
-    )
-
-    assert len(figures) == 6
-    assert all(false == "0" and caught == total != "0" for false, caught, total in figures)

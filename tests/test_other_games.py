@@ -6,16 +6,19 @@ import pytest
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.observation import luma, pool
-from helpers import ROOT, frames_of
+from helpers import ROOT, frames_of, gbpixel
 
 GAMES = ["mistery", "labirinth", "2048"]
 BUTTONS = np.random.default_rng(0).integers(6, size=300)
 
 
+def profile(game):
+    return ROOT / "tests" / "profiles" / f"{game}.toml"
+
+
 def make(game, **options):
     try:
-        profile = ROOT / "tests" / "profiles" / f"{game}.toml"
-        return gym.make("GBPixel/Cartridge-v0", game=profile, labels=True, **options)
+        return gym.make("GBPixel/Cartridge-v0", game=profile(game), labels=True, **options)
     except BadInput as error:
         if "No ROM" not in str(error):
             raise
@@ -46,6 +49,31 @@ def test_the_player_walks_about(game):
     labels = [env.step(button)[4]["labels"] for button in buttons]
 
     assert len({(it["x"], it["y"]) for it in labels}) > 10
+
+
+@pytest.mark.parametrize(
+    ("game", "driver", "decisions", "flags"),
+    [
+        ("2048", "random", 15_000, "game_over=1 --stack newest --margin 1"),
+        ("mistery", "teacher", 9_000, "map=7518470 --first 2"),
+    ],
+)
+def test_a_trigger_ships_unaided_and_is_right_in_30_live_episodes(
+    tmp_path, game, driver, decisions, flags
+):
+    make(game)
+    played_by = ["--driver", driver, "--seed", 1_000_000]
+    gbpixel("collect", profile(game), *played_by, "--decisions", decisions, "--out", tmp_path / "c")
+
+    code, result, _ = gbpixel(
+        "trainscene", game, "--corpus", tmp_path / "c", "--positive-select", *flags.split(),
+        "--live", 30, "--game", profile(game), *played_by, "--out", tmp_path,
+    )  # fmt: skip
+
+    print(game, {key: result[key] for key in ("false_fires", "probed", "caught", "live")})
+    live = result["live"]
+    assert (code, result["warnings"], live["episodes"], live["false_fires"]) == (0, [], 30, 0)
+    assert live["caught"] == live["occurrences"] >= 15
 
 
 def test_2048_can_be_lost():

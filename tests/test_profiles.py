@@ -109,8 +109,8 @@ def test_labels_that_remember_follow_the_game_and_forget_at_reset():
     first_menu = next(i for i, it in enumerate(battle) if it["menu"])
 
     assert list(dict.fromkeys(it["came_from"] for it in walk.history)) == [-1, 0, 1, 2]
-    assert all(it["announcement"] == it["text"] for it in battle[:first_menu])
-    assert not any(it["announcement"] for it in battle[first_menu:])
+    assert all(it["opening"] == it["text"] for it in battle[:first_menu])
+    assert not any(it["opening"] for it in battle[first_menu:])
     assert walk.until(says_mended=1, has_lamp=1).until(text=0).labels["rested"] == 1
     fresh = walk.env.reset(seed=0)[1]["labels"]
     assert (fresh["came_from"], fresh["rested"]) == (-1, 0)
@@ -138,6 +138,7 @@ def test_paths_are_relative_to_the_profile_that_gives_them(tmp_path):
         ("", "It should say: format = 1"),
         ("format = 2", "Upgrade gb-pixel-env"),
         ("format = 1\nname =", "not valid TOML"),
+        ("format =\u00a01", "has a no-break space"),
         ("format = 1\nbugdet = 5", "Did you mean 'budget'?"),
         ("format = 1\nbudget = '5'", "'budget' must be a whole number"),
         ("format = 1\nsha1 = ['abc']", "not 40 hex digits"),

@@ -1,82 +1,25 @@
 import json
+import re
+import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from gb_pixel_env import cli
-from gb_pixel_env.corpus import Corpus, Episode
-from gb_pixel_env.corpus.episode import EpisodeWriter
+from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.recognisers import Recogniser
-from gb_pixel_env.recognisers.probe import Probe
-from gb_pixel_env.recognisers.scene import Rows, Scene
-from gb_pixel_env.recognisers.sweep import Gap, patience
+from gb_pixel_env.recognisers.coverage import areas
+from gb_pixel_env.recognisers.parts import Dealer
+from gb_pixel_env.recognisers.scene import Scene
 from gb_pixel_env.wrappers import Goals
-from helpers import THICKET, Walk, gbpixel, thicket
+from helpers import THICKET, Walk, gbpixel, synthetic_corpus, thicket, write
 
 PARTY_ROW = "--positive-select party_row=1 --stack newest --margin 1 --crop 4:8,2:22".split()
 
 
-def episode_of(tmp_path, **columns):
-    """An episode whose labels are given as strings of digits, one a row."""
-    rows = [
-        dict(zip(columns, map(int, row), strict=True))
-        for row in zip(*columns.values(), strict=True)
-    ]
-    blank = np.zeros((4, 36, 40), np.uint8)
-    writer = EpisodeWriter(blank, rows[0], seed=None)
-    for labels in rows[1:]:
-        writer.add(0, blank, labels)
-    (tmp_path / "e.npz").write_bytes(writer.pack())
-    return Episode(tmp_path / "e.npz")
-
-
-@pytest.mark.parametrize(
-    ("flags", "roles"),
-    [
-        ({}, "---...+++------"),
-        ({"stack": "newest"}, "---++++++------"),
-        ({"first": 1}, "---...+..------"),
-        ({"margin": 2}, "-.....+++..----"),
-        ({"ignore": ("other=1",)}, "---...++.....--"),
-        ({"hold": "other=1"}, "---...+++....--"),
-    ],
-)
-def test_each_row_is_positive_negative_or_ignored(tmp_path, flags, roles):
-    episode = episode_of(tmp_path, scene="000111111000000", other="000000001111100")
-
-    rows = Rows(Scene(name="a", positive="scene=1", **flags), episode, episode.label_names)
-
-    assert "".join(np.where(rows.positive, "+", np.where(rows.negative, "-", "."))) == roles
-    assert len(rows.windows) == 1
-
-
-class Scripted:
-    def __init__(self, digits):
-        self.scores = lambda _: np.array([int(digit) / 10 for digit in digits])
-
-
-def test_misses_count_by_occurrence_and_dropouts_only_after_the_firing(tmp_path):
-    episode = episode_of(
-        tmp_path, scene="00110000001100", held="01111111100000", map="33333333344444"
-    )
-    scene = Scene(name="a", positive="scene=1", hold="held=1", stack="newest")
-
-    probe = Probe(Scripted("00091109206607"), [Rows(scene, episode, episode.label_names)], 1)
-
-    assert [(probe.false_fires(at), probe.caught(at)) for at in (0.5, 0.8)] == [(1, 2), (0, 1)]
-    assert probe.confused_areas(0.5) == {4: 1}
-    assert Gap.of(probe) == (0.7, 0.6) and Gap.of(probe).width < 0
-    assert probe.dropouts(0.8, 0.5) == [3, 1]
-    assert patience([16, 3]) == 24
-
-
-def test_the_threshold_leaves_equal_room_on_both_sides():
-    assert Gap(0.01, 0.99).threshold == pytest.approx(0.5)
-    assert Gap(0.5, 0.99).threshold == pytest.approx(0.9087, abs=1e-4)
-
-
-def test_a_clean_scene_ships_and_then_fires_rightly_in_new_live_play(played, tmp_path):
-    before = (THICKET / "student.npz").read_bytes()
+def test_a_clean_scene_ships_and_then_fires_rightly_in_new_play(played, tmp_path):
+    before, corpus = (THICKET / "student.npz").read_bytes(), Corpus(played)
 
     code, result, _ = gbpixel(
         "trainscene", "a duel", "--corpus", played, *PARTY_ROW, "--out", tmp_path
@@ -84,54 +27,176 @@ def test_a_clean_scene_ships_and_then_fires_rightly_in_new_live_play(played, tmp
 
     assert (code, result["verdict"], result["false_fires"]) == (0, "ship", 0)
     assert result["caught"] == result["occurrences"] > 0
-    assert 1000 < result["probed"] < Corpus(played).decisions / 3
-    assert any("Only" in warning for warning in result["warnings"])
+    assert 1000 < result["probed"] < corpus.decisions / 3
+    assert 0 < result["distinct_negatives"] < result["probed"]
+    assert result["loudest_negative"] < result["threshold"] <= result["weakest_catch"]
+    assert result["warnings"] == []
     recogniser = Recogniser.load(result["weights"])
+    recipe = recogniser.weights.header["recipe"]
     assert recogniser.threshold == result["threshold"]
-    assert Scene.of(recogniser).positive == "party_row=1"
+    assert (recipe["corpus"], recipe["seed"], recipe["margin"]) == (corpus.sha256, 0, 1)
     assert (THICKET / "student.npz").read_bytes() == before
-    assert len(list(tmp_path.glob("*.png"))) == 3
+    page = Path(result["report"]).read_text()
+    assert "<svg" in page and len(list(tmp_path.glob("*.png"))) == 3
+    assert re.findall(r'(?:src|href)="(.{14})', page) == ["data:image/png"] * 3
 
     walk = Walk(seed=777).until(battle=2, text=1)
-    machine = Goals(thicket(), tmp_path / "a-duel.toml").machine
+    machine = Goals(thicket(), result["entry"]).machine
     for _ in range(12):
         assert (machine.step(walk.observation) == "a duel") == walk.labels["party_row"]
         walk.press(walk.advice[0])
 
 
-def test_a_scene_that_the_crop_cannot_show_is_refused_with_no_weights(played, tmp_path, capsys):
-    flags = ["--positive-select", "has_oil=1", "--crop", "0:2,0:2", "--no-patch"]
-
-    code = cli.main(["trainscene", "oil", "--corpus", str(played), *flags, "--out", str(tmp_path)])
-
-    report = json.loads((tmp_path / "oil.json").read_text())
-    assert (code, report["verdict"], report["weights"]) == (3, "refuse", None)
-    assert report["false_fires"] > 0 or report["caught"] < report["occurrences"]
-    assert not [*tmp_path.glob("*.npz"), *tmp_path.glob("*.toml")]
-    assert "Refused. No threshold is both silent and complete" in capsys.readouterr().out
-
-
-def test_a_latch_gets_a_release_that_holds_through_every_battle(played, games, tmp_path):
+def test_the_announcement_ships_as_a_latch_that_holds_through_every_battle(played, games, tmp_path):
     flags = "--positive-select announcement=1 --stack newest --hold-select battle>0 --latch".split()
 
-    code, result, _ = gbpixel(
-        "trainscene", "fight", "--corpus", played, *flags, "--crop", "12:24,2:14", "--out", tmp_path
-    )
+    code, result, _ = gbpixel("trainscene", "fight", "--corpus", played, *flags, "--out", tmp_path)
 
-    assert code == 0 and result["release"]["patience"] >= 2
+    release = result["release"]
+    assert (code, result["audit"], release["early"], release["late"]) == (0, [], 0, 0)
+    assert release["patience"] > release["longest_dropout"]
     stacks, labels = games[0]
-    goals = np.array(Goals(thicket(), tmp_path / "fight.toml").machine.replay(stacks))
+    goals = np.array(Goals(thicket(), result["entry"]).machine.replay(stacks))
     assert set(goals[np.isin(labels["menu"], [1, 2])]) == {"fight"}
     assert (goals[labels["busy"] == 0] == "default").mean() > 0.9
 
 
-def test_a_gated_scene_is_judged_only_where_its_gate_is_open(played):
-    low, gate = (Recogniser.load(THICKET / f"{name}.npz") for name in ("low-health", "battle"))
-    episode = Corpus(played).episodes[0]
+def test_a_phrase_is_probed_by_the_same_command(played, tmp_path):
+    flags = "--positive-select says_mended=1 --stack newest --margin 1".split()
 
-    rows = Rows(Scene.of(low, gate=gate), episode, episode.label_names)
+    def probe(words):
+        return gbpixel(
+            "trainscene", "a", "--corpus", played, "--phrase", words, *flags, "--out", tmp_path
+        )
 
-    assert rows.negative.any() and (episode.labels()["battle"][rows.negative] > 0).all()
+    code, result, _ = probe("mended")
+    assert (code, result["weights"], result["false_fires"]) == (0, None, 0)
+    assert result["rows"] == sum(map(len, Corpus(played)))
+    assert Goals(thicket(), result["entry"]).machine.goals == ("default", "a")
+
+    code, result, _ = probe("Safe travels")  # the clerk says it too
+    assert (code, result["entry"]) == (3, None)
+    assert "6" in result["confused_areas"] and not (tmp_path / "a.toml").exists()
+
+
+@pytest.fixture(scope="module")
+def look_alike(tmp_path_factory):
+    """A corpus with a sign in it, and a probe that also visits map 7, where a near copy stands."""
+    dice, folder = np.random.default_rng(0), tmp_path_factory.mktemp("look-alike")
+    scenery = dice.integers(120, size=(20, 36, 40), dtype=np.uint8)
+    sign = np.full((36, 40), 230, np.uint8)
+    sign[1, 1] = 0
+    copy = sign.copy()
+    copy[:4, 4] = 160
+
+    def episode(*extra):
+        def walk():
+            return [(frame, {"map": 0, "sign": 0}) for frame in scenery[dice.integers(20, size=30)]]
+
+        return [*walk(), *[(sign, {"map": 1, "sign": 1})] * 6, *walk(), *extra]
+
+    synthetic_corpus(folder / "corpus", [episode() for _ in range(12)])
+    visit = [(copy, {"map": 7, "sign": 0})] * 6
+    synthetic_corpus(folder / "probe", [episode(*visit) for _ in range(9)], seed=100)
+    flags = "--positive-select sign=1 --crop 0:4,0:8 --workers 1".split()
+    return [
+        "trainscene",
+        "sign",
+        "--corpus",
+        folder / "corpus",
+        "--probe",
+        folder / "probe",
+        *flags,
+    ]
+
+
+def test_with_no_patching_it_refuses_and_says_what_to_paste_back(look_alike, tmp_path, capsys):
+    command = [*map(str, look_alike), "--no-patch", "--out", str(tmp_path)]
+
+    assert cli.main(command) == 3
+
+    report, printed = json.loads((tmp_path / "sign.json").read_text()), capsys.readouterr().out
+    assert (report["weights"], list(report["confused_areas"])) == (None, ["7"])
+    assert not [*tmp_path.glob("*.npz"), *tmp_path.glob("*.toml")]
+    assert (tmp_path / "sign.html").exists() and "confused on: map=7" in printed
+    pasted = shlex.split(re.search("add: (--negatives .*)", printed)[1])
+    assert cli.main([*command, *pasted]) == 0
+
+
+def test_it_patches_by_itself_and_never_counts_what_it_patched_on(look_alike, tmp_path):
+    code, result, _ = gbpixel(*look_alike, "--out", tmp_path)
+
+    assert (code, result["false_fires"]) == (0, 0)
+    assert result["warnings"] == ["Only 12 occurrences were selected, which is few."]
+    assert max(result["patches"][0], key=result["patches"][0].get) == "7"
+    assert (result["occurrences"], result["rows"]) == (6, 6 * 72)  # three episodes were spent
+
+
+def test_an_area_that_only_a_few_probe_episodes_visit_still_gets_a_scout(tmp_path):
+    def episodes(count, visits):
+        def rows(area):
+            return [
+                (np.eye(36, 40, i, np.uint8), {"map": area, "sign": i // 4 % 2}) for i in range(9)
+            ]
+
+        return [rows(visits.get(number, 0)) for number in range(count)]
+
+    corpus = Corpus(synthetic_corpus(tmp_path / "corpus", episodes(10, {})))
+    probe = Corpus(synthetic_corpus(tmp_path / "probe", episodes(12, {3: 7, 8: 7}), seed=50))
+
+    for seed in range(5):
+        dealer = Dealer(Scene(name="a", positive="sign=1"), [corpus, probe], seed, 1)
+        parts = dealer.for_training(corpus, probe, None)
+        assert 7 in areas(parts.scouts)
+        dealt = [*parts.training, *parts.tuning, *parts.scouts, *parts.probe]
+        assert len({rows.episode.path for rows in dealt}) == len(dealt) == 22
+
+
+def test_a_tolerance_is_explicit_and_recorded_and_old_weights_are_kept(look_alike, tmp_path):
+    write(tmp_path / "sign.npz", "precious")
+    flags = ["--no-patch", "--tolerate-false-fires", 99, "--out", tmp_path]
+
+    code, result, _ = gbpixel(*look_alike, *flags)
+
+    assert code == 0 and 0 < result["false_fires"] <= 99
+    assert Recogniser.load(result["weights"]).weights.header["recipe"]["tolerate_false_fires"] == 99
+    assert [path.read_text() for path in tmp_path.glob("sign.*.npz")] == ["precious"]
+
+
+def test_the_live_check_finds_what_a_narrow_corpus_hid_and_learns_from_it(tmp_path):
+    # In the first 64 decisions the only words are the mentor's offer, so any words will do.
+    scene = 'labels.offer = { formula = "text and map == 3 and not has_tuft" }'
+    game = write(tmp_path / "g.toml", f'format = 1\nextends = "thicket"\n{scene}')
+    shared = ["--workers", 1, "--seed", 5]
+    gbpixel(
+        "collect",
+        game,
+        "--budget",
+        64,
+        "--stray",
+        0,
+        "--decisions",
+        760,
+        *shared,
+        "--out",
+        tmp_path / "c",
+    )
+    flags = [
+        "--corpus", tmp_path / "c", "--positive-select", "offer=1", "--stack", "newest",
+        "--crop", "24:36,0:40", "--live", 2, "--game", game, "--budget", 110, *shared,
+    ]  # fmt: skip
+
+    code, result, _ = gbpixel("trainscene", "a", *flags, "--no-patch", "--out", tmp_path)
+
+    assert (code, result["false_fires"], result["weights"]) == (3, 0, None)
+    assert result["live"]["false_fires"] > 0 and result["live"]["first_seed"] == 17
+    assert result["paste"] == ["--negatives", result["mistakes"]]
+    assert {episode.seed for episode in Corpus(result["mistakes"])} <= {17, 18}
+
+    _, patched, _ = gbpixel("trainscene", "a", *flags, "--allow", "timing", "--out", tmp_path)
+    assert any("an earlier candidate" in warning for warning in patched["warnings"])
+    assert patched["live"]["first_seed"] > 17
+    assert patched["live"]["false_fires"] < result["live"]["false_fires"]
 
 
 @pytest.mark.parametrize(
@@ -144,6 +209,7 @@ def test_a_gated_scene_is_judged_only_where_its_gate_is_open(played):
         (["--positive-select", "map>=0"], "has no negative row"),
         ([*PARTY_ROW, "--crop", "30:40,0:8"], "rows within 0:36 and columns within 0:40"),
         ([*PARTY_ROW, "--latch"], "Name them with --hold-select"),
+        ([*PARTY_ROW, "--phrase", "é"], "which the font lacks"),
         ([*PARTY_ROW, "--probe", "nowhere"], "There is no corpus at nowhere"),
         ([*PARTY_ROW, "--probe", "SAME"], "no occurrence of 'party_row=1' outside the corpus"),
     ],
@@ -155,3 +221,14 @@ def test_bad_input_lists_what_is_available(played, tmp_path, flags, message):
 
     assert code == 2
     assert message in errors
+
+
+def test_too_few_episodes_are_counted_for_the_user(played, tmp_path):
+    for episode in Corpus(played).episodes[:2]:
+        (tmp_path / episode.path.name).write_bytes(episode.path.read_bytes())
+
+    _, _, errors = gbpixel(
+        "trainscene", "a", "--corpus", tmp_path, "--positive-select", "text=1", "--out", tmp_path
+    )
+
+    assert "in 2 of 2 episodes; a verdict needs 10 in at least 3" in errors

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import json
 import os
 import sys
@@ -24,6 +25,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a user's names may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _Parser(prog="gbpixel", description="Game Boy agents that play from pixels alone.")
     parser.add_argument("--version", action="version", version=version("gb-pixel-env"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

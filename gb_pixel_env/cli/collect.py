@@ -26,19 +26,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--stray",
         type=common.chance,
-        default=0.03,
+        default=common.STRAY,
         help="the chance a decision of a burst of random buttons (default: %(default)s)",
     )
+    add("--doors", action="store_true", help="have the teacher go in and out of doors on purpose")
     common.add_job_flags(parser, "a new folder in corpora/")
 
 
 def execute(options: argparse.Namespace) -> common.Result:
-    driver = NamedDriver(options.driver, 0 if options.driver == "random" else options.stray)
+    stray = 0 if options.driver == "random" else options.stray
+    driver = NamedDriver(options.driver, stray, options.doors)
     setup = common.setup_from(options, driver, own_goals=options.driver == "student")
     player = Player(setup)
     setup = replace(setup, budget=min(player.game.budget, options.decisions))
     folder = options.out or common.unused_folder("corpora", player.game.profile.name)
-    recipe = {"stray": driver.stray, "seed": options.seed}
+    recipe = {"stray": stray, "doors": options.doors, "seed": options.seed}
     claim_folder(folder, "corpus", player.describe() | recipe, EPISODES)
     with common.progress_bar("decisions", options.decisions) as update:
         corpus = collect(

@@ -22,6 +22,7 @@ from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.workers import usable_cores
 
 Result = dict[str, Any]
+STRAY = 0.03
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -48,10 +49,10 @@ def add_job_flags(parser: argparse.ArgumentParser, out: str) -> None:
     add("--out", type=Path, metavar="DIR", help=f"where results go (default: {out})")
 
 
-def add_game_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+def add_game_flags(parser: argparse.ArgumentParser, game: str = "game") -> None:
+    add = parser.add_argument_group("the game").add_argument
     add(
-        "game",
+        game,
         nargs="?",
         default=catalogue.default_game(),
         metavar="GAME",

@@ -10,8 +10,9 @@ import numpy as np
 
 from gb_pixel_env.cli import common
 from gb_pixel_env.corpus import Corpus, Selector, selected_rows
+from gb_pixel_env.files import write_whole
 from gb_pixel_env.observation import SHAPE
-from gb_pixel_env.recognisers.montage import save_montage
+from gb_pixel_env.recognisers.montage import montage
 
 _MOST_KEPT = 20_000  # distinct stacks; 115 MB
 
@@ -39,10 +40,10 @@ def execute(options: argparse.Namespace) -> common.Result:
     if not rows:
         return {"rows": 0, "montage": None}
     path = (options.out or common.unused_folder("scenes", "montage")) / "montage.png"
-    save_montage(
-        path,
-        [(f"x{n}", np.frombuffer(x, np.uint8).reshape(SHAPE)) for x, n in counts.most_common()],
-    )
+    entries = [
+        (f"x{n}", np.frombuffer(x, np.uint8).reshape(SHAPE)) for x, n in counts.most_common()
+    ]
+    write_whole(path, montage(entries))
     return {"rows": rows, "montage": str(path)}
 
 

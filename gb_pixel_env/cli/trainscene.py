@@ -3,89 +3,145 @@
 from __future__ import annotations
 
 import argparse
+import shlex
+from collections.abc import Callable
 from pathlib import Path
 
 from gb_pixel_env.cli import common
 from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.evaluation.playing import Player
 from gb_pixel_env.files import make_folder
 from gb_pixel_env.network import Crop
-from gb_pixel_env.recognisers import Recogniser
-from gb_pixel_env.recognisers.scene import Scene
-from gb_pixel_env.recognisers.shipping import write_verdict
-from gb_pixel_env.recognisers.verdict import train_scene
+from gb_pixel_env.recognisers import Phrase, Recogniser
+from gb_pixel_env.recognisers.finding import KINDS
+from gb_pixel_env.recognisers.page import summary
+from gb_pixel_env.recognisers.scene import Roles, Scene
+from gb_pixel_env.recognisers.shipping import file_stem, write_verdict
+from gb_pixel_env.recognisers.verdict import Verdict, probe_phrase, train_scene
+from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.live import with_live_check
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("name", metavar="NAME", help="what to call the trigger")
-    folders = {"nargs": "+", "action": "extend", "metavar": "DIR"}
-    selectors = {"nargs": "+", "action": "extend", "metavar": "SELECTOR", "default": []}
-    flags: dict[str, tuple[common.Result, str]] = {
-        "--corpus": ({**folders, "required": True}, "episodes to learn from"),
-        "--probe": (folders, "episodes to judge on (default: a fifth of --corpus, held out)"),
-        "--positive-select": ({"required": True, "metavar": "SELECTOR"}, "such as map=10,battle=0"),
-        "--ignore-select": (selectors, "rows that may fire or not"),
-        "--hold-select": ({"metavar": "SELECTOR"}, "rows that a latch must hold through"),
-        "--negatives": (selectors, "negatives to give a pile of their own from the start"),
-    }
-    for flag, (settings, meaning) in flags.items():
-        add(flag, help=meaning, **settings)
+    count = common.at_least(0)
+    many: common.Result = {"nargs": "+", "action": "extend", "default": []}
+    parser.add_argument("name", metavar="NAME", help="what to call the trigger")
+
+    add = parser.add_argument_group("the play to use").add_argument
+    add("--corpus", **many, required=True, metavar="DIR", help="episodes to learn from")
+    add("--probe", **many, metavar="DIR", help="episodes to judge on (default: part of --corpus)")
+
+    add = parser.add_argument_group("choosing rows").add_argument
+    add("--positive-select", required=True, metavar="SELECTOR", help="such as map=10,battle=0")
+    add("--ignore-select", **many, metavar="SELECTOR", help="rows that may fire or not")
+    add("--hold-select", metavar="SELECTOR", help="rows that a latch must hold through")
     add("--stack", choices=["all", "newest"], default="all", help="the frames that must match")
     add("--first", type=common.at_least(1), metavar="K", help="use each occurrence's first K rows")
-    add("--margin", type=common.at_least(0), default=0, metavar="N", help="ignore N rows each side")
-    add("--crop", default=str(Crop()), help="rows, then columns, such as 18:20,24:36")
+    add("--skip", type=count, default=0, metavar="N", help="ignore each occurrence's first N rows")
+    add("--margin", type=count, default=0, metavar="N", help="ignore N more rows on each side")
+    add("--drop-blank", action="store_true", help="ignore positives whose newest frame is blank")
+
+    add = parser.add_argument_group("the trigger").add_argument
+    add("--crop", default=str(Crop()), help="auto, or rows and then columns: 18:20,24:36")
     add("--gate", metavar="FILE", help="read the trigger only while this recogniser fires")
-    add("--no-patch", action="store_true", help="do not retrain on the negatives that fool it")
     add("--latch", action="store_true", help="measure a release from the --hold-select rows")
+    add("--phrase", metavar="TEXT", help="probe these printed words instead of training")
+    add("--font", metavar="FILE", help="the phrase's font (default: that of --game)")
+
+    add = parser.add_argument_group("patching and the verdict").add_argument
+    add("--no-patch", action="store_true", help="do not retrain on the rows that fool it")
+    add("--negatives", **many, metavar="SELECTOR|DIR", help="more to learn from, as a refusal says")
+    add("--allow", **many, choices=KINDS, help="train despite these findings of the audit")
+    add("--tolerate-false-fires", type=count, default=0, metavar="N")
+    add("--tolerate-misses", type=count, default=0, metavar="N")
+
+    add = parser.add_argument_group("the live check").add_argument
+    add("--live", type=count, default=0, metavar="N", help="also watch it in N new cold boots")
+    add("--driver", default="teacher", choices=["teacher", "student", "random"], help="who plays")
+    common.add_game_flags(parser, "--game")
     common.add_job_flags(parser, "scenes/")
 
 
-def execute(options: argparse.Namespace) -> common.Result:
-    scene = Scene(
+def _scene(options: argparse.Namespace, selectors: list[str]) -> Scene:
+    auto_crop = options.crop.strip().lower() == "auto"
+    return Scene(
         name=options.name,
         positive=options.positive_select,
         ignore=tuple(options.ignore_select),
         hold=options.hold_select,
-        negatives=tuple(options.negatives),
+        negatives=tuple(selectors),
         stack=options.stack,
         first=options.first,
+        skip=options.skip,
         margin=options.margin,
-        crop=Crop.parse(options.crop),
+        drop_blank=options.drop_blank,
+        crop=Crop() if auto_crop else Crop.parse(options.crop),
+        auto_crop=auto_crop,
         gate=Recogniser.load(options.gate) if options.gate else None,
         latch=options.latch,
-        patch=not options.no_patch,
+        patch=not (options.no_patch or options.phrase),
+        allow=tuple(options.allow),
+        tolerate_false_fires=options.tolerate_false_fires,
+        tolerate_misses=options.tolerate_misses,
     )
+
+
+def execute(options: argparse.Namespace) -> common.Result:
+    extra = [text for text in options.negatives if Path(text).is_dir()]
+    scene = _scene(options, [text for text in options.negatives if text not in extra])
     corpus, probe = Corpus(*options.corpus), Corpus(*options.probe) if options.probe else None
+    font = options.font or options.game
+    phrase = None if options.phrase is None else Phrase(options.phrase, font)
+    if phrase and scene.latch:
+        raise BadInput("A phrase has no release to measure. End its latch on another phrase.")
+    if options.live:
+        driver = NamedDriver(options.driver, 0 if options.driver == "random" else common.STRAY)
+        setup = common.setup_from(options, driver, own_goals=options.driver == "student")
+        Roles(scene, Player(setup).game.profile.labels)  # fail now, not after training
     folder = make_folder(options.out or Path("scenes"))
-    with common.progress_bar("starting", None) as update:
-        verdict = train_scene(
-            scene,
-            corpus,
-            probe,
-            seed=options.seed,
-            workers=options.workers,
-            on_stage=lambda stage: update(description=stage),
-        )
-    return {**write_verdict(verdict, scene, folder), "out": str(folder)}
+
+    def build(mistakes: list[Path], on_stage: Callable[[str], None]) -> Verdict:
+        if phrase:
+            return probe_phrase(
+                scene, phrase, *filter(None, [corpus, probe]), workers=options.workers
+            )
+        more = Corpus(*extra, *mistakes) if extra or mistakes else None
+        settings = {"seed": options.seed, "workers": options.workers}
+        return train_scene(scene, corpus, probe, extra=more, on_stage=on_stage, **settings)
+
+    with common.progress_bar("probing", None) as update:
+
+        def on_stage(stage: str) -> None:
+            update(description=stage)
+
+        if options.live:
+            recorded = (it.seed or 0 for each in filter(None, [corpus, probe]) for it in each)
+            verdict = with_live_check(
+                lambda mistakes: build(mistakes, on_stage),
+                setup,
+                first_seed=max(options.seed, max(recorded) + 1),
+                episodes=options.live,
+                mistakes=common.unused_folder(str(folder), f"{file_stem(scene.name)}-live"),
+                workers=options.workers,
+                on_stage=on_stage,
+            )
+        else:
+            verdict = build([], on_stage)
+    return write_verdict(verdict, folder, font=font)
 
 
 def show(result: common.Result) -> None:
-    common.print_table(
-        ["threshold", f"false fires in {result['probed']:,}", f"caught of {result['occurrences']}"],
-        [
-            [f"{at:.7g}{' (chosen)' * (at == result['threshold'])}", f"{false:,}", caught]
-            for at, false, caught in (row.values() for row in result["sweep"])
-        ],
-    )
+    for heading, words in summary(result):
+        print(f"{heading + ':':<13}{words}")
     for warning in result["warnings"]:
         print(f"Warning: {warning}")
-    if result["release"]:
-        print("It releases under {threshold:.7g}, {patience} running.".format(**result["release"]))
     if result["verdict"] == "ship":
-        print(f"Shipped {result['weights']}. Look at the montages beside it before you trust it.")
-        return
-    print("Refused.", *result["reasons"])
-    if areas := result["confused_areas"]:
+        print(f"Shipped {result['weights'] or 'the phrase'}, with an entry in {result['entry']}.")
+    else:
+        print("Refused.", *result["reasons"])
+    if areas := result.get("confused_areas"):
         print("It was confused on:", ", ".join(f"map={at} ({n:,})" for at, n in areas.items()))
-        print("To teach it those, add: --negatives", *(f"map={at}" for at in areas))
-    print(f"The montages in {result['out']} show what it learnt from and what fooled it.")
+    if result["paste"]:
+        print("To teach it those, add:", shlex.join(result["paste"]))
+    print(f"Look at the montages: {result['report']}")

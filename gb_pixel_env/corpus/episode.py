@@ -21,6 +21,10 @@ FORMAT = 1
 CHUNK_ROWS = 1024
 
 
+def stacks_of(frames: Pixels) -> Pixels:
+    return np.moveaxis(sliding_window_view(frames, STACK, axis=0), -1, 1)
+
+
 class EpisodeWriter:
     """Gathers an episode, keeping each frame once and compressing as it goes."""
 
@@ -100,7 +104,7 @@ class Episode:
 
     def observations(self) -> Pixels:
         """A read-only view of every row's stack, exactly as the environment gave it."""
-        return np.moveaxis(sliding_window_view(self.frames(), STACK, axis=0), -1, 1)
+        return stacks_of(self.frames())
 
     def _arrays(self, skip: str) -> dict[str, NDArray[Any]]:
         data = read_bytes(self.path, "episode file")

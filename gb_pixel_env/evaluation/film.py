@@ -78,7 +78,8 @@ class _Painter:
     ) -> None:
         pen = ImageDraw.Draw(image)
         pen.fontmode = "1"  # pixels are palette indices, which must not be blended
-        pen.text((x, y), text, fill=colour, font=self._large if large else self._small)
+        spaced = text.replace(" ", "  ")  # unblended, the font's own space all but vanishes
+        pen.text((x, y), spaced, fill=colour, font=self._large if large else self._small)
 
     def paint(self, stack: Pixels, decision: int) -> Image.Image:
         player, image = self._player, self._backdrop.copy()
@@ -106,7 +107,7 @@ class _Painter:
         caption = f"Decision {decision:,}"
         if player.grader and (reached := len(player.grader.reached)):
             links = player.grader.links
-            caption += f",  link {reached} of {len(links)}: {links[reached - 1].name}"
+            caption += f", link {reached} of {len(links)}: {links[reached - 1].name}"
         self._write(image, _PANEL, image.height - _PAD - _LINE + 2, caption, _INK)
         image.putpalette(_PALETTE)
         return image

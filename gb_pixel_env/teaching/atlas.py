@@ -39,6 +39,11 @@ class Atlas:
     def forget_walls(self, area: int) -> None:
         self.steps = {s: end for s, end in self.steps.items() if end != s[0] or end[0] != area}
 
+    def neighbours(self, area: int) -> list[int]:
+        """The other maps that a known step from this one leads to."""
+        ends = {end[0] for (start, _), end in self.steps.items() if start[0] == area}
+        return sorted(ends - {area})
+
     def distances(self, target: tuple[int, ...]) -> dict[Cell, int]:
         """Steps to ``target``, a cell or a whole map, from each cell with a known way there."""
         if target not in self._distances:

@@ -12,19 +12,25 @@ from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.episode import EpisodeWriter
 from gb_pixel_env.corpus.folder import add_episode, episode_paths
 from gb_pixel_env.evaluation.playing import Player, Setup
+from gb_pixel_env.observation import Pixels
 from gb_pixel_env.workers import in_order
 
 
-class _Recorder:
+class Recorder:
     def __init__(self, setup: Setup) -> None:
         self._player = Player(setup)
 
-    def __call__(self, seed: int) -> tuple[bytes, int]:
+    def __call__(
+        self, seed: int, watch: Callable[[Pixels], None] = lambda _: None
+    ) -> tuple[bytes, int]:
+        """Play a seed, showing ``watch`` each observation. Returns the episode and its length."""
         moments = self._player.play(seed)
         observation, _, button = next(moments)
+        watch(observation["pixels"])
         writer = EpisodeWriter(observation["pixels"], self._labels(), seed=seed)
         while button is not None:
             observation, _, following = next(moments)
+            watch(observation["pixels"])
             writer.add(button, observation["pixels"], self._labels())
             button = following
         return writer.pack(), writer.decisions
@@ -47,7 +53,7 @@ def collect(
     done = Corpus(folder).decisions if begun else 0
     on_progress(done)
     if done < decisions:
-        recorder = functools.partial(_Recorder, setup)
+        recorder = functools.partial(Recorder, setup)
         with contextlib.closing(in_order(recorder, itertools.count(seed + begun), workers)) as work:
             while done < decisions:
                 packed, length = next(work)

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.drivers import Driver, RandomDriver, Straying, StudentDriver
 from gb_pixel_env.games import catalogue
@@ -32,17 +34,42 @@ class TeacherDriver(Driver):
         self.teacher.pressed(button)
 
 
+class DoorDriver(TeacherDriver):
+    """A teacher that, on reaching a map, often first visits one next door, or goes back."""
+
+    _CHANCE, _PATIENCE = 0.55, 80  # decisions, in case the story has shut that door
+
+    def start(self, seed: int) -> None:
+        super().start(seed)
+        self._dice = np.random.default_rng([seed, 4])
+        self._area: int | None = None
+        self._stayed = 0
+
+    def choose(self, observation: Any, info: Info) -> int:
+        teacher, area = self.teacher, info["labels"][self.teacher.route.position[0]]
+        self._stayed = self._stayed + 1 if area == self._area else 0
+        self._area = area
+        if self._stayed == self._PATIENCE:
+            teacher.detour(area)
+        elif not self._stayed and self._dice.random() < self._CHANCE:
+            teacher.detour(int(self._dice.choice(teacher.atlas.neighbours(area) or [area])))
+        return super().choose(observation, info)
+
+
 @dataclass(frozen=True)
 class NamedDriver:
     """``name`` is teacher, random, student (the game's own), or where to find a student."""
 
     name: str
     stray: float = 0.0
+    doors: bool = False
 
     def __call__(self, profile: Profile, goals: Sequence[str]) -> Driver:
         driver: Driver
         if self.name == "teacher":
-            driver = TeacherDriver(Teacher(profile))
+            driver = (DoorDriver if self.doors else TeacherDriver)(Teacher(profile))
+        elif self.doors:
+            raise BadInput("Only the teacher knows where the doors are. Use --driver teacher.")
         elif self.name == "random":
             driver = RandomDriver()
         elif self.name != "student":

@@ -28,13 +28,19 @@ class Pathfinder:
     def known_way(self, here: Cell, target: tuple[int, ...]) -> tuple[int, ...]:
         """Every direction that starts a shortest way over tried steps; empty if there is none."""
         distances = self.atlas.distances(target)
-        costs = {
-            direction: self._toll(here, direction) + self._cost(end, distances)
-            for direction, end in self._known_steps(here)
-            if end in distances
-        }
-        best = min(costs.values(), default=math.inf)
-        return tuple(way for way, cost in costs.items() if cost == best < math.inf)
+        best = math.inf
+        ways: list[int] = []
+        steps = [
+            (distances[end], way, end) for way, end in self._known_steps(here) if end in distances
+        ]
+        for least, direction, end in sorted(steps):
+            if least <= best:
+                cost = self._toll(here, direction) + self._cost(end, distances)
+                if cost < best:
+                    best, ways = cost, []
+                if cost == best < math.inf:
+                    ways.append(direction)
+        return tuple(sorted(ways))
 
     def guessed_way(self, here: Cell, target: tuple[int, ...]) -> tuple[int, ...]:
         """The start of the shortest way if every untried step were open."""
@@ -100,12 +106,13 @@ class Pathfinder:
 
     def _cost(self, start: Cell, distances: Mapping[Cell, int]) -> float:
         """A* with the toll-free distances as its estimate, so it strays only round people."""
-        if not (self.tolls or self.closed or self.route.avoid):
-            return distances[start]
+        obstacles = (*self.tolls, *self.route.avoid, *(cell for cell, _ in self.closed))
+        # A shortest way from anywhere nearer than every obstacle meets none of them.
+        clear = min((distances[cell] for cell in obstacles if cell in distances), default=math.inf)
         queue, seen = [(distances[start], distances[start], start)], set()
         while queue:
             total, left, cell = heapq.heappop(queue)
-            if left == 0:
+            if left < clear or left == 0:
                 return total
             if cell in seen:
                 continue

@@ -77,6 +77,7 @@ class Teacher:
         self._last_seen: set[Cell] = set()  # everyone, on every map
         self._refusals: Counter[Step] = Counter()
         self._attempt: _Attempt | None = None
+        self._detour: Leg | None = None
         self._here: Cell | None = None  # None while the player cannot move
         self._last_button = B
 
@@ -89,10 +90,17 @@ class Teacher:
         self._learn(labels, here, free)
         self._here = here if free else None
         self.leg = next((leg for leg in self._legs if leg.when(labels)), self._legs[-1])
+        if self._detour and (self.leg.heals or self._detour.to == (area,)):
+            self._detour = None
+        self.leg = self._detour or self.leg
         for reflex in self.route.reflexes:
             if reflex.when(labels):
                 return _follow(reflex, labels)
         return self._walk(labels, here) if free else (A,)
+
+    def detour(self, area: int) -> None:
+        """Go to that map before following the route again, unless it needs to heal first."""
+        self._detour = Leg("a detour", self.route.free, (area,), face=None, heals=False)
 
     def pressed(self, button: int) -> None:
         self._last_button = button

@@ -1,0 +1,110 @@
+"""The live check: a candidate trigger runs silently beside new cold boots."""
+
+from __future__ import annotations
+
+import functools
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gb_pixel_env.corpus import Episode
+from gb_pixel_env.corpus.folder import add_episode
+from gb_pixel_env.evaluation.playing import Setup
+from gb_pixel_env.observation import Pixels
+from gb_pixel_env.recognisers import Phrase, Recogniser
+from gb_pixel_env.recognisers.scene import Roles, Scene
+from gb_pixel_env.recognisers.verdict import Verdict
+from gb_pixel_env.teaching.collecting import Recorder
+from gb_pixel_env.workers import in_order
+from gb_pixel_env.wrappers import Above, Condition, Gated, GoalMachine, Rule
+
+ROUNDS = 3
+
+
+class _Watcher:
+    """Plays a seed. Returns the episode, and whether the candidate fired on each row."""
+
+    def __init__(self, setup: Setup, scene: Scene, candidate: Recogniser | Phrase) -> None:
+        when: Condition = Above(candidate)
+        if scene.gate is not None:
+            when = Gated(when, by=Above(scene.gate))
+        self._machine = GoalMachine([Rule("candidate", priority=0, when=when, latch=False)])
+        self._recorder = Recorder(setup)
+
+    def __call__(self, seed: int) -> tuple[bytes, list[bool]]:
+        fired = []
+
+        def watch(pixels: Pixels) -> None:
+            fired.append(self._machine.step(pixels) == "candidate")
+
+        self._machine.reset()
+        return self._recorder(seed, watch)[0], fired
+
+
+def live_check(
+    setup: Setup,
+    scene: Scene,
+    candidate: Recogniser | Phrase,
+    seeds: Sequence[int],
+    mistakes: Path,
+    workers: int,
+) -> dict[str, Any]:
+    """Count its false fires and catches. Episodes with a mistake join the corpus ``mistakes``."""
+    totals = dict.fromkeys(["false_fires", "probed", "caught", "occurrences"], 0)
+    watcher = functools.partial(_Watcher, setup, scene, candidate)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "episode.npz")
+        for packed, fires in in_order(watcher, seeds, min(workers, len(seeds))):
+            path.write_bytes(packed)
+            episode, fired = Episode(path), np.array(fires)
+            rows = Roles(scene, episode.label_names)(episode)
+            false_fires = int((fired & rows.negative).sum())
+            caught = sum(bool(fired[window].any()) for window in rows.windows)
+            counts = (false_fires, int(rows.negative.sum()), caught, len(rows.windows))
+            totals = {key: totals[key] + n for key, n in zip(totals, counts, strict=True)}
+            if false_fires or caught < len(rows.windows):
+                add_episode(mistakes, packed)
+    return {"episodes": len(seeds), "first_seed": seeds[0], **totals}
+
+
+def with_live_check(
+    build: Callable[[list[Path]], Verdict],
+    setup: Setup,
+    *,
+    first_seed: int,
+    episodes: int,
+    mistakes: Path,
+    workers: int,
+    on_stage: Callable[[str], None],
+) -> Verdict:
+    """Build, check live, and while it errs, build again with its mistakes and check on new seeds.
+
+    ``build`` is given the corpora of mistakes so far.
+    """
+    earlier: list[str] = []
+    for attempt in range(ROUNDS):
+        verdict = build([mistakes] if attempt else [])
+        verdict.warnings += earlier
+        if verdict.probe is None or not verdict.ships:
+            break
+        on_stage("playing live")
+        scene, start = verdict.scene, first_seed + attempt * episodes
+        seeds = range(start, start + episodes)
+        live = live_check(setup, scene, verdict.probe.recogniser, seeds, mistakes, workers)
+        verdict.figures["live"] = live
+        missed = live["occurrences"] - live["caught"]
+        if not live["occurrences"]:
+            verdict.warnings.append("The scene never happened in the live episodes.")
+        if live["false_fires"] <= scene.tolerate_false_fires and missed <= scene.tolerate_misses:
+            break
+        erred = f"fired falsely {live['false_fires']:,} times, and missed {missed} occurrences"
+        verdict.reasons.append(f"In live play it {erred}.")
+        earlier.append(f"In live play an earlier candidate {erred}. This one learnt from those.")
+        if not scene.patch:
+            break
+    if mistakes.exists():
+        verdict.figures["mistakes"] = str(mistakes)
+    return verdict

@@ -1,0 +1,60 @@
+"""Files in format 1 must keep opening. Never remake these samples: add new ones beside them."""
+
+import json
+
+import numpy as np
+import pytest
+
+from gb_pixel_env import BadInput
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.evaluation.runs import read_records
+from gb_pixel_env.files import pack_arrays
+from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.recognisers import Font, Recogniser
+from gb_pixel_env.student import Student
+from gb_pixel_env.teaching import Atlas
+from gb_pixel_env.wrappers import GoalMachine, load_goals
+from helpers import ROOT, write
+
+SAMPLES = ROOT / "tests" / "samples"
+WHITE = np.full((4, 36, 40), 255, np.uint8)
+
+
+def test_weights():
+    recogniser, student = Recogniser.load(SAMPLES / "recogniser.npz"), Student.load(SAMPLES)
+
+    assert (str(recogniser.crop), recogniser.threshold) == ("0:2,0:2", 0.9)
+    assert recogniser.release == (0.5, 3)
+    assert recogniser(WHITE) == pytest.approx(0.50627, abs=1e-5)
+    assert [student.predict({"pixels": WHITE, "goal": goal})[0] for goal in (0, 1)] == [2, 4]
+
+
+def test_a_corpus():
+    (episode,) = Corpus(SAMPLES / "corpus")
+
+    assert (episode.seed, episode.buttons.tolist()) == (0, [0, 0, 3])
+    assert episode.labels()["y"].tolist() == [5, 4, 3, 3]
+    assert episode.observations().shape == (4, 4, 36, 40)
+
+
+def test_a_run_record():
+    (record,) = read_records(SAMPLES)
+
+    assert (record["seed"], record["crossed"], record["buttons"]) == (0, False, "0003")
+
+
+def test_a_profile_a_goal_file_a_font_and_an_atlas():
+    assert list(load_profile(SAMPLES).labels) == ["map", "hp", "got_parcel"]
+    assert GoalMachine(load_goals(SAMPLES)).replay([WHITE]) == ["greet"]
+    assert list(Font.load(SAMPLES).glyphs) == ["H", "i"]
+    assert Atlas.load(SAMPLES / "atlas.json").distances((7,))[0, 1, 1] == 2
+
+
+def test_a_newer_format_says_to_upgrade(tmp_path):
+    (tmp_path / "student.npz").write_bytes(pack_arrays("student", 2, {}, {}))
+    write(tmp_path / "font.json", json.dumps({"kind": "font", "format": 2}))
+    write(tmp_path / "runs.jsonl", '{"format": 2}\n')
+
+    for load in (Student.load, Font.load, read_records):
+        with pytest.raises(BadInput, match=r"has format 2, .* Upgrade"):
+            load(tmp_path)
