@@ -5,7 +5,8 @@ Importing this package registers the ``GBPixel/...`` ids with Gymnasium.
 
 from gb_pixel_env.errors import BadInput, MissingExtra
 from gb_pixel_env.registration import register_environments
+from gb_pixel_env.snapshots import Snapshot, restore, snapshot
 
-__all__ = ["BadInput", "MissingExtra"]
+__all__ = ["BadInput", "MissingExtra", "Snapshot", "restore", "snapshot"]
 
 register_environments()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from pathlib import Path
 from typing import Any
 
@@ -62,12 +63,12 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self.profile = profile = Profile() if game is None else load_profile(game)
         self.budget = profile.budget if budget is None else whole_number("budget", budget, least=1)
         self.rom = load_rom(profile.rom if rom is None else rom, profile.sha1, profile.name)
-        self.emulator = open_emulator(emulator, self.rom)
+        self._back_end, self.emulator = emulator, open_emulator(emulator, self.rom)
         self._start = None if state is None else read_state(Path(state), self.emulator, self.rom)
         self._with_labels = labels
         self._jitter = jitter
         self._presses = [Press(button, profile.hold, profile.release) for button in BUTTONS]
-        self._reader = LabelReader(profile.labels, self.emulator)
+        self._reader = LabelReader(profile.labels)
         self._labels: Labels | None = None
         self._stack: Pixels | None = None
         self._decisions = 0
@@ -78,7 +79,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         super().reset(seed=seed)
         if self._start is None:  # cold boots are identical, so one serves every episode
             for press in self.profile.start:
-                self._play(press)
+                self.emulator.press(*press)
             self._start = self.emulator.save()
         self.emulator.load(self._start)
         if self._jitter:
@@ -91,7 +92,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     def step(self, action: Any) -> tuple[Pixels, float, bool, bool, Info]:
         if self._stack is None:
             raise gym.error.ResetNeeded("Call reset() before step().")
-        self._play(self._presses[_button_index(action)])
+        self.emulator.press(*self._presses[_button_index(action)])
         self._stack[:-1] = self._stack[1:]
         self._stack[-1] = pool(self.emulator.grey())
         self._decisions += 1
@@ -109,19 +110,45 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         Labels that remember the past are right only if this is called on every decision.
         """
         if self._labels is None:
-            self._labels = self._reader.read()
+            self._labels = self._reader.read(self.emulator)
         return self._labels
 
     def save_state(self, path: PathLike) -> None:
         """Write the emulator's state to a file that ``state=`` opens."""
         write_state(Path(path), self.emulator, self.rom)
 
+    @property
+    def started(self) -> bool:
+        return self._stack is not None
+
+    def describe_state(self) -> Any:
+        return f"ROM {self.rom.sha1}", f"emulator {self.emulator.name}"
+
+    def get_state(self) -> Any:
+        """All that the episode's future depends on, for :func:`gb_pixel_env.snapshot`."""
+        if not self.started:
+            raise gym.error.ResetNeeded("Call reset() before taking a snapshot.")
+        ours = self._stack, self._decisions, self._labels, self._reader.past
+        return self.emulator.save(), copy.deepcopy(ours), self.np_random.bit_generator.state
+
+    def set_state(self, state: Any) -> None:
+        machine, ours, self.np_random.bit_generator.state = state
+        self.emulator.load(machine)
+        self._stack, self._decisions, self._labels, self._reader.past = copy.deepcopy(ours)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """An emulator cannot be copied, so a copy opens its own and loads this one's state."""
+        return {**vars(self), "emulator": self.emulator.save() if self.started else None}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        self.emulator = open_emulator(self._back_end, self.rom)
+        if self.started:
+            self.emulator.load(attributes["emulator"])
+
     def _next_info(self) -> Info:
         self._labels = None
         return {"labels": dict(self.read_labels())} if self._with_labels else {}
-
-    def _play(self, press: Press) -> None:
-        self.emulator.press(press.button, press.hold, press.idle)
 
     def _stir(self) -> None:
         harmless = self.profile.harmless or (None,)
@@ -132,6 +159,8 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
 
 
 def _button_index(action: Any) -> int:
+    if type(action) is int and 0 <= action < len(BUTTONS):
+        return action
     value = np.asarray(action)
     if value.size != 1 or value.dtype.kind not in "iu" or not 0 <= value.item() < len(BUTTONS):
         raise BadInput(f"The action {action!r} is no button. Use 0 to 5: {', '.join(BUTTONS)}.")

@@ -15,11 +15,11 @@ class MissingExtra(ImportError):
     """An optional dependency is not installed. The message gives the install command."""
 
 
-def require_torch(job: str) -> None:
-    if importlib.util.find_spec("torch") is None:
+def require(module: str, job: str, *, extra: str) -> None:
+    if importlib.util.find_spec(module) is None:
         raise MissingExtra(
-            f"{job} needs PyTorch, which is not installed. "
-            'In the gb-pixel-env folder, run: pip install ".[train]"'
+            f"{job} needs {module}, which is not installed. "
+            f'In the gb-pixel-env folder, run: pip install ".[{extra}]"'
         )
 
 

@@ -17,14 +17,18 @@ SHADES = (255, 170, 85, 0)
 BUTTONS = ("up", "down", "left", "right", "a", "b")
 UP, DOWN, LEFT, RIGHT, A, B = range(6)
 DEFAULT_GOAL = "default"
+_ADD_QUARTERS, _TO_MEAN = np.array(0x0001_0001_0001_0001, np.uint64), np.array(48 + 4, np.uint64)
+_EXPECTED = SHAPE, np.dtype(np.uint8)
 
 
 def pool(grey: Pixels) -> Pixels:
     """Shrink a grey picture to a quarter of its size: each 4×4 block's ``(sum + 8) // 16``."""
-    wide = grey.astype(np.uint16)
-    rows = wide[0::4] + wide[1::4] + wide[2::4] + wide[3::4]
-    sums = rows[:, 0::4] + rows[:, 1::4] + rows[:, 2::4] + rows[:, 3::4]
-    return ((sums + 8) >> 4).astype(np.uint8)
+    # Four neighbours share one 64-bit word, and one multiplication adds them into its top.
+    words = grey.astype(np.uint16, order="C").view(np.uint64)
+    columns = np.add.reduce(words.reshape(len(grey) // 4, 4, -1), axis=1, initial=8)
+    columns *= _ADD_QUARTERS
+    columns >>= _TO_MEAN
+    return columns.astype(np.uint8)  # type: ignore[no-any-return]
 
 
 def luma(colour: Pixels) -> Pixels:
@@ -42,3 +46,13 @@ def as_stacks(observation: Any) -> Pixels:
             f"{pixels.shape}. Pass the environment's observation, neither scaled nor resized."
         )
     return pixels.reshape(-1, *SHAPE)
+
+
+def as_stack(observation: Any) -> Pixels:
+    """One observation, which may come as a batch of one."""
+    if type(observation) is np.ndarray and (observation.shape, observation.dtype) == _EXPECTED:
+        return observation
+    stacks = as_stacks(observation)
+    if len(stacks) != 1:
+        raise BadInput(f"Got {len(stacks)} observations, not one. For a batch, use scores().")
+    return stacks[0]  # type: ignore[no-any-return]

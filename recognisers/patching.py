@@ -38,10 +38,11 @@ def learn(
     used_scouts = any(rows.named.any() for rows in parts.scouts)
     trainer = Trainer(scene, parts.training, parts.scouts if used_scouts else [], seed)
     rounds: list[tuple[Arrays, Probe]] = []
-    patches = []
+    patches: list[dict[int, int]] = []
     while True:
         on_stage(f"patching, round {len(patches)}" if patches else "training")
-        arrays = trainer.train(*((PATCH_STEPS, 1e-3) if patches else (FIRST_STEPS, 2e-3)))
+        steps, rate = (PATCH_STEPS, 1e-3) if patches else (FIRST_STEPS, 2e-3)
+        arrays = trainer.train(steps, rate, workers)
         candidate = Recogniser(Weights.create("recogniser", header, arrays))
         patchable = Probe(candidate, parts.training, workers)
         tuned = Probe(candidate, parts.tuning, workers)

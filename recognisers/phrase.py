@@ -16,7 +16,7 @@ from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike, read_json, write_json
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop
-from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels, as_stacks, pool
+from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels, as_stack, as_stacks, pool
 
 FORMAT = 1
 _TILE_ROWS, _TILE_COLUMNS = HEIGHT // 2, WIDTH // 2
@@ -75,24 +75,30 @@ class Phrase:
         self.name = f'"{text}"'
         self.text = text
         self.crop = Crop(2 * min(font.rows), 2 * max(font.rows) + 2)
-        self._rows = font.rows
-        # Column by column, so that the phrase is one run of bytes, four to a letter.
-        self._cells = pool(np.hstack([font.glyphs[letter] for letter in text])).T.tobytes()
-        self.sha256 = hashlib.sha256(bytes(font.rows) + b"\xff" + self._cells).hexdigest()
+        self._rows = [2 * row - self.crop.top for row in font.rows]
+        cells = pool(np.hstack([font.glyphs[letter] for letter in text]))
+        self._upper, self._lower = cells[0].tobytes(), cells[1].tobytes()
+        self._newest = np.s_[-1, self.crop.top : self.crop.bottom]
+        self.sha256 = hashlib.sha256(bytes(font.rows) + b"\xff" + cells.T.tobytes()).hexdigest()
 
     def __call__(self, observation: Pixels) -> float:
-        newest = as_stacks(observation)[0, -1]
-        for row in self._rows:
-            line = newest[2 * row : 2 * row + 2].T.tobytes()
-            at = line.find(self._cells)
-            while at > 0 and at % 4:
-                at = line.find(self._cells, at + 1)
-            if at >= 0:
-                return 1.0
-        return 0.0
+        return self._find(as_stack(observation)[self._newest].tobytes())
 
     def scores(self, observations: Pixels) -> NDArray[np.float64]:
-        return np.array([self(stack) for stack in as_stacks(observations)])
+        return self.score_crops(self.crop(as_stacks(observations)))
+
+    def score_crops(self, cropped: Pixels) -> NDArray[np.float64]:
+        return np.array([self._find(stack[-1].tobytes()) for stack in cropped], np.float64)
+
+    def _find(self, cells: bytes) -> float:
+        at = cells.find(self._upper)
+        while at >= 0:
+            row, column = divmod(at, WIDTH)
+            on_tiles = row in self._rows and column % 2 == 0 and column + len(self._upper) <= WIDTH
+            if on_tiles and cells.startswith(self._lower, at + WIDTH):
+                return 1.0
+            at = cells.find(self._upper, at + 1)
+        return 0.0
 
     def __repr__(self) -> str:
         return f"Phrase({self.name})"

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from gb_pixel_env.corpus import Episode
-from gb_pixel_env.corpus.episode import stacks_of
 from gb_pixel_env.corpus.select import Mask
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import STACK, Pixels
@@ -16,7 +16,9 @@ from gb_pixel_env.recognisers.phrase import Phrase
 from gb_pixel_env.recognisers.recogniser import Recogniser, Scores
 
 Keys = NDArray[np.int64]
-_REMEMBERED = 300_000  # scores; about 30 MB
+_AGES = np.arange(STACK)
+_BY_AGE = np.random.default_rng(0).integers(1 << 62, size=STACK) * 2 + 1
+_REMEMBERED = 1_300_000  # scores; about 120 MB
 
 
 def blank(frames: Pixels) -> Mask:
@@ -26,9 +28,19 @@ def blank(frames: Pixels) -> Mask:
 
 def stack_keys(frames: Pixels, crop: Crop) -> Keys:
     """For each row, a 64-bit number that equal cropped stacks share, within one process."""
-    hashes = [hash(frame.tobytes()) for frame in np.ascontiguousarray(crop(frames))]
-    stacks = zip(*(hashes[age:] for age in range(STACK)), strict=False)
-    return np.fromiter(map(hash, stacks), np.int64)
+    return _keys(_cut(frames, crop))
+
+
+def _cut(frames: Pixels, crop: Crop) -> Pixels:
+    """A compact copy of the crop. As one item a line, it is copied several times faster."""
+    lines = crop(frames).view(f"V{crop.size[1]}")
+    return np.ascontiguousarray(lines).view(np.uint8)
+
+
+def _keys(cropped: Pixels) -> Keys:
+    pictures = cropped.reshape(len(cropped), -1).view(f"V{cropped[0].size}").ravel().tolist()
+    hashes = np.fromiter(map(hash, pictures), np.int64, len(pictures))
+    return sliding_window_view(hashes, STACK) @ _BY_AGE
 
 
 def distances(these: Pixels, those: Pixels) -> NDArray[Any]:
@@ -46,17 +58,17 @@ class Scorer:
         self.threshold = recogniser.threshold
         self._known: dict[int, float] = {}
 
-    def __call__(self, episode: Episode, wanted: Mask) -> tuple[Scores, Keys]:
+    def __call__(self, frames: Pixels, wanted: Mask) -> tuple[Scores, Keys]:
         """Each row's score, which is -1 where it is not wanted, and its picture's key."""
-        frames = episode.frames()
-        keys = stack_keys(frames, self._recogniser.crop)
-        scores = np.array([self._known.get(key, np.nan) for key in keys.tolist()])
-        scores[~wanted] = -1
-        rows = np.flatnonzero(np.isnan(scores))
-        if len(rows):
-            new, first, back = np.unique(keys[rows], return_index=True, return_inverse=True)
-            fresh = self._recogniser.scores(stacks_of(frames)[rows[first]])
-            scores[rows] = fresh[back]
+        cropped = _cut(frames, self._recogniser.crop)
+        keys, rows = _keys(cropped), np.flatnonzero(wanted)
+        distinct, first, back = np.unique(keys[rows], return_index=True, return_inverse=True)
+        recalled = map(self._known.get, distinct.tolist(), itertools.repeat(np.nan))
+        found = np.fromiter(recalled, np.float64, len(distinct))
+        if len(new := np.flatnonzero(np.isnan(found))):
+            found[new] = self._recogniser.score_crops(cropped[rows[first[new], None] + _AGES])
             if len(self._known) < _REMEMBERED:
-                self._known.update(zip(new.tolist(), fresh.tolist(), strict=True))
+                self._known.update(zip(distinct[new].tolist(), found[new].tolist(), strict=True))
+        scores = np.full(len(keys), -1.0)
+        scores[rows] = found[back]
         return scores, keys

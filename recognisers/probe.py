@@ -29,7 +29,7 @@ class Probe:
         scorer = Scorer(recogniser)
 
         def score(rows: Rows) -> tuple[Scores, Keys]:
-            scores, keys = scorer(rows.episode, rows.open)
+            scores, keys = scorer(rows.episode.frames(), rows.open)
             return scores, np.unique(keys[rows.negative])
 
         self.recogniser, self.episodes = recogniser, list(episodes)

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike
 from gb_pixel_env.network import Crop, Inference, Weights
+from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.network.weights import layer_shapes
-from gb_pixel_env.observation import Pixels, as_stacks
+from gb_pixel_env.observation import Pixels, as_stack, as_stacks
 
 Scores = NDArray[np.float64]
-_BATCH = 64  # larger batches fall out of the processor's cache
+_BATCH_CELLS = 24_000  # larger batches fall out of the processor's cache
 
 
 class Recogniser:
@@ -40,26 +40,30 @@ class Recogniser:
         self.sha256 = weights.sha256
         weights.check(layer_shapes(self.crop, 2))
         self._network = Inference(weights.arrays, self.crop)
+        self._batch = min(256, _BATCH_CELLS // math.prod(self.crop.size))
+        self._memo: Memo[float] = Memo()
 
     @classmethod
     def load(cls, path: PathLike) -> Recogniser:
         return cls(Weights.load(Path(path), "recogniser"))
 
     def __call__(self, observation: Pixels) -> float:
-        stacks = as_stacks(observation)
-        if len(stacks) != 1:
-            raise BadInput(f"Got {len(stacks)} observations, not one. For a batch, use scores().")
-        return float(self._score(stacks)[0])
+        picture = self.crop(as_stack(observation))
+        key = hash(picture.tobytes())
+        score = self._memo.get(key)
+        return self._memo.keep(key, *self._score(picture[None])) if score is None else score
 
     def scores(self, observations: Pixels) -> Scores:
         """For a batch, the very numbers that calling it on each would give."""
-        stacks = as_stacks(observations)
-        batches = [self._score(stacks[i : i + _BATCH]) for i in range(0, len(stacks), _BATCH)]
-        return np.concatenate(batches) if batches else np.zeros(0)
+        return self.score_crops(self.crop(as_stacks(observations)))
 
-    def _score(self, stacks: Pixels) -> Scores:
-        logits: NDArray[Any] = self._network(self.crop(stacks)).astype(np.float64)
-        return 1 / (1 + np.exp(np.minimum(logits[:, 0] - logits[:, 1], 700)))  # type: ignore[no-any-return]
+    def score_crops(self, cropped: Pixels) -> Scores:
+        batches = (cropped[i : i + self._batch] for i in range(0, len(cropped), self._batch))
+        return np.array([score for batch in batches for score in self._score(batch)], np.float64)
+
+    def _score(self, cropped: Pixels) -> list[float]:
+        logits = self._network(cropped).tolist()
+        return [1 / (1 + math.exp(min(no - yes, 700))) for no, yes in logits]
 
     def __repr__(self) -> str:
         return f"Recogniser({self.name!r})"

@@ -105,7 +105,7 @@ class Rows:
         self.held = matching(roles.hold)
         self.open = ~nothing
         if roles.gate is not None:
-            self.open = roles.gate(episode, self.open)[0] >= roles.gate.threshold
+            self.open = roles.gate(episode.frames(), self.open)[0] >= roles.gate.threshold
         usable = ~blank(episode.frames()[STACK - 1 :]) if scene.drop_blank else ~nothing
 
         self.positive = nothing.copy()

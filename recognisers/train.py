@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import torch
@@ -19,7 +20,7 @@ from gb_pixel_env.recognisers.scene import Rows, Scene, widened
 
 PILE_LIMIT = 12_000  # rows drawn for each pile, so that memory does not grow with the corpus
 NEARBY = 12  # decisions on each side of a scene that hold its natural negatives
-BATCH_PER_SIDE = 48
+BATCH_PER_SIDE, SHARES = 48, 2
 FALSE_HISTORIES = 0.3
 
 
@@ -67,11 +68,14 @@ class Trainer:
         for pile, sample in zip(piles, samples, strict=True):
             pile.add(sample.stacks)
 
-    def train(self, steps: int, rate: float) -> Arrays:
+    def train(self, steps: int, rate: float, workers: int) -> Arrays:
         """Carry on from the last call, and return the weights."""
         sides = [[pile.array() for pile in side if len(pile)] for side in self._sides]
 
-        def loss() -> torch.Tensor:
+        def loss(pixels: torch.Tensor, answers: torch.Tensor) -> torch.Tensor:
+            return torch.nn.functional.cross_entropy(self._twin(pixels), answers) / SHARES
+
+        def shares() -> list[Callable[[], torch.Tensor]]:
             drawn = [
                 (pile[self._dice.integers(len(pile), size=BATCH_PER_SIDE // len(piles))], answer)
                 for answer, piles in enumerate(sides)
@@ -83,9 +87,10 @@ class Trainer:
                 batch[swapped, :-1] = self._dice.permutation(batch)[swapped, :-1]
             pixels = torch.from_numpy(batch)
             answers = torch.tensor([answer for stacks, answer in drawn for _ in stacks])
-            return torch.nn.functional.cross_entropy(self._twin(pixels), answers)
+            parts = zip(pixels.chunk(SHARES), answers.chunk(SHARES), strict=True)
+            return [functools.partial(loss, *part) for part in parts]
 
-        fit(self._twin, loss, steps=steps, rate=rate)
+        fit(self._twin, shares, steps=steps, rate=rate, workers=workers)
         return self._twin.to_arrays()
 
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.errors import require_torch
+from gb_pixel_env.errors import require
 from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers.audit import audit
 from gb_pixel_env.recognisers.autocrop import propose_crop
@@ -91,17 +92,18 @@ def train_scene(
 
     ``extra`` episodes are all trained on.
     """
-    require_torch("Training a recogniser")
+    require("torch", "Training a recogniser", extra="train")
     on_stage("selecting")
     corpora = [it for it in (corpus, probe, extra) if it is not None]
     parts = Dealer(scene, corpora, seed, workers).for_training(corpus, probe, extra)
     learning = parts.training + parts.tuning
-    if scene.auto_crop:
-        on_stage("cropping")
-        scene = replace(scene, crop=propose_crop(learning, seed))
-    on_stage("auditing")
-    verdict = _begin(scene, parts, learning)
-    verdict.findings = audit(scene, learning, seed)
+    with threadpool_limits(workers):
+        if scene.auto_crop:
+            on_stage("cropping")
+            scene = replace(scene, crop=propose_crop(learning, seed))
+        on_stage("auditing")
+        verdict = _begin(scene, parts, learning)
+        verdict.findings = audit(scene, learning, seed)
     if poisons := [it.kind for it in verdict.findings if it.poison and it.kind not in scene.allow]:
         verdict.reasons.append(
             "The pile is poisoned, as the warnings say. Fix it, or to train on it all the same, "

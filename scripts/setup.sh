@@ -12,7 +12,7 @@ apt_install() {
   local sudo=
   [ "$(id -u)" = 0 ] || sudo=sudo
   $sudo apt-get update -qq >&2
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >&2
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
 }
 
 make_venv() {
@@ -42,6 +42,8 @@ pip_install() {
 
 install_for_development() {
   command -v sdcc >/dev/null || apt_install sdcc
+  compgen -G "/usr/lib/*/libretro/gambatte_libretro.so" >/dev/null ||
+    [ -n "${GBPIXEL_GAMBATTE:-}" ] || apt_install libretro-gambatte
   pip_install torch torch==2.13.0
-  pip_install development --editable ".[train,dev]"
+  pip_install development --editable ".[train,cluster,dev]"
 }

@@ -17,10 +17,11 @@ from gb_pixel_env.wrappers.decision import Decision, Scorer
 
 
 class Condition:
-    """On each decision, exactly one of :meth:`holds` and :meth:`skip` is called."""
+    """If it ``counts``, exactly one of :meth:`holds` and :meth:`skip` is called a decision."""
 
     parts: tuple[Condition, ...] = ()
     cost = 0  # joined conditions ask the cheap ones first
+    counts = False  # whether it holds a streak that must be counted on every decision
 
     def holds(self, decision: Decision) -> bool:
         raise NotImplementedError
@@ -28,7 +29,8 @@ class Condition:
     def skip(self, decision: Decision) -> None:
         """Nobody needs this decision's answer, so do only what keeps streaks counting."""
         for part in self.parts:
-            part.skip(decision)
+            if part.counts:
+                part.skip(decision)
 
     def fresh(self) -> Condition:
         """A copy with no history."""
@@ -38,6 +40,15 @@ class Condition:
         twin.parts = tuple(part.fresh() for part in self.parts)
         return twin
 
+    def get_state(self) -> list[int]:
+        """Its streaks, for a snapshot."""
+        return [part.streak for part in self.walk() if isinstance(part, Consecutive)]
+
+    def set_state(self, streaks: list[int]) -> None:
+        counters = (part for part in self.walk() if isinstance(part, Consecutive))
+        for part, streak in zip(counters, streaks, strict=True):
+            part.streak = streak
+
     def walk(self) -> Iterator[Condition]:
         yield self
         for part in self.parts:
@@ -46,6 +57,7 @@ class Condition:
     def _contain(self, *parts: Condition) -> None:
         self.parts = tuple(as_condition(part, type(self).__name__) for part in parts)
         self.cost = max(part.cost for part in self.parts)
+        self.counts = any(part.counts for part in self.parts)
 
 
 def as_condition(value: object, user: str) -> Condition:
@@ -120,11 +132,12 @@ class Consecutive(Condition):
         self.decisions = whole_number("A streak's length", decisions, least=1)
         # A longer streak must be counted in any case, so its answer is free.
         self.cost = self.cost if self.decisions == 1 else 0
-        self._streak = 0
+        self.counts = self.counts or self.decisions > 1
+        self.streak = 0
 
     def holds(self, decision: Decision) -> bool:
-        self._streak = self._streak + 1 if self.parts[0].holds(decision) else 0
-        return self._streak >= self.decisions
+        self.streak = self.streak + 1 if self.parts[0].holds(decision) else 0
+        return self.streak >= self.decisions
 
     def skip(self, decision: Decision) -> None:
         if self.decisions > 1:
@@ -141,20 +154,17 @@ class Gated(Condition):
 
     def __init__(self, condition: Condition, by: Condition) -> None:
         self._contain(condition, by)
-        self._has_streak = any(
-            isinstance(part, Consecutive) and part.decisions > 1 for part in condition.walk()
-        )
 
     def holds(self, decision: Decision) -> bool:
         condition, gate = self.parts
         if gate.holds(decision):
             return condition.holds(decision)
-        if self._has_streak:
+        if condition.counts:
             self.parts = (condition.fresh(), gate)
         return False
 
     def skip(self, decision: Decision) -> None:
-        if self._has_streak:
+        if self.parts[0].counts:
             self.holds(decision)
         else:
             super().skip(decision)
@@ -180,10 +190,10 @@ class _Joined(Condition):
     def holds(self, decision: Decision) -> bool:
         settled = False
         for part in self.parts:
-            if settled:
-                part.skip(decision)
-            else:
+            if not settled:
                 settled = part.holds(decision) == self._settled_by
+            elif part.counts:
+                part.skip(decision)
         return settled == self._settled_by
 
 

@@ -15,9 +15,11 @@ Scorer = Callable[[Any], float]
 
 def identity(recogniser: Scorer) -> Hashable:
     """Loaded recognisers go by their hash, since ``gym.make(env.spec)`` copies them."""
+    if hashed := getattr(recogniser, "sha256", None):
+        return hashed  # type: ignore[no-any-return]
     if hasattr(recogniser, "__self__") and hasattr(recogniser, "__name__"):
         return id(recogniser.__self__), recogniser.__name__  # each mention makes a new method
-    return getattr(recogniser, "sha256", None) or id(recogniser)
+    return id(recogniser)
 
 
 class Decision:
@@ -31,14 +33,14 @@ class Decision:
     def score(self, recogniser: Scorer) -> float:
         """The recogniser's answer, which is worked out at most once."""
         key = identity(recogniser)
-        if key not in self._scores:
-            score = float(recogniser(self.observation))
+        score = self._scores.get(key)
+        if score is None:
+            score = self._scores[key] = float(recogniser(self.observation))
             if not 0 <= score <= 1:
                 raise BadInput(
                     f"{recogniser!r} gave {score}. Make it return a probability, 0 to 1."
                 )
-            self._scores[key] = score
-        return self._scores[key]
+        return score
 
     def score_if_run(self, recogniser: Scorer) -> float | None:
         return self._scores.get(identity(recogniser))
@@ -47,7 +49,7 @@ class Decision:
 def _read_only(observation: Any) -> Any:
     if isinstance(observation, np.ndarray):
         view = observation.view()
-        view.flags.writeable = False
+        view.setflags(write=False)
         return view
     if isinstance(observation, Mapping):
         return MappingProxyType({key: _read_only(part) for key, part in observation.items()})

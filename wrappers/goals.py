@@ -57,6 +57,15 @@ class _GoalWrapper(_Watcher):
         self.machine.reset()
         return super().reset(seed=seed, options=options)
 
+    def describe_state(self) -> Any:
+        return [rule.outline() for rule in self.machine.rules]
+
+    def get_state(self) -> Any:
+        return self.machine.get_state()
+
+    def set_state(self, state: Any) -> None:
+        self.machine.set_state(state)
+
     def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
         if self._shown is None:
             goal = self.machine.step(observation)
@@ -117,6 +126,7 @@ class GoalObservation(_Watcher):
         gym.utils.RecordConstructorArgs.__init__(self, goals=list(goals))
         gym.Wrapper.__init__(self, env)
         self.goals = tuple(goals)
+        self._indices = {goal: i for i, goal in enumerate(goals)}
         machine = _machine_in(env) or GoalMachine(())
         self._default = machine.default
         self.require(machine.goals)
@@ -132,9 +142,9 @@ class GoalObservation(_Watcher):
             )
 
     def index(self, goal: str) -> int:
-        if goal not in self.goals:
+        if goal not in self._indices:
             self.require([goal])
-        return self.goals.index(goal)
+        return self._indices[goal]
 
     def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
         return {"pixels": observation, "goal": self.index(info.get("goal", self._default))}, info

@@ -46,6 +46,11 @@ class Rule:
         """Every condition in the rule, however deep."""
         return [*self.when.walk(), *(self.until.walk() if self.until else ())]
 
+    def outline(self) -> tuple[Any, ...]:
+        """Rules with the same outline can take each other's state."""
+        kinds = [type(condition).__name__ for condition in self.conditions()]
+        return self.goal, self.latch, *kinds
+
 
 class _RuleState:
     def __init__(self, rule: Rule) -> None:
@@ -57,15 +62,30 @@ class _RuleState:
         self._when = self.rule.when.fresh()
         self._until: Condition | None = None
 
-    def advance(self, decision: Decision) -> None:
+    def advance(self, decision: Decision) -> bool:
+        """Returns whether it fired or released."""
         self.was_active = self.active
         if not (self.active and self.rule.latch):
             self.active = self._when.holds(decision)
             if self.active and self.rule.until is not None:
                 self._until = self.rule.until.fresh()
         elif self._until is not None:
-            self._when.skip(decision)
+            if self._when.counts:
+                self._when.skip(decision)
             self.active = not self._until.holds(decision)
+        return self.active != self.was_active
+
+    def get_state(self) -> tuple[Any, ...]:
+        until = None if self._until is None else self._until.get_state()
+        return self.active, self.was_active, self._when.get_state(), until
+
+    def set_state(self, state: tuple[Any, ...]) -> None:
+        self.reset()
+        self.active, self.was_active, when, until = state
+        self._when.set_state(when)
+        if until is not None and self.rule.until is not None:
+            self._until = self.rule.until.fresh()
+            self._until.set_state(until)
 
 
 @dataclass
@@ -74,8 +94,15 @@ class _Shared:
 
     episode: int = 0
     holding: frozenset[str] = frozenset()  # the goals active on the previous decision
-    active: set[str] = field(default_factory=set)
+    active: dict[int, str] = field(default_factory=dict)  # goals, by their rules' priorities
+    changes: int = 0  # firings and releases so far. While there is none, no goal can change
     seen: tuple[Any, Decision] | None = None
+
+    def note(self, state: _RuleState) -> None:
+        self.changes += 1
+        self.active[state.rule.priority] = state.rule.goal
+        if not state.active:
+            del self.active[state.rule.priority]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "seen": None}
@@ -97,6 +124,7 @@ class GoalMachine:
     goal: str
     events: tuple[Event, ...]
     _driver: _RuleState | None
+    _changes: int
 
     def __init__(
         self,
@@ -142,19 +170,23 @@ class GoalMachine:
     def reset(self) -> None:
         if self._innermost:
             self._shared.episode += 1
-            self._shared.active = set()
+            self._shared.active.clear()
         self._forget()
 
     def step(self, observation: Any) -> str:
         """Advance every rule by one decision, and return the goal."""
-        if self._episode != self._shared.episode:  # a wrapper in between reset the episode
+        shared = self._shared
+        if self._episode != shared.episode:  # a wrapper in between reset the episode
             self._forget()
         decision = self._decision(observation)
         for state in self._own:
-            state.advance(decision)
-            if state.active:
-                self._shared.active.add(state.rule.goal)
-        driver = next((state for state in self._ranked if state.active), None)
+            if state.advance(decision):
+                shared.note(state)
+        if shared.changes == self._changes:
+            self.events = ()
+            return self.goal
+        self._changes = shared.changes
+        driver = self._highest()
         self.events = tuple(
             (state.rule.goal, event)
             for state in self._ranked
@@ -169,10 +201,27 @@ class GoalMachine:
         self.reset()
         return [self.step(observation) for observation in observations]
 
+    def get_state(self) -> list[tuple[Any, ...]]:
+        """Its own rules' latches and streaks, as plain data."""
+        return [state.get_state() for state in self._own]
+
+    def set_state(self, states: list[tuple[Any, ...]]) -> None:
+        """Go back to a ``get_state`` of the same rules. Do so first for the machine ``below``."""
+        self._forget()
+        for state, saved in zip(self._own, states, strict=True):
+            state.set_state(saved)
+            self._shared.note(state)
+        self._shared.seen = None
+        self._driver = self._highest()
+        self.goal = self._driver.rule.goal if self._driver else self.default
+
+    def _highest(self) -> _RuleState | None:
+        return next((state for state in self._ranked if state.active), None)
+
     def _forget(self) -> None:
         for state in self._own:
             state.reset()
-        self._episode = self._shared.episode
+        self._episode, self._changes = self._shared.episode, -1
         self._driver = None
         self.goal = self.default
         self.events = ()
@@ -180,7 +229,7 @@ class GoalMachine:
     def _decision(self, observation: Any) -> Decision:
         shared = self._shared
         if self._innermost:
-            shared.holding, shared.active = frozenset(shared.active), set()
+            shared.holding = frozenset(shared.active.values())
         elif shared.seen is not None:
             seen, decision = shared.seen  # scores carry over unless a wrapper changed the picture
             if seen is observation or data_equivalence(seen, observation, exact=True):

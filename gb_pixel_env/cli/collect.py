@@ -30,14 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the chance a decision of a burst of random buttons (default: %(default)s)",
     )
     add("--doors", action="store_true", help="have the teacher go in and out of doors on purpose")
-    common.add_job_flags(parser, "a new folder in corpora/")
+    common.add_job_flags(parser, "a new folder in corpora/", ray=True)
 
 
 def execute(options: argparse.Namespace) -> common.Result:
     stray = 0 if options.driver == "random" else options.stray
     driver = NamedDriver(options.driver, stray, options.doors)
     setup = common.setup_from(options, driver, own_goals=options.driver == "student")
-    player = Player(setup)
+    player, workers = Player(setup), common.workers_from(options)
     setup = replace(setup, budget=min(player.game.budget, options.decisions))
     folder = options.out or common.unused_folder("corpora", player.game.profile.name)
     recipe = {"stray": stray, "doors": options.doors, "seed": options.seed}
@@ -48,7 +48,7 @@ def execute(options: argparse.Namespace) -> common.Result:
             folder,
             decisions=options.decisions,
             seed=options.seed,
-            workers=options.workers,
+            workers=workers,
             on_progress=lambda done: update(completed=done),
         )
     return {"decisions": corpus.decisions, "episodes": len(corpus), "out": str(folder)}

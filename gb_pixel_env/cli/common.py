@@ -14,12 +14,13 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from gb_pixel_env.cluster import Cluster
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.playing import Setup
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.teaching.drivers import NamedDriver
-from gb_pixel_env.workers import usable_cores
+from gb_pixel_env.workers import Workers, usable_cores
 
 Result = dict[str, Any]
 STRAY = 0.03
@@ -42,11 +43,20 @@ def chance(text: str) -> float:
     raise argparse.ArgumentTypeError(f"needs a chance from 0 to 0.5, not {text!r}")
 
 
-def add_job_flags(parser: argparse.ArgumentParser, out: str) -> None:
+def add_job_flags(parser: argparse.ArgumentParser, out: str, *, ray: bool = False) -> None:
     add = parser.add_argument
     add("--seed", type=at_least(0), default=0, help="the first seed (default: 0)")
-    add("--workers", type=at_least(1), default=usable_cores(), help="(default: one a core)")
+    cores = None if ray else usable_cores()
+    add("--workers", type=at_least(1), default=cores, help="(default: one a core)")
+    if ray:
+        add("--ray", metavar="ADDRESS", help="play on this Ray cluster: HOST:PORT, or auto")
     add("--out", type=Path, metavar="DIR", help=f"where results go (default: {out})")
+
+
+def workers_from(options: argparse.Namespace) -> Workers:
+    if options.ray is None:
+        return options.workers or usable_cores()
+    return Cluster(options.ray, options.workers)
 
 
 def add_game_flags(parser: argparse.ArgumentParser, game: str = "game") -> None:
@@ -60,7 +70,7 @@ def add_game_flags(parser: argparse.ArgumentParser, game: str = "game") -> None:
     )
     add("--rom", metavar="FILE", help="the ROM (default: the profile's, or from $GBPIXEL_ROMS)")
     add("--goals", metavar="FILE|none", help="a goal file (default: the game's own)")
-    add("--emulator", default="pyboy", help="(default: %(default)s)")
+    add("--emulator", default="pyboy", metavar="pyboy|gambatte", help="(default: %(default)s)")
     add("--state", metavar="FILE", help="start from this state instead of a cold boot")
     add("--budget", type=at_least(1), help="decisions an episode (default: the profile's)")
 

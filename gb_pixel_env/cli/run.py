@@ -22,12 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--runs", type=common.at_least(1), default=30, help="(default: %(default)s)")
     add("--policy", default="student", metavar="student|teacher|random|FILE")
     add("--no-film", action="store_true", help="do not film a run")
-    common.add_job_flags(parser, "a new folder in runs/")
+    common.add_job_flags(parser, "a new folder in runs/", ray=True)
 
 
 def execute(options: argparse.Namespace) -> common.Result:
     setup = common.setup_from(options, NamedDriver(options.policy), own_goals=True)
-    player = Player(setup)
+    player, workers = Player(setup), common.workers_from(options)
     profile = player.game.profile
     links = [link.name for link in profile.links]
     folder = options.out or common.unused_folder("runs", profile.name)
@@ -36,7 +36,7 @@ def execute(options: argparse.Namespace) -> common.Result:
     records: list[Record] = []
     seeds = range(options.seed, options.seed + options.runs)
     with common.progress_bar("runs", options.runs) as update, Curves(folder, links) as curves:
-        for record in play_runs(setup, folder, seeds, options.workers):
+        for record in play_runs(player, folder, seeds, workers):
             records.append(record)
             curves.add(record)
             crossed = sum(each["crossed"] for each in records)

@@ -20,7 +20,8 @@ from gb_pixel_env.observation import Info, Pixels, as_stacks
 class RecordCorpus(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Add every episode played to the corpus at ``path``, whole and with ``info["labels"]``.
 
-    An episode ends when the environment ends it, or at ``reset()`` or ``close()``.
+    An episode ends when the environment ends it, or at ``reset()`` or ``close()``. Restoring a
+    snapshot begins another, so that no episode holds a jump.
     """
 
     def __init__(self, env: gym.Env[Any, Any], path: PathLike) -> None:
@@ -36,16 +37,26 @@ class RecordCorpus(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
         observation, info = self.env.reset(seed=seed, options=options)
         if "labels" not in info:
             raise BadInput('RecordCorpus needs info["labels"]. Pass labels=True to gym.make.')
-        self._writer = EpisodeWriter(_pixels(observation), info["labels"], seed=seed)
+        self._last = _pixels(observation).copy(), dict(info["labels"])
+        self._writer = EpisodeWriter(*self._last, seed=seed)
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
         observation, reward, terminated, truncated, info = self.env.step(action)
+        self._last = _pixels(observation).copy(), dict(info["labels"])
         if self._writer is not None:
-            self._writer.add(np.asarray(action).item(), _pixels(observation), info["labels"])
+            self._writer.add(np.asarray(action).item(), *self._last)
         if terminated or truncated:
             self._finish()
         return observation, reward, terminated, truncated, info
+
+    def get_state(self) -> Any:
+        return self._last
+
+    def set_state(self, state: Any) -> None:
+        self._finish()
+        self._last = state
+        self._writer = EpisodeWriter(*self._last, seed=None)
 
     def close(self) -> None:
         self._finish()

@@ -5,6 +5,8 @@ from __future__ import annotations
 import io
 import warnings
 
+import numpy as np
+
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.emulators.watchdog import watchdog
 from gb_pixel_env.errors import BadInput
@@ -38,6 +40,7 @@ class PyBoyEmulator:
             self._pyboy.rtc_lock_experimental(True)
         self._colour = rom.colour
         self._screen: Pixels = self._pyboy.screen.ndarray  # a live buffer
+        self._words = self._screen.view("<u4")[:, :, 0]
         self._has_drawn = False
 
     def press(self, button: str | None, hold: int, idle: int) -> None:
@@ -53,14 +56,13 @@ class PyBoyEmulator:
         self._has_drawn = True
 
     def grey(self) -> Pixels:
-        return luma(self._screen) if self._colour else self._screen[:, :, 0]
+        # The cast keeps each pixel's red byte, and is faster than striding over the others.
+        return luma(self._screen) if self._colour else self._words.astype(np.uint8)
 
     def rgb(self) -> Pixels:
         return self._screen[:, :, :3].copy()
 
     def read(self, address: int, count: int) -> bytes:
-        if count == 1:
-            return bytes((self._pyboy.memory[address],))
         return bytes(self._pyboy.memory[address : address + count])
 
     def save(self) -> bytes:

@@ -57,10 +57,16 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
             {**info, "is_success": success},
         )
 
+    def get_state(self) -> Any:
+        return tuple(self.reached), self._decisions
+
+    def set_state(self, state: Any) -> None:
+        self.reached, self._decisions = list(state[0]), state[1]
+
     def _grade(self) -> bool:
         labels = self._game.read_labels()
-        for link in self.links[len(self.reached) :]:
-            if not link.done(labels):
+        while len(self.reached) < len(self.links):
+            if not self.links[len(self.reached)].done(labels):
                 return False
             self.reached.append(self._decisions)
         return True

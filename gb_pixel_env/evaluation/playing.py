@@ -24,7 +24,7 @@ MakeDriver = Callable[[Profile, Sequence[str]], Driver]  # from the profile and 
 
 @dataclass(frozen=True)
 class Setup:
-    """All that a worker process needs to play. ``driver`` must pickle."""
+    """What to play, and who plays it."""
 
     game: PathLike | None
     driver: MakeDriver

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.evaluation.playing import Player, Setup
+from gb_pixel_env.evaluation.playing import Player
 from gb_pixel_env.files import check_format, write_whole
-from gb_pixel_env.workers import in_order
+from gb_pixel_env.workers import Workers, in_order
 
 FORMAT = 1
 RECORDS = "runs.jsonl"
@@ -22,8 +21,8 @@ Record = dict[str, Any]
 class Runner:
     """Call it with a seed to play that seed and get its record."""
 
-    def __init__(self, setup: Setup) -> None:
-        self._player = Player(setup)
+    def __init__(self, player: Player) -> None:
+        self._player = player
 
     def __call__(self, seed: int) -> Record:
         player, buttons, events = self._player, [], []
@@ -56,13 +55,15 @@ def read_records(folder: Path) -> list[Record]:
     return records
 
 
-def play_runs(setup: Setup, folder: Path, seeds: Sequence[int], workers: int) -> Iterator[Record]:
+def play_runs(
+    player: Player, folder: Path, seeds: Sequence[int], workers: Workers
+) -> Iterator[Record]:
     """Each seed's record, in order. Those already in ``folder`` are not played again."""
     path = folder / RECORDS
     kept = {record["seed"]: record for record in (read_records(folder) if path.exists() else ())}
     write_whole(path, "".join(map(_line, kept.values())).encode())
     wanted = [seed for seed in seeds if seed not in kept]
-    played = in_order(functools.partial(Runner, setup), wanted, min(workers, len(wanted)))
+    played = in_order(Runner(player), wanted, workers)
     with contextlib.closing(played), path.open("a", encoding="utf-8", newline="\n") as file:
         for seed in seeds:
             if seed not in kept:

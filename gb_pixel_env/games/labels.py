@@ -6,7 +6,7 @@ They label, teach and grade. Nothing on the play path may import this module.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from gb_pixel_env.emulators.interface import Emulator
 from gb_pixel_env.errors import choices
@@ -16,27 +16,46 @@ from gb_pixel_env.selector import Selector
 from gb_pixel_env.tables import Table
 
 Labels = dict[str, int]
-# From the emulator, the labels so far, the previous decision's (empty after a reset),
+# From an image of memory, the labels so far, the previous decision's (empty after a reset),
 # and a scratch table that lasts the episode.
-Label = Callable[[Emulator, Labels, Labels, Labels], int]
+Reading = Callable[[bytearray, Labels, Labels, Labels], int]
+_WORTH_SKIPPING = 32  # bytes; a shorter gap costs less than another read
+
+
+class Label(NamedTuple):
+    """``spans`` are the addresses that ``read`` needs in the image."""
+
+    read: Reading
+    spans: tuple[range, ...] = ()
 
 
 class LabelReader:
-    def __init__(self, labels: Mapping[str, Label], emulator: Emulator) -> None:
-        self._labels = tuple(labels.items())
-        self._emulator = emulator
+    """``past`` is all that labels remember of the episode."""
+
+    def __init__(self, labels: Mapping[str, Label]) -> None:
+        self._readings = [(name, label.read) for name, label in labels.items()]
+        self._image = bytearray(0x10000)
+        self._spans: list[list[int]] = []
+        spans = (span for label in labels.values() for span in label.spans)
+        for span in sorted(spans, key=lambda span: span.start):
+            if self._spans and span.start <= self._spans[-1][1] + _WORTH_SKIPPING:
+                self._spans[-1][1] = max(self._spans[-1][1], span.stop)
+            else:
+                self._spans.append([span.start, span.stop])
         self.reset()
 
     def reset(self) -> None:
-        self._previous: Labels = {}
-        self._scratch: Labels = {}
+        self.past: tuple[Labels, Labels] = {}, {}
 
-    def read(self) -> Labels:
+    def read(self, emulator: Emulator) -> Labels:
         """Call once a decision."""
+        image, (previous, scratch) = self._image, self.past
+        for start, stop in self._spans:
+            image[start:stop] = emulator.read(start, stop - start)
         now: Labels = {}
-        for name, label in self._labels:
-            now[name] = label(self._emulator, now, self._previous, self._scratch)
-        self._previous = now
+        for name, read in self._readings:
+            now[name] = read(image, now, previous, scratch)
+        self.past = now, scratch
         return now
 
 
@@ -52,7 +71,7 @@ def parse_labels(table: Table, text: TextLayout | None) -> dict[str, Label]:
         elif kind == "says":
             labels[name] = _says(entry, text)
         else:
-            labels[name] = _DERIVED[kind](name, entry, list(labels))
+            labels[name] = Label(_DERIVED[kind](name, entry, list(labels)))
     return labels
 
 
@@ -69,9 +88,12 @@ def _from_memory(name: str, entry: Table) -> dict[str, Label]:
     first = entry.number("address", 0, 0x10000 - size - stride * (count - 1))
 
     def at(address: int) -> Label:
-        return lambda emulator, *_: (
-            (int.from_bytes(emulator.read(address, size), byte_order) >> shift & mask) + add
-        )
+        def read(image: bytearray, _: Labels, __: Labels, ___: Labels) -> int:
+            value = image[address] if size == 1 else int.from_bytes(image[address:end], byte_order)
+            return (value >> shift & mask) + add
+
+        end = address + size
+        return Label(read, (range(address, end),))
 
     if "count" not in entry:
         return {name: at(first)}
@@ -82,24 +104,32 @@ def _says(entry: Table, text: TextLayout | None) -> Label:
     entry.only("says")
     if text is None:
         raise entry.error("'says' needs to know where text is. Add a [text] table to the profile.")
-    tiles, rows = entry.parsed("says", text.encode), text.row_addresses
-    return lambda emulator, *_: int(any(tiles in emulator.read(row, 20) for row in rows))
+    tiles = entry.parsed("says", text.encode)
+    rows = tuple(range(start, start + 20) for start in text.row_addresses)
+
+    def read(image: bytearray, _: Labels, __: Labels, ___: Labels) -> int:
+        for row in rows:
+            if image.find(tiles, row.start, row.stop) >= 0:
+                return 1
+        return 0
+
+    return Label(read, rows)
 
 
-def _formula(name: str, entry: Table, earlier: list[str]) -> Label:
+def _formula(name: str, entry: Table, earlier: list[str]) -> Reading:
     entry.only("formula")
     formula = entry.parsed("formula", lambda text: parse_formula(text, earlier))
     return lambda _, now, *__: formula(now)
 
 
-def _before(name: str, entry: Table, earlier: list[str]) -> Label:
+def _before(name: str, entry: Table, earlier: list[str]) -> Reading:
     """What another label was before it last changed; -1 until it has."""
     entry.only("before")
     other = entry.get("before", str)
     if other not in earlier:
         raise entry.error(f"no earlier label is called {other!r}. {choices(other, earlier)}")
 
-    def label(_: Emulator, now: Labels, previous: Labels, __: Labels) -> int:
+    def label(_: bytearray, now: Labels, previous: Labels, __: Labels) -> int:
         if not previous:
             return -1
         return previous[name] if now[other] == previous[other] else previous[other]
@@ -107,7 +137,7 @@ def _before(name: str, entry: Table, earlier: list[str]) -> Label:
     return label
 
 
-def _since(name: str, entry: Table, earlier: list[str]) -> Label:
+def _since(name: str, entry: Table, earlier: list[str]) -> Reading:
     """1 from a decision on which ``since`` holds, up to one on which ``until`` does."""
     entry.only("since", "until")
     since = selector(entry, "since", earlier)
@@ -115,12 +145,12 @@ def _since(name: str, entry: Table, earlier: list[str]) -> Label:
     return lambda _, now, previous, __: int(not until(now) if previous.get(name) else since(now))
 
 
-def _first_run(name: str, entry: Table, earlier: list[str]) -> Label:
+def _first_run(name: str, entry: Table, earlier: list[str]) -> Reading:
     """1 during the first unbroken run of ``first_run`` in each stretch of ``within``."""
     entry.only("first_run", "within")
     run, within = selector(entry, "first_run", earlier), selector(entry, "within", earlier)
 
-    def label(_: Emulator, now: Labels, previous: Labels, spent: Labels) -> int:
+    def label(_: bytearray, now: Labels, previous: Labels, spent: Labels) -> int:
         if not within(now):
             spent[name] = 0
             return 0

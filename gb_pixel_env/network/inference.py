@@ -27,7 +27,7 @@ class Inference:
     def __call__(self, cropped: Pixels) -> NDArray[np.float32]:
         if self._session is None:
             self._session = self._open()
-        (outputs,) = self._session.run(None, {"pixels": np.ascontiguousarray(cropped)})
+        (outputs,) = self._session.run(["outputs"], {"pixels": np.ascontiguousarray(cropped)})
         return outputs  # type: ignore[no-any-return]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -57,6 +57,7 @@ class Inference:
             then("Relu")
             then("Gemm", "head.weight", "head.bias", transB=1)
 
+        nodes[-1].output[0] = "outputs"
         constants = {"centre": np.float32(INPUT_CENTRE), "scale": np.float32(INPUT_SCALE)}
         values = {**self._arrays, **constants}
         shape: list[str | int] = ["batch", STACK, *self._crop.size]
@@ -64,7 +65,7 @@ class Inference:
             nodes,
             "network",
             [helper.make_tensor_value_info("pixels", TensorProto.UINT8, shape)],
-            [helper.make_tensor_value_info(nodes[-1].output[0], TensorProto.FLOAT, None)],
+            [helper.make_tensor_value_info("outputs", TensorProto.FLOAT, None)],
             [numpy_helper.from_array(np.asarray(values[n]), n) for x in nodes for n in x.input[1:]],
         )
         model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])

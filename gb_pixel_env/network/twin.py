@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import torch
 from torch import Tensor, nn
@@ -63,14 +65,19 @@ class Twin(nn.Module):
 
 def fit(
     twin: Twin,
-    loss: Callable[[], Tensor],
+    batch: Callable[[], Sequence[Callable[[], Tensor]]],
     *,
     steps: int,
     rate: float,
     adapter_rate: float = 0.0,
-    on_step: Callable[[float], None] = lambda _: None,
+    workers: int = 1,
 ) -> None:
-    """Minimise ``loss``, which draws its own batches. The rate warms up, then falls to zero."""
+    """Minimise a loss. The rate warms up, then falls to zero.
+
+    ``batch`` draws a batch, and returns it as shares: functions whose results add up to the loss.
+    Each share runs on one thread. Torch's own threads would make the rounding, and so the
+    weights, depend on how many there are.
+    """
     base = [value for name, value in twin.named_parameters() if not name.startswith("adapters")]
     groups = [
         {"params": base, "lr": rate, "weight_decay": 0.02},
@@ -80,15 +87,27 @@ def fit(
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min(1, (step + 1) / 50) * (1 + math.cos(math.pi * step / steps)) / 2
     )
-    torch.set_flush_denormal(True)  # a confident network's tiny gradients slow a CPU severalfold
+    learning = [value for value in twin.parameters() if value.requires_grad]
+
+    def gradients(share: Callable[[], Tensor]) -> tuple[Tensor, ...]:
+        return torch.autograd.grad(share(), learning)
+
+    threads = torch.get_num_threads()
+    _prepare_thread()
     try:
-        for _ in range(steps):
-            value = loss()
-            optimiser.zero_grad()
-            value.backward()  # type: ignore[no-untyped-call]
-            nn.utils.clip_grad_norm_(twin.parameters(), 1.0, foreach=True)
-            optimiser.step()
-            schedule.step()
-            on_step(value.item())
+        with ThreadPoolExecutor(workers, initializer=_prepare_thread) as pool:
+            for _ in range(steps):
+                shares = (pool.map if workers > 1 else map)(gradients, batch())
+                for value, parts in zip(learning, zip(*shares, strict=True), strict=True):
+                    value.grad = torch.empty_like(value).copy_(functools.reduce(torch.add, parts))
+                nn.utils.clip_grad_norm_(learning, 1.0, foreach=True)
+                optimiser.step()
+                schedule.step()
     finally:
         torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
+
+
+def _prepare_thread() -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # a confident network's tiny gradients slow a CPU severalfold

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import bisect
+import itertools
+import math
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,13 +16,28 @@ from gb_pixel_env.errors import BadInput, choices, whole_number
 from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop, Inference, Weights
+from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.network.weights import HIDDEN, layer_shapes
-from gb_pixel_env.observation import BUTTONS, DEFAULT_GOAL, Pixels, as_stacks
+from gb_pixel_env.observation import (
+    BUTTONS,
+    DEFAULT_GOAL,
+    HEIGHT,
+    SHAPE,
+    STACK,
+    WIDTH,
+    Pixels,
+    as_stack,
+    as_stacks,
+)
 
 State = tuple[NDArray[Any], ...]
+Floats = NDArray[np.float64]
 
 SURE = 0.8  # a button above this is taken; below it, buttons are sampled
 BACK_OFF = 1.0  # what a button's logit loses each time it brings nothing new to the screen
+_NO_PAST = [0.0] * (2 + len(BUTTONS))
+_FRAME = HEIGHT * WIDTH
+_EARLIER_FRAMES = [(age * _FRAME, (age + 1) * _FRAME) for age in range(STACK - 1)]
 
 
 class Student:
@@ -48,14 +66,18 @@ class Student:
                     f"The student {weights.path} was not taught the goal {goal!r}. "
                     f"{choices(goal, self.goals)}"
                 )
-        order = [self.goals.index(goal) for goal in shown]
-        self._shift, self._gain, self._bias = (
-            np.vstack([np.zeros(size, np.float32), *weights.arrays.get(f"adapters.{name}", ())])[
-                order
-            ]
-            for name, size in sizes.items()
-        )
+        self._heads = [self._head(self.goals.index(goal)) for goal in shown]
         self._base = Inference(weights.arrays, Crop(), head=False)
+        self._memo: Memo[list[float]] = Memo()
+
+    def _head(self, goal: int) -> tuple[Floats, Floats, Floats]:
+        """The goal's shift, and the head's weights and bias with the rest of its adapter."""
+        arrays = self.weights.arrays
+        weight, bias = arrays["head.weight"].astype(float), arrays["head.bias"].astype(float)
+        if goal == 0:
+            return np.zeros(HIDDEN), weight, bias
+        shift, gain, more = (arrays[f"adapters.{it}"][goal - 1] for it in ("shift", "gain", "bias"))
+        return shift.astype(float), weight * (1 + gain), bias + more
 
     @classmethod
     def load(
@@ -65,17 +87,20 @@ class Student:
         path = catalogue.locate(source, catalogue.STUDENT, "student")
         return cls(Weights.load(path, "student"), seed=seed, goals=goals)
 
-    def logits(self, stacks: Pixels, goals: NDArray[Any]) -> NDArray[np.float32]:
+    def logits(self, stacks: Pixels, goals: NDArray[Any]) -> Floats:
         """Each button's logit, before any back-off, for a batch of stacks and goal indices."""
-        if goals.min() < 0 or goals.max() >= len(self._bias):
+        pairs = zip(as_stacks(stacks), goals.tolist(), strict=True)
+        return np.array([self._logits(stack, goal) for stack, goal in pairs])
+
+    def _logits(self, stack: Pixels, goal: int) -> list[float]:
+        if not 0 <= goal < len(self._heads):
             raise BadInput(
-                f"The observation shows a goal index outside 0 to {len(self._bias) - 1}. "
+                f"The observation shows a goal index outside 0 to {len(self._heads) - 1}. "
                 "Pass the environment's goal names to Student.load(..., goals=)."
             )
-        hidden = np.maximum(self._base(stacks) + self._shift[goals], 0) * (1 + self._gain[goals])
-        head, bias = self.weights.arrays["head.weight"], self.weights.arrays["head.bias"]
-        # Not a matrix product, whose rounding depends on the size of the batch.
-        return (hidden[:, None] * head).sum(axis=2) + bias + self._bias[goals]  # type: ignore[no-any-return]
+        shift, weight, bias = self._heads[goal]
+        hidden = np.maximum(self._base(stack[None])[0] + shift, 0.0)
+        return (weight.dot(hidden) + bias).tolist()  # type: ignore[no-any-return]
 
     def predict(
         self,
@@ -90,31 +115,41 @@ class Student:
         in the seed's stream. Play is always repeatable, so ``deterministic`` changes nothing.
         Bare pixels are played under the first goal.
         """
-        shown = observation if isinstance(observation, Mapping) else {"pixels": observation}
-        stacks = as_stacks(shown["pixels"])
-        count = len(stacks)
-        goals = np.broadcast_to(np.asarray(shown.get("goal", 0), np.int64).reshape(-1), count)
-        if state is None:
-            state = np.zeros(count, int), np.zeros(count, int), np.zeros((count, len(BUTTONS)))
-        decisions, buttons, penalties = (part.copy() for part in state)
+        pixels, goal = observation, 0
+        if type(observation) is dict or isinstance(observation, Mapping):
+            pixels, goal = observation["pixels"], observation.get("goal", 0)
+        pixels = np.asarray(pixels)
+        if pixels.ndim == len(SHAPE) and episode_start is None and type(goal) is int:
+            past = _NO_PAST if state is None else state[0][0].tolist()
+            button, past = self._decide(as_stack(pixels), goal, past)
+            return np.array(button, np.int64), (np.array([past]),)
+        stacks = as_stacks(pixels)
+        goals = np.broadcast_to(np.asarray(goal, np.int64).reshape(-1), len(stacks)).tolist()
+        pasts = np.array([_NO_PAST] * len(stacks)) if state is None else state[0].copy()
         if episode_start is not None:
-            decisions[np.asarray(episode_start, bool).reshape(-1)] = 0
-        for i, logits in enumerate(self.logits(stacks, goals)):
-            newest = stacks[i, -1].tobytes()
-            # Tiles animate, so "nothing new" means any earlier frame, not just the last.
-            if decisions[i] and any(newest == frame.tobytes() for frame in stacks[i, :-1]):
-                penalties[i, buttons[i]] += BACK_OFF
-            else:
-                penalties[i] = 0
-            buttons[i] = self._choose(logits - penalties[i], int(decisions[i]), newest)
-        actions = buttons.astype(np.int64).reshape(np.shape(shown["pixels"])[:-3])
-        return actions, (decisions + 1, buttons, penalties)
+            pasts[np.asarray(episode_start, bool).reshape(-1)] = _NO_PAST
+        buttons, after = zip(*map(self._decide, stacks, goals, pasts.tolist()), strict=True)
+        return np.array(buttons, np.int64).reshape(pixels.shape[:-3]), (np.array(after),)
 
-    def _choose(self, logits: NDArray[Any], decision: int, frame: bytes) -> int:
-        odds = np.exp(logits - logits.max())
-        chances = odds / odds.sum()
-        if chances.max() > SURE:
-            return int(chances.argmax())
-        # The frame keeps draws varied for a caller who never passes the state back.
-        dice = np.random.default_rng([self.seed, decision, zlib.crc32(frame)])
-        return int(dice.choice(len(BUTTONS), p=chances))
+    def _decide(self, stack: Pixels, goal: int, past: list[float]) -> tuple[int, list[float]]:
+        """``past`` holds the decisions so far, the last button, and each button's penalty."""
+        picture = stack.tobytes()
+        key = hash(picture), goal
+        logits = self._memo.get(key) or self._memo.keep(key, self._logits(stack, goal))
+        decision, last, *penalties = past
+        newest = picture[-_FRAME:]
+        # Tiles animate, so "nothing new" means any earlier frame, not just the last.
+        if decision and newest in (picture[a:b] for a, b in _EARLIER_FRAMES):
+            penalties[int(last)] += BACK_OFF
+            logits = [logit - penalty for logit, penalty in zip(logits, penalties, strict=True)]
+        else:
+            penalties = _NO_PAST[2:]
+        best = max(logits)
+        odds = [math.exp(logit - best) for logit in logits]
+        total = sum(odds)
+        if 1 / total > SURE:
+            button = logits.index(best)
+        else:  # the frame keeps draws varied for a caller who never passes the state back
+            dice = np.random.default_rng([self.seed, int(decision), zlib.crc32(newest)])
+            button = bisect.bisect(list(itertools.accumulate(odds[:-1])), dice.random() * total)
+        return button, [decision + 1, button, *penalties]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import itertools
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +12,7 @@ from gb_pixel_env.corpus.episode import EpisodeWriter
 from gb_pixel_env.corpus.folder import add_episode, episode_paths
 from gb_pixel_env.evaluation.playing import Player, Setup
 from gb_pixel_env.observation import Pixels
-from gb_pixel_env.workers import in_order
+from gb_pixel_env.workers import Workers, in_order
 
 
 class Recorder:
@@ -45,7 +44,7 @@ def collect(
     *,
     decisions: int,
     seed: int,
-    workers: int,
+    workers: Workers,
     on_progress: Callable[[int], None] = lambda _: None,
 ) -> Corpus:
     """Add whole episodes until ``folder`` holds ``decisions``. Episode ``i`` has ``seed + i``."""
@@ -53,7 +52,7 @@ def collect(
     done = Corpus(folder).decisions if begun else 0
     on_progress(done)
     if done < decisions:
-        recorder = functools.partial(Recorder, setup)
+        recorder = Recorder(setup)
         with contextlib.closing(in_order(recorder, itertools.count(seed + begun), workers)) as work:
             while done < decisions:
                 packed, length = next(work)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -54,10 +53,10 @@ def live_check(
 ) -> dict[str, Any]:
     """Count its false fires and catches. Episodes with a mistake join the corpus ``mistakes``."""
     totals = dict.fromkeys(["false_fires", "probed", "caught", "occurrences"], 0)
-    watcher = functools.partial(_Watcher, setup, scene, candidate)
+    watcher = _Watcher(setup, scene, candidate)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "episode.npz")
-        for packed, fires in in_order(watcher, seeds, min(workers, len(seeds))):
+        for packed, fires in in_order(watcher, seeds, workers):
             path.write_bytes(packed)
             episode, fired = Episode(path), np.array(fires)
             rows = Roles(scene, episode.label_names)(episode)

@@ -1,0 +1,166 @@
+"""The Gambatte back end, through libretro."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sysconfig
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gb_pixel_env.emulators.libretro import RGB565, Core
+from gb_pixel_env.emulators.rom import Rom
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.observation import SHADES, Pixels, luma
+
+CORE_VARIABLE = "GBPIXEL_GAMBATTE"
+_FOLDERS = (
+    f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/libretro",
+    "/usr/lib/libretro",
+    "/usr/lib64/libretro",
+    "~/.config/retroarch/cores",
+    "~/Library/Application Support/RetroArch/cores",
+)
+_VARIABLES = {
+    "gambatte_gb_colorization": "disabled",
+    "gambatte_gbc_color_correction": "disabled",
+    "gambatte_mix_frames": "disabled",
+}
+_SCREEN = (144, 160)
+_SCREEN_BYTES = 144 * 160 * 3
+
+
+def find_core() -> Path:
+    if os.name != "posix":
+        raise BadInput("The Gambatte back end does not run on Windows. Use PyBoy, or WSL.")
+    if given := os.environ.get(CORE_VARIABLE):
+        if not (path := Path(given).expanduser()).is_file():
+            raise BadInput(f"${CORE_VARIABLE} is {given}, which is no file. Give the core's path.")
+        return path
+    for folder in _FOLDERS:
+        for suffix in ("so", "dylib"):
+            if (path := Path(folder, f"gambatte_libretro.{suffix}").expanduser()).is_file():
+                return path
+    raise BadInput(
+        "Gambatte's libretro core is not installed. On Debian or Ubuntu, run: sudo apt install "
+        f"libretro-gambatte. Elsewhere, give the core's path in ${CORE_VARIABLE}."
+    )
+
+
+class GambatteEmulator:
+    name = "gambatte"
+
+    def __init__(self, rom: Rom) -> None:
+        path = find_core()
+        try:
+            self._core = Core(path, rom.data, _VARIABLES)
+        except BadInput as error:
+            raise BadInput(f"{path} cannot play {rom.path}: {error}. Use PyBoy.") from None
+        self._rom = rom
+        self._colour = rom.colour
+        self._blank = self._core.save()
+        self._fields = _fields(self._blank)
+        self._memory: bytes | None = None  # this frame's state, once a read has needed it
+        # A state holds no picture, so after a load we show the one that we saved with it.
+        self._loaded_screen: Pixels | None = np.full((*_SCREEN, 3), SHADES[0], np.uint8)
+
+    def press(self, button: str | None, hold: int, idle: int) -> None:
+        # Gambatte's frames end where the vertical blank begins, and PyBoy's where it ends. Games
+        # read the buttons in between, so pressing a frame later gives PyBoy's pictures.
+        self._core.run(None, 1)
+        self._core.run(button, hold)
+        self._core.run(None, idle - 1)
+        self._memory = self._loaded_screen = None
+
+    def grey(self) -> Pixels:
+        if self._loaded_screen is not None:
+            return luma(self._loaded_screen)
+        return _greys(self._colour).take(self._as_rgb565())
+
+    def rgb(self) -> Pixels:
+        if self._loaded_screen is not None:
+            return self._loaded_screen.copy()
+        return _colours(self._colour).take(self._as_rgb565(), axis=0)
+
+    def read(self, address: int, count: int) -> bytes:
+        """From a saved state, since libretro's memory maps lack high RAM and the banks."""
+        if self._memory is None:
+            self._memory = self._core.save()
+        parts, end = [], address + count
+        while address < end:
+            page = self._page(self._memory, address >> 8)
+            parts.append(page[address & 0xFF :][: end - address])
+            address += len(parts[-1])
+        return b"".join(parts)
+
+    def save(self) -> bytes:
+        return self._core.save() + self.rgb().tobytes()
+
+    def load(self, state: bytes) -> None:
+        machine, screen = state[:-_SCREEN_BYTES], state[-_SCREEN_BYTES:]
+        # The core trusts every length in a state, and would read past the end of a damaged one.
+        if len(machine) != len(self._blank) or _fields(machine) != self._fields:
+            raise BadInput("it is not one that this Gambatte saved, from this kind of cartridge")
+        self._core.load(machine)
+        self._memory = None
+        self._loaded_screen = np.frombuffer(screen, np.uint8).reshape(*_SCREEN, 3)
+
+    def close(self) -> None:
+        self._core.close()
+
+    def _as_rgb565(self) -> NDArray[Any]:
+        pixels = self._core.screen
+        if self._core.pixel_format == RGB565:
+            return pixels
+        return np.asarray(pixels >> 8 & 0xF800 | pixels >> 5 & 0x07E0 | pixels >> 3 & 0x001F)
+
+    def _page(self, state: bytes, number: int) -> bytes:
+        """256 bytes of the address space, with the banks that are switched in."""
+
+        def field(name: str) -> memoryview:
+            return memoryview(state)[self._fields[name]]
+
+        address, registers = number << 8, field("hram")  # which starts at 0xFE00
+        memory: bytes | memoryview
+        if address < 0x8000:
+            bank = int.from_bytes(field("rombank")) or 1 if address >= 0x4000 else 0
+            memory, offset = self._rom.data, bank * 0x4000 + address % 0x4000
+        elif address < 0xA000:
+            memory, offset = field("vram"), (registers[0x14F] & 1) * 0x2000 + address % 0x2000
+        elif address < 0xC000:
+            memory, offset = field("sram"), field("rambank")[0] * 0x2000 + address % 0x2000
+        elif address < 0xFE00:
+            bank = (self._colour and registers[0x170] & 7) or 1 if address & 0x1000 else 0
+            memory, offset = field("wram"), bank * 0x1000 + address % 0x1000
+        else:
+            memory, offset = registers, address - 0xFE00
+        return bytes(memory[offset % len(memory) :][:256]) if len(memory) else b"\xff" * 256
+
+
+def _fields(state: bytes) -> dict[str, slice]:
+    """After a header, a state is a run of fields: a name, a zero, a 3-byte length, the content."""
+    fields, at = {}, 5 + int.from_bytes(state[2:5])
+    while (end := state.find(0, at)) > at:
+        start = end + 4
+        name, at = state[at:end].decode("latin-1"), start + int.from_bytes(state[end + 1 : start])
+        fields[name] = slice(start, at)
+    return fields
+
+
+@functools.cache
+def _colours(colour: bool) -> Pixels:
+    """For each RGB565 value, the colour that PyBoy would show."""
+    values = np.arange(1 << 16)
+    channels = np.stack([values >> 11, values >> 6 & 31, values & 31], axis=1)
+    if colour:
+        return (channels << 3).astype(np.uint8)
+    nearest = (channels[:, [1, 1, 1]] * 3 + 15) // 31
+    return np.array(SHADES[::-1], np.uint8).take(nearest)
+
+
+@functools.cache
+def _greys(colour: bool) -> Pixels:
+    return luma(_colours(colour))

@@ -1,0 +1,67 @@
+"""Whole commands, timed from start to exit."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from gb_pixel_env.corpus import Corpus
+
+Rows = list[tuple[str, str, str]]
+PROBE_ROWS = (175_000, 1_750_000)
+
+
+def gbpixel(*arguments: object) -> tuple[float, float]:
+    """Its seconds, and its peak memory in MB."""
+    with tempfile.TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "gb_pixel_env.cli", *map(str, arguments), "--out", out]
+        # A child inherits its parent's peak, so a small process stands between.
+        began, peak = time.perf_counter(), Path(out, "peak")
+        measured = [sys.executable, "-S", "-c", _MEASURE, str(peak), *command]
+        subprocess.run(measured, stdout=subprocess.DEVNULL, check=True)
+        unit = 1 if os.uname().sysname == "Darwin" else 1024
+        return time.perf_counter() - began, int(peak.read_text()) * unit / 1e6
+
+
+_MEASURE = """
+import resource, subprocess, sys
+code = subprocess.call(sys.argv[2:])
+open(sys.argv[1], "w").write(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
+sys.exit(code not in (0, 3))  # a refusal takes as long as shipping
+"""
+
+
+def workers(seeds: range) -> Rows:
+    spent = {1: 0.0, 2: 0.0}
+    for count in (1, 2, 2, 1):
+        flags = ("--runs", len(seeds), "--seed", seeds[0], "--workers", count, "--no-film")
+        spent[count] += gbpixel("run", *flags)[0] / 2
+    work = f"`run --runs {len(seeds)}` on two workers: {spent[2]:.1f} s"
+    return [(work, f"On one: {spent[1]:.1f} s", f"{spent[1] / spent[2]:.2f}")]
+
+
+def trainscene(corpora: list[str], probes: Corpus) -> Rows:
+    """The forest's entry, on the full frame, with a probe of two sizes."""
+    episodes = [probes.episodes[i] for i in np.random.default_rng(0).permutation(len(probes))]
+    totals, results = np.cumsum([len(episode) for episode in episodes]), []
+    for rows in PROBE_ROWS:
+        with tempfile.TemporaryDirectory() as probe:
+            for i, episode in enumerate(episodes[: np.searchsorted(totals, rows) + 1]):
+                Path(probe, f"episode-{i:06d}.npz").symlink_to(episode.path.resolve())
+            flags = ("--positive-select", "map=10", "--first", 2, "--probe", probe)
+            results.append(gbpixel("trainscene", "entry", "--corpus", *corpora, *flags))
+    (small, large), size = results, sum(episode.path.stat().st_size for episode in probes)
+    return [
+        (
+            f"`trainscene`, {what} with {PROBE_ROWS[1]:,} probe rows: {large[i]:,.0f} {unit}",
+            f"With {PROBE_ROWS[0]:,}: {small[i]:,.0f} {unit}",
+            f"{large[i] / small[i]:.2f}",
+        )
+        for i, (what, unit) in enumerate([("time", "s"), ("peak memory", "MB")])
+    ] + [(f"The corpus: {size / probes.decisions:.0f} bytes a decision", "", "")]

@@ -1,0 +1,185 @@
+"""A decision's cost, beside bare PyBoy and beside the usual way of building the same agent."""
+
+from __future__ import annotations
+
+import io
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from gymnasium.wrappers import FrameStackObservation, GrayscaleObservation, ResizeObservation
+
+from gb_pixel_env.emulators.pyboy_emulator import PyBoy  # type: ignore[attr-defined]
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.network import Crop, Inference
+from gb_pixel_env.network.twin import Twin
+from gb_pixel_env.observation import BUTTONS, HEIGHT, STACK, WIDTH
+from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.student import Student
+from gb_pixel_env.wrappers import GoalMachine, load_goals
+
+GAME = "thicket"
+TURN = 100  # decisions that one contender plays before the next has its turn
+WORK_RAM = slice(0xC100, 0xC150)  # the game's variables, among them its generator
+
+
+class Bare:
+    """PyBoy alone, sound off, drawing the last frame of each decision."""
+
+    def __init__(self) -> None:
+        self.pyboy = PyBoy(rom(), window="null", sound_emulated=False, log_level="CRITICAL")
+        self.pyboy.set_emulation_speed(0)
+
+    def start(self, seed: int, state: bytes) -> None:
+        self.pyboy.load_state(io.BytesIO(state))
+
+    def play(self, buttons: Sequence[int]) -> None:
+        pyboy = self.pyboy
+        for button in buttons:
+            pyboy.button_press(BUTTONS[button])
+            pyboy.tick(8, False, False)
+            pyboy.button_release(BUTTONS[button])
+            pyboy.tick(16, True, False)
+
+
+class Ours:
+    def __init__(self, env_id: str = "GBPixel/Thicket-v0") -> None:
+        self.env = gym.make(env_id)
+        self.pyboy = self.env.unwrapped.emulator._pyboy  # type: ignore[attr-defined]
+
+    def start(self, seed: int, state: bytes) -> None:
+        self.observation, _ = self.env.reset(seed=seed)
+
+    def play(self, buttons: Sequence[int]) -> None:
+        for button in buttons:
+            self.env.step(button)
+
+
+class Agent(Ours):
+    """The goals and the student. It chooses its own buttons, which are the recorded ones."""
+
+    def __init__(self) -> None:
+        super().__init__("GBPixel/ThicketGoals-v0")
+        self.student = Student.load(GAME)
+
+    def start(self, seed: int, state: bytes) -> None:
+        super().start(seed, state)
+        self.student.seed = seed
+        self.state: Any = None
+
+    def play(self, buttons: Sequence[int]) -> None:
+        for _ in buttons:
+            button, self.state = self.student.predict(self.observation, self.state)
+            self.observation = self.env.step(button)[0]
+
+
+class Screens(gym.Env[Any, Any]):
+    """PyBoy with its defaults, but for the window and the speed limit."""
+
+    def __init__(self) -> None:
+        self.pyboy = PyBoy(rom(), window="null", log_level="CRITICAL")
+        self.pyboy.set_emulation_speed(0)
+        self.observation_space = gym.spaces.Box(0, 255, (144, 160, 3), np.uint8)
+        self.action_space = gym.spaces.Discrete(len(BUTTONS))
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        self.pyboy.load_state(io.BytesIO(options["state"]))
+        return self.pyboy.screen.ndarray[:, :, :3], {}
+
+    def step(self, action: int) -> Any:
+        self.pyboy.button_press(BUTTONS[action])
+        self.pyboy.tick(8)
+        self.pyboy.button_release(BUTTONS[action])
+        self.pyboy.tick(16)
+        return self.pyboy.screen.ndarray[:, :, :3], 0.0, False, False, {}
+
+
+class Usual:
+    """Gymnasium's wrappers, and every network in torch. It is spared the phrases and the rules."""
+
+    def __init__(self) -> None:
+        screens = Screens()
+        self.pyboy = screens.pyboy
+        small: Any = ResizeObservation(GrayscaleObservation(screens), (HEIGHT, WIDTH))
+        self.env: Any = FrameStackObservation(small, STACK)
+        student = Student.load(GAME)
+        self.student = Twin(Crop(), len(BUTTONS), adapters=len(student.goals) - 1)
+        self.student.load_arrays(student.weights.arrays)
+        found = (it.recogniser for it in GoalMachine(load_goals(GAME)).thresholds())
+        self.networks = [(twin_of(it), it.crop) for it in found if isinstance(it, Recogniser)]
+
+    def start(self, seed: int, state: bytes) -> None:
+        self.env.reset(options={"state": state})
+
+    @torch.inference_mode()
+    def play(self, buttons: Sequence[int]) -> None:
+        goal = torch.tensor([1])
+        for button in buttons:
+            stack = self.env.step(button)[0][None]
+            for twin, crop in self.networks:
+                twin(torch.from_numpy(crop(stack))).softmax(1)[0, 1].item()
+            self.student(torch.from_numpy(stack), goal).argmax().item()
+
+
+def rom() -> io.BytesIO:
+    return io.BytesIO(load_profile(GAME).rom.read_bytes())  # type: ignore[union-attr]
+
+
+def twin_of(recogniser: Recogniser) -> Twin:
+    twin = Twin(recogniser.crop, 2)
+    twin.load_arrays(recogniser.weights.arrays)
+    return twin
+
+
+def measure(seeds: Sequence[int]) -> list[tuple[str, str, str]]:
+    torch.set_num_threads(1)  # its fastest, for one stack
+    scout = gym.make("GBPixel/ThicketGoals-v0", graded=True)
+    game: GBPixelEnv = scout.unwrapped  # type: ignore[assignment]
+    student = Student.load(GAME)
+    forward = Inference(student.weights.arrays, Crop())
+    contenders: dict[str, Bare | Ours | Usual]
+    contenders = {"bare": Bare(), "step": Ours(), "agent": Agent(), "usual": Usual()}
+    spent: dict[str, float] = Counter()  # type: ignore[assignment]
+    decisions = 0
+    for seed in seeds:
+        observation, _ = scout.reset(seed=seed)
+        start, buttons, stacks, state, over = game.emulator.save(), [], [], None, False
+        student.seed = seed
+        while not over:
+            button, state = student.predict(observation, state)
+            observation, _, terminated, truncated, _ = scout.step(button)
+            buttons.append(int(button))
+            stacks.append(observation["pixels"][None])
+            over = terminated or truncated
+        forward(stacks[0])
+        for contender in contenders.values():
+            contender.start(seed, start)
+        for turn in range(0, len(buttons), TURN):
+            for name, contender in contenders.items():
+                began = time.perf_counter()
+                contender.play(buttons[turn : turn + TURN])
+                spent[name] += time.perf_counter() - began
+            began = time.perf_counter()
+            for stack in stacks[turn : turn + TURN]:
+                forward(stack)
+            spent["forward"] += time.perf_counter() - began
+        decisions += len(buttons)
+        if len({bytes(it.pyboy.memory[WORK_RAM]) for it in contenders.values()}) != 1:
+            raise SystemExit(f"On seed {seed} the contenders did not play the same game.")
+
+    def row(work: str, ours: float, baseline: str, theirs: float) -> tuple[str, str, str]:
+        costs = (f"{1e6 * seconds / decisions:,.0f} µs" for seconds in (ours, theirs))
+        return f"{work}: {next(costs)}", f"{baseline}: {next(costs)}", f"{theirs / ours:.2f}"
+
+    added = spent["agent"] - spent["step"]
+    return [
+        row("`env.step`", spent["step"], "Bare PyBoy", spent["bare"]),
+        row("All goals and the student", spent["agent"], "Bare PyBoy", spent["bare"]),
+        row("All goals and the student", spent["agent"], "The usual stack", spent["usual"]),
+        row("One forward pass", spent["forward"], "What the goals and the student add", added),
+    ]

@@ -1,0 +1,138 @@
+"""Two Ray nodes on loopback, with usage statistics and the dashboard off."""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from gb_pixel_env.corpus import Corpus
+from helpers import THICKET, gbpixel, write
+
+SHORT = ["--runs", 12, "--budget", 400, "--no-film"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+class Nodes:
+    def __init__(self, home):
+        self.address = f"127.0.0.1:{free_port()}"
+        # Without this file, the head asks cloud metadata services where it is, statistics or no.
+        write(home / "ray_bootstrap_config.yaml", "provider: {type: local}")
+        self.environment = os.environ | {
+            "HOME": str(home),
+            "RAY_TMPDIR": str(home),
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # which means loopback only
+        }
+        self.home, self.processes = home, []
+
+    def start(self, *flags):
+        ports = f"--dashboard-agent-listen-port {free_port()} --min-worker-port 0"
+        shared = f"--block --num-cpus 1 --node-ip-address 127.0.0.1 {ports} --max-worker-port 0"
+        command = [Path(sys.executable).with_name("ray"), "start", *shared.split(), *flags]
+        log = self.home / f"node-{len(self.processes)}.log"
+        with log.open("w") as file:
+            self.processes.append(
+                psutil.Popen(
+                    [*command, "--disable-usage-stats", "--object-store-memory", "100000000"],
+                    env=self.environment | {"PYTHONUNBUFFERED": "1"},
+                    cwd=self.home,
+                    stdout=file,
+                    stderr=file,
+                )
+            )
+        wait_for(lambda: "runtime started" in log.read_text() or self.processes[-1].poll())
+        assert self.processes[-1].poll() is None, log.read_text()
+
+    def family(self):
+        return [it for node in self.processes for it in node.children(recursive=True)]
+
+    def busy_workers(self):
+        busy = []
+        for process in self.family():
+            with contextlib.suppress(psutil.Error):
+                busy += [process] * "".join(process.cmdline()).startswith("ray::_work")
+        return busy
+
+    def gbpixel(self, *arguments, cwd=None):
+        flags = [*map(str, arguments), "--ray", self.address, "--json"]
+        command = [sys.executable, "-m", "gb_pixel_env.cli", *flags]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(command, env=self.environment, cwd=cwd, text=True, **pipes)
+
+
+def wait_for(condition):
+    for _ in range(3000):
+        if found := condition():
+            return found
+        time.sleep(0.04)
+    raise TimeoutError
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    with tempfile.TemporaryDirectory() as home:  # short, as it holds sockets
+        nodes = Nodes(Path(home))
+        try:
+            port = nodes.address.split(":")[1]
+            nodes.start("--head", "--port", port, "--include-dashboard=false")
+            nodes.start("--address", nodes.address)
+            yield nodes
+        finally:
+            for process in nodes.family() + nodes.processes:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+            for process in nodes.processes:
+                process.wait()
+
+
+def test_a_run_equals_a_local_one_even_when_a_worker_is_killed(nodes, tmp_path):
+    command = nodes.gbpixel("run", *SHORT, "--out", tmp_path / "ray")
+    first, second = wait_for(lambda: len(busy := nodes.busy_workers()) == 2 and busy)
+    raylets = {first.ppid(), second.ppid()}
+    first.kill()
+    output, errors = command.communicate()
+    gbpixel("run", *SHORT, "--workers", 1, "--out", tmp_path / "local")
+
+    assert (command.returncode, errors, json.loads(output)["runs"], len(raylets)) == (0, "", 12, 2)
+    local, ray = ((tmp_path / it / "runs.jsonl").read_text() for it in ("local", "ray"))
+    assert ray == local
+
+
+def test_a_corpus_does_too_and_the_nodes_need_none_of_the_games_files(nodes, tmp_path):
+    shutil.copytree(THICKET, tmp_path / "game")
+    flags = ["--decisions", 500, "--budget", 100]
+
+    command = nodes.gbpixel("collect", "game", *flags, "--out", "ray", cwd=tmp_path)
+    wait_for((tmp_path / "ray").exists)
+    wait_for(nodes.busy_workers)
+    shutil.rmtree(tmp_path / "game")
+    errors = command.communicate()[1]
+    gbpixel("collect", *flags, "--workers", 1, "--out", tmp_path / "local")
+
+    assert (command.returncode, errors) == (0, "")
+    assert Corpus(tmp_path / "ray").sha256 == Corpus(tmp_path / "local").sha256
+
+
+def test_a_wrong_address_gets_one_message_at_once(tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        cases = {"head": "needs auto, or HOST:PORT", "127.0.0.1:99999": "needs auto"}
+        cases[f"127.0.0.1:{deaf.getsockname()[1]}"] = "No Ray cluster answers"
+        for address, message in cases.items():
+            code, _, errors = gbpixel("run", "--ray", address, "--out", tmp_path / "out")
+
+            assert (code, errors.count("\n")) == (2, 1) and message in errors
+    assert not (tmp_path / "out").exists()

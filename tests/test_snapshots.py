@@ -1,0 +1,114 @@
+import copy
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+from stable_baselines3.common.monitor import Monitor
+
+from gb_pixel_env import BadInput, restore, snapshot
+from gb_pixel_env.corpus import Corpus, RecordCorpus
+from gb_pixel_env.student import Student
+from gb_pixel_env.wrappers import Above, Consecutive, Holding, Latch, Trigger
+from helpers import frames_of, thicket
+
+BUTTONS = np.random.default_rng(0).integers(6, size=30)
+
+
+def full(emulator="pyboy"):
+    return gym.make("GBPixel/ThicketGoals-v0", emulator=emulator, labels=True, graded=True)
+
+
+def steps(env, buttons):
+    return [env.step(button) for button in buttons]
+
+
+@pytest.mark.parametrize("emulator", ["pyboy", "gambatte"])
+def test_from_any_moment_of_a_game_the_same_buttons_give_the_same_future(emulator):
+    env, student, state = full(emulator), Student.load("thicket"), None
+    observation, _ = env.reset(seed=0)
+    moments, buttons, outcomes = {}, [], []
+    for decision in range(420):
+        if decision % 7 == 0 or outcomes[-1][4]["goal"] == "battle":
+            moments[decision] = pickle.dumps(snapshot(env))
+        button, state = student.predict(observation, state)
+        buttons.append(button)
+        outcomes.append(env.step(button))
+        observation = outcomes[-1][0]
+
+    twin = full(emulator)  # never reset
+    for at in np.random.default_rng(0).permutation(list(moments)):
+        restore(twin, pickle.loads(moments[at]))
+        assert data_equivalence(
+            steps(twin, buttons[at : at + 5]), outcomes[at : at + 5], exact=True
+        )
+    assert ("battle", "released") in [it for step in outcomes for it in step[4]["goal_events"]]
+
+
+def test_streaks_latches_and_other_wrappers_go_back_in_any_order():
+    always = Above(lambda _: 1.0, 0.5)
+    env = Latch(thicket(), goal="a", priority=1, when=always, until=Consecutive(always, 3))
+    env = gym.wrappers.TimeLimit(gym.wrappers.StickyAction(env, 0.5), 14)
+    env = Trigger(env, goal="b", priority=2, when=Consecutive(Holding("a"), 2))
+    env = gym.wrappers.FrameStackObservation(env, 2)
+    env.reset(seed=0)
+    moments, outcomes = [], []
+    for button in BUTTONS[:14]:
+        moments.append(snapshot(env))
+        outcomes.append(env.step(button))
+
+    for at in (9, 0, 2, 2, 1, 3):
+        restore(env, moments[at])
+        assert data_equivalence(steps(env, BUTTONS[at:14]), outcomes[at:], exact=True)
+    assert outcomes[-1][3] and {it[4]["goal"] for it in outcomes} == {"a", "b"}
+
+
+def test_the_budget_goes_back_but_a_monitors_log_stays():
+    env = Monitor(thicket(budget=4))
+    frames_of(env, 0, BUTTONS[:2])
+    moment = snapshot(env)
+    steps(env, BUTTONS[:2])
+
+    restore(env, moment)
+
+    assert [it[3] for it in steps(env, BUTTONS[:2])] == [False, True]
+    assert env.get_episode_lengths() == [4, 4]
+
+
+def test_a_recording_begins_a_new_episode_rather_than_jump(tmp_path):
+    env = RecordCorpus(thicket(labels=True), tmp_path)
+    frames_of(env, 0, BUTTONS[:5])
+    moment = snapshot(env)
+    steps(env, BUTTONS[5:20])
+    restore(env, moment)
+    steps(env, BUTTONS[5:9])
+    env.close()
+
+    first, second = Corpus(tmp_path)
+    assert (len(first), first.seed, second.seed) == (21, 0, None)
+    assert (second.observations() == first.observations()[5:10]).all()
+
+
+@pytest.mark.parametrize("emulator", ["pyboy", "gambatte"])
+def test_a_deep_copy_plays_on_by_itself(emulator):
+    env = full(emulator)
+    frames_of(env, 0, BUTTONS[:10])
+
+    twin = copy.deepcopy(env)
+
+    assert data_equivalence(steps(twin, BUTTONS), steps(env, BUTTONS), exact=True)
+
+
+def test_another_kind_of_environment_is_refused_and_left_as_it_was():
+    env = thicket()
+    with pytest.raises(gym.error.ResetNeeded):
+        snapshot(env)
+    env.reset(seed=0)
+
+    with pytest.raises(BadInput, match=r"emulator pyboy.*emulator gambatte"):
+        restore(thicket(emulator="gambatte"), snapshot(env))
+    with pytest.raises(BadInput, match="'Grader', 'Goals'"):
+        restore(full(), snapshot(env))
+    with pytest.raises(BadInput, match="has no get_state"):
+        snapshot(gym.make("CartPole-v1"))
