@@ -5,10 +5,10 @@ Plays three studies, and prints one line for each.
 
 from __future__ import annotations
 
-import argparse
 from typing import Any
 
 import gymnasium as gym
+from study import arguments
 
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.teaching import Teacher
@@ -35,10 +35,7 @@ def wins(env: gym.Env[Any, Any], seed: int, buttons: list[int]) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1_000_000)
-    parser.add_argument("--quick", action="store_true", help="a few seeds, to check the script")
-    options = parser.parse_args()
+    options = arguments(__doc__).parse_args()
     boots, others, runs = (20, 1, 1) if options.quick else (3000, 30, 100)
     first, profile = options.seed, load_profile("thicket")
     env = gym.make(GAME, labels=True, graded=True)

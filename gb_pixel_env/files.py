@@ -117,10 +117,17 @@ def make_folder(folder: Path) -> Path:
     return folder
 
 
-def claim_folder(folder: Path, kind: str, recipe: Mapping[str, Any], *outputs: str) -> None:
+def claim_folder(
+    folder: Path,
+    kind: str,
+    recipe: Mapping[str, Any],
+    *outputs: str,
+    notes: Mapping[str, Any] | None = None,
+) -> None:
     """Take ``folder`` for the job that ``recipe`` describes, unless another's results are there.
 
-    ``outputs`` are glob patterns for the files that the job writes.
+    ``outputs`` are glob patterns for the files that the job writes. ``notes`` are stored with
+    the recipe, but may differ when the job resumes.
     """
     path = make_folder(folder) / f"{kind}.json"
     if path.exists():
@@ -134,4 +141,4 @@ def claim_folder(folder: Path, kind: str, recipe: Mapping[str, Any], *outputs: s
     elif taken := [entry.name for pattern in outputs for entry in folder.glob(pattern)]:
         raise BadInput(f"{folder} already holds {taken[0]}. Choose another folder with --out.")
     else:
-        write_json(path, kind, 1, recipe)
+        write_json(path, kind, 1, {**recipe, **(notes or {})})

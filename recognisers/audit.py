@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gb_pixel_env.corpus import occurrences
+from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import STACK, Pixels
 from gb_pixel_env.recognisers.audit_clusters import clusters
@@ -15,7 +16,7 @@ from gb_pixel_env.recognisers.audit_timing import REACH, timing
 from gb_pixel_env.recognisers.finding import Finding, Pictures
 from gb_pixel_env.recognisers.pictures import blank, distances, stack_keys
 from gb_pixel_env.recognisers.sample import Sample, common_mark, draw
-from gb_pixel_env.recognisers.scene import AREA, Rows, Scene, widened
+from gb_pixel_env.recognisers.scene import Rows, Scene, widened
 
 SHOWN = 12
 NEARLY_THE_SAME = 8.0  # grey levels, root mean square: an animated tile, or a passer-by

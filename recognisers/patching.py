@@ -15,7 +15,7 @@ from gb_pixel_env.recognisers.scene import Scene
 from gb_pixel_env.recognisers.sweep import RELEASE_THRESHOLD, Gap, patience
 from gb_pixel_env.recognisers.train import Trainer
 
-FIRST_STEPS, PATCH_STEPS, PATCH_ROUNDS = 1200, 800, 4
+PATCH_ROUNDS = 4
 PATCH_FROM, PATCH_LIMIT = 1e-4, 3000  # the score at which a negative is worth learning from
 WIDE_ENOUGH = 9.0  # a gap in log odds, such as 0.01 to 0.99, at which patching stops
 
@@ -41,7 +41,7 @@ def learn(
     patches: list[dict[int, int]] = []
     while True:
         on_stage(f"patching, round {len(patches)}" if patches else "training")
-        steps, rate = (PATCH_STEPS, 1e-3) if patches else (FIRST_STEPS, 2e-3)
+        steps, rate = (-(-2 * scene.steps // 3), 1e-3) if patches else (scene.steps, 2e-3)
         arrays = trainer.train(steps, rate, workers)
         candidate = Recogniser(Weights.create("recogniser", header, arrays))
         patchable = Probe(candidate, parts.training, workers)

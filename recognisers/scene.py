@@ -11,12 +11,11 @@ import numpy as np
 from gb_pixel_env.corpus import Episode, Selector, occurrences, selected_rows
 from gb_pixel_env.corpus.select import Mask, Stack
 from gb_pixel_env.errors import BadInput
+from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import STACK
 from gb_pixel_env.recognisers.pictures import Scorer, blank
 from gb_pixel_env.recognisers.recogniser import Recogniser
-
-AREA = "map"  # the label that names areas
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +36,7 @@ class Scene:
     auto_crop: bool = False
     gate: Recogniser | None = None
     latch: bool = False
+    steps: int = 1200
     patch: bool = True
     allow: tuple[str, ...] = ()
     tolerate_false_fires: int = 0

@@ -67,10 +67,16 @@ class Trainer:
         samples[1] = samples[1][~blank(samples[1].stacks[:, -1])]  # blank belongs to no scene
         for pile, sample in zip(piles, samples, strict=True):
             pile.add(sample.stacks)
+        self._outside = Pile(scene.crop)
+        if scene.gate is not None and not self._newest_only:
+            self._outside.add(
+                draw(episodes, [(lambda rows: ~rows.open, PILE_LIMIT)], seed)[0].stacks
+            )
 
     def train(self, steps: int, rate: float, workers: int) -> Arrays:
         """Carry on from the last call, and return the weights."""
         sides = [[pile.array() for pile in side if len(pile)] for side in self._sides]
+        outside = self._outside.array()
 
         def loss(pixels: torch.Tensor, answers: torch.Tensor) -> torch.Tensor:
             return torch.nn.functional.cross_entropy(self._twin(pixels), answers) / SHARES
@@ -85,8 +91,17 @@ class Trainer:
             if self._newest_only:  # or it learns the scene's timing, and misses a slower showing
                 swapped = self._dice.random(len(batch)) < FALSE_HISTORIES
                 batch[swapped, :-1] = self._dice.permutation(batch)[swapped, :-1]
-            pixels = torch.from_numpy(batch)
             answers = torch.tensor([answer for stacks, answer in drawn for _ in stacks])
+            if len(outside):  # when a gate has just opened, the older frames may show anything
+                rows = np.flatnonzero(
+                    self._dice.random(int((answers == 0).sum())) < FALSE_HISTORIES
+                )
+                older, others = (
+                    self._dice.integers(1, STACK),
+                    self._dice.integers(len(outside), size=len(rows)),
+                )
+                batch[rows, :older] = outside[others, :older]
+            pixels = torch.from_numpy(batch)
             parts = zip(pixels.chunk(SHARES), answers.chunk(SHARES), strict=True)
             return [functools.partial(loss, *part) for part in parts]
 

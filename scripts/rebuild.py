@@ -117,7 +117,14 @@ class Work:
         self.recognisers(self.folder / "first-scenes", "--corpus", *self.collect(FIRST_CORPORA))
         lessons, workers = self.folder / "cloning", usable_cores()
         weights = clone(
-            self.game, self.game, lessons, ROUNDS, seed=LESSON_SEED, workers=workers, report=print
+            self.game,
+            self.game,
+            lessons,
+            ROUNDS,
+            screen=30,
+            seed=LESSON_SEED,
+            workers=workers,
+            report=print,
         )
         shutil.copyfile(weights, self.game / catalogue.STUDENT)
 

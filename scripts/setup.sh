@@ -45,5 +45,5 @@ install_for_development() {
   compgen -G "/usr/lib/*/libretro/gambatte_libretro.so" >/dev/null ||
     [ -n "${GBPIXEL_GAMBATTE:-}" ] || apt_install libretro-gambatte
   pip_install torch torch==2.13.0
-  pip_install development --editable ".[train,cluster,dev]"
+  pip_install development --editable ".[train,cluster,dev,atari-test]"
 }

@@ -2,8 +2,6 @@
 
 import re
 import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -56,12 +54,3 @@ def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
 
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_the_experiment_on_the_game_runs():
-    script = ROOT / "experiments" / "is_it_a_real_test.py"
-
-    output = subprocess.check_output([sys.executable, script, "--quick", "--seed", "0"], text=True)
-
-    assert "reset: 20/20" in output
-    assert "own seed: 1/1; on others: 0/1" in output

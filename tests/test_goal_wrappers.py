@@ -4,7 +4,7 @@ import pytest
 
 from gb_pixel_env.network import Inference
 from gb_pixel_env.recognisers import Recogniser
-from gb_pixel_env.wrappers import Above, Below, GoalObservation, Latch, Trigger
+from gb_pixel_env.wrappers import Above, Below, Consecutive, GoalObservation, Latch, Trigger
 from helpers import THICKET, Slides, thicket
 
 LIT = Above(lambda seen: seen[0], 0.5)
@@ -81,3 +81,30 @@ def test_goals_work_in_a_vector_environment():
 
     assert observation["pixels"].shape == (2, 4, 36, 40)
     assert info["goal"].tolist() == ["default", "default"]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_wrappers_run_on_an_atari_game():
+    """The game is a homebrew Tetris, in which the blocks pile up until it is lost."""
+    pytest.importorskip("ale_py")
+    from shimmy.atari_env import AtariEnv
+
+    plain, game = (AtariEnv(game="tetris", obs_type="grayscale") for _ in range(2))
+    empty, _ = plain.reset(seed=0)
+
+    def stacked(top):
+        return Above(lambda screen: (screen != empty)[top : top + 16].any(axis=1).mean(), 0.9)
+
+    env = Latch(game, goal="careful", priority=1, when=Consecutive(stacked(150), 60))
+    env = Trigger(env, goal="panic", priority=2, when=Consecutive(stacked(90), 60))
+    env = GoalObservation(env, goals=["default", "careful", "panic"])
+    goals, over = [env.reset(seed=0)[1]["goal"]], False
+    while not over:
+        observation, *outcome, info = env.step(0)
+        screen, *expected, _ = plain.step(0)
+        assert (observation["pixels"] == screen).all() and outcome == expected
+        goals.append(info["goal"])
+        over = outcome[1]
+
+    assert list(dict.fromkeys(goals)) == ["default", "careful", "panic"]
+    assert env.reset(seed=0)[1]["goal"] == "default"

@@ -4,6 +4,7 @@ import pytest
 import torch
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.network import Crop, Weights
@@ -11,7 +12,7 @@ from gb_pixel_env.network.twin import Twin
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.cloning import Round, clone
-from helpers import THICKET, gbpixel, write
+from helpers import THICKET, write
 
 DICE = np.random.default_rng(0)
 NOISE = DICE.integers(256, size=(70, 4, 36, 40), dtype=np.uint8)
@@ -136,10 +137,35 @@ def test_cloning_teaches_a_new_student_a_stretch_of_the_route(tmp_path):
     goals = write(tmp_path / "goals.toml", "format = 1")
     rounds = [Round(decisions=1500, steps=200, stray=0.05), Round(1000, 150, 0.03)]
 
-    student = clone(game, goals, tmp_path / "work", rounds)
+    student = clone(game, goals, tmp_path / "work", rounds, screen=5)
     written = student.stat().st_mtime_ns
 
-    flags = ["--runs", 5, "--seed", 900_000, "--workers", 1, "--no-film"]
-    _, result, _ = gbpixel("run", game, "--policy", student, "--out", tmp_path / "run", *flags)
-    assert result["crossed"] >= 4
+    rates = EventAccumulator(str(tmp_path / "work")).Reload().Scalars("crossing/rate")
+    assert [it.step for it in rates] == [200, 350] and rates[-1].value > 0.7
     assert clone(game, goals, tmp_path / "work", rounds).stat().st_mtime_ns == written
+
+
+def test_adding_a_goal_trains_only_its_adapter(tmp_path):
+    game = write(tmp_path / "g.toml", 'format = 1\nextends = "thicket"\nbudget = 9')
+    rule = 'name = "wake"\nkind = "trigger"\npriority = 1\nwhen = { not = { says = "LAMP" } }'
+    goals = write(tmp_path / "goals.toml", f'format = 1\nfont = "thicket"\n[[goals]]\n{rule}')
+    only_b = 'reflexes = [{ when = "map=0", press = "b" }]'  # unlike anything that it knows
+    write(game, f"{game.read_text()}\n[route]\n{only_b}")
+    rounds, old = (
+        [Round(90, 60, 0.1, rate=0.01), Round(45, 20, 0.1, rate=0.01)],
+        Student.load("thicket"),
+    )
+
+    files = [
+        clone(game, goals, tmp_path / str(n), rounds, onto="thicket", workers=n) for n in (1, 2)
+    ]
+
+    new, known = Student.load(files[0]), np.arange(len(NOISE)) % len(old.goals)
+    assert new.goals == (*old.goals, "wake")
+    assert new.weights.parameters == old.weights.parameters + 262
+    assert new.logits(NOISE, known).tobytes() == old.logits(NOISE, known).tobytes()
+    loft = gym.make("GBPixel/Thicket-v0").reset(seed=0)[0]
+    assert old.predict(loft)[0] != 5 == new.predict({"pixels": loft, "goal": new.index("wake")})[0]
+    assert files[0].read_bytes() == files[1].read_bytes()
+    with pytest.raises(BadInput, match="knows all these goals"):
+        clone(game, "thicket", tmp_path / "none", rounds, onto="thicket")

@@ -14,18 +14,21 @@ from gb_pixel_env.wrappers.conditions import (
 )
 from gb_pixel_env.wrappers.goal_file import load_goals
 from gb_pixel_env.wrappers.goals import GoalObservation, Goals, Latch, Trigger
+from gb_pixel_env.wrappers.learning import Autopilot, GoalReward
 from gb_pixel_env.wrappers.machine import GoalMachine, Rule
 
 __all__ = [
     "Above",
     "AllOf",
     "AnyOf",
+    "Autopilot",
     "Below",
     "Condition",
     "Consecutive",
     "Gated",
     "GoalMachine",
     "GoalObservation",
+    "GoalReward",
     "Goals",
     "Holding",
     "Latch",

@@ -46,8 +46,8 @@ class _GoalWrapper(_Watcher):
 
     def __init__(self, env: Env, rules: Sequence[Rule]) -> None:
         gym.Wrapper.__init__(self, env)
-        self.machine: GoalMachine = GoalMachine(rules, below=_machine_in(env))
-        self._shown = next((w for w in _layers(env) if isinstance(w, GoalObservation)), None)
+        self.machine: GoalMachine = GoalMachine(rules, below=machine_in(env))
+        self._shown = shown_goals(env)
         if self._shown is not None:
             self._shown.require(self.machine.goals)
 
@@ -75,8 +75,12 @@ class _GoalWrapper(_Watcher):
         return observation, {**info, "goal": goal, "goal_events": self.machine.events}
 
 
-def _machine_in(env: Env) -> GoalMachine | None:
+def machine_in(env: Env) -> GoalMachine | None:
     return next((w.machine for w in _layers(env) if isinstance(w, _GoalWrapper)), None)
+
+
+def shown_goals(env: Env) -> GoalObservation | None:
+    return next((w for w in _layers(env) if isinstance(w, GoalObservation)), None)
 
 
 class Trigger(_GoalWrapper):
@@ -127,7 +131,7 @@ class GoalObservation(_Watcher):
         gym.Wrapper.__init__(self, env)
         self.goals = tuple(goals)
         self._indices = {goal: i for i, goal in enumerate(goals)}
-        machine = _machine_in(env) or GoalMachine(())
+        machine = machine_in(env) or GoalMachine(())
         self._default = machine.default
         self.require(machine.goals)
         self.observation_space = gym.spaces.Dict(

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from gb_pixel_env.cli import collect, montage, run, trainscene
+from gb_pixel_env.cli import collect, compare, montage, replay, run, trainscene
 from gb_pixel_env.emulators.watchdog import HUNG, watchdog
 from gb_pixel_env.errors import BadInput, MissingExtra
 
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="gbpixel", description="Game Boy agents that play from pixels alone.")
     parser.add_argument("--version", action="version", version=version("gb-pixel-env"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (run, collect, trainscene, montage):
+    for command in (run, replay, compare, collect, trainscene, montage):
         name, job = command.__name__.rpartition(".")[2], command.__doc__
         child = commands.add_parser(name, help=job, description=job)
         command.add_arguments(child)

@@ -69,7 +69,7 @@ def add_game_flags(parser: argparse.ArgumentParser, game: str = "game") -> None:
         help="a built-in name, a profile's path or a taught folder (default: %(default)s)",
     )
     add("--rom", metavar="FILE", help="the ROM (default: the profile's, or from $GBPIXEL_ROMS)")
-    add("--goals", metavar="FILE|none", help="a goal file (default: the game's own)")
+    add("--goals", metavar="FILE|none|oracle", help="a goal file (default: the game's own)")
     add("--emulator", default="pyboy", metavar="pyboy|gambatte", help="(default: %(default)s)")
     add("--state", metavar="FILE", help="start from this state instead of a cold boot")
     add("--budget", type=at_least(1), help="decisions an episode (default: the profile's)")
@@ -121,9 +121,11 @@ def progress_bar(description: str, total: int | None) -> Iterator[Callable[..., 
 
 
 def print_table(headings: list[str], rows: list[list[object]]) -> None:
+    if not rows:
+        return
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for i, heading in enumerate(headings):
         table.add_column(heading, justify="right" if i else "left")
     for row in rows:
-        table.add_row(*map(str, row))
+        table.add_row(*("" if cell is None else str(cell) for cell in row))
     Console(markup=False, highlight=False).print(table)

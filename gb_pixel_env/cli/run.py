@@ -3,44 +3,68 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 
 from gb_pixel_env.cli import common
-from gb_pixel_env.evaluation.curves import EVENTS, Curves
+from gb_pixel_env.evaluation.curves import EVENTS, Curves, Tally
 from gb_pixel_env.evaluation.film import film_run
 from gb_pixel_env.evaluation.playing import Player
 from gb_pixel_env.evaluation.runs import RECORDS, Record, play_runs
-from gb_pixel_env.evaluation.statistics import summarise
+from gb_pixel_env.evaluation.statistics import CERTIFYING_RUNS, summarise
+from gb_pixel_env.evaluation.timeline import draw_timeline
 from gb_pixel_env.files import claim_folder, write_json
 from gb_pixel_env.teaching.drivers import NamedDriver
 
-SUMMARY, SUMMARY_FORMAT, FILM = "summary.json", 1, "film.gif"
+SUMMARY, SUMMARY_FORMAT, FILM, TIMELINE = "summary.json", 1, "film.gif", "timeline.png"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_game_flags(parser)
     add = parser.add_argument
     add("--runs", type=common.at_least(1), default=30, help="(default: %(default)s)")
-    add("--policy", default="student", metavar="student|teacher|random|FILE")
+    add(
+        "--policy",
+        default="student",
+        metavar="student|teacher|random|FILE",
+        help="FILE is a student's .npz, or the .zip of a PPO, A2C or DQN model that you trust",
+    )
+    add(
+        "--drive",
+        action="append",
+        default=[],
+        type=_assignment,
+        metavar="GOAL=FILE",
+        help="let another policy drive this goal; repeat it for more",
+    )
     add("--no-film", action="store_true", help="do not film a run")
     common.add_job_flags(parser, "a new folder in runs/", ray=True)
 
 
+def _assignment(text: str) -> tuple[str, str]:
+    goal, _, file = (part.strip() for part in text.partition("="))
+    if not (goal and file):
+        raise argparse.ArgumentTypeError(f"needs GOAL=FILE, such as battle=ppo.zip, not {text!r}")
+    return goal, file
+
+
 def execute(options: argparse.Namespace) -> common.Result:
-    setup = common.setup_from(options, NamedDriver(options.policy), own_goals=True)
+    driver = NamedDriver(options.policy, by_goal=tuple(options.drive))
+    setup = common.setup_from(options, driver, own_goals=True)
     player, workers = Player(setup), common.workers_from(options)
     profile = player.game.profile
     links = [link.name for link in profile.links]
     folder = options.out or common.unused_folder("runs", profile.name)
     recipe = player.describe() | {"seed": options.seed}
-    claim_folder(folder, "run", recipe, RECORDS, SUMMARY, FILM, EVENTS)
+    outputs = RECORDS, SUMMARY, FILM, TIMELINE, EVENTS
+    claim_folder(folder, "run", recipe, *outputs, notes={"paths": setup.paths()})
     records: list[Record] = []
-    seeds = range(options.seed, options.seed + options.runs)
-    with common.progress_bar("runs", options.runs) as update, Curves(folder, links) as curves:
+    seeds, tally = range(options.seed, options.seed + options.runs), Tally(links)
+    with common.progress_bar("runs", options.runs) as update, Curves(folder) as curves:
         for record in play_runs(player, folder, seeds, workers):
             records.append(record)
-            curves.add(record)
-            crossed = sum(each["crossed"] for each in records)
-            update(completed=len(records), description=f"{crossed} crossed")
+            curves.add(len(records), tally.add(record))
+            update(completed=len(records), description=f"{tally.crossed} crossed")
+        draw_timeline(records, player.goals.machine.goals, folder / TIMELINE)
         film = None
         if not options.no_film:
             update(description="filming")
@@ -52,28 +76,70 @@ def execute(options: argparse.Namespace) -> common.Result:
         "student_sha256": player.driver.sha256,
         "out": str(folder),
         "film": film and str(film),
+        "timeline": str(folder / TIMELINE),
     }
     write_json(folder / SUMMARY, "summary", SUMMARY_FORMAT, result)
     return result
 
 
 def show(result: common.Result) -> None:
-    runs, (low, high) = result["runs"], result["interval"]
+    runs, (low, high), out = result["runs"], result["interval"], shlex.quote(result["out"])
+    _show_tables(result)
     if result["links"]:
-        common.print_table(
-            ["link", "reached", "median decision"],
-            [
-                [name, f"{reached}/{runs}", f"{middle:,.0f}" if reached else "-"]
-                for name, reached, middle in (link.values() for link in result["links"])
-            ],
-        )
+        screen = f" This is a screen: certifying takes {CERTIFYING_RUNS:,} runs."
         print(
-            f"Crossed {result['crossed']}/{runs} (95% interval {low:.1%} to {high:.1%}). "
-            f"The median run took {result['median_decisions']:,.0f} decisions."
+            f"Crossed {result['crossed']}/{runs} (95% interval {_percent(low)} to "
+            f"{_percent(high)}). The median run took {result['median_decisions']:,.0f} decisions."
+            + screen
+            * (result["standing"] == "screen")
         )
     else:
         print(f"Played {runs} runs. The profile has no links, so they are not graded.")
     if result["film"]:
-        print(f"Film:    {result['film']}")
-    print(f"Records: {result['out']}/{RECORDS}")
-    print(f'Curves:  tensorboard --logdir "{result["out"]}"')
+        print(f"Film:     {result['film']}")
+    print(f"Timeline: {result['timeline']}")
+    print(f"Records:  {result['out']}/{RECORDS}")
+    print(f"Curves:   tensorboard --logdir {out}")
+    if result["failures"]:
+        print(
+            f"To watch a failure: gbpixel replay {out} --seed {result['failures'][0]['seeds'][0]}"
+        )
+
+
+def _percent(rate: float) -> str:
+    return f"{rate:.2%}" if 0.99 < rate < 1 else f"{rate:.1%}"
+
+
+def _show_tables(result: common.Result) -> None:
+    common.print_table(
+        ["link", "reached", "median decision"],
+        [
+            [name, f"{reached}/{result['runs']}", f"{middle:,.0f}" if reached else "-"]
+            for name, reached, middle in (link.values() for link in result["links"])
+        ],
+    )
+    common.print_table(
+        ["goal", "fired", "pre-empted", "resumed", "released", "fired most on maps"],
+        [
+            [
+                goal,
+                *(f"{it[event]:,}" for event in it["where"]),
+                ", ".join([*it["where"]["fired"]][:4]),
+            ]
+            for goal, it in result["goals"].items()
+        ],
+    )
+    common.print_table(
+        ["failure", "runs", "map", "goal", "should be", "first seed"],
+        [
+            [
+                it["class"],
+                len(it["seeds"]),
+                it["map"],
+                it["goal"],
+                it["expected_goal"],
+                it["seeds"][0],
+            ]
+            for it in result["failures"]
+        ],
+    )

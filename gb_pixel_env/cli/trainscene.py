@@ -50,6 +50,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--font", metavar="FILE", help="the phrase's font (default: that of --game)")
 
     add = parser.add_argument_group("patching and the verdict").add_argument
+    add(
+        "--steps",
+        type=common.at_least(1),
+        default=Scene.steps,
+        help="of training (default: %(default)s)",
+    )
     add("--no-patch", action="store_true", help="do not retrain on the rows that fool it")
     add("--negatives", **many, metavar="SELECTOR|DIR", help="more to learn from, as a refusal says")
     add("--allow", **many, choices=KINDS, help="train despite these findings of the audit")
@@ -80,6 +86,7 @@ def _scene(options: argparse.Namespace, selectors: list[str]) -> Scene:
         auto_crop=auto_crop,
         gate=Recogniser.load(options.gate) if options.gate else None,
         latch=options.latch,
+        steps=options.steps,
         patch=not (options.no_patch or options.phrase),
         allow=tuple(options.allow),
         tolerate_false_fires=options.tolerate_false_fires,

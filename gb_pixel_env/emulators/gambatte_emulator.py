@@ -158,7 +158,7 @@ def _colours(colour: bool) -> Pixels:
     if colour:
         return (channels << 3).astype(np.uint8)
     nearest = (channels[:, [1, 1, 1]] * 3 + 15) // 31
-    return np.array(SHADES[::-1], np.uint8).take(nearest)
+    return np.asarray(np.take(SHADES[::-1], nearest), np.uint8)
 
 
 @functools.cache

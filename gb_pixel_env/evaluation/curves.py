@@ -1,4 +1,4 @@
-"""TensorBoard curves of a batch of runs, written without torch. The step is the run count."""
+"""TensorBoard curves, written without torch."""
 
 from __future__ import annotations
 
@@ -13,16 +13,21 @@ from gb_pixel_env.evaluation.statistics import interval
 EVENTS = "events.out.tfevents.*"
 
 
+def crossing_scalars(crossed: int, runs: int) -> dict[str, float]:
+    low, high = interval(crossed, runs)
+    rates = {"rate": crossed / runs, "interval_low": low, "interval_high": high}
+    return {f"crossing/{name}": rate for name, rate in rates.items()}
+
+
 class Curves:
-    def __init__(self, folder: Path, links: Sequence[str]) -> None:
+    """It replaces the folder's curves, because a resumed job draws them all again."""
+
+    def __init__(self, folder: Path) -> None:
         from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
-        for stale in folder.glob(EVENTS):  # a resumed run draws them all again
+        for stale in folder.glob(EVENTS):
             stale.unlink()
-        self._writer = EventFileWriter(str(folder))
-        self._links = links
-        self._runs = self._crossed = 0
-        self._reached: Counter[int] = Counter()
+        self._writer = EventFileWriter(str(folder), flush_secs=5)
 
     def __enter__(self) -> Self:
         return self
@@ -30,24 +35,42 @@ class Curves:
     def __exit__(self, *_: object) -> None:
         self._writer.close()
 
-    def add(self, record: Mapping[str, Any]) -> None:
+    def add(self, step: int, scalars: Mapping[str, float]) -> None:
         from tensorboard.compat.proto.event_pb2 import Event
         from tensorboard.compat.proto.summary_pb2 import Summary
 
-        self._runs += 1
-        self._crossed += record["crossed"]
-        self._reached.update(range(len(record["links"])))
-        low, high = interval(self._crossed, self._runs)
-        scalars = {
-            "crossing/rate": self._crossed / self._runs,
-            "crossing/interval_low": low,
-            "crossing/interval_high": high,
-            "run/decisions": record["decisions"],
-            "run/links_reached": len(record["links"]),
-        }
-        for i, name in enumerate(self._links):
-            scalars[f"reach/{i + 1:02d}-{name}"] = self._reached[i] / self._runs
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
         self._writer.add_event(
-            Event(wall_time=time.time(), step=self._runs, summary=Summary(value=values))
+            Event(wall_time=time.time(), step=step, summary=Summary(value=values))
         )
+
+
+class Tally:
+    """Running figures of a batch of runs. Counts of events and decisions are means a run."""
+
+    def __init__(self, links: Sequence[str]) -> None:
+        self._links = [f"{i:02d}-{name}" for i, name in enumerate(links, 1)]
+        self.runs = self.crossed = 0
+        self._reached: Counter[str] = Counter()
+        self._spent: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
+
+    def add(self, record: Mapping[str, Any]) -> dict[str, float]:
+        """Count one more run, and return the scalars as they now stand."""
+        self.runs += 1
+        self.crossed += record["crossed"]
+        times = record["links"]
+        for link, began, ended in zip(self._links, [0, *times], times, strict=False):
+            self._reached[link] += 1
+            self._spent[link] += ended - began
+        self._counts.update(f"{event}/{goal}" for _, goal, event, _ in record["goal_events"])
+        if record["failure"]:
+            self._counts[f"failures/{record['failure']['class'].replace(' ', '-')}"] += 1
+        return {
+            **crossing_scalars(self.crossed, self.runs),
+            "run/decisions": record["decisions"],
+            "run/links_reached": len(times),
+            **{f"reach/{link}": self._reached[link] / self.runs for link in self._links},
+            **{f"decisions/{link}": self._spent[link] / n for link, n in self._reached.items()},
+            **{tag: count / self.runs for tag, count in self._counts.items()},
+        }

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from gb_pixel_env.files import PathLike
 from gb_pixel_env.observation import BUTTONS, Info
-from gb_pixel_env.student import Student
+from gb_pixel_env.student import GoalRouter
 
 
 class Driver:
@@ -43,19 +42,23 @@ class RandomDriver(Driver):
         return int(self._dice.integers(len(BUTTONS)))
 
 
-class StudentDriver(Driver):
-    name = "student"
+class PolicyDriver(Driver):
+    """A student or a checkpoint, and others for some of the goals. Each gets the run's seed."""
 
-    def __init__(self, source: PathLike, goals: Sequence[str]) -> None:
-        self._student = Student.load(source, goals=goals)
-        self.sha256 = self._student.sha256
+    def __init__(self, main: Any, by_goal: Mapping[str, Any], goals: Sequence[str]) -> None:
+        self._seeded = [main, *by_goal.values()]
+        self._policy = GoalRouter(by_goal, goals=goals, otherwise=main) if by_goal else main
+        self.sha256 = main.sha256
+        others = (f", {goal} by {it.sha256}" for goal, it in sorted(by_goal.items()))
+        self.name = type(main).__name__.lower() + "".join(others)
 
     def start(self, seed: int) -> None:
-        self._student.seed = seed
+        for policy in self._seeded:
+            policy.seed = seed
         self._state: Any = None
 
     def choose(self, observation: Any, info: Info) -> int:
-        button, self._state = self._student.predict(observation, self._state)
+        button, self._state = self._policy.predict(observation, self._state)
         return int(button)
 
 

@@ -13,6 +13,7 @@ import gymnasium as gym
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.drivers import Driver
 from gb_pixel_env.evaluation.grader import Grader
+from gb_pixel_env.evaluation.oracle import ORACLE, OracleGoals
 from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
@@ -24,7 +25,7 @@ MakeDriver = Callable[[Profile, Sequence[str]], Driver]  # from the profile and 
 
 @dataclass(frozen=True)
 class Setup:
-    """What to play, and who plays it."""
+    """What to play, and who plays it. ``goals`` may also be ``"oracle"``."""
 
     game: PathLike | None
     driver: MakeDriver
@@ -33,6 +34,18 @@ class Setup:
     emulator: str = "pyboy"
     budget: int | None = None
     state: PathLike | None = None
+
+    def paths(self) -> dict[str, str]:
+        """Where its files are, from any working directory."""
+        given = {"game": self.game, "rom": self.rom, "goals": self.goals, "state": self.state}
+        names = {*catalogue.built_in(), ORACLE}
+        return {
+            key: path
+            if isinstance(path, str) and path in names
+            else str(Path(path).expanduser().resolve())
+            for key, path in given.items()
+            if path is not None
+        }
 
 
 class Moment(NamedTuple):
@@ -56,7 +69,10 @@ class Player:
         )
         self._state, self._goal_file = setup.state, setup.goals
         self.grader = Grader(self.game) if self.game.profile.links else None
-        self.goals = Goals(self.grader or self.game, setup.goals or ())
+        graded = self.grader or self.game
+        self.goals = (
+            OracleGoals(graded) if setup.goals == ORACLE else Goals(graded, setup.goals or ())
+        )
         names = self.goals.machine.goals
         self.env: gym.Env[Any, Any] = GoalObservation(self.goals, goals=names)
         self.driver = setup.driver(self.game.profile, names)
@@ -83,14 +99,15 @@ class Player:
             "budget": self.game.budget,
             "profile_sha256": self.game.profile.sha256,
             "state_sha256": self._state and _hash(Path(self._state).read_bytes()),
+            "links": [link.done.text for link in self.game.profile.links],
             "driver": self.driver.name,
             "student_sha256": self.driver.sha256,
             "goals_sha256": self._goals_hash(),
         }
 
     def _goals_hash(self) -> str | None:
-        if self._goal_file is None:
-            return None
+        if self._goal_file is None or self._goal_file == ORACLE:  # the profile holds the oracle
+            return self._goal_file and ORACLE
         text = catalogue.locate(self._goal_file, catalogue.GOALS, "goal file").read_bytes()
         parts = [getattr(it.recogniser, "sha256", "") for it in self.goals.machine.thresholds()]
         return _hash(text + "".join(parts).encode())

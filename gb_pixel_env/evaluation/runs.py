@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from gb_pixel_env.errors import BadInput
+from gb_pixel_env.evaluation.failures import classify
 from gb_pixel_env.evaluation.playing import Player
-from gb_pixel_env.files import check_format, write_whole
+from gb_pixel_env.files import check_format, read_bytes, read_json, write_whole
+from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.workers import Workers, in_order
 
 FORMAT = 1
@@ -25,34 +27,64 @@ class Runner:
         self._player = player
 
     def __call__(self, seed: int) -> Record:
-        player, buttons, events = self._player, [], []
+        player = self._player
+        buttons: list[str] = []
+        goals: list[str] = []
+        labels, events, changes = [], [], []
         for decision, (_, info, button) in enumerate(player.play(seed)):
-            events += [[decision, *event] for event in info["goal_events"]]
+            labels.append(player.game.read_labels())
+            events += [[decision, *event, labels[-1].get(AREA)] for event in info["goal_events"]]
+            if goals[-1:] != [info["goal"]]:
+                changes.append([decision, info["goal"]])
+            goals.append(info["goal"])
             if button is not None:
                 buttons.append(str(button))
+        failed = player.grader and not info["is_success"]
         return {
             "format": FORMAT,
             "seed": seed,
             "crossed": info.get("is_success", False),
             "decisions": len(buttons),
             "student_sha256": player.driver.sha256,
+            "failure": classify(player.game.profile, labels, goals) if failed else None,
             "links": player.grader.reached if player.grader else [],
-            "last_labels": player.game.read_labels(),
+            "last_labels": labels[-1],
             "buttons": "".join(buttons),
+            "goals": changes,
             "goal_events": events,
         }
 
 
 def read_records(folder: Path) -> list[Record]:
-    """A run folder's records. A last line that a crash cut short is left out."""
+    """A run folder's records. A last line that a crash cut short is left out.
+
+    Another program's records need only ``seed`` and ``crossed``.
+    """
     path, records = folder / RECORDS, []
-    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
+    lines = read_bytes(path, "file of run records").split(b"\n")
+    for number, line in enumerate(lines, 1):
+        where = f"Line {number} of {path}"
         try:
-            records.append(json.loads(line))
-        except ValueError:
-            raise BadInput(f"Line {number} of {path} is damaged. Delete that line.") from None
-        check_format(records[-1].get("format"), FORMAT, f"Line {number} of {path}")
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            if number == len(lines) or not line.strip():
+                continue
+            record = None
+        if isinstance(record, dict):
+            check_format(record.get("format", 1), FORMAT, where)
+        match record:
+            case {"seed": int(), "crossed": True | False | 0 | 1}:
+                records.append(record)
+            case _:
+                raise BadInput(
+                    f"{where} is not a record with a seed and crossed. Delete that line."
+                )
     return records
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    """What the runs were played with; nothing, for another program's."""
+    return read_json(folder / "run.json", "run", FORMAT) if (folder / "run.json").exists() else {}
 
 
 def play_runs(

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist, median
 from typing import Any
 
+CERTIFYING_RUNS = 3000
+EVENTS = ("fired", "pre-empted", "resumed", "released")
 _Z = NormalDist().inv_cdf(0.975)
+Records = Sequence[Mapping[str, Any]]
 
 
 def interval(successes: int, trials: int) -> tuple[float, float]:
@@ -17,7 +21,21 @@ def interval(successes: int, trials: int) -> tuple[float, float]:
     return (centre - half if successes else 0.0), (centre + half if successes < trials else 1.0)
 
 
-def summarise(records: Sequence[Mapping[str, Any]], links: Sequence[str]) -> dict[str, Any]:
+def mcnemar(gained: int, lost: int) -> float:
+    """The exact two-sided p: how often fair coins would split the changed seeds so unevenly."""
+    changed = gained + lost
+    tail = sum(math.comb(changed, k) for k in range(min(gained, lost) + 1))
+    return min(1.0, 2 * tail / (1 << changed))
+
+
+def difference_interval(gained: int, lost: int, pairs: int) -> tuple[float, float]:
+    """Bonett and Price's 95% interval for a paired difference of rates. It is never empty."""
+    up, down = (gained + 1) / (pairs + 2), (lost + 1) / (pairs + 2)
+    half = _Z * math.sqrt((up + down - (up - down) ** 2) / (pairs + 2))
+    return max(-1.0, up - down - half), min(1.0, up - down + half)
+
+
+def summarise(records: Records, links: Sequence[str]) -> dict[str, Any]:
     """``median_decisions`` covers every run; a link's own covers the runs that reached it."""
     crossed = sum(record["crossed"] for record in records)
     table = []
@@ -29,6 +47,42 @@ def summarise(records: Sequence[Mapping[str, Any]], links: Sequence[str]) -> dic
         "runs": len(records),
         "crossed": crossed,
         "interval": interval(crossed, len(records)),
+        "standing": "certification" if len(records) >= CERTIFYING_RUNS else "screen",
         "median_decisions": median(record["decisions"] for record in records),
         "links": table,
+        "goals": _goal_events(records),
+        "failures": _failures(records),
     }
+
+
+def _goal_events(records: Records) -> dict[str, Any]:
+    """For each goal, the count of each event, and under ``where``, those counts by map."""
+    places: dict[str, dict[str, Counter[Any]]] = defaultdict(
+        lambda: {it: Counter() for it in EVENTS}
+    )
+    for record in records:
+        for _, goal, event, area in record["goal_events"]:
+            places[goal][event][area] += 1
+    return {
+        goal: {event: areas.total() for event, areas in events.items()}
+        | {
+            "where": {
+                event: {str(area): n for area, n in areas.most_common() if area is not None}
+                for event, areas in events.items()
+            }
+        }
+        for goal, events in places.items()
+    }
+
+
+def _failures(records: Records) -> list[dict[str, Any]]:
+    """Failures of one class, under one goal, on one map, form a group. The largest is first."""
+    groups: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+    for record in records:
+        if it := record["failure"]:
+            area = next(iter(it["place"].values()), None)
+            groups[it["class"], area, it["goal"], it["expected_goal"]].append(record["seed"])
+    return [
+        dict(zip(("class", "map", "goal", "expected_goal"), key, strict=True)) | {"seeds": seeds}
+        for key, seeds in sorted(groups.items(), key=lambda item: -len(item[1]))
+    ]

@@ -15,6 +15,7 @@ from gb_pixel_env.games.text import TextLayout
 from gb_pixel_env.selector import Selector
 from gb_pixel_env.tables import Table
 
+AREA = "map"  # the label that names areas
 Labels = dict[str, int]
 # From an image of memory, the labels so far, the previous decision's (empty after a reset),
 # and a scratch table that lasts the episode.

@@ -15,12 +15,12 @@ from gb_pixel_env.games.route import Route, parse_route
 from gb_pixel_env.games.script import Press, console_button, parse_script
 from gb_pixel_env.games.text import TextLayout, parse_text
 from gb_pixel_env.selector import Selector
-from gb_pixel_env.tables import Table, read_toml
+from gb_pixel_env.tables import REQUIRED, Table, read_toml
 
 FORMAT = 1
 _KEYS = (
     "format", "name", "id", "default", "extends", "rom", "sha1", "start", "budget", "hold",
-    "release", "harmless", "labels", "text", "links", "route",
+    "release", "harmless", "labels", "text", "links", "route", "in_battle", "oracle",
 )  # fmt: skip
 
 
@@ -30,6 +30,15 @@ class Link:
 
     name: str
     done: Selector
+
+
+@dataclass(frozen=True)
+class OracleGoal:
+    """Active while any of ``when`` holds, or with ``until``, from then until any of those does."""
+
+    goal: str
+    when: tuple[Selector, ...]
+    until: tuple[Selector, ...]
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,8 @@ class Profile:
     text: TextLayout | None = None
     links: tuple[Link, ...] = ()
     route: Route | None = None
+    in_battle: Selector | None = None
+    oracle: tuple[OracleGoal, ...] = ()
 
     def file(self, name: str) -> Path | None:
         """The game's student, goal file or the like, from the nearest folder that has one."""
@@ -89,12 +100,24 @@ def load_profile(game: PathLike) -> Profile:
         text=text,
         links=tuple(_link(link, list(labels)) for link in table.tables("links")),
         route=parse_route(table.table("route"), list(labels)) if "route" in table else None,
+        in_battle=selector(table, "in_battle", list(labels)) if "in_battle" in table else None,
+        oracle=tuple(_oracle_goal(goal, list(labels)) for goal in table.tables("oracle")),
     )
 
 
 def _link(table: Table, labels: list[str]) -> Link:
     table.only("name", "done")
     return Link(table.get("name", str), selector(table, "done", labels))
+
+
+def _oracle_goal(table: Table, labels: list[str]) -> OracleGoal:
+    table.only("goal", "when", "until")
+
+    def selectors(key: str, default: object = REQUIRED) -> tuple[Selector, ...]:
+        texts = table.items(key, str, default)
+        return tuple(selector(Table({key: it}, table.where), key, labels) for it in texts)
+
+    return OracleGoal(table.get("goal", str), selectors("when"), selectors("until", ()))
 
 
 def _read(path: Path, children: tuple[Path, ...]) -> tuple[Table, tuple[Path, ...]]:

@@ -60,15 +60,18 @@ class Student:
         adapters = {f"adapters.{name}": (count, size) for name, size in sizes.items() if count}
         weights.check(layer_shapes(Crop(), len(BUTTONS)) | adapters)
         shown = self.goals if goals is None else goals
-        for goal in shown:
-            if goal not in self.goals:
-                raise BadInput(
-                    f"The student {weights.path} was not taught the goal {goal!r}. "
-                    f"{choices(goal, self.goals)}"
-                )
-        self._heads = [self._head(self.goals.index(goal)) for goal in shown]
+        self._heads = [self._head(self.index(goal)) for goal in shown]
         self._base = Inference(weights.arrays, Crop(), head=False)
         self._memo: Memo[list[float]] = Memo()
+
+    def index(self, goal: str) -> int:
+        """The goal's place in :attr:`goals`."""
+        if goal not in self.goals:
+            raise BadInput(
+                f"The student {self.weights.path} was not taught the goal {goal!r}. "
+                f"{choices(goal, self.goals)}"
+            )
+        return self.goals.index(goal)
 
     def _head(self, goal: int) -> tuple[Floats, Floats, Floats]:
         """The goal's shift, and the head's weights and bias with the rest of its adapter."""

@@ -6,17 +6,23 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.evaluation.playing import Setup
-from gb_pixel_env.files import PathLike
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.evaluation.curves import Curves, Tally
+from gb_pixel_env.evaluation.playing import Player, Setup
+from gb_pixel_env.evaluation.runs import play_runs
+from gb_pixel_env.files import PathLike, make_folder
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.twin import Twin, fit
-from gb_pixel_env.observation import BUTTONS, Pixels
+from gb_pixel_env.observation import BUTTONS, DEFAULT_GOAL, Pixels
+from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.collecting import collect
+from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.lessons import Lessons, MakeCoach
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 
@@ -47,33 +53,95 @@ def clone(
     rounds: Sequence[Round],
     *,
     rom: PathLike | None = None,
+    onto: PathLike | None = None,
+    screen: int = 0,
     seed: int = 0,
     workers: int = 1,
     report: Callable[[str], None] = lambda _: None,
 ) -> Path:
-    """Return the last round's weights file. Work already in ``folder`` is not done again."""
-    names = GoalMachine(load_goals(goals)).goals
+    """Return the last round's weights file. Work already in ``folder`` is not done again.
+
+    Args:
+        onto: A student to add goals to. Only the new goals' adapters are trained, so its base
+            and its own goals' outputs stay the same to the bit.
+        screen: Runs to play after each round, for TensorBoard curves against training steps.
+    """
+    shown = GoalMachine(load_goals(goals)).goals
+    pupil = _Pupil(shown, None if onto is None else Student.load(onto), seed)
     student: Path | None = None
     lessons = [folder / f"lessons-{number}" for number in range(len(rounds))]
-    for number, plan in enumerate(rounds):
-        trained = folder / f"student-{number}.npz"
-        if not trained.exists():
-            setup = Setup(game, MakeCoach(student, plan.stray), rom=rom, goals=goals)
-            first_seed = seed + number * _SEEDS_PER_ROUND
-            new = collect(
-                setup, lessons[number], decisions=plan.decisions, seed=first_seed, workers=workers
-            )
-            report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
-            twin = Twin(Crop(), len(BUTTONS), adapters=len(names) - 1, seed=seed)
-            if student is not None:
-                twin.load_arrays(Weights.load(student, "student").arrays)
-            corpus = Corpus(*lessons[: number + 1])
-            loss = _train(twin, Lessons(corpus), plan, seed + number, workers)
-            report(f"round {number}: loss {loss:.4f} on {corpus.decisions:,} rows")
-            header = {"goals": names, "recipe": {"seed": seed, "lessons": corpus.sha256}}
-            Weights.create("student", header, twin.to_arrays()).save(trained)
-        student = trained
+    with Curves(make_folder(folder)) as curves:
+        for number, plan in enumerate(rounds):
+            trained = folder / f"student-{number}.npz"
+            if not trained.exists():
+                setup = Setup(game, MakeCoach(student, plan.stray), rom=rom, goals=goals)
+                first = seed + number * _SEEDS_PER_ROUND
+                new = collect(
+                    setup, lessons[number], decisions=plan.decisions, seed=first, workers=workers
+                )
+                report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
+                corpus, twin = Corpus(*lessons[: number + 1]), pupil.twin(student)
+                loss = _train(twin, pupil.lessons(corpus), plan, seed + number, workers)
+                report(f"round {number}: loss {loss:.4f}")
+                pupil.weights(twin, {"seed": seed, "lessons": corpus.sha256}).save(trained)
+            student = trained
+            if screen:
+                player = Player(Setup(game, NamedDriver(str(student)), rom=rom, goals=goals))
+                first = seed + len(rounds) * _SEEDS_PER_ROUND  # which no lesson has
+                seeds, tally = (
+                    range(first, first + screen),
+                    Tally([it.name for it in player.game.profile.links]),
+                )
+                *_, scalars = map(
+                    tally.add, play_runs(player, folder / f"screen-{number}", seeds, workers)
+                )
+                curves.add(sum(it.steps for it in rounds[: number + 1]), scalars)
+                report(f"round {number}: crossed {tally.crossed}/{screen}")
     return folder / f"student-{len(rounds) - 1}.npz"
+
+
+class _Pupil:
+    """The part of a student that learns: all of it, or the adapters of goals new to ``base``."""
+
+    def __init__(self, shown: Sequence[str], base: Student | None, seed: int) -> None:
+        self._shown, self._base, self._seed = shown, base, seed
+        self._kept = base.goals if base else (DEFAULT_GOAL,)
+        self._new = [goal for goal in shown if goal not in self._kept]
+        if base and not self._new:
+            raise BadInput(f"{base.weights.path} knows all these goals. Add one to the goal file.")
+
+    def twin(self, latest: Path | None) -> Twin:
+        twin = Twin(Crop(), len(BUTTONS), adapters=len(self._new), seed=self._seed)
+        arrays = twin.to_arrays()
+        if latest is not None:
+            saved = Weights.load(latest, "student").arrays
+            arrays = {key: saved[key][-len(fresh) :] for key, fresh in arrays.items()}
+        if self._base:
+            for key, parameter in twin.named_parameters():
+                if not key.startswith("adapters"):
+                    arrays[key], parameter.requires_grad = self._base.weights.arrays[key], False
+        twin.load_arrays(arrays)
+        return twin
+
+    def lessons(self, corpus: Corpus) -> Lessons:
+        if self._base is None:
+            return Lessons(corpus)
+        lessons = Lessons(corpus, only=[self._shown.index(goal) for goal in self._new])
+        if missing := [it for i, it in enumerate(self._new, 1) if i not in lessons.goals]:
+            raise BadInput(
+                f"The new goal {missing[0]!r} never drove in the lessons, so cannot be taught. "
+                "Check its condition and priority, or record more decisions."
+            )
+        return lessons
+
+    def weights(self, twin: Twin, recipe: dict[str, Any]) -> Weights:
+        arrays = twin.to_arrays()
+        if self._base:
+            recipe = {**recipe, "onto": self._base.sha256}
+            for key, kept in self._base.weights.arrays.items():
+                arrays[key] = np.vstack([kept, arrays[key]]) if key.startswith("adapters") else kept
+        header = {"goals": [*self._kept, *self._new], "recipe": recipe}
+        return Weights.create("student", header, arrays)
 
 
 def _train(twin: Twin, lessons: Lessons, plan: Round, seed: int, workers: int) -> float:

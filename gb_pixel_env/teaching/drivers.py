@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.evaluation.drivers import Driver, RandomDriver, Straying, StudentDriver
+from gb_pixel_env.evaluation.drivers import Driver, PolicyDriver, RandomDriver, Straying
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.observation import Info
+from gb_pixel_env.observation import DEFAULT_GOAL, Info
+from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.teacher import Teacher
 
 
@@ -58,27 +59,43 @@ class DoorDriver(TeacherDriver):
 
 @dataclass(frozen=True)
 class NamedDriver:
-    """``name`` is teacher, random, student (the game's own), or where to find a student."""
+    """``name`` is teacher, random, student (the game's own), or a student's or a model's file.
+
+    ``by_goal`` pairs some goals with the files of other policies to drive them.
+    """
 
     name: str
     stray: float = 0.0
     doors: bool = False
+    by_goal: tuple[tuple[str, str], ...] = ()
 
     def __call__(self, profile: Profile, goals: Sequence[str]) -> Driver:
         driver: Driver
+        if self.by_goal and self.name in ("teacher", "random"):
+            raise BadInput(f"--drive cannot share a run with --policy {self.name}. Leave one out.")
         if self.name == "teacher":
             driver = (DoorDriver if self.doors else TeacherDriver)(Teacher(profile))
         elif self.doors:
             raise BadInput("Only the teacher knows where the doors are. Use --driver teacher.")
         elif self.name == "random":
             driver = RandomDriver()
-        elif self.name != "student":
-            driver = StudentDriver(self.name, goals)
-        elif weights := profile.file(catalogue.STUDENT):
-            driver = StudentDriver(weights, goals)
         else:
-            raise BadInput(
-                f"There is no {catalogue.STUDENT} beside the profile of {profile.name}. "
-                "Let the teacher or random play instead, or give a student's file."
-            )
+            files = dict(self.by_goal)
+            rest = [goal for goal in goals if goal not in files]
+            others = {goal: _policy(file, profile, goals, [goal]) for goal, file in files.items()}
+            driver = PolicyDriver(_policy(self.name, profile, goals, rest), others, goals)
         return Straying(driver, self.stray) if self.stray else driver
+
+
+def _policy(name: str, profile: Profile, goals: Sequence[str], driven: Sequence[str]) -> Any:
+    if name.lower().endswith(".zip"):
+        from gb_pixel_env.sb3 import Checkpoint  # which imports torch
+
+        return Checkpoint(name, goals)
+    if (source := profile.file(catalogue.STUDENT) if name == "student" else name) is None:
+        raise BadInput(
+            f"There is no {catalogue.STUDENT} beside the profile of {profile.name}. "
+            "Let the teacher or random play instead, or give a student's file."
+        )
+    # It need not know the goals that others drive.
+    return Student.load(source, goals=[it if it in driven else DEFAULT_GOAL for it in goals])

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.evaluation.drivers import Driver, Straying, StudentDriver
+from gb_pixel_env.evaluation.drivers import Driver, PolicyDriver, Straying
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.observation import BUTTONS, HEIGHT, STACK, WIDTH, Info, Pixels
+from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.drivers import TeacherDriver
 from gb_pixel_env.teaching.teacher import Teacher
 
@@ -27,7 +28,7 @@ _FALSE_HISTORIES = 0.4
 class Coach(TeacherDriver):
     """Lets the student drive, if there is one yet, and notes what the teacher would press."""
 
-    def __init__(self, teacher: Teacher, student: StudentDriver | None) -> None:
+    def __init__(self, teacher: Teacher, student: PolicyDriver | None) -> None:
         super().__init__(teacher)
         self._student = student
 
@@ -66,18 +67,25 @@ class MakeCoach:
     stray: float
 
     def __call__(self, profile: Profile, goals: Sequence[str]) -> Driver:
-        student = None if self.student is None else StudentDriver(self.student, goals)
+        student = (
+            None
+            if self.student is None
+            else PolicyDriver(Student.load(self.student, goals=goals), {}, goals)
+        )
         return Straying(Coach(Teacher(profile), student), self.stray)
 
 
 class Lessons:
     """Every advised row of a corpus of lessons, in memory.
 
+    Args:
+        only: Keep just the rows of these goal indices, and number them from 1.
+
     Attributes:
         right: For each row and button, whether the teacher accepts it.
     """
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, only: Sequence[int] | None = None) -> None:
         total = sum(len(episode) + STACK - 1 for episode in corpus)
         self._frames = np.empty((total, HEIGHT, WIDTH), np.uint8)
         starts, advice, goals, filled = [], [], [], 0
@@ -90,6 +98,10 @@ class Lessons:
             filled += len(frames)
         self._starts, self.goals = np.concatenate(starts), np.concatenate(goals)
         self.right = (np.concatenate(advice)[:, None] >> np.arange(len(BUTTONS)) & 1).astype(bool)
+        self._histories = self._starts
+        if only is not None:
+            rows, numbers = np.nonzero(self.goals[:, None] == only)
+            self._starts, self.right, self.goals = self._starts[rows], self.right[rows], numbers + 1
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -102,5 +114,7 @@ class Lessons:
         """
         frames = self._starts[rows, None] + np.arange(STACK)
         swapped = dice.random(len(rows)) < _FALSE_HISTORIES
-        frames[swapped, :-1] = dice.choice(self._starts, (swapped.sum(), 1)) + np.arange(STACK - 1)
+        frames[swapped, :-1] = dice.choice(self._histories, (swapped.sum(), 1)) + np.arange(
+            STACK - 1
+        )
         return np.take(self._frames, frames, axis=0)

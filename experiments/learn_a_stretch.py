@@ -1,0 +1,134 @@
+"""PPO learns the way from the bedroom out to the village, paid by pixel triggers alone.
+
+It starts from random weights, and then drives that stretch, as a new goal, in whole runs of the
+student. Memory labels the triggers' corpus and grades the result. PPO's environment never reads it.
+"""
+
+from __future__ import annotations
+
+import functools
+import shutil
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import torch
+from stable_baselines3 import PPO
+from study import arguments, gbpixel, table, work_folder
+
+from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.recognisers.finding import KINDS
+from gb_pixel_env.sb3 import CrossingCallback, make_vec_env, policy_kwargs
+from gb_pixel_env.wrappers import Above, GoalReward, Latch
+
+GAME = "GBPixel/Thicket-v0"
+STRETCH = """format = 1
+extends = "thicket"
+budget = 200
+links = [{ name = "downstairs", done = "map=1" }, { name = "village", done = "map=2" }]
+"""
+WAYPOINTS = {
+    "downstairs": "map=1",
+    "hall": "map=1,y>=4",
+    "doormat": "map=1,x<=4,y>=5",
+    "outside": "map=2",
+}
+NEW_GOAL = """
+[[goals]]
+name = "wake"
+kind = "latch"
+priority = 1
+when = { all = [{ not = { holding = "spar" } }, { above = "loft.npz" }] }
+until = { above = "outside.npz" }
+"""
+
+
+def train_triggers(folder: Path, quick: bool) -> Path:
+    """A copy of Thicket's folder, with the waypoints and the new goal added."""
+    corpus, out = folder / "opening", folder / "thicket-wakes"
+    decisions, steps = (1200, 150) if quick else (15_000, 400)
+    gbpixel("collect", "--budget", 80, "--stray", 0.1, "--decisions", decisions, "--out", corpus)
+    shutil.copytree(load_profile("thicket").folders[0], out, dirs_exist_ok=True)
+    with (out / "goals.toml").open("a") as goals:
+        goals.write(NEW_GOAL)
+    # These are places, and a reward may be a little wrong where a goal may not.
+    flags = f"--stack newest --margin 1 --drop-blank --steps {steps} --allow {' '.join(KINDS)}"
+    flags += " --tolerate-false-fires 20 --tolerate-misses 5" + " --no-patch" * quick
+    for name, selector in {"loft": "map=0", **WAYPOINTS}.items():
+        if not (out / f"{name}.npz").exists():
+            select = ("--corpus", corpus, "--positive-select", selector)
+            verdict = gbpixel("trainscene", name, *select, *flags.split(), "--out", out)
+            if verdict["verdict"] != "ship":
+                sys.exit(f"The trigger {name} was refused. See {verdict['report']}.")
+    return out
+
+
+def rewarded(triggers: Path, env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
+    """Each waypoint pays 1, once, and the last ends the episode."""
+    for priority, name in enumerate(WAYPOINTS):
+        seen = Above(Recogniser.load(triggers / f"{name}.npz"))
+        env = Latch(env, goal=name, priority=priority, when=seen)
+    return GoalReward(env, fired=dict.fromkeys(WAYPOINTS, 1.0), end_on="outside")
+
+
+def learn(game: Path, triggers: Path, seed: int, timesteps: int, out: Path) -> None:
+    torch.set_num_threads(1)
+    wrap = functools.partial(rewarded, triggers)
+    envs = make_vec_env(GAME, 16, processes=False, wrap=wrap, budget=60)
+    model = PPO(
+        "CnnPolicy",
+        envs,
+        policy_kwargs=policy_kwargs(),
+        learning_rate=7e-4,
+        n_steps=32,
+        batch_size=128,
+        n_epochs=3,
+        gamma=0.95,
+        gae_lambda=0.9,
+        ent_coef=0.02,
+        seed=100 * seed,
+        tensorboard_log=str(out.with_suffix("")),
+    )
+    graded = gym.make(GAME, game=game, graded=True)
+    runs = min(10, timesteps // 500)
+    model.learn(timesteps, CrossingCallback(graded, every=10_000, runs=runs)).save(out)
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--learners", type=int, nargs="+", default=[0, 1, 2], help="their seeds")
+    parser.add_argument("--timesteps", type=int, default=60_000)
+    options = parser.parse_args()
+    folder, quick = work_folder(options), options.quick
+    game = folder / "stretch.toml"
+    game.write_text(STRETCH)
+    triggers = train_triggers(folder, quick)
+
+    def crossed(name: str, runs: int, *flags: object) -> str:
+        runs = 1 if quick else runs
+        seeds = ("--seed", options.seed, "--runs", runs, "--no-film", "--out", folder / name)
+        return f"{gbpixel('run', *flags, *seeds)['crossed']}/{runs}"
+
+    alone = (game, "--goals", "none", "--policy")
+    rows = [["Random buttons", "", crossed("stretch-random", 100, *alone, "random"), ""]]
+    for seed in options.learners[: 1 if quick else None]:
+        model, took = folder / f"ppo-{seed}.zip", folder / f"ppo-{seed}.txt"
+        if not took.exists():
+            began = time.monotonic()
+            learn(game, triggers, seed, 512 if quick else options.timesteps, model)
+            took.write_text(f"{(time.monotonic() - began) / 60:.1f}")
+        stretch = crossed(f"stretch-{seed}", 100, *alone, model)
+        whole = crossed(
+            f"whole-{seed}", 10, triggers, "--drive", f"wake={model}", *["--budget", 50] * quick
+        )
+        rows.append([f"PPO, seed {seed}", took.read_text(), stretch, whole])
+    table(
+        ["Who plays", "Minutes to learn", "Finishes the stretch", "Then the student crosses"], rows
+    )
+
+
+if __name__ == "__main__":
+    main()

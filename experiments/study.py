@@ -1,0 +1,93 @@
+"""What the experiments share: their flags, a working folder, and Markdown tables."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import functools
+import io
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gb_pixel_env import cli
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.recognisers.finding import KINDS
+from gb_pixel_env.recognisers.scene import Scene
+from gb_pixel_env.recognisers.verdict import train_scene
+from gb_pixel_env.workers import usable_cores
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    add = parser.add_argument
+    add("--seed", type=int, default=1_000_000, help="the first seed that is measured")
+    add("--quick", action="store_true", help="a small version, to check the script")
+    add("--work", type=Path, default=Path("runs/experiments"), help="keeps corpora and weights")
+    return parser
+
+
+def work_folder(options: argparse.Namespace) -> Path:
+    folder: Path = options.work / f"{'quick' if options.quick else 'full'}-{options.seed}"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def gbpixel(*words: object) -> dict[str, Any]:
+    """Run a command, and return its JSON. A refusal is a result; bad input ends the study."""
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        code = cli.main([*map(str, words), "--json"])
+    if code not in (cli.DONE, cli.REFUSED):
+        sys.exit(code)
+    return dict(json.loads(output.getvalue()))
+
+
+class Bench:
+    """Play by a straying teacher: a corpus to learn from, and a probe on the measured seeds."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.folder, self._steps = work_folder(options), 10 if options.quick else Scene.steps
+        self._patching = not options.quick
+        self._sizes = (11_000, 1_500) if options.quick else (50_000, 100_000)
+        self._seed = options.seed
+
+    @functools.cached_property
+    def corpus(self) -> Corpus:
+        return self._collect("corpus", self._sizes[0], 300_000)
+
+    @functools.cached_property
+    def probe(self) -> Corpus:
+        return self._collect("probe", self._sizes[1], self._seed)
+
+    def _collect(self, name: str, decisions: int, seed: int) -> Corpus:
+        folder = self.folder / name
+        gbpixel("collect", "--decisions", decisions, "--seed", seed, "--out", folder)
+        return Corpus(folder)
+
+    def train(
+        self, scene: Scene, *, patch: bool = False, corpus: Corpus | None = None
+    ) -> Recogniser:
+        """The candidate, whatever the audit and the verdict say of it."""
+        patch = patch and self._patching
+        path = self.folder / f"{scene.name}{'-patched' * patch}.npz"
+        if not path.exists():
+            scene = replace(scene, patch=patch, allow=KINDS, steps=self._steps)
+            probe: Any = train_scene(scene, corpus or self.corpus, workers=usable_cores()).probe
+            probe.recogniser.weights.save(path)
+        return Recogniser.load(path)
+
+    @staticmethod
+    def shipped(name: str) -> Recogniser:
+        return Recogniser.load(catalogue.locate("thicket", f"{name}.npz", "recogniser"))
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    rule = ["---", *["--:"] * (len(headings) - 1)]
+    for row in (headings, rule, *rows):
+        print(f"| {' | '.join(f'{it:,}' if isinstance(it, int) else str(it) for it in row)} |")
+    print(flush=True)

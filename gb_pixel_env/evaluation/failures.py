@@ -1,0 +1,48 @@
+"""Why a run did not cross, judged from how it spent its last decisions."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from typing import Any
+
+from gb_pixel_env.evaluation.oracle import oracle_rules
+from gb_pixel_env.games.labels import Labels
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.wrappers import GoalMachine
+
+WRONG_GOAL, IN_BATTLE, AT_A_PLACE, OUT_OF_BUDGET = CLASSES = (
+    "wrong goal",
+    "stuck in battle",
+    "stuck at a place",
+    "out of budget",
+)
+WINDOW = 300  # decisions; several times the longest fight or speech
+FEW_CELLS = 25
+
+
+def classify(profile: Profile, labels: list[Labels], goals: list[str]) -> dict[str, Any]:
+    """``labels`` and ``goals`` are those of every decision of the run.
+
+    A class that the profile has no labels for is never given.
+    """
+    route, last = profile.route, labels[-WINDOW:]
+    position = route.position if route else [it for it in ("map", "x", "y") if it in labels[0]]
+    cells = Counter(tuple(it[name] for name in position) for it in last)
+    goal, expected = Counter(goals[-WINDOW:]).most_common(1)[0][0], None
+    if profile.oracle:
+        pairs = deque(
+            zip(goals, GoalMachine(oracle_rules(profile)).replay(labels), strict=True), WINDOW
+        )
+        wrong = Counter(pair for pair in pairs if pair[0] != pair[1])
+        if wrong.total() > len(pairs) / 2:
+            goal, expected = wrong.most_common(1)[0][0]
+    if expected is not None:
+        kind = WRONG_GOAL
+    elif len(last) < WINDOW:
+        kind = OUT_OF_BUDGET
+    elif profile.in_battle and all(map(profile.in_battle, last)):
+        kind = IN_BATTLE
+    else:
+        kind = AT_A_PLACE if position and len(cells) <= FEW_CELLS else OUT_OF_BUDGET
+    place = dict(zip(position, cells.most_common(1)[0][0], strict=True))
+    return {"class": kind, "place": place, "goal": goal, "expected_goal": expected}

@@ -1,0 +1,60 @@
+"""Goals switched from memory: the crutch, kept only to measure what doing without it costs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium as gym
+
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.observation import Info
+from gb_pixel_env.selector import Selector
+from gb_pixel_env.wrappers import Above, Goals, Rule
+
+ORACLE = "oracle"
+
+
+class _AnyHolds:
+    def __init__(self, selectors: Sequence[Selector]) -> None:
+        self._selectors = selectors
+        self.name = " or ".join(selector.text for selector in selectors)
+
+    def __call__(self, labels: Mapping[str, int]) -> float:
+        return float(any(selector(labels) for selector in self._selectors))
+
+
+def oracle_rules(profile: Profile) -> list[Rule]:
+    """Rules for a ``GoalMachine`` that is shown labels rather than pixels."""
+    if not profile.oracle:
+        raise BadInput(
+            f"The profile of {profile.name} has no oracle. List its goals, lowest priority first: "
+            'oracle = [{ goal = "battle", when = "battle>0" }]'
+        )
+    return [
+        Rule(
+            it.goal,
+            priority=priority,
+            when=Above(_AnyHolds(it.when), 1),
+            until=Above(_AnyHolds(it.until), 1) if it.until else None,
+            latch=bool(it.until),
+        )
+        for priority, it in enumerate(profile.oracle)
+    ]
+
+
+class OracleGoals(Goals):
+    """Sets ``info["goal"]`` and ``info["goal_events"]`` by the profile's ``oracle``."""
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        if not isinstance(game := env.unwrapped, GBPixelEnv):
+            raise BadInput(f"OracleGoals needs a GBPixel environment, not {game}.")
+        gym.utils.RecordConstructorArgs.__init__(self)
+        super().__init__(env, oracle_rules(game.profile))
+        self._game = game
+
+    def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
+        goal = self.machine.step(self._game.read_labels())
+        return observation, {**info, "goal": goal, "goal_events": self.machine.events}

@@ -1,0 +1,91 @@
+"""The student's network as a features extractor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from torch import Tensor, nn
+
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import Arrays, PathLike
+from gb_pixel_env.network import Crop
+from gb_pixel_env.network.twin import Twin
+from gb_pixel_env.network.weights import CONVOLUTIONS, HIDDEN, INPUT_CENTRE, INPUT_SCALE
+from gb_pixel_env.observation import SHAPE
+from gb_pixel_env.student import Student
+
+
+class PixelExtractor(BaseFeaturesExtractor):
+    """128 features of the whole screen. The stock CNN never sees its last four columns.
+
+    It takes bare pixels, or pixels and a goal, which then shifts and scales the features as the
+    student's adapters do. ``weights`` are where it starts from: see :func:`policy_kwargs`.
+    """
+
+    def __init__(self, observation_space: gym.Space[Any], weights: Arrays | None = None) -> None:
+        super().__init__(observation_space, HIDDEN)
+        spaces = getattr(observation_space, "spaces", {"pixels": observation_space})
+        if getattr(spaces.get("pixels"), "shape", None) != SHAPE:
+            raise BadInput(
+                f"PixelExtractor needs pixels of shape {SHAPE}, not {observation_space}."
+            )
+        start = weights or Twin(Crop(), 1, seed=int(torch.randint(1 << 31, ()))).to_arrays()
+        start = {key: it for key, it in start.items() if key.startswith(("convolutions", "dense"))}
+        if "goal" in spaces:
+            for name in ("shift", "gain"):
+                zeros = np.zeros((spaces["goal"].n, HIDDEN), np.float32)
+                start[name] = (weights or {}).get(name, zeros)
+                if start[name].shape != zeros.shape:
+                    raise BadInput(
+                        f"The student has {len(start[name])} goals, and the observation has "
+                        f"{len(zeros)}. Pass the environment's to policy_kwargs(goals=)."
+                    )
+        # Bare parameters, because a policy overwrites every Conv2d and Linear with random weights.
+        self.weights = nn.ParameterDict(
+            {key.replace(".", "_"): nn.Parameter(torch.tensor(it)) for key, it in start.items()}
+        )
+
+    def forward(self, observations: Tensor | dict[str, Tensor]) -> Tensor:
+        shown = observations if isinstance(observations, dict) else {"pixels": observations}
+        x = (shown["pixels"] * 255 - INPUT_CENTRE) * INPUT_SCALE  # the policy has divided by 255
+        x = x.contiguous(memory_format=torch.channels_last)
+        for i, (_, _, kernel) in enumerate(CONVOLUTIONS):
+            x = torch.conv2d(x, *self._layer(f"convolutions_{i}"), 2, kernel // 2).relu()
+        x = nn.functional.linear(x.flatten(1), *self._layer("dense"))
+        if "goal" not in shown:
+            return x.relu()
+        goal = shown["goal"].flatten(1)  # one-hot
+        return (x + goal @ self.weights["shift"]).relu() * (1 + goal @ self.weights["gain"])  # type: ignore[no-any-return]
+
+    def _layer(self, name: str) -> tuple[Tensor, Tensor]:
+        return self.weights[f"{name}_weight"], self.weights[f"{name}_bias"]
+
+
+def policy_kwargs(
+    student: PathLike | None = None, *, goals: Sequence[str] | None = None
+) -> dict[str, Any]:
+    """``policy_kwargs`` for PPO, A2C or DQN: a :class:`PixelExtractor` under linear heads.
+
+    Args:
+        student: Start the features from this student's. The checkpoint will not need its file.
+        goals: The environment's goals, if they are not the student's own, in its order. One
+            that the student does not know starts as its default goal.
+    """
+    weights = None
+    if student is not None:
+        loaded = Student.load(student)
+        weights = dict(loaded.weights.arrays)
+        rows = [loaded.goals.index(it) if it in loaded.goals else 0 for it in goals or loaded.goals]
+        for name in ("shift", "gain"):
+            adapters = weights.get(f"adapters.{name}", ())
+            weights[name] = np.vstack([np.zeros(HIDDEN, np.float32), *adapters])[rows]
+    return {
+        "features_extractor_class": PixelExtractor,
+        "features_extractor_kwargs": {"weights": weights},
+        "net_arch": [],
+    }

@@ -1,0 +1,40 @@
+"""Each experiment's quick mode."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from helpers import ROOT
+
+RATE = r"[\d,]+/[\d,]+"
+EXPECTED = {
+    "is_it_a_real_test": [r"reset: 20/20", r"own seed: 1/1; on others: 0/1"],
+    "label_traps": [
+        *(rf"\| {trap}\. Fixed.*\| {RATE} \| {RATE} \|" for trap in (1, 2, 3, 5)),
+        r"all four match \| 0/\d+ hold the gatehouse",
+        r"battle byte \| [1-9]\d*/\d+ are blank",
+        r"inside the battle gate \|  \| 0/",
+    ],
+    "goal_traps": [rf"\| {trap}\. .*\| 0/1 \| 1 \| 0/1 \|" for trap in (9, 10, 11)],
+    "learn_a_stretch": [r"Random buttons \|  \| 0/1", r"PPO, seed 0 \| [\d.]+ \| [01]/1 \| 0/1"],
+}
+
+
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    return tmp_path_factory.mktemp("experiments")
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_it_runs_and_prints_its_table(name, work):
+    command = [sys.executable, ROOT / "experiments" / f"{name}.py", "--quick", "--seed", "0"]
+
+    output = subprocess.check_output([*command, "--work", work], text=True)
+
+    assert [it for it in EXPECTED[name] if not re.search(it, output)] == []
+
+
+def test_none_is_left_out():
+    assert {it.stem for it in (ROOT / "experiments").glob("*.py")} == {*EXPECTED, "study"}
