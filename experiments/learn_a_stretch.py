@@ -100,7 +100,7 @@ def learn(game: Path, triggers: Path, seed: int, timesteps: int, out: Path) -> N
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--learners", type=int, nargs="+", default=[0, 1, 2], help="their seeds")
-    parser.add_argument("--timesteps", type=int, default=60_000)
+    parser.add_argument("--timesteps", type=int, default=80_000)
     options = parser.parse_args()
     folder, quick = work_folder(options), options.quick
     game = folder / "stretch.toml"

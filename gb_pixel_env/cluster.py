@@ -68,10 +68,10 @@ class Cluster:
         try:
             with warnings.catch_warnings(action="ignore"):
                 ray.init(self._address, log_to_driver=False, logging_level=logging.CRITICAL)
-        except (ConnectionError, RuntimeError, ValueError) as error:
+        except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             raise BadInput(
                 f"Cannot join a Ray cluster at {self._address} ({' '.join(str(error).split())}) "
-                f"Run this on one of its nodes. {_START}"
+                "Run this on one of its nodes, with the same Ray, Python and token."
             ) from None
         try:
             yield ray

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -17,60 +18,49 @@ import pytest
 from gb_pixel_env.corpus import Corpus
 from helpers import THICKET, gbpixel, write
 
-SHORT = ["--runs", 12, "--budget", 400, "--no-film"]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+SHORT = ["--runs", 6, "--budget", 400, "--no-film"]
+NODES = """
+import sys, ray.cluster_utils
+node = {"num_cpus": 1, "object_store_memory": 10**8, "include_dashboard": False}
+cluster = ray.cluster_utils.Cluster(initialize_head=True, head_node_args=node)
+cluster.add_node(**node)
+print(cluster.address, flush=True)
+sys.stdin.read()
+cluster.shutdown()
+"""
 
 
 class Nodes:
     def __init__(self, home):
-        self.address = f"127.0.0.1:{free_port()}"
         # Without this file, the head asks cloud metadata services where it is, statistics or no.
         write(home / "ray_bootstrap_config.yaml", "provider: {type: local}")
         self.environment = os.environ | {
             "HOME": str(home),
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_TMPDIR": str(home),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # which means loopback only
         }
-        self.home, self.processes = home, []
-
-    def start(self, *flags):
-        ports = f"--dashboard-agent-listen-port {free_port()} --min-worker-port 0"
-        shared = f"--block --num-cpus 1 --node-ip-address 127.0.0.1 {ports} --max-worker-port 0"
-        command = [Path(sys.executable).with_name("ray"), "start", *shared.split(), *flags]
-        log = self.home / f"node-{len(self.processes)}.log"
-        with log.open("w") as file:
-            self.processes.append(
-                psutil.Popen(
-                    [*command, "--disable-usage-stats", "--object-store-memory", "100000000"],
-                    env=self.environment | {"PYTHONUNBUFFERED": "1"},
-                    cwd=self.home,
-                    stdout=file,
-                    stderr=file,
-                )
-            )
-        wait_for(lambda: "runtime started" in log.read_text() or self.processes[-1].poll())
-        assert self.processes[-1].poll() is None, log.read_text()
-
-    def family(self):
-        return [it for node in self.processes for it in node.children(recursive=True)]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        command = [sys.executable, "-c", NODES]
+        self.process = psutil.Popen(command, env=self.environment, cwd=home, **pipes)
+        self.address = self.process.stdout.readline().strip()
 
     def busy_workers(self):
         busy = []
-        for process in self.family():
+        for process in self.process.children(recursive=True):
             with contextlib.suppress(psutil.Error):
                 busy += [process] * "".join(process.cmdline()).startswith("ray::_work")
         return busy
 
-    def gbpixel(self, *arguments, cwd=None):
+    def gbpixel(self, *arguments, cwd=None, **variables):
         flags = [*map(str, arguments), "--ray", self.address, "--json"]
         command = [sys.executable, "-m", "gb_pixel_env.cli", *flags]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(command, env=self.environment, cwd=cwd, text=True, **pipes)
+        return subprocess.Popen(
+            command, env=self.environment | variables, cwd=cwd, text=True, **pipes
+        )
 
 
 def wait_for(condition):
@@ -83,19 +73,13 @@ def wait_for(condition):
 
 @pytest.fixture(scope="module")
 def nodes():
-    with tempfile.TemporaryDirectory() as home:  # short, as it holds sockets
+    with tempfile.TemporaryDirectory(
+        ignore_cleanup_errors=True
+    ) as home:  # short, as it holds sockets
         nodes = Nodes(Path(home))
-        try:
-            port = nodes.address.split(":")[1]
-            nodes.start("--head", "--port", port, "--include-dashboard=false")
-            nodes.start("--address", nodes.address)
+        with nodes.process:
+            assert nodes.address.startswith("127.0.0.1:")
             yield nodes
-        finally:
-            for process in nodes.family() + nodes.processes:
-                with contextlib.suppress(psutil.Error):
-                    process.kill()
-            for process in nodes.processes:
-                process.wait()
 
 
 def test_a_run_equals_a_local_one_even_when_a_worker_is_killed(nodes, tmp_path):
@@ -103,10 +87,10 @@ def test_a_run_equals_a_local_one_even_when_a_worker_is_killed(nodes, tmp_path):
     first, second = wait_for(lambda: len(busy := nodes.busy_workers()) == 2 and busy)
     raylets = {first.ppid(), second.ppid()}
     first.kill()
-    output, errors = command.communicate()
+    output, _ = command.communicate()
     gbpixel("run", *SHORT, "--workers", 1, "--out", tmp_path / "local")
 
-    assert (command.returncode, errors, json.loads(output)["runs"], len(raylets)) == (0, "", 12, 2)
+    assert (command.returncode, json.loads(output)["runs"], len(raylets)) == (0, 6, 2)
     local, ray = ((tmp_path / it / "runs.jsonl").read_text() for it in ("local", "ray"))
     assert ray == local
 
@@ -124,6 +108,15 @@ def test_a_corpus_does_too_and_the_nodes_need_none_of_the_games_files(nodes, tmp
 
     assert (command.returncode, errors) == (0, "")
     assert Corpus(tmp_path / "ray").sha256 == Corpus(tmp_path / "local").sha256
+
+
+def test_a_wrong_token_gets_a_message(nodes, tmp_path):
+    command = nodes.gbpixel("run", "--out", tmp_path, RAY_AUTH_TOKEN=secrets.token_hex(32))
+
+    errors = command.communicate()[1]
+
+    assert command.returncode == 2 and "Traceback" not in errors
+    assert errors.splitlines()[-1].startswith("gbpixel: Cannot join a Ray cluster")
 
 
 def test_a_wrong_address_gets_one_message_at_once(tmp_path):

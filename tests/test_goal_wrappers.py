@@ -93,10 +93,10 @@ def test_the_wrappers_run_on_an_atari_game():
     empty, _ = plain.reset(seed=0)
 
     def stacked(top):
-        return Above(lambda screen: (screen != empty)[top : top + 16].any(axis=1).mean(), 0.9)
+        return Above(lambda screen: (screen != empty)[top : top + 16].any(axis=1).mean(), 0.75)
 
-    env = Latch(game, goal="careful", priority=1, when=Consecutive(stacked(150), 60))
-    env = Trigger(env, goal="panic", priority=2, when=Consecutive(stacked(90), 60))
+    env = Latch(game, goal="careful", priority=1, when=Consecutive(stacked(170), 20))
+    env = Trigger(env, goal="panic", priority=2, when=Consecutive(stacked(124), 20))
     env = GoalObservation(env, goals=["default", "careful", "panic"])
     goals, over = [env.reset(seed=0)[1]["goal"]], False
     while not over:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import io
 import json
 import os
@@ -37,16 +38,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         child.add_argument("--json", action="store_true", help="print one JSON object")
         child.set_defaults(command=command)
 
+    stdout = sys.stdout
+
     def complain(error: object) -> int:
         print(f"gbpixel: {error}", file=sys.stderr, flush=True)
         if "--json" in arguments:
-            print(json.dumps({"error": str(error)}), flush=True)
+            print(json.dumps({"error": str(error)}), file=stdout, flush=True)
         return BAD_INPUT
 
     watchdog.arm(lambda: os._exit(complain(HUNG)))
     try:
         options = parser.parse_args(arguments)
-        result = options.command.execute(options)
+        with contextlib.redirect_stdout(sys.stderr):  # libraries print, and would spoil the JSON
+            result = options.command.execute(options)
     except (BadInput, MissingExtra, OSError) as error:
         return complain(error)
     except KeyboardInterrupt:
