@@ -87,20 +87,21 @@ class Threshold(Condition):
             )
         self.recogniser = recogniser
         self.threshold = float(value)
+        self._sha256 = getattr(recogniser, "sha256", None)
 
 
 class Above(Threshold):
     """The score is at or above the threshold."""
 
     def holds(self, decision: Decision) -> bool:
-        return decision.score(self.recogniser) >= self.threshold
+        return decision.score(self.recogniser, self._sha256) >= self.threshold
 
 
 class Below(Threshold):
     """The score is under the threshold."""
 
     def holds(self, decision: Decision) -> bool:
-        return decision.score(self.recogniser) < self.threshold
+        return decision.score(self.recogniser, self._sha256) < self.threshold
 
 
 class Says(Above):

@@ -30,9 +30,9 @@ class Decision:
         self.holding = holding
         self._scores: dict[Hashable, float] = {}
 
-    def score(self, recogniser: Scorer) -> float:
+    def score(self, recogniser: Scorer, sha256: str | None = None) -> float:
         """The recogniser's answer, which is worked out at most once."""
-        key = identity(recogniser)
+        key = sha256 or identity(recogniser)
         score = self._scores.get(key)
         if score is None:
             score = self._scores[key] = float(recogniser(self.observation))

@@ -59,6 +59,7 @@ class _RuleState:
 
     def reset(self) -> None:
         self.active = self.was_active = False
+        self.settled = False  # a sticky stage that has fired has nothing left to do
         self._when = self.rule.when.fresh()
         self._until: Condition | None = None
 
@@ -73,6 +74,8 @@ class _RuleState:
             if self._when.counts:
                 self._when.skip(decision)
             self.active = not self._until.holds(decision)
+        else:
+            self.settled = True
         return self.active != self.was_active
 
     def get_state(self) -> tuple[Any, ...]:
@@ -180,7 +183,7 @@ class GoalMachine:
             self._forget()
         decision = self._decision(observation)
         for state in self._own:
-            if state.advance(decision):
+            if not state.settled and state.advance(decision):
                 shared.note(state)
         if shared.changes == self._changes:
             self.events = ()

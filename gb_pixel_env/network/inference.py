@@ -18,17 +18,18 @@ from gb_pixel_env.observation import STACK, Pixels
 
 
 class Inference:
-    """From cropped stacks to the head's outputs, or with ``head=False`` to the dense layer's."""
+    """From cropped stacks to the network's outputs."""
 
-    def __init__(self, arrays: Arrays, crop: Crop, *, head: bool = True) -> None:
-        self._arrays, self._crop, self._head = arrays, crop, head
+    def __init__(self, arrays: Arrays, crop: Crop) -> None:
+        self._arrays, self._crop = arrays, crop
         self._session: Any = None
 
     def __call__(self, cropped: Pixels) -> NDArray[np.float32]:
         if self._session is None:
-            self._session = self._open()
-        (outputs,) = self._session.run(["outputs"], {"pixels": np.ascontiguousarray(cropped)})
-        return outputs  # type: ignore[no-any-return]
+            session = self._open()
+            self._session = getattr(session, "_sess", session)  # the same run(), less its checks
+        feed = {"pixels": np.ascontiguousarray(cropped)}
+        return self._session.run(["outputs"], feed, None)[0]  # type: ignore[no-any-return]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_session": None}
@@ -53,9 +54,8 @@ class Inference:
             then("Relu")
         then("Flatten")
         then("Gemm", "dense.weight", "dense.bias", transB=1)
-        if self._head:
-            then("Relu")
-            then("Gemm", "head.weight", "head.bias", transB=1)
+        then("Relu")
+        then("Gemm", "head.weight", "head.bias", transB=1)
 
         nodes[-1].output[0] = "outputs"
         constants = {"centre": np.float32(INPUT_CENTRE), "scale": np.float32(INPUT_SCALE)}

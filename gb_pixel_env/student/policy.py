@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import itertools
 import math
+import operator
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.errors import BadInput, choices, whole_number
-from gb_pixel_env.files import PathLike
+from gb_pixel_env.files import Arrays, PathLike
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo
@@ -37,7 +38,9 @@ SURE = 0.8  # a button above this is taken; below it, buttons are sampled
 BACK_OFF = 1.0  # what a button's logit loses each time it brings nothing new to the screen
 _NO_PAST = [0.0] * (2 + len(BUTTONS))
 _FRAME = HEIGHT * WIDTH
-_EARLIER_FRAMES = [(age * _FRAME, (age + 1) * _FRAME) for age in range(STACK - 1)]
+_earlier_frames = operator.itemgetter(
+    *(slice(i * _FRAME, (i + 1) * _FRAME) for i in range(STACK - 1))
+)
 
 
 class Student:
@@ -60,8 +63,7 @@ class Student:
         adapters = {f"adapters.{name}": (count, size) for name, size in sizes.items() if count}
         weights.check(layer_shapes(Crop(), len(BUTTONS)) | adapters)
         shown = self.goals if goals is None else goals
-        self._heads = [self._head(self.index(goal)) for goal in shown]
-        self._base = Inference(weights.arrays, Crop(), head=False)
+        self._networks = [Inference(self._folded(self.index(goal)), Crop()) for goal in shown]
         self._memo: Memo[list[float]] = Memo()
 
     def index(self, goal: str) -> int:
@@ -73,14 +75,14 @@ class Student:
             )
         return self.goals.index(goal)
 
-    def _head(self, goal: int) -> tuple[Floats, Floats, Floats]:
-        """The goal's shift, and the head's weights and bias with the rest of its adapter."""
-        arrays = self.weights.arrays
-        weight, bias = arrays["head.weight"].astype(float), arrays["head.bias"].astype(float)
-        if goal == 0:
-            return np.zeros(HIDDEN), weight, bias
-        shift, gain, more = (arrays[f"adapters.{it}"][goal - 1] for it in ("shift", "gain", "bias"))
-        return shift.astype(float), weight * (1 + gain), bias + more
+    def _folded(self, goal: int) -> Arrays:
+        """A plain network that acts as the base does with that goal's adapter."""
+        arrays = dict(self.weights.arrays)
+        if goal:
+            arrays["dense.bias"] = arrays["dense.bias"] + arrays["adapters.shift"][goal - 1]
+            arrays["head.weight"] = arrays["head.weight"] * (1 + arrays["adapters.gain"][goal - 1])
+            arrays["head.bias"] = arrays["head.bias"] + arrays["adapters.bias"][goal - 1]
+        return arrays
 
     @classmethod
     def load(
@@ -96,14 +98,12 @@ class Student:
         return np.array([self._logits(stack, goal) for stack, goal in pairs])
 
     def _logits(self, stack: Pixels, goal: int) -> list[float]:
-        if not 0 <= goal < len(self._heads):
+        if not 0 <= goal < len(self._networks):
             raise BadInput(
-                f"The observation shows a goal index outside 0 to {len(self._heads) - 1}. "
+                f"The observation shows a goal index outside 0 to {len(self._networks) - 1}. "
                 "Pass the environment's goal names to Student.load(..., goals=)."
             )
-        shift, weight, bias = self._heads[goal]
-        hidden = np.maximum(self._base(stack[None])[0] + shift, 0.0)
-        return (weight.dot(hidden) + bias).tolist()  # type: ignore[no-any-return]
+        return self._networks[goal](stack[None]).tolist()[0]  # type: ignore[no-any-return]
 
     def predict(
         self,
@@ -142,7 +142,7 @@ class Student:
         decision, last, *penalties = past
         newest = picture[-_FRAME:]
         # Tiles animate, so "nothing new" means any earlier frame, not just the last.
-        if decision and newest in (picture[a:b] for a, b in _EARLIER_FRAMES):
+        if decision and newest in _earlier_frames(picture):
             penalties[int(last)] += BACK_OFF
             logits = [logit - penalty for logit, penalty in zip(logits, penalties, strict=True)]
         else:
