@@ -31,9 +31,10 @@ budget = 200
 links = [{ name = "downstairs", done = "map=1" }, { name = "village", done = "map=2" }]
 """
 WAYPOINTS = {
+    "landing": "map=0,x>=4,y<=3",
     "downstairs": "map=1",
     "hall": "map=1,y>=4",
-    "doormat": "map=1,x<=4,y>=5",
+    "doormat": "map=1,x<=3,y>=5",
     "outside": "map=2",
 }
 NEW_GOAL = """
@@ -88,19 +89,26 @@ def learn(game: Path, triggers: Path, seed: int, timesteps: int, out: Path) -> N
         n_epochs=3,
         gamma=0.95,
         gae_lambda=0.9,
-        ent_coef=0.02,
-        seed=100 * seed,
+        ent_coef=0.01,
+        normalize_advantage=False,  # before any reward, it would blow noise up into a habit
+        seed=seed,
         tensorboard_log=str(out.with_suffix("")),
     )
     graded = gym.make(GAME, game=game, graded=True)
-    runs = min(10, timesteps // 500)
-    model.learn(timesteps, CrossingCallback(graded, every=10_000, runs=runs)).save(out)
+    runs = min(5, timesteps // 500)
+    curve = CrossingCallback(graded, every=timesteps, runs=runs)
+    while model.num_timesteps < timesteps:
+        model.learn(min(timesteps, 10_240), curve, reset_num_timesteps=False)
+        rewards = [episode["r"] for episode in model.ep_info_buffer or ()]
+        if sum(rewards) > (len(WAYPOINTS) - 0.03) * 100:  # the last 100 were all but fully paid
+            break
+    model.save(out)
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--learners", type=int, nargs="+", default=[0, 1, 2], help="their seeds")
-    parser.add_argument("--timesteps", type=int, default=80_000)
+    parser.add_argument("--learners", type=int, default=3)
+    parser.add_argument("--timesteps", type=int, default=300_000, help="at most")
     options = parser.parse_args()
     folder, quick = work_folder(options), options.quick
     game = folder / "stretch.toml"
@@ -114,7 +122,8 @@ def main() -> None:
 
     alone = (game, "--goals", "none", "--policy")
     rows = [["Random buttons", "", crossed("stretch-random", 100, *alone, "random"), ""]]
-    for seed in options.learners[: 1 if quick else None]:
+    for number in range(1 if quick else options.learners):
+        seed = options.seed + 1000 * (number + 1)  # its episodes are not the measured ones
         model, took = folder / f"ppo-{seed}.zip", folder / f"ppo-{seed}.txt"
         if not took.exists():
             began = time.monotonic()

@@ -70,7 +70,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self._presses = [Press(button, profile.hold, profile.release) for button in BUTTONS]
         self._reader = LabelReader(profile.labels)
         self._labels: Labels | None = None
-        self._stack: Pixels | None = None
+        self._stack: bytes | None = None
         self._decisions = 0
 
     def reset(
@@ -86,17 +86,23 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             self._stir()
         self._reader.reset()
         self._decisions = 0
-        self._stack = np.stack([pool(self.emulator.grey())] * STACK)
-        return self._stack.copy(), self._next_info()
+        self._stack = pool(self.emulator.grey()).tobytes() * STACK
+        return _observation(self._stack), self._next_info()
 
     def step(self, action: Any) -> tuple[Pixels, float, bool, bool, Info]:
         if self._stack is None:
             raise gym.error.ResetNeeded("Call reset() before step().")
         self.emulator.press(*self._presses[_button_index(action)])
-        self._stack[:-1] = self._stack[1:]
-        self._stack[-1] = pool(self.emulator.grey())
+        frame = pool(self.emulator.grey()).tobytes()
+        self._stack = self._stack[len(frame) :] + frame
         self._decisions += 1
-        return self._stack.copy(), 0.0, False, self._decisions >= self.budget, self._next_info()
+        return (
+            _observation(self._stack),
+            0.0,
+            False,
+            self._decisions >= self.budget,
+            self._next_info(),
+        )
 
     def render(self) -> Any:
         return None if self.render_mode is None else self.emulator.rgb()
@@ -158,10 +164,15 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             self.emulator.press(button, int(hold), int(wait))
 
 
+def _observation(stack: bytes) -> Pixels:
+    return np.ndarray(SHAPE, np.uint8, bytearray(stack))
+
+
 def _button_index(action: Any) -> int:
     if type(action) is int and 0 <= action < len(BUTTONS):
         return action
-    value = np.asarray(action)
-    if value.size != 1 or value.dtype.kind not in "iu" or not 0 <= value.item() < len(BUTTONS):
-        raise BadInput(f"The action {action!r} is no button. Use 0 to 5: {', '.join(BUTTONS)}.")
-    return int(value.item())
+    if (value := np.asarray(action)).size == 1 and value.dtype.kind in "iu":
+        index: int = value.item()
+        if 0 <= index < len(BUTTONS):
+            return index
+    raise BadInput(f"The action {action!r} is no button. Use 0 to 5: {', '.join(BUTTONS)}.")

@@ -7,12 +7,14 @@ import itertools
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent import futures
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import wait
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import cloudpickle
@@ -116,30 +118,27 @@ def _on_processes(packed_job: bytes, items: Iterator[Any], workers: int) -> Iter
 @contextlib.contextmanager
 def _pool(packed_job: bytes, workers: int) -> Iterator[futures.ProcessPoolExecutor]:
     context = multiprocessing.get_context("spawn")  # forking is unsafe once threads exist
-    # A spawn blocks until the child has read its arguments, so the large job follows in a queue.
-    mailbox = context.Queue()
-    mailbox.cancel_join_thread()
-    for _ in range(workers):
-        mailbox.put(packed_job)
-    pool = futures.ProcessPoolExecutor(workers, context, initializer=_start, initargs=(mailbox,))
-    processes = pool._processes  # before Python 3.14, the only way to stop a busy worker
-    try:
-        yield pool
-    finally:
-        everyone = list(processes.values())
-        for process in everyone:
-            process.kill()
-        pool.shutdown(cancel_futures=True)
-        mailbox.close()
-        if any(process.exitcode == HUNG_EXIT for process in everyone):
-            raise BadInput(HUNG) from None
+    with tempfile.TemporaryDirectory() as scratch:
+        # In a file, because a large argument would make the workers start one after another.
+        (job := Path(scratch, "job")).write_bytes(packed_job)
+        pool = futures.ProcessPoolExecutor(workers, context, initializer=_start, initargs=(job,))
+        processes = pool._processes  # before Python 3.14, the only way to stop a busy worker
+        try:
+            yield pool
+        finally:
+            everyone = list(processes.values())
+            for process in everyone:
+                process.kill()
+            pool.shutdown(cancel_futures=True)
+            if any(process.exitcode == HUNG_EXIT for process in everyone):
+                raise BadInput(HUNG) from None
 
 
-def _start(mailbox: multiprocessing.Queue[bytes]) -> None:
+def _start(job: Path) -> None:
     global _job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends the workers
     threading.Thread(target=_leave_with_parent, daemon=True).start()
-    _job = adopt(mailbox.get())
+    _job = adopt(job.read_bytes())
 
 
 def _leave_with_parent() -> None:

@@ -18,7 +18,7 @@ EXPECTED = {
         r"inside the battle gate \|  \| 0/",
     ],
     "goal_traps": [rf"\| {trap}\. .*\| 0/1 \| 1 \| 0/1 \|" for trap in (9, 10, 11)],
-    "learn_a_stretch": [r"Random buttons \|  \| 0/1", r"PPO, seed 0 \| [\d.]+ \| [01]/1 \| 0/1"],
+    "learn_a_stretch": [r"Random buttons \|  \| 0/1", r"PPO, seed 1000 \| [\d.]+ \| [01]/1 \| 0/1"],
 }
 
 

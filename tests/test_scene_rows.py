@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.corpus import Corpus, occurrences
 from gb_pixel_env.network import Crop
-from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.recognisers import Phrase, Recogniser
 from gb_pixel_env.recognisers.coverage import coverage
 from gb_pixel_env.recognisers.judge import judge, show_score, upper_bound
 from gb_pixel_env.recognisers.probe import Probe
@@ -160,3 +160,16 @@ def test_a_shipped_recogniser_is_silent_and_complete_on_new_play(played, name):
     assert scores[rows.open].tolist() == in_play
     if gate:  # it is judged only where its gate is open
         assert (rows.episode.labels()["battle"][rows.negative] > 0).all()
+
+
+@pytest.mark.parametrize("name", ["battle", "text-box"])
+def test_the_side_of_a_text_box_shows_whenever_a_recogniser_behind_it_begins_to_fire(games, name):
+    recogniser, side = Recogniser.load(THICKET / f"{name}.npz"), Phrase("|", "thicket")
+
+    firsts = [
+        stacks[start]
+        for stacks, _ in games
+        for start, _ in occurrences(recogniser.scores(stacks) >= recogniser.threshold)
+    ]
+
+    assert len(firsts) > 50 and all(map(side, firsts))

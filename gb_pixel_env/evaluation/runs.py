@@ -17,6 +17,7 @@ from gb_pixel_env.workers import Workers, in_order
 
 FORMAT = 1
 RECORDS = "runs.jsonl"
+_LEAST = '{"seed": 0, "crossed": true}'
 Record = dict[str, Any]
 
 
@@ -61,13 +62,13 @@ def read_records(folder: Path) -> list[Record]:
     Another program's records need only ``seed`` and ``crossed``.
     """
     path, records = folder / RECORDS, []
-    lines = read_bytes(path, "file of run records").split(b"\n")
+    lines = read_bytes(path, "file of run records").splitlines(keepends=True)
     for number, line in enumerate(lines, 1):
         where = f"Line {number} of {path}"
         try:
             record = json.loads(line)
         except (ValueError, RecursionError):
-            if number == len(lines) or not line.strip():
+            if not line.endswith((b"\n", b"\r")) or not line.strip():
                 continue
             record = None
         if isinstance(record, dict):
@@ -76,9 +77,7 @@ def read_records(folder: Path) -> list[Record]:
             case {"seed": int(), "crossed": True | False | 0 | 1}:
                 records.append(record)
             case _:
-                raise BadInput(
-                    f"{where} is not a record with a seed and crossed. Delete that line."
-                )
+                raise BadInput(f"{where} is not a record like {_LEAST}. Mend or delete it.")
     return records
 
 

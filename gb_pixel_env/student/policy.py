@@ -36,6 +36,7 @@ Floats = NDArray[np.float64]
 
 SURE = 0.8  # a button above this is taken; below it, buttons are sampled
 BACK_OFF = 1.0  # what a button's logit loses each time it brings nothing new to the screen
+_SURE_LEAD = math.log((len(BUTTONS) - 1) * SURE / (1 - SURE))  # sure, whatever the other logits
 _NO_PAST = [0.0] * (2 + len(BUTTONS))
 _FRAME = HEIGHT * WIDTH
 _earlier_frames = operator.itemgetter(
@@ -147,12 +148,18 @@ class Student:
             logits = [logit - penalty for logit, penalty in zip(logits, penalties, strict=True)]
         else:
             penalties = _NO_PAST[2:]
-        best = max(logits)
-        odds = [math.exp(logit - best) for logit in logits]
-        total = sum(odds)
-        if 1 / total > SURE:
+        second, best = sorted(logits)[-2:]
+        if best - second > _SURE_LEAD:
             button = logits.index(best)
-        else:  # the frame keeps draws varied for a caller who never passes the state back
-            dice = np.random.default_rng([self.seed, int(decision), zlib.crc32(newest)])
-            button = bisect.bisect(list(itertools.accumulate(odds[:-1])), dice.random() * total)
+        else:
+            button = self._choose(logits, int(decision), newest)
         return button, [decision + 1, button, *penalties]
+
+    def _choose(self, logits: list[float], decision: int, frame: bytes) -> int:
+        best = max(logits)
+        *bounds, total = itertools.accumulate(math.exp(logit - best) for logit in logits)
+        if 1 / total > SURE:
+            return logits.index(best)
+        # The frame keeps draws varied for a caller who never passes the state back.
+        dice = np.random.default_rng([self.seed, decision, zlib.crc32(frame)])
+        return bisect.bisect(bounds, dice.random() * total)
