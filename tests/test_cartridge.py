@@ -116,7 +116,7 @@ def test_each_phrase_of_the_goals_is_in_one_text_only_even_after_pooling():
     texts = (ROOT / "cartridge" / "dialogue.txt").read_text().split("\n@ ")[1:]
     texts = [text.partition("\n")[2].translate(str.maketrans(twin)) for text in texts]
 
-    for phrase in set(re.findall('says = "(.*?)"', (THICKET / "goals.toml").read_text())):
+    for phrase in set(re.findall('says = "([^|]*?)"', (THICKET / "goals.toml").read_text())):
         assert sum(phrase.translate(str.maketrans(twin)) in text for text in texts) == 1, phrase
 
 

@@ -114,8 +114,10 @@ def test_the_teacher_can_gather_door_crossings_on_purpose(tmp_path):
 
     plain, on_purpose = doors(), doors("--doors")
 
-    assert len(on_purpose) > len(plain)
-    assert set(on_purpose) - set(plain)
+    def returns(crossings):
+        return sum(there == back[::-1] for there, back in itertools.pairwise(crossings))
+
+    assert len(on_purpose) > len(plain) and returns(on_purpose) > returns(plain)
 
 
 def test_montage_counts_and_draws_the_selected_rows(tmp_path):

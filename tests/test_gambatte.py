@@ -42,7 +42,7 @@ def test_it_reads_the_memory_that_pyboy_does():
     ours, pyboy = gambatte().unwrapped, thicket().unwrapped
     ours.reset(seed=0), pyboy.reset(seed=0)
 
-    for address, count in [(0x3F80, 300), (0xC104, 20), (0xFF47, 1), (0xFFFF, 1)]:
+    for address, count in [(0x3F80, 300), (0x8800, 999), (0xC104, 20), (0xFF47, 1), (0xFFFF, 1)]:
         assert ours.emulator.read(address, count) == pyboy.emulator.read(address, count)
     assert ours.emulator.read(0xE104, 20) == ours.emulator.read(0xC104, 20)
     glyphs = read_font(ours).glyphs

@@ -92,3 +92,14 @@ def test_a_colour_game_renders_in_colour_and_is_observed_as_luma():
 
     assert (screen[..., 0] != screen[..., 2]).any()
     assert (observation[-1] == pool(luma(screen))).all()
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_gambatte_boots_it_to_the_same_labels(game):
+    """That takes in colour, high RAM and switched banks."""
+    pyboy, gambatte = make(game), make(game, emulator="gambatte")
+
+    (ours, info), (theirs, other) = pyboy.reset(seed=0), gambatte.reset(seed=0)
+
+    assert info == other
+    assert game == "2048" or (ours == theirs).all()  # its first tiles depend on the timers

@@ -61,7 +61,7 @@ def test_each_row_is_positive_negative_or_ignored(tmp_path, flags, roles):
 class ReadsTheCorner:
     crop, threshold, release = Crop(), 0.8, (0.5, 2)
 
-    def scores(self, stacks):
+    def score_crops(self, stacks):
         return stacks[:, -1, 0, 0] / 10
 
 

@@ -98,7 +98,7 @@ def look_alike(tmp_path_factory):
     synthetic_corpus(folder / "corpus", [episode() for _ in range(12)])
     visit = [(copy, {"map": 7, "sign": 0})] * 6
     synthetic_corpus(folder / "probe", [episode(*visit) for _ in range(9)], seed=100)
-    flags = "--positive-select sign=1 --crop 0:4,0:8 --workers 1".split()
+    flags = "--positive-select sign=1 --crop 0:4,0:8 --workers 1 --steps 400".split()
     return [
         "trainscene",
         "sign",
@@ -183,7 +183,8 @@ def test_the_live_check_finds_what_a_narrow_corpus_hid_and_learns_from_it(tmp_pa
     )
     flags = [
         "--corpus", tmp_path / "c", "--positive-select", "offer=1", "--stack", "newest",
-        "--crop", "24:36,0:40", "--live", 2, "--game", game, "--budget", 110, *shared,
+        "--crop", "24:36,0:40", "--live", 2, "--game", game, "--budget", 110, "--steps", 300,
+        *shared,
     ]  # fmt: skip
 
     code, result, _ = gbpixel("trainscene", "a", *flags, "--no-patch", "--out", tmp_path)

@@ -126,10 +126,13 @@ class GambatteEmulator:
         address, registers = number << 8, field("hram")  # which starts at 0xFE00
         memory: bytes | memoryview
         if address < 0x8000:
-            bank = int.from_bytes(field("rombank")) or 1 if address >= 0x4000 else 0
+            bank = address // 0x4000
+            if bank and len(self._rom.data) > 0x8000:  # with no banks, the field is left unset
+                bank = int.from_bytes(field("rombank")) or 1
             memory, offset = self._rom.data, bank * 0x4000 + address % 0x4000
         elif address < 0xA000:
-            memory, offset = field("vram"), (registers[0x14F] & 1) * 0x2000 + address % 0x2000
+            bank = self._colour and registers[0x14F] & 1
+            memory, offset = field("vram"), bank * 0x2000 + address % 0x2000
         elif address < 0xC000:
             memory, offset = field("sram"), field("rambank")[0] * 0x2000 + address % 0x2000
         elif address < 0xFE00:
