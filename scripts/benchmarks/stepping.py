@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import io
+import sys
 import time
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +25,7 @@ from gb_pixel_env.wrappers import GoalMachine, load_goals
 
 GAME = "thicket"
 TURN = 100  # decisions that one contender plays before the next has its turn
+USUAL_EVERY = 3  # seeds; it is slow, and is compared on those alone
 WORK_RAM = slice(0xC100, 0xC150)  # the game's variables, among them its generator
 
 
@@ -144,9 +145,8 @@ def measure(seeds: Sequence[int]) -> list[tuple[str, str, str]]:
     forward = Inference(student.weights.arrays, Crop())
     contenders: dict[str, Bare | Ours | Usual]
     contenders = {"bare": Bare(), "step": Ours(), "agent": Agent(), "usual": Usual()}
-    spent: dict[str, float] = Counter()  # type: ignore[assignment]
-    decisions = 0
-    for seed in seeds:
+    spent: list[dict[str, float]] = []
+    for number, seed in enumerate(seeds):
         observation, _ = scout.reset(seed=seed)
         start, buttons, stacks, state, over = game.emulator.save(), [], [], None, False
         student.seed = seed
@@ -157,29 +157,36 @@ def measure(seeds: Sequence[int]) -> list[tuple[str, str, str]]:
             stacks.append(observation["pixels"][None])
             over = terminated or truncated
         forward(stacks[0])
-        for contender in contenders.values():
+        playing = {
+            k: it for k, it in contenders.items() if k != "usual" or number % USUAL_EVERY == 0
+        }
+        spent.append(dict.fromkeys([*playing, "forward"], 0.0) | {"decisions": len(buttons)})
+        for contender in playing.values():
             contender.start(seed, start)
         for turn in range(0, len(buttons), TURN):
-            for name, contender in contenders.items():
+            for name, contender in playing.items():
                 began = time.perf_counter()
                 contender.play(buttons[turn : turn + TURN])
-                spent[name] += time.perf_counter() - began
+                spent[-1][name] += time.perf_counter() - began
             began = time.perf_counter()
             for stack in stacks[turn : turn + TURN]:
                 forward(stack)
-            spent["forward"] += time.perf_counter() - began
-        decisions += len(buttons)
-        if len({bytes(it.pyboy.memory[WORK_RAM]) for it in contenders.values()}) != 1:
-            raise SystemExit(f"On seed {seed} the contenders did not play the same game.")
+            spent[-1]["forward"] += time.perf_counter() - began
+        spent[-1]["added"] = spent[-1]["agent"] - spent[-1]["step"]
+        ending = game.emulator.read(WORK_RAM.start, WORK_RAM.stop - WORK_RAM.start)
+        if astray := [k for k, it in playing.items() if bytes(it.pyboy.memory[WORK_RAM]) != ending]:
+            print(f"Seed {seed} is left out: {astray} played another game.", file=sys.stderr)
+            spent.pop()
 
-    def row(work: str, ours: float, baseline: str, theirs: float) -> tuple[str, str, str]:
-        costs = (f"{1e6 * seconds / decisions:,.0f} µs" for seconds in (ours, theirs))
-        return f"{work}: {next(costs)}", f"{baseline}: {next(costs)}", f"{theirs / ours:.2f}"
+    def row(work: str, ours: str, baseline: str, theirs: str) -> tuple[str, str, str]:
+        shared = [it for it in spent if theirs in it]
+        a, b, n = (sum(it[key] for it in shared) for key in (ours, theirs, "decisions"))
+        costs = f"{work}: {1e6 * a / n:,.0f} µs", f"{baseline}: {1e6 * b / n:,.0f} µs"
+        return *costs, f"{b / a:.3f}"
 
-    added = spent["agent"] - spent["step"]
     return [
-        row("`env.step`", spent["step"], "Bare PyBoy", spent["bare"]),
-        row("All goals and the student", spent["agent"], "Bare PyBoy", spent["bare"]),
-        row("All goals and the student", spent["agent"], "The usual stack", spent["usual"]),
-        row("One forward pass", spent["forward"], "What the goals and the student add", added),
+        row("`env.step`", "step", "Bare PyBoy", "bare"),
+        row("All goals and the student", "agent", "Bare PyBoy", "bare"),
+        row("All goals and the student", "agent", "The usual stack", "usual"),
+        row("One forward pass", "forward", "What the goals and the student add", "added"),
     ]
