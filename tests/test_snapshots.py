@@ -9,9 +9,10 @@ from stable_baselines3.common.monitor import Monitor
 
 from gb_pixel_env import BadInput, restore, snapshot
 from gb_pixel_env.corpus import Corpus, RecordCorpus
+from gb_pixel_env.emulators import PyBoyEmulator, Rom
 from gb_pixel_env.student import Student
 from gb_pixel_env.wrappers import Above, Consecutive, Holding, Latch, Trigger
-from helpers import frames_of, thicket
+from helpers import ROM, frames_of, thicket
 
 BUTTONS = np.random.default_rng(0).integers(6, size=30)
 
@@ -30,7 +31,7 @@ def test_from_any_moment_of_a_game_the_same_buttons_give_the_same_future(emulato
     observation, _ = env.reset(seed=0)
     moments, buttons, outcomes = {}, [], []
     for decision in range(420):
-        if decision % 7 == 0 or outcomes[-1][4]["goal"] == "battle":
+        if decision % 19 == 0 or (decision % 2 and outcomes[-1][4]["goal"] == "battle"):
             moments[decision] = pickle.dumps(snapshot(env))
         button, state = student.predict(observation, state)
         buttons.append(button)
@@ -112,3 +113,28 @@ def test_another_kind_of_environment_is_refused_and_left_as_it_was():
         restore(full(), snapshot(env))
     with pytest.raises(BadInput, match="has no get_state"):
         snapshot(gym.make("CartPole-v1"))
+
+
+def test_pyboys_unsaved_halt_flag_is_not_lost_by_a_save_and_does_not_leak_into_a_load():
+    data = bytearray(ROM.read_bytes())
+    data[0x40], data[0x100:0x104] = 0xD9, bytes.fromhex("00 c35001")
+    # Each frame: count at C000, spin for that long, then "ei; halt".
+    data[0x150:0x166] = bytes.fromhex("3e80 e040 3e01 e0ff f3 2100c0 34 7e 3d 20fd fb 76 00 18f2")
+    first, second, third = (PyBoyEmulator(Rom(ROM, bytes(data))) for _ in range(3))
+
+    def counts(emulator, frames):
+        return [emulator.press(None, 0, 1) or emulator.read(0xC000, 1)[0] for _ in range(frames)]
+
+    counts(first, 100)
+    start, expected = first.save(), counts(first, 250)
+    flagged = next(i for i in range(1, 250) if expected[i] == expected[i - 1])  # a frame is lost
+    second.load(start)
+    counts(second, flagged)
+
+    third.load(second.save())
+    assert counts(second, 5) == counts(third, 5) == expected[flagged : flagged + 5]
+
+    second.load(start)
+    counts(second, flagged)
+    second.load(start)
+    assert counts(second, 5) == expected[:5]

@@ -17,6 +17,8 @@ with warnings.catch_warnings():
     from pyboy import PyBoy
     from pyboy.utils import PyBoyException
 
+_EI_HALT = b"\xfb\x76"
+
 
 class PyBoyEmulator:
     name = "pyboy"
@@ -42,6 +44,7 @@ class PyBoyEmulator:
         self._screen: Pixels = self._pyboy.screen.ndarray  # a live buffer
         self._words = self._screen.view("<u4")[:, :, 0]
         self._has_drawn = False
+        self._power_on = self._save()
 
     def press(self, button: str | None, hold: int, idle: int) -> None:
         # Both edges happen here because a queued press would survive load().
@@ -66,9 +69,33 @@ class PyBoyEmulator:
         return bytes(self._pyboy.memory[address : address + count])
 
     def save(self) -> bytes:
+        """PyBoy's own state, made good for one flag that it leaves out.
+
+        Now and then, after ``ei; halt``, PyBoy will wake at the ``halt`` rather than after it, and
+        so sleep twice. We find that out by trying. A processor that is halted one byte earlier does
+        the same with no flag.
+        """
+        state, registers = self._save(), self._pyboy.register_file
+        if registers.PC and self.read(registers.PC - 1, 2) == _EI_HALT:
+            as_it_is = self._next_frame()
+            self._load(state)
+            flagged = self._next_frame() != as_it_is
+            self._load(state)
+            if flagged:
+                registers.PC -= 1
+                state = self._save()
+        return state
+
+    def _save(self) -> bytes:
         buffer = io.BytesIO()
         self._pyboy.save_state(buffer)
         return buffer.getvalue()
+
+    def _next_frame(self) -> tuple[object, ...]:
+        with watchdog:
+            self._pyboy.tick(1, False, False)
+        registers = self._pyboy.register_file
+        return registers.PC, registers.SP, self.read(0xC000, 0x2000), self.read(0xFF80, 0x7F)
 
     def load(self, state: bytes) -> None:
         self._load(state)
@@ -77,6 +104,11 @@ class PyBoyEmulator:
             self._load(state)
 
     def _load(self, state: bytes) -> None:
+        # That flag would outlive the load, and make play depend on what ran before. A bare
+        # ``halt`` clears it.
+        self._pyboy.load_state(io.BytesIO(self._power_on))
+        self._pyboy.memory[0xC000], self._pyboy.register_file.PC = _EI_HALT[1], 0xC000
+        self._pyboy.tick(1, False, False)
         buffer = io.BytesIO(state)
         try:
             self._pyboy.load_state(buffer)

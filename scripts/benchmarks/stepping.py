@@ -174,6 +174,7 @@ def measure(seeds: Sequence[int]) -> list[tuple[str, str, str]]:
             spent[-1]["forward"] += time.perf_counter() - began
         spent[-1]["added"] = spent[-1]["agent"] - spent[-1]["step"]
         ending = game.emulator.read(WORK_RAM.start, WORK_RAM.stop - WORK_RAM.start)
+        # Bare PyBoy now and then loses a frame on loading a state.
         if astray := [k for k, it in playing.items() if bytes(it.pyboy.memory[WORK_RAM]) != ending]:
             print(f"Seed {seed} is left out: {astray} played another game.", file=sys.stderr)
             spent.pop()
