@@ -119,7 +119,9 @@ def test_pyboys_unsaved_halt_flag_is_not_lost_by_a_save_and_does_not_leak_into_a
     data = bytearray(ROM.read_bytes())
     data[0x40], data[0x100:0x104] = 0xD9, bytes.fromhex("00 c35001")
     # Each frame: count at C000, spin for that long, then "ei; halt".
-    data[0x150:0x166] = bytes.fromhex("3e80 e040 3e01 e0ff f3 2100c0 34 7e 3d 20fd fb 76 00 18f2")
+    data[0x150:0x167] = bytes.fromhex(
+        "3e80 e040 3e01 e0ff f3 2100c0 34 7e 00 3d 20fc fb 76 00 18f1"
+    )
     first, second, third = (PyBoyEmulator(Rom(ROM, bytes(data))) for _ in range(3))
 
     def counts(emulator, frames):
