@@ -19,7 +19,7 @@ CUTS = {"duel": (16, 10), "deliver": (3, 14), "forest": (5, 22), "heal": (6, 26)
 
 def main() -> None:
     for record in read_records(Path(sys.argv[1])):
-        fired = {goal: at for at, goal, event in record["goal_events"][::-1] if event == "fired"}
+        fired = {goal: at for at, goal, event, _ in record["goal_events"][::-1] if event == "fired"}
         if record["crossed"] and CUTS.keys() <= fired.keys():
             break
     else:
