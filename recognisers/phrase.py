@@ -16,7 +16,7 @@ from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike, read_json, write_json
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop
-from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels, as_stack, as_stacks, pool
+from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels, as_stack, as_stacks, pool
 
 FORMAT = 1
 _TILE_ROWS, _TILE_COLUMNS = HEIGHT // 2, WIDTH // 2
@@ -85,10 +85,10 @@ class Phrase:
         return self._find(as_stack(observation)[self._newest].tobytes())
 
     def scores(self, observations: Pixels) -> NDArray[np.float64]:
-        return self.score_crops(self.crop(as_stacks(observations)))
+        return np.array([self(stack) for stack in as_stacks(observations)])
 
-    def score_crops(self, cropped: Pixels) -> NDArray[np.float64]:
-        return np.array([self._find(stack[-1].tobytes()) for stack in cropped], np.float64)
+    def score_rows(self, frames: Pixels, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+        return np.array([self(frames[row : row + STACK]) for row in rows])
 
     def _find(self, cells: bytes) -> float:
         at = cells.find(self._upper)

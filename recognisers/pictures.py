@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from gb_pixel_env.corpus.select import Mask
 from gb_pixel_env.network import Crop
-from gb_pixel_env.observation import STACK, Pixels
+from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels
 from gb_pixel_env.recognisers.phrase import Phrase
 from gb_pixel_env.recognisers.recogniser import Recogniser, Scores
 
 Keys = NDArray[np.int64]
-_AGES = np.arange(STACK)
-_BY_AGE = np.random.default_rng(0).integers(1 << 62, size=STACK) * 2 + 1
+_RANDOM = np.random.default_rng(0).integers(1 << 64, size=(HEIGHT + 1, WIDTH), dtype=np.uint64) | 1
+_WORDS_AT_ONCE = 1 << 16  # which stay in the processor's cache
 _REMEMBERED = 1_300_000  # scores; about 120 MB
 
 
@@ -27,20 +27,21 @@ def blank(frames: Pixels) -> Mask:
 
 
 def stack_keys(frames: Pixels, crop: Crop) -> Keys:
-    """For each row, a 64-bit number that equal cropped stacks share, within one process."""
-    return _keys(_cut(frames, crop))
+    """For each row, a 64-bit number that equal cropped stacks share.
 
-
-def _cut(frames: Pixels, crop: Crop) -> Pixels:
-    """A compact copy of the crop. As one item a line, it is copied several times faster."""
-    lines = crop(frames).view(f"V{crop.size[1]}")
-    return np.ascontiguousarray(lines).view(np.uint8)
-
-
-def _keys(cropped: Pixels) -> Keys:
-    pictures = cropped.reshape(len(cropped), -1).view(f"V{cropped[0].size}").ravel().tolist()
-    hashes = np.fromiter(map(hash, pictures), np.int64, len(pictures))
-    return sliding_window_view(hashes, STACK) @ _BY_AGE
+    A frame's hash is its words times random numbers, summed. NumPy does that without the GIL.
+    """
+    height, width = crop.size
+    words = crop(frames).view(f"u{math.gcd(width, 4)}")
+    weights = _RANDOM[:height, : words.shape[2]].ravel()
+    step = _WORDS_AT_ONCE // len(weights)
+    parts = (words[i : i + step] for i in range(0, len(words), step))
+    hashes = np.concatenate([it.astype(np.uint64).reshape(len(it), -1) @ weights for it in parts])
+    hashes ^= hashes >> np.uint64(29)
+    keys = hashes[: 1 - STACK]
+    for age in range(1, STACK):
+        keys = keys * _RANDOM[-1, -1] + hashes[age : len(keys) + age]
+    return keys.view(np.int64)  # type: ignore[no-any-return]
 
 
 def distances(these: Pixels, those: Pixels) -> NDArray[Any]:
@@ -60,13 +61,15 @@ class Scorer:
 
     def __call__(self, frames: Pixels, wanted: Mask) -> tuple[Scores, Keys]:
         """Each row's score, which is -1 where it is not wanted, and its picture's key."""
-        cropped = _cut(frames, self._recogniser.crop)
-        keys, rows = _keys(cropped), np.flatnonzero(wanted)
-        distinct, first, back = np.unique(keys[rows], return_index=True, return_inverse=True)
+        recogniser = self._recogniser
+        keys, rows = stack_keys(frames, recogniser.crop), np.flatnonzero(wanted)
+        distinct, back = np.unique(keys[rows], return_inverse=True)
         recalled = map(self._known.get, distinct.tolist(), itertools.repeat(np.nan))
         found = np.fromiter(recalled, np.float64, len(distinct))
         if len(new := np.flatnonzero(np.isnan(found))):
-            found[new] = self._recogniser.score_crops(cropped[rows[first[new], None] + _AGES])
+            shown_on = np.empty(len(distinct), int)
+            shown_on[back] = rows
+            found[new] = recogniser.score_rows(frames, shown_on[new])
             if len(self._known) < _REMEMBERED:
                 self._known.update(zip(distinct[new].tolist(), found[new].tolist(), strict=True))
         scores = np.full(len(keys), -1.0)

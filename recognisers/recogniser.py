@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from gb_pixel_env.files import PathLike
 from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.network.weights import layer_shapes
-from gb_pixel_env.observation import Pixels, as_stack, as_stacks
+from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels, as_stack, as_stacks
 
 Scores = NDArray[np.float64]
-_BATCH_CELLS = 24_000  # larger batches fall out of the processor's cache
+_BATCH_CELLS = 70_000  # smaller batches wait for the GIL, and larger ones fall out of the cache
+_MOST = 700  # log odds; beyond it, exp overflows
 
 
 class Recogniser:
@@ -40,7 +42,7 @@ class Recogniser:
         self.sha256 = weights.sha256
         weights.check(layer_shapes(self.crop, 2))
         self._network = Inference(weights.arrays, self.crop)
-        self._batch = min(256, _BATCH_CELLS // math.prod(self.crop.size))
+        self._batch = min(512, _BATCH_CELLS // math.prod(self.crop.size))
         self._memo: Memo[float] = Memo()
 
     @classmethod
@@ -51,19 +53,30 @@ class Recogniser:
         picture = self.crop(as_stack(observation))
         key = hash(picture.tobytes())
         score = self._memo.get(key)
-        return self._memo.keep(key, *self._score(picture[None])) if score is None else score
+        if score is None:
+            ((no, yes),) = self._network(picture[None]).tolist()
+            score = self._memo.keep(key, 1 / (1 + math.exp(min(no - yes, _MOST))))
+        return score
 
     def scores(self, observations: Pixels) -> Scores:
         """For a batch, the very numbers that calling it on each would give."""
-        return self.score_crops(self.crop(as_stacks(observations)))
+        frames = as_stacks(observations).reshape(-1, HEIGHT, WIDTH)
+        return self.score_rows(frames, np.arange(0, len(frames), STACK))
 
-    def score_crops(self, cropped: Pixels) -> Scores:
-        batches = (cropped[i : i + self._batch] for i in range(0, len(cropped), self._batch))
-        return np.array([score for batch in batches for score in self._score(batch)], np.float64)
-
-    def _score(self, cropped: Pixels) -> list[float]:
-        logits = self._network(cropped).tolist()
-        return [1 / (1 + math.exp(min(no - yes, 700))) for no, yes in logits]
+    def score_rows(self, frames: Pixels, rows: NDArray[np.int64]) -> Scores:
+        """The scores of the stacks that begin at those frames."""
+        cropped, ages = self.crop(frames), rows[:, None] + np.arange(STACK)
+        gather = (
+            functools.partial(cropped.take, axis=0)
+            if cropped.flags.c_contiguous
+            else cropped.__getitem__
+        )
+        starts = range(0, len(rows), self._batch)
+        batches = [self._network(gather(ages[i : i + self._batch])) for i in starts]
+        no, yes = np.concatenate([np.zeros((0, 2)), *batches]).T
+        # Not NumPy's exp, whose last bit can differ from that of the single score above.
+        odds = map(math.exp, np.minimum(no - yes, _MOST).tolist())
+        return 1 / (1 + np.fromiter(odds, np.float64, len(rows)))
 
     def __repr__(self) -> str:
         return f"Recogniser({self.name!r})"

@@ -8,6 +8,7 @@ from gb_pixel_env.network import Crop
 from gb_pixel_env.recognisers import Phrase, Recogniser
 from gb_pixel_env.recognisers.coverage import coverage
 from gb_pixel_env.recognisers.judge import judge, show_score, upper_bound
+from gb_pixel_env.recognisers.pictures import stack_keys
 from gb_pixel_env.recognisers.probe import Probe
 from gb_pixel_env.recognisers.scene import Roles, Scene
 from gb_pixel_env.recognisers.sweep import Gap, patience
@@ -61,8 +62,8 @@ def test_each_row_is_positive_negative_or_ignored(tmp_path, flags, roles):
 class ReadsTheCorner:
     crop, threshold, release = Crop(), 0.8, (0.5, 2)
 
-    def score_crops(self, stacks):
-        return stacks[:, -1, 0, 0] / 10
+    def score_rows(self, frames, rows):
+        return frames[rows + 3, 0, 0] / 10
 
 
 def test_misses_count_by_occurrence_and_dropouts_only_after_the_firing(tmp_path):
@@ -173,3 +174,14 @@ def test_the_side_of_a_text_box_shows_whenever_a_recogniser_behind_it_begins_to_
     ]
 
     assert len(firsts) > 50 and all(map(side, firsts))
+
+
+@pytest.mark.parametrize("crop", ["0:36,0:40", "4:8,2:8", "3:5,1:4"])
+def test_stacks_share_a_key_only_if_they_are_the_same_picture(games, crop):
+    crop, stacks = Crop.parse(crop), np.concatenate([stacks for stacks, _ in games[:4]])
+    frames = [np.concatenate([it[0, :3], it[:, 3]]) for it, _ in games[:4]]
+
+    keys = np.concatenate([stack_keys(it, crop) for it in frames]).tolist()
+
+    pictures = [stack.tobytes() for stack in crop(stacks)]
+    assert len(set(keys)) == len(set(pictures)) == len(set(zip(keys, pictures, strict=True)))

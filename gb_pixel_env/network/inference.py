@@ -45,9 +45,7 @@ class Inference:
             result = f"result{len(nodes)}"
             nodes.append(helper.make_node(operation, [source, *weights], [result], **attributes))
 
-        then("Cast", to=TensorProto.FLOAT)
-        then("Sub", "centre")
-        then("Mul", "scale")
+        then("DequantizeLinear", "scale", "centre")
         for i, (_, _, kernel) in enumerate(CONVOLUTIONS):
             layer = f"convolutions.{i}"
             then("Conv", f"{layer}.weight", f"{layer}.bias", strides=[2, 2], pads=[kernel // 2] * 4)
@@ -58,7 +56,7 @@ class Inference:
         then("Gemm", "head.weight", "head.bias", transB=1)
 
         nodes[-1].output[0] = "outputs"
-        constants = {"centre": np.float32(INPUT_CENTRE), "scale": np.float32(INPUT_SCALE)}
+        constants = {"centre": np.uint8(INPUT_CENTRE), "scale": np.float32(INPUT_SCALE)}
         values = {**self._arrays, **constants}
         shape: list[str | int] = ["batch", STACK, *self._crop.size]
         graph = helper.make_graph(

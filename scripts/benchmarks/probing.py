@@ -20,7 +20,7 @@ from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.recognisers.pictures import Scorer
 from gb_pixel_env.workers import usable_cores
 
-TURN = 24  # episodes
+TURN = 96  # episodes
 BATCHES = (32, 64, 128, 256, 512, 1024, 4096)
 
 
