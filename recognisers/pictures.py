@@ -41,7 +41,7 @@ def stack_keys(frames: Pixels, crop: Crop) -> Keys:
     keys = hashes[: 1 - STACK]
     for age in range(1, STACK):
         keys = keys * _RANDOM[-1, -1] + hashes[age : len(keys) + age]
-    return keys.view(np.int64)  # type: ignore[no-any-return]
+    return keys.view(np.int64)
 
 
 def distances(these: Pixels, those: Pixels) -> NDArray[Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +67,7 @@ class Recogniser:
     def score_rows(self, frames: Pixels, rows: NDArray[np.int64]) -> Scores:
         """The scores of the stacks that begin at those frames."""
         cropped, ages = self.crop(frames), rows[:, None] + np.arange(STACK)
-        gather = (
+        gather: Any = (
             functools.partial(cropped.take, axis=0)
             if cropped.flags.c_contiguous
             else cropped.__getitem__

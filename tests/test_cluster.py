@@ -38,6 +38,7 @@ class Nodes:
             "HOME": str(home),
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
+            "RAY_worker_niceness": "0",  # or other tests starve them
             "RAY_TMPDIR": str(home),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # which means loopback only

@@ -47,15 +47,20 @@ def test_a_clean_scene_ships_and_then_fires_rightly_in_new_play(played, tmp_path
         walk.press(walk.advice[0])
 
 
-def test_the_announcement_ships_as_a_latch_that_holds_through_every_battle(played, games, tmp_path):
+def test_the_announcement_ships_as_a_latch_that_holds_through_every_battle(tmp_path):
+    played = tmp_path / "corpus"
+    gbpixel("collect", "--stray", 0, "--budget", 300, "--decisions", 4200, "--out", played)
     flags = "--positive-select announcement=1 --stack newest --hold-select battle>0 --latch".split()
 
-    code, result, _ = gbpixel("trainscene", "fight", "--corpus", played, *flags, "--out", tmp_path)
+    code, result, _ = gbpixel(
+        "trainscene", "fight", "--corpus", played, *flags, "--steps", 400, "--out", tmp_path
+    )
 
     release = result["release"]
     assert (code, result["audit"], release["early"], release["late"]) == (0, [], 0, 0)
     assert release["patience"] > release["longest_dropout"]
-    stacks, labels = games[0]
+    episode = Corpus(played).episodes[0]
+    stacks, labels = episode.observations(), episode.labels()
     goals = np.array(Goals(thicket(), result["entry"]).machine.replay(stacks))
     assert set(goals[np.isin(labels["menu"], [1, 2])]) == {"fight"}
     assert (goals[labels["busy"] == 0] == "default").mean() > 0.9

@@ -44,7 +44,9 @@ class PyBoyEmulator:
         self._screen: Pixels = self._pyboy.screen.ndarray  # a live buffer
         self._words = self._screen.view("<u4")[:, :, 0]
         self._has_drawn = False
-        self._power_on = self._save()
+        self._power_on, self._bank_0 = self._save(), rom.data[:0x4000]
+        boot_rom_end = 0x900 if rom.colour else 0x100
+        self._a_halt = rom.data.find(_EI_HALT[1], boot_rom_end, 0x8000)
 
     def press(self, button: str | None, hold: int, idle: int) -> None:
         # Both edges happen here because a queued press would survive load().
@@ -76,14 +78,16 @@ class PyBoyEmulator:
         the same with no flag.
         """
         state, registers = self._save(), self._pyboy.register_file
-        if registers.PC and self.read(registers.PC - 1, 2) == _EI_HALT:
-            as_it_is = self._next_frame()
+        at = registers.PC
+        if at >= len(self._bank_0) or self._bank_0[at - 1 : at + 1] == _EI_HALT:
+            future = self._next_state()
             self._load(state)
-            flagged = self._next_frame() != as_it_is
+            if self._next_state() != future:
+                self._load(state)
+                registers.PC = at - 1
+                earlier = self._save()
+                state = earlier if self._next_state() == future else state
             self._load(state)
-            if flagged:
-                registers.PC -= 1
-                state = self._save()
         return state
 
     def _save(self) -> bytes:
@@ -91,11 +95,10 @@ class PyBoyEmulator:
         self._pyboy.save_state(buffer)
         return buffer.getvalue()
 
-    def _next_frame(self) -> tuple[object, ...]:
+    def _next_state(self) -> bytes:
         with watchdog:
             self._pyboy.tick(1, False, False)
-        registers = self._pyboy.register_file
-        return registers.PC, registers.SP, self.read(0xC000, 0x2000), self.read(0xFF80, 0x7F)
+        return self._save()
 
     def load(self, state: bytes) -> None:
         self._load(state)
@@ -106,9 +109,10 @@ class PyBoyEmulator:
     def _load(self, state: bytes) -> None:
         # That flag would outlive the load, and make play depend on what ran before. A bare
         # ``halt`` clears it.
-        self._pyboy.load_state(io.BytesIO(self._power_on))
-        self._pyboy.memory[0xC000], self._pyboy.register_file.PC = _EI_HALT[1], 0xC000
-        self._pyboy.tick(1, False, False)
+        if self._a_halt >= 0:
+            self._pyboy.load_state(io.BytesIO(self._power_on))
+            self._pyboy.register_file.PC = self._a_halt
+            self._pyboy.tick(1, False, False)
         buffer = io.BytesIO(state)
         try:
             self._pyboy.load_state(buffer)
