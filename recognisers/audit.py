@@ -59,7 +59,7 @@ def _blanks_and_twins(
         flat = np.flatnonzero(rows.positive & blank(frames[STACK - 1 :]))
         blanks += [("", frames[row : row + STACK].copy()) for row in flat[: SHOWN - len(blanks)]]
         count, total = count + len(flat), total + rows.positive.sum()
-        keys = stack_keys(frames, scene.crop)
+        keys = stack_keys(scene.crop.cut(frames))
         positive_keys.append(np.delete(keys, flat)[np.delete(rows.positive, flat)])
         negative_keys.append(np.unique(keys[rows.negative]))
         sample_keys.append(keys[sample.rows[sample.episodes == number]])

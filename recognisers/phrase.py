@@ -87,8 +87,8 @@ class Phrase:
     def scores(self, observations: Pixels) -> NDArray[np.float64]:
         return np.array([self(stack) for stack in as_stacks(observations)])
 
-    def score_rows(self, frames: Pixels, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-        return np.array([self(frames[row : row + STACK]) for row in rows])
+    def score_rows(self, cropped: Pixels, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+        return np.array([self._find(cropped[row + STACK - 1].tobytes()) for row in rows])
 
     def _find(self, cells: bytes) -> float:
         at = cells.find(self._upper)

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import itertools
 import math
+import threading
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.corpus.select import Mask
-from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels
 from gb_pixel_env.recognisers.phrase import Phrase
 from gb_pixel_env.recognisers.recogniser import Recogniser, Scores
 
 Keys = NDArray[np.int64]
-_RANDOM = np.random.default_rng(0).integers(1 << 64, size=(HEIGHT + 1, WIDTH), dtype=np.uint64) | 1
+_RANDOM = np.random.default_rng(0).integers(1 << 64, size=HEIGHT * WIDTH + 1, dtype=np.uint64) | 1
 _WORDS_AT_ONCE = 1 << 16  # which stay in the processor's cache
-_REMEMBERED = 1_300_000  # scores; about 120 MB
+_CELLS_AT_ONCE = 500_000
+_TABLE_BITS, _PLACES = 21, 5  # 32 MB
 
 
 def blank(frames: Pixels) -> Mask:
@@ -26,21 +28,21 @@ def blank(frames: Pixels) -> Mask:
     return np.asarray(np.ptp(frames, axis=(-2, -1)) == 0)
 
 
-def stack_keys(frames: Pixels, crop: Crop) -> Keys:
-    """For each row, a 64-bit number that equal cropped stacks share.
+def stack_keys(cropped: Pixels) -> Keys:
+    """For each row of those frames, a 64-bit number that equal stacks share.
 
     A frame's hash is its words times random numbers, summed. NumPy does that without the GIL.
     """
-    height, width = crop.size
-    words = crop(frames).view(f"u{math.gcd(width, 4)}")
-    weights = _RANDOM[:height, : words.shape[2]].ravel()
+    cells = cropped.reshape(len(cropped), -1)
+    words = cells.view(f"u{math.gcd(cells.shape[1], 4)}")
+    weights = _RANDOM[: words.shape[1]]
     step = _WORDS_AT_ONCE // len(weights)
     parts = (words[i : i + step] for i in range(0, len(words), step))
-    hashes = np.concatenate([it.astype(np.uint64).reshape(len(it), -1) @ weights for it in parts])
+    hashes = np.concatenate([part.astype(np.uint64) @ weights for part in parts])
     hashes ^= hashes >> np.uint64(29)
     keys = hashes[: 1 - STACK]
     for age in range(1, STACK):
-        keys = keys * _RANDOM[-1, -1] + hashes[age : len(keys) + age]
+        keys = keys * _RANDOM[-1] + hashes[age : len(keys) + age]
     return keys.view(np.int64)
 
 
@@ -57,21 +59,75 @@ class Scorer:
     def __init__(self, recogniser: Recogniser | Phrase) -> None:
         self._recogniser = recogniser
         self.threshold = recogniser.threshold
-        self._known: dict[int, float] = {}
+        self._known = _Table()
 
     def __call__(self, frames: Pixels, wanted: Mask) -> tuple[Scores, Keys]:
         """Each row's score, which is -1 where it is not wanted, and its picture's key."""
-        recogniser = self._recogniser
-        keys, rows = stack_keys(frames, recogniser.crop), np.flatnonzero(wanted)
-        distinct, back = np.unique(keys[rows], return_inverse=True)
-        recalled = map(self._known.get, distinct.tolist(), itertools.repeat(np.nan))
-        found = np.fromiter(recalled, np.float64, len(distinct))
-        if len(new := np.flatnonzero(np.isnan(found))):
-            shown_on = np.empty(len(distinct), int)
-            shown_on[back] = rows
-            found[new] = recogniser.score_rows(frames, shown_on[new])
-            if len(self._known) < _REMEMBERED:
-                self._known.update(zip(distinct[new].tolist(), found[new].tolist(), strict=True))
-        scores = np.full(len(keys), -1.0)
-        scores[rows] = found[back]
-        return scores, keys
+        return self.together([(frames, wanted)])[0]
+
+    def groups(self, lengths: Sequence[int]) -> list[range]:
+        """Episodes of those lengths, in groups that are worth scoring together."""
+        cells = np.cumsum(lengths) * math.prod(self._recogniser.crop.size)
+        ends = np.flatnonzero(np.diff(cells // _CELLS_AT_ONCE, append=-1)) + 1
+        return list(map(range, [0, *ends], ends))
+
+    def together(self, episodes: Iterable[tuple[Pixels, Mask]]) -> list[tuple[Scores, Keys]]:
+        """The same for many episodes. On a small crop, one gives NumPy too little to do."""
+        crop, between = self._recogniser.crop, np.zeros(STACK - 1, bool)
+        pieces, masks = zip(*((crop.cut(frames), its) for frames, its in episodes), strict=True)
+        cropped = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
+        wanted = np.concatenate([part for its in masks for part in (its, between)][:-1])
+        keys = stack_keys(cropped)
+        scores, missing = self._known.recall(keys)
+        if len(rows := np.flatnonzero(missing & wanted)):
+            new, first, back = np.unique(keys[rows], return_index=True, return_inverse=True)
+            found = self._recogniser.score_rows(cropped, rows[first])
+            self._known.keep(new, found)
+            scores[rows] = found[back]
+        scores[~wanted] = -1
+        ends = itertools.accumulate(map(len, pieces))
+        own = (
+            slice(end - len(it), end - len(between)) for end, it in zip(ends, pieces, strict=True)
+        )
+        return [(scores[its], keys[its]) for its in own]
+
+
+class _Table:
+    """Scores by key. Unlike a dict, it is asked for a whole episode at once.
+
+    A key has a few places where it may be. If all are taken, its score is not kept.
+    """
+
+    def __init__(self) -> None:
+        self._keys = np.zeros(1 << _TABLE_BITS, np.int64)  # 0 is a free place
+        self._scores = np.zeros(1 << _TABLE_BITS)
+        self._lock = threading.Lock()
+
+    def recall(self, keys: Keys) -> tuple[Scores, Mask]:
+        """The scores, and which of them are missing."""
+        keys = keys | 1
+        places = self._places(keys, 0)
+        there = self._keys[places]
+        for attempt in range(1, _PLACES):
+            if not len(others := np.flatnonzero((there != keys) & (there != 0))):
+                break
+            places[others] = self._places(keys[others], attempt)
+            there[others] = self._keys[places[others]]
+        return self._scores[places], there != keys
+
+    def keep(self, keys: Keys, scores: Scores) -> None:
+        keys = keys | 1
+        with self._lock:
+            for attempt in range(_PLACES):
+                places, first = np.unique(self._places(keys, attempt), return_index=True)
+                free = self._keys[places] == 0
+                places, first = places[free], first[free]
+                self._scores[places] = scores[first]  # before its key, for threads that are reading
+                self._keys[places] = keys[first]
+                if len(first) == len(keys):
+                    return
+                keys, scores = np.delete(keys, first), np.delete(scores, first)
+
+    @staticmethod
+    def _places(keys: Keys, attempt: int) -> Keys:
+        return (keys >> 64 - _TABLE_BITS - 10 * attempt) & ((1 << _TABLE_BITS) - 1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import copy
+import functools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -28,30 +28,36 @@ class Probe:
     ) -> None:
         scorer = Scorer(recogniser)
 
-        def score(rows: Rows) -> tuple[Scores, Keys]:
-            scores, keys = scorer(rows.episode.frames(), rows.open)
-            return scores, np.unique(keys[rows.negative])
+        def score(group: range) -> list[tuple[Scores, Keys]]:
+            own = [episodes[i] for i in group]
+            scored = scorer.together((rows.episode.frames(), rows.open) for rows in own)
+            return [
+                (scores, np.unique(keys[rows.negative]))
+                for rows, (scores, keys) in zip(own, scored, strict=True)
+            ]
 
         self.recogniser, self.episodes = recogniser, list(episodes)
+        groups = scorer.groups([len(rows.open) for rows in episodes])
         with ThreadPoolExecutor(workers) as pool:  # inference releases the GIL
-            scored = list(pool.map(score, episodes))
+            scored = [it for group in pool.map(score, groups) for it in group]
         self.scores, self._keys = [it[0] for it in scored], [it[1] for it in scored]
 
     def __iter__(self) -> Iterator[tuple[Rows, Scores]]:
         return zip(self.episodes, self.scores, strict=True)
 
     def __add__(self, other: Probe) -> Probe:
-        both = copy.copy(self)
+        both = object.__new__(Probe)
+        both.recogniser = self.recogniser
         both.episodes, both.scores = self.episodes + other.episodes, self.scores + other.scores
         both._keys = self._keys + other._keys
         return both
 
-    @property
+    @functools.cached_property
     def negatives(self) -> Scores:
         """The score of every negative row."""
         return np.concatenate([scores[rows.negative] for rows, scores in self])
 
-    @property
+    @functools.cached_property
     def peaks(self) -> Scores:
         """Each occurrence's best score. One fire catches it, so misses count by occurrence."""
         return np.array([scores[window].max() for rows, scores in self for window in rows.windows])

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +15,6 @@ from gb_pixel_env.network.weights import layer_shapes
 from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels, as_stack, as_stacks
 
 Scores = NDArray[np.float64]
-_BATCH_CELLS = 70_000  # smaller batches wait for the GIL, and larger ones fall out of the cache
 _MOST = 700  # log odds; beyond it, exp overflows
 
 
@@ -43,7 +40,6 @@ class Recogniser:
         self.sha256 = weights.sha256
         weights.check(layer_shapes(self.crop, 2))
         self._network = Inference(weights.arrays, self.crop)
-        self._batch = min(512, _BATCH_CELLS // math.prod(self.crop.size))
         self._memo: Memo[float] = Memo()
 
     @classmethod
@@ -62,19 +58,13 @@ class Recogniser:
     def scores(self, observations: Pixels) -> Scores:
         """For a batch, the very numbers that calling it on each would give."""
         frames = as_stacks(observations).reshape(-1, HEIGHT, WIDTH)
-        return self.score_rows(frames, np.arange(0, len(frames), STACK))
+        return self.score_rows(self.crop(frames), np.arange(0, len(frames), STACK))
 
-    def score_rows(self, frames: Pixels, rows: NDArray[np.int64]) -> Scores:
-        """The scores of the stacks that begin at those frames."""
-        cropped, ages = self.crop(frames), rows[:, None] + np.arange(STACK)
-        gather: Any = (
-            functools.partial(cropped.take, axis=0)
-            if cropped.flags.c_contiguous
-            else cropped.__getitem__
-        )
-        starts = range(0, len(rows), self._batch)
-        batches = [self._network(gather(ages[i : i + self._batch])) for i in starts]
-        no, yes = np.concatenate([np.zeros((0, 2)), *batches]).T
+    def score_rows(self, cropped: Pixels, rows: NDArray[np.int64]) -> Scores:
+        """The scores of the stacks that begin at those cropped frames."""
+        if not len(rows):
+            return np.zeros(0)
+        no, yes = self._network.rows(cropped, rows).astype(np.float64).T
         # Not NumPy's exp, whose last bit can differ from that of the single score above.
         odds = map(math.exp, np.minimum(no - yes, _MOST).tolist())
         return 1 / (1 + np.fromiter(odds, np.float64, len(rows)))

@@ -142,7 +142,7 @@ def _begin(scene: Scene, parts: Parts, episodes: list[Rows]) -> Verdict:
     places: dict[int, tuple[Rows, int]] = {}
     for rows in episodes:
         if rows.positive.any():
-            keys = stack_keys(rows.episode.frames(), scene.crop).tolist()
+            keys = stack_keys(scene.crop.cut(rows.episode.frames())).tolist()
             for row in np.flatnonzero(rows.positive).tolist():
                 counts[keys[row]] += 1
                 places.setdefault(keys[row], (rows, row))

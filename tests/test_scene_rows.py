@@ -181,7 +181,7 @@ def test_stacks_share_a_key_only_if_they_are_the_same_picture(games, crop):
     crop, stacks = Crop.parse(crop), np.concatenate([stacks for stacks, _ in games[:4]])
     frames = [np.concatenate([it[0, :3], it[:, 3]]) for it, _ in games[:4]]
 
-    keys = np.concatenate([stack_keys(it, crop) for it in frames]).tolist()
+    keys = np.concatenate([stack_keys(crop.cut(it)) for it in frames]).tolist()
 
     pictures = [stack.tobytes() for stack in crop(stacks)]
     assert len(set(keys)) == len(set(pictures)) == len(set(zip(keys, pictures, strict=True)))

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+import numpy as np
+
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels
 
@@ -38,6 +40,13 @@ class Crop:
 
     def __call__(self, pixels: Pixels) -> Pixels:
         return pixels[..., self.top : self.bottom, self.left : self.right]
+
+    def cut(self, frames: Pixels) -> Pixels:
+        """The crop of many frames, as one block of memory. A line is copied whole."""
+        if self == Crop():
+            return np.ascontiguousarray(frames)
+        lines = self(np.ascontiguousarray(frames)).view(f"V{self.size[1]}")
+        return np.ascontiguousarray(lines).view(np.uint8)
 
     def __str__(self) -> str:
         return f"{self.top}:{self.bottom},{self.left}:{self.right}"

@@ -43,23 +43,26 @@ def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> li
     twin, scorer = twin_of(recogniser), Scorer(recogniser)
 
     def by_torch(batch: int, frames: Pixels) -> Any:
-        stacks = stacks_of(np.ascontiguousarray(recogniser.crop(frames)))
+        stacks = stacks_of(recogniser.crop.cut(frames))
         parts = (
             torch.from_numpy(stacks[i : i + batch].copy()) for i in range(0, len(stacks), batch)
         )
         with torch.inference_mode():
             return torch.cat([twin(part).softmax(1)[:, 1] for part in parts]).numpy()
 
-    def by_us(frames: Pixels) -> Any:
-        return scorer(frames, np.ones(len(frames) - STACK + 1, bool))[0]
+    def by_us(group: list[Pixels]) -> Any:
+        scored = scorer.together((it, np.ones(len(it) - STACK + 1, bool)) for it in group)
+        return np.concatenate([scores for scores, _ in scored])
 
     sample = [episode.frames() for episode in episodes[:8]]
     trials = [functools.partial(by_torch, batch) for batch in BATCHES]
     fastest = min(trials, key=lambda trial: min(timed(trial, sample)[0] for _ in range(2)))
+    recogniser.scores(stacks_of(sample[0])[:1])  # imports and set-up count on neither side
     reading = ours = theirs = 0.0
     for turn in range(0, len(episodes), TURN):
         seconds, frames = timed(Episode.frames, episodes[turn : turn + TURN])
-        (mine, scores), (other, expected) = timed(by_us, frames), timed(fastest, frames)
+        groups = [[frames[i] for i in it] for it in scorer.groups(list(map(len, frames)))]
+        (mine, scores), (other, expected) = timed(by_us, groups), timed(fastest, frames)
         reading, ours, theirs = reading + seconds, ours + mine, theirs + other
         np.testing.assert_allclose(np.concatenate(scores), np.concatenate(expected), atol=1e-3)
     work = f"Probing {sum(map(len, episodes)):,} rows, crop {recogniser.crop}"
