@@ -14,7 +14,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from gb_pixel_env.errors import BadInput, require
-from gb_pixel_env.workers import ATTEMPTS, adopt, as_submitted
+from gb_pixel_env.worker import ATTEMPTS, DIED, Lost, adopt
+from gb_pixel_env.workers import as_submitted
 
 _CONNECT_SECONDS = 5  # Ray itself keeps trying for many minutes
 _START = "Start one with: ray start --head"
@@ -34,24 +35,35 @@ class Cluster:
         if self._address != "auto":
             _knock(self._address)
 
-    def in_order(self, packed_job: bytes, items: Iterable[Any]) -> Iterator[Any]:
+    def in_order(self, packed_job: bytes, items: Iterable[Any], ahead: int | None) -> Any:
         with self._connected() as ray:
             cpus = int(ray.cluster_resources().get("CPU", 0))
             if not cpus:
                 raise BadInput(f"The Ray cluster at {self._address} has no CPU. Add a worker node.")
             job, ours = ray.put(packed_job), version("gb-pixel-env")
-            task = ray.remote(num_cpus=1, max_retries=ATTEMPTS)(_work)
+            task = ray.remote(num_cpus=1, max_retries=ATTEMPTS - 1)(_work)
             unfinished: set[Any] = set()
 
             def submit(item: Any) -> Future[Any]:
                 reference = task.remote(ours, job, item)
                 unfinished.add(reference)
-                future: Future[Any] = reference.future()
-                future.add_done_callback(lambda _: unfinished.discard(reference))
+                future: Future[Any] = Future()
+
+                def settle(answer: Future[Any]) -> None:
+                    unfinished.discard(reference)
+                    error = answer.exception()
+                    if isinstance(error, ray.exceptions.WorkerCrashedError):
+                        future.set_result(Lost(DIED))  # Ray does not tell a hang from a crash
+                    elif error is None:
+                        future.set_result(answer.result())
+                    else:
+                        future.set_exception(error)
+
+                reference.future().add_done_callback(settle)
                 return future
 
             try:
-                yield from as_submitted(submit, items, self._workers or cpus)
+                yield from as_submitted(submit, items, self._workers or cpus, ahead)
             except ray.exceptions.RayError as error:
                 raise _explained(error) from None
             finally:
@@ -104,8 +116,8 @@ def _explained(error: Exception) -> Exception:
     if cause is not None:
         return error
     return OSError(
-        f"Ray could not finish an episode ({type(error).__name__}): its workers keep dying, or the "
-        "cartridge hangs them. Finished episodes are kept, so run the same command again."
+        f"Ray could not finish an episode ({type(error).__name__}): see its logs. "
+        "Finished episodes are kept, so run the same command again."
     )
 
 

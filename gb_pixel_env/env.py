@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from gb_pixel_env.emulators import EmulatorFactory, load_rom, open_emulator
 from gb_pixel_env.emulators.states import read_state, write_state
 from gb_pixel_env.errors import BadInput, choices, whole_number
 from gb_pixel_env.files import PathLike
+from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.games.script import Press
@@ -60,11 +62,12 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self.render_mode = render_mode
         self.observation_space = gym.spaces.Box(0, 255, SHAPE, np.uint8)
         self.action_space = gym.spaces.Discrete(len(BUTTONS))
-        self.profile = profile = Profile() if game is None else load_profile(game)
+        self.profile = profile = load_profile(game)
         self.budget = profile.budget if budget is None else whole_number("budget", budget, least=1)
-        self.rom = load_rom(profile.rom if rom is None else rom, profile.sha1, profile.name)
+        self.rom = load_rom(rom or _own_rom(profile), profile.sha1, profile.name)
         self._back_end, self.emulator = emulator, open_emulator(emulator, self.rom)
-        self._start = None if state is None else read_state(Path(state), self.emulator, self.rom)
+        self.from_state = profile.state if state is None else Path(state).expanduser()
+        self._start = self.from_state and read_state(self.from_state, self.emulator, self.rom)
         self._with_labels = labels
         self._jitter = jitter
         self._presses = [Press(button, profile.hold, profile.release) for button in BUTTONS]
@@ -104,6 +107,13 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             self._next_info(),
         )
 
+    def advance(self, button: str, each_frame: Callable[[], None] | None = None) -> Pixels:
+        """A decision for a person: any of the console's buttons, and a call after each frame."""
+        older = self.observation[1:].tobytes()
+        self.emulator.press(button, self.profile.hold, self.profile.release, each_frame)
+        self._stack, self._labels = older + pool(self.emulator.grey()).tobytes(), None
+        return self.observation
+
     def render(self) -> Any:
         return None if self.render_mode is None else self.emulator.rgb()
 
@@ -122,6 +132,13 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     def save_state(self, path: PathLike) -> None:
         """Write the emulator's state to a file that ``state=`` opens."""
         write_state(Path(path), self.emulator, self.rom)
+
+    @property
+    def observation(self) -> Pixels:
+        """The last observation again, as after restoring a snapshot."""
+        if self._stack is None:
+            raise gym.error.ResetNeeded("Call reset() first.")
+        return _observation(self._stack)
 
     @property
     def started(self) -> bool:
@@ -162,6 +179,13 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             button = harmless[self.np_random.integers(len(harmless))]
             hold, wait = self.np_random.integers(1, [_LONGEST_HOLD + 1, _LONGEST_WAIT + 1])
             self.emulator.press(button, int(hold), int(wait))
+
+
+def _own_rom(profile: Profile) -> Path | None:
+    """None has it found by hash, as when a taught folder has come to another machine."""
+    if profile.sha1 and not (profile.rom and profile.rom.exists()):
+        return catalogue.built_in_rom(profile.sha1)
+    return profile.rom
 
 
 def _observation(stack: bytes) -> Pixels:

@@ -11,6 +11,10 @@ class BadInput(ValueError):
     """A file or argument from the user is wrong. The message gives the cause and the fix."""
 
 
+class Damaged(BadInput):
+    """A stored file cannot be taken apart."""
+
+
 class MissingExtra(ImportError):
     """An optional dependency is not installed. The message gives the install command."""
 

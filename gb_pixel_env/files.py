@@ -2,46 +2,79 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import json
 import os
+import re
+import tokenize
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.errors import BadInput
+from gb_pixel_env.errors import BadInput, Damaged
 
 PathLike = str | os.PathLike[str]
 Arrays = dict[str, NDArray[Any]]
+PARTIALS = ".*.partial"
+JSON_LIMIT, UNPACKED_LIMIT, MOST_ARRAYS = 64 << 20, 256 << 20, 256
+# All that a parser, or code that trusts a file's shape, raises on a file of another shape.
+_MALFORMED = (
+    ArithmeticError, AttributeError, EOFError, LookupError, MemoryError, RuntimeError, SyntaxError,
+    TypeError, ValueError, tokenize.TokenError, zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
+
+
+@contextlib.contextmanager
+def damage(path: Path, kind: str) -> Iterator[None]:
+    """Whatever goes wrong in taking a stored file apart becomes one complaint."""
+    try:
+        yield
+    except BadInput:
+        raise
+    except (*_MALFORMED, OSError):
+        raise Damaged(f"{path} is damaged, or no {kind} file. Restore or remake it.") from None
 
 
 def read_bytes(path: Path, what: str, *, limit: int = 1 << 30) -> bytes:
     try:
-        with path.open("rb") as file:
-            data = file.read(min(limit, path.stat().st_size) + 1)
+        size = path.stat().st_size
+        if not (path.is_file() or path.is_dir()):  # a pipe would keep us waiting
+            raise BadInput(f"{path} is not an ordinary file. Give the path of the {what}.")
+        if size > limit:
+            raise BadInput(
+                f"{path} is over {limit:,} bytes, too large for a {what}. Check the path."
+            )
+        return path.read_bytes()
     except FileNotFoundError:
         raise BadInput(f"There is no {what} at {path}. Check the path.") from None
     except IsADirectoryError:
         raise BadInput(f"{path} is a folder. Give the path of the {what} itself.") from None
     except OSError as error:
         raise BadInput(f"Cannot read the {what} {path}: {error.strerror}.") from None
-    if len(data) > limit:
-        raise BadInput(f"{path} is over {limit:,} bytes, too large for a {what}. Check the path.")
-    return data
+    except ValueError as error:
+        if isinstance(error, BadInput):
+            raise
+        raise BadInput(f"{str(path)!r} cannot be a path. Correct it.") from None
 
 
 def write_whole(path: Path, data: bytes) -> None:
     """Write through a temporary name, so that no reader ever meets half a file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name[:50]}.{os.getpid()}.partial")
     try:
-        partial.write_bytes(data)
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())  # some disks own up to being full only now
         partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
 
@@ -73,11 +106,9 @@ def write_json(path: Path, kind: str, version: int, content: Mapping[str, Any]) 
 
 
 def read_json(path: Path, kind: str, newest: int) -> dict[str, Any]:
-    data = read_bytes(path, f"{kind} file")
-    try:
+    data = read_bytes(path, f"{kind} file", limit=JSON_LIMIT)
+    with damage(path, kind):
         content = json.loads(data)
-    except (ValueError, RecursionError):
-        raise BadInput(f"{path} is damaged, or not a {kind} file. Restore or remake it.") from None
     return _check_header(content, path, kind, newest)
 
 
@@ -98,13 +129,40 @@ def unpack_arrays(
     data: bytes, path: Path, kind: str, newest: int, *, skip: tuple[str, ...] = ()
 ) -> tuple[dict[str, Any], Arrays]:
     """The header and arrays that :func:`pack_arrays` stored. Nothing is ever unpickled."""
-    try:
-        with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
-            arrays = {name: archive[name] for name in archive.files if name not in skip}
+    with damage(path, kind), np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
+        members = archive.zip.infolist() if archive.zip else []
+        if len(members) > MOST_ARRAYS or sum(it.file_size for it in members) > UNPACKED_LIMIT:
+            raise BadInput(
+                f"{path} unpacks to over {MOST_ARRAYS} arrays or {UNPACKED_LIMIT:,} bytes, "
+                f"too much for a {kind} file. Check the path."
+            )
+        arrays = {name: np.asarray(archive[name]) for name in archive.files if name not in skip}
         header = json.loads(arrays.pop("header").tobytes())
-    except (ValueError, KeyError, EOFError, AttributeError, zipfile.BadZipFile, zlib.error):
-        raise BadInput(f"{path} is damaged, or not a {kind} file. Restore or remake it.") from None
     return _check_header(header, path, kind, newest), arrays
+
+
+def file_stem(name: str) -> str:
+    """A user's name for something as a file's. It can never name another folder."""
+    return (
+        re.sub(r"[^\w-]+", "-", name).strip("-").encode()[:150].decode(errors="ignore") or "unnamed"
+    )
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold a lock that ends with the process, however that ends. Windows goes without."""
+    with path.open("ab") as file:
+        try:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BadInput(
+                f"Another gbpixel is at work in {path.parent}. Wait for it, or give another --out."
+            ) from None
+        except (ImportError, OSError):
+            pass
+        yield
 
 
 def make_folder(folder: Path) -> Path:
@@ -129,16 +187,25 @@ def claim_folder(
     ``outputs`` are glob patterns for the files that the job writes. ``notes`` are stored with
     the recipe, but may differ when the job resumes.
     """
-    path = make_folder(folder) / f"{kind}.json"
+    path = recipe_path(make_folder(folder), kind)
     if path.exists():
-        before = read_json(path, kind, 1)
-        for key, value in json.loads(json.dumps(recipe)).items():
-            if before.get(key) != value:
-                raise BadInput(
-                    f"{folder} holds results made with {key} = {before.get(key)}, not {value}. "
-                    "Choose another folder with --out, or delete this one."
-                )
+        if difference := recipe_difference(read_json(path, kind, 1), recipe):
+            raise BadInput(
+                f"{folder} holds results made with {difference}. "
+                "Choose another folder with --out, or delete this one."
+            )
     elif taken := [entry.name for pattern in outputs for entry in folder.glob(pattern)]:
         raise BadInput(f"{folder} already holds {taken[0]}. Choose another folder with --out.")
     else:
         write_json(path, kind, 1, {**recipe, **(notes or {})})
+
+
+def recipe_path(folder: Path, kind: str) -> Path:
+    return folder / f"{kind}.json"
+
+
+def recipe_difference(stored: Mapping[str, Any], recipe: Mapping[str, Any]) -> str | None:
+    for key, value in json.loads(json.dumps(recipe)).items():
+        if stored.get(key) != value:
+            return f"{key} = {stored.get(key)}, not {value}"
+    return None

@@ -15,6 +15,7 @@ Info = dict[str, Any]
 STACK, HEIGHT, WIDTH = SHAPE = (4, 36, 40)
 SHADES = (255, 170, 85, 0)
 BUTTONS = ("up", "down", "left", "right", "a", "b")
+CONSOLE_BUTTONS = (*BUTTONS, "start", "select")
 UP, DOWN, LEFT, RIGHT, A, B = range(6)
 DEFAULT_GOAL = "default"
 _ADD_QUARTERS, _TO_MEAN = np.array(0x0001_0001_0001_0001, np.uint64), np.array(48 + 4, np.uint64)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +13,7 @@ from gb_pixel_env.files import check_format, read_bytes
 
 T = TypeVar("T")
 REQUIRED: Any = object()
-SIZE_LIMIT = 1 << 20
+SIZE_LIMIT, DEPTH_LIMIT = 1 << 20, 100
 _LOOK_ALIKES = {"\u00a0": "a no-break space", "\u201c": "curly quotes", "```": "a Markdown fence"}
 _KINDS = {
     int: "a whole number",
@@ -32,12 +33,27 @@ def read_toml(path: Path, what: str, newest: int) -> Table:
         content = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except UnicodeDecodeError:
         raise BadInput(f"{path} is not UTF-8 text. If it is a {what}, save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         pasted = [name for character, name in _LOOK_ALIKES.items() if character in text]
         hint = f" The file has {pasted[0]}, perhaps from pasting." if pasted else ""
         raise BadInput(f"{path} is not valid TOML: {error}.{hint} Correct that line.") from None
+    if _depth(content) > DEPTH_LIMIT:
+        raise BadInput(f"{path} nests over {DEPTH_LIMIT} deep. Flatten it.")
     check_format(content.get("format"), newest, path)
     return Table(content, str(path))
+
+
+def _depth(content: dict[str, Any]) -> int:
+    depth, level = 0, list(content.values())
+    while level := [it for it in level if isinstance(it, dict | list)]:
+        level = [part for it in level for part in (it.values() if isinstance(it, dict) else it)]
+        depth += 1
+    return depth
+
+
+def path_in(folder: Path, typed: str) -> Path:
+    """Files travel between systems, so either slash will do."""
+    return folder / os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111 (never raises)
 
 
 class Table:
@@ -86,6 +102,10 @@ class Table:
         values = self.content[key] if key in self else self.get(key, list, default)
         values = values if isinstance(values, list | tuple) else [values]
         return [self._checked(f"{key} {i}", value, kind) for i, value in enumerate(values, 1)]
+
+    def path(self, key: str, folder: Path) -> Path:
+        """The path at ``key``, which is relative to ``folder``."""
+        return path_in(folder, self.get(key, str))
 
     def table(self, key: str, default: Any = REQUIRED) -> Table:
         return Table(self.get(key, dict, default), f"{self.where}, {key}")

@@ -14,7 +14,7 @@ from gb_pixel_env.corpus.select import Mask
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels
 from gb_pixel_env.recognisers.sample import Sample, draw
-from gb_pixel_env.recognisers.scene import Rows, widened
+from gb_pixel_env.recognisers.scene import NEARBY, Rows, widened
 
 _TILE = 2  # cells
 _HEIGHTS, _WIDTHS = (1, 2, 3, 4, 6, 9, 13), (1, 2, 3, 4, 6, 8, 11, 15, 20)  # tiles
@@ -59,7 +59,7 @@ def propose_crop(episodes: Sequence[Rows], seed: int) -> Crop:
 
 
 def _near(rows: Rows) -> Mask:
-    return rows.negative & widened(rows.matched, 12)
+    return rows.negative & widened(rows.matched, NEARBY)
 
 
 def _running_sums(these: Sample, those: Sample) -> NDArray[Any]:

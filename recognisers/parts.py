@@ -16,6 +16,14 @@ FEWEST_OCCURRENCES, COMFORTABLE_OCCURRENCES = 10, 30
 SCOUT_ROWS = 60_000
 
 
+class TooRare(BadInput):
+    """The play holds too little of the scene, or of anything else, for a verdict."""
+
+    def __init__(self, message: str, *, never: bool = False) -> None:
+        super().__init__(message)
+        self.never = never
+
+
 @dataclass
 class Parts:
     """
@@ -103,11 +111,12 @@ class Dealer:
         count = sum(len(rows.windows) for rows in deck)
         showing = sum(bool(rows.windows) for rows in deck)
         if count < FEWEST_OCCURRENCES or showing < episodes_needed:
-            raise BadInput(
+            raise TooRare(
                 f"{self.roles.positive.text!r} selects {count} occurrences in {showing} of "
                 f"{len(deck)} episodes; a verdict needs {FEWEST_OCCURRENCES} in at least "
                 f"{episodes_needed}. {self._values_seen(deck)} Collect more, or loosen the "
-                "selector (a scene shorter than four decisions needs --stack newest)."
+                "selector (a scene shorter than four decisions needs --stack newest).",
+                never=not count,
             )
         if count < COMFORTABLE_OCCURRENCES:
             self._parts.warnings.append(f"Only {count} occurrences were selected, which is few.")
@@ -127,7 +136,7 @@ class Dealer:
 
     def _check_negatives(self, part: list[Rows], name: str) -> None:
         if not any(rows.negative.any() for rows in part):
-            raise BadInput(
+            raise TooRare(
                 f"The {name} has no negative row: all are selected, held or ignored. "
                 "Narrow the selectors, or add play from outside the scene."
             )
@@ -135,7 +144,7 @@ class Dealer:
     def _finish(self) -> Parts:
         parts = self._parts
         if not any(rows.windows for rows in parts.probe):
-            raise BadInput(
+            raise TooRare(
                 f"The probe has no occurrence of {self.roles.positive.text!r} outside the corpus, "
                 "so a blind trigger would pass. Give --probe other episodes, in which it happens."
             )

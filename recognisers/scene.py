@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -16,6 +17,8 @@ from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import STACK
 from gb_pixel_env.recognisers.pictures import Scorer, blank
 from gb_pixel_env.recognisers.recogniser import Recogniser
+
+NEARBY = 12  # decisions on each side of a scene that hold its natural negatives
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,12 +104,16 @@ class Rows:
             return np.asarray(np.any([nothing, *(it.mask(labels) for it in selectors)], axis=0))
 
         ignored, in_scene = matching(roles.ignore), matching([roles.positive])
+        if episode.midway:  # what its first stacks show, and since when, is not known
+            under_way = occurrences(in_scene | matching(roles.hold))[:1]
+            ends = [end for start, end in under_way if start < STACK - 1]
+            ignored[: max(STACK - 1, *(end + scene.margin for end in ends), 0)] = True
         self.matched = in_scene & ~ignored
         self.held = matching(roles.hold)
-        self.open = ~nothing
+        self.open, frames = ~nothing, functools.cache(episode.frames)
         if roles.gate is not None:
-            self.open = roles.gate(episode.frames(), self.open)[0] >= roles.gate.threshold
-        usable = ~blank(episode.frames()[STACK - 1 :]) if scene.drop_blank else ~nothing
+            self.open = roles.gate(frames(), self.open)[0] >= roles.gate.threshold
+        usable = ~blank(frames()[STACK - 1 :]) if scene.drop_blank else ~nothing
 
         self.positive = nothing.copy()
         self.windows: list[slice] = []

@@ -5,11 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import re
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.files import write_json, write_whole
+from gb_pixel_env.files import file_stem, write_json, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.recognisers.judge import show_score
 from gb_pixel_env.recognisers.montage import montage
@@ -20,11 +19,6 @@ from gb_pixel_env.recognisers.verdict import Verdict
 
 REPORT_FORMAT = 1
 _SHOWN = 16
-
-
-def file_stem(name: str) -> str:
-    """A scene's name as a file's. It can never name another folder."""
-    return re.sub(r"[^\w-]+", "-", name).strip("-")[:100] or "scene"
 
 
 def write_verdict(verdict: Verdict, folder: Path, *, font: str | None = None) -> dict[str, Any]:

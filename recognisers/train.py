@@ -16,10 +16,9 @@ from gb_pixel_env.network.twin import Twin, fit
 from gb_pixel_env.observation import STACK, Pixels
 from gb_pixel_env.recognisers.pictures import blank
 from gb_pixel_env.recognisers.sample import draw
-from gb_pixel_env.recognisers.scene import Rows, Scene, widened
+from gb_pixel_env.recognisers.scene import NEARBY, Rows, Scene, widened
 
 PILE_LIMIT = 12_000  # rows drawn for each pile, so that memory does not grow with the corpus
-NEARBY = 12  # decisions on each side of a scene that hold its natural negatives
 BATCH_PER_SIDE, SHARES = 48, 2
 FALSE_HISTORIES = 0.3
 

@@ -15,7 +15,7 @@ from gymnasium.utils.env_checker import check_env
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.recognisers import Font
-from gb_pixel_env.teaching.survey import read_font
+from gb_pixel_env.teaching.fonts import read_font
 from helpers import DOWN, RIGHT, ROM, UP, frames_of, gbpixel, thicket, write
 
 BUTTONS = np.random.default_rng(0).integers(6, size=60)

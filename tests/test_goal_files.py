@@ -7,7 +7,7 @@ import pytest
 from gb_pixel_env import BadInput
 from gb_pixel_env.observation import pool
 from gb_pixel_env.recognisers import Font, Phrase
-from gb_pixel_env.teaching.survey import read_font
+from gb_pixel_env.teaching.fonts import read_font
 from gb_pixel_env.wrappers import GoalMachine, Goals, load_goals
 from helpers import THICKET, thicket, write
 

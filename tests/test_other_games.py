@@ -13,7 +13,7 @@ BUTTONS = np.random.default_rng(0).integers(6, size=300)
 
 
 def profile(game):
-    return ROOT / "tests" / "profiles" / f"{game}.toml"
+    return ROOT / "profiles" / f"{game}.toml"
 
 
 def make(game, **options):

@@ -11,7 +11,8 @@ from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.twin import Twin
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.student import Student
-from gb_pixel_env.teaching.cloning import Round, clone
+from gb_pixel_env.teaching.cloning import clone
+from gb_pixel_env.teaching.efforts import Round
 from helpers import THICKET, write
 
 DICE = np.random.default_rng(0)

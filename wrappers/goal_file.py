@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.recognisers import Font, Recogniser
-from gb_pixel_env.tables import Table, read_toml
+from gb_pixel_env.tables import Table, path_in, read_toml
 from gb_pixel_env.wrappers.conditions import (
     Above,
     AllOf,
@@ -36,7 +36,23 @@ def load_goals(source: PathLike) -> tuple[Rule, ...]:
     path = catalogue.locate(source, catalogue.GOALS, "goal file")
     table = read_toml(path, "goal file", FORMAT)
     table.only("format", "font", "goals")
-    rules = tuple(map(_Reader(table, path.parent).rule, table.tables("goals")))
+
+    @functools.cache
+    def font() -> Font:
+        if "font" not in table:
+            raise BadInput('it needs a font. At the top of the file, add: font = "font.json"')
+        name = table.get("font", str)
+        return Font.load(name if name in catalogue.built_in() else path_in(path.parent, name))
+
+    recogniser = functools.cache(lambda name: Recogniser.load(path_in(path.parent, name)))
+    return parse_goals(table, recogniser, font)
+
+
+def parse_goals(
+    table: Table, recogniser: Callable[[str], Any], font: Callable[[], Font]
+) -> tuple[Rule, ...]:
+    """The rules of a table's ``goals``, given how to get each recogniser that they name."""
+    rules = tuple(map(_Reader(table, recogniser, font).rule, table.tables("goals")))
     with _blame(table):
         GoalMachine(rules)  # which refuses tied priorities
     return rules
@@ -52,20 +68,11 @@ def _blame(table: Table) -> Iterator[None]:
 
 
 class _Reader:
-    def __init__(self, file: Table, folder: Path) -> None:
-        self._file, self._folder = file, folder
+    def __init__(
+        self, file: Table, recogniser: Callable[[str], Any], font: Callable[[], Font]
+    ) -> None:
+        self._file, self._recogniser, self._font = file, recogniser, font
         self._names = [goal.get("name", str) for goal in file.tables("goals")]
-        self._recogniser = functools.cache(lambda name: Recogniser.load(self._path(name)))
-
-    @functools.cached_property
-    def _font(self) -> Font:
-        if "font" not in self._file:
-            raise BadInput('it needs a font. At the top of the file, add: font = "font.json"')
-        name = self._file.get("font", str)
-        return Font.load(name if name in catalogue.built_in() else self._path(name))
-
-    def _path(self, name: str) -> Path:
-        return self._folder / Path(name.replace("\\", "/")).expanduser()
 
     def rule(self, table: Table) -> Rule:
         table.only("name", "kind", "priority", "when", "until")
@@ -102,7 +109,7 @@ class _Reader:
             return Not(self._condition(table.table(kind), depth))
         text = table.get(kind, str)
         if kind == "says":
-            return Says(text, font=self._font)
+            return Says(text, font=self._font())
         if kind == "holding":
             if text not in self._names:
                 raise BadInput(f"this file has no goal {text!r}. {choices(text, self._names)}")

@@ -66,11 +66,13 @@ class _GoalWrapper(_Watcher):
     def set_state(self, state: Any) -> None:
         self.machine.set_state(state)
 
+    def _decide(self, observation: Any) -> str:
+        return self.machine.step(observation)
+
     def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
-        if self._shown is None:
-            goal = self.machine.step(observation)
-        else:  # the goal already in the observation knows nothing of these rules
-            goal = self.machine.step(observation["pixels"])
+        # A goal already in the observation knows nothing of these rules.
+        goal = self._decide(observation if self._shown is None else observation["pixels"])
+        if self._shown is not None:
             observation = {**observation, "goal": self._shown.index(goal)}
         return observation, {**info, "goal": goal, "goal_events": self.machine.events}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import errno
 import io
 import json
 import os
@@ -12,11 +13,15 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from gb_pixel_env.cli import collect, compare, montage, replay, run, trainscene
-from gb_pixel_env.emulators.watchdog import HUNG, watchdog
+from gb_pixel_env.cli import check, collect, compare, montage, play, replay, run, teach, trainscene
+from gb_pixel_env.emulators.watchdog import watchdog
 from gb_pixel_env.errors import BadInput, MissingExtra
 
 DONE, BAD_INPUT, REFUSED, INTERRUPTED = 0, 2, 3, 130
+HUNG = (
+    "The cartridge hung the emulator, as a damaged or unsupported ROM can. "
+    "Finished episodes are kept. Try --emulator gambatte, or copy the ROM again."
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -31,19 +36,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="gbpixel", description="Game Boy agents that play from pixels alone.")
     parser.add_argument("--version", action="version", version=version("gb-pixel-env"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (run, replay, compare, collect, trainscene, montage):
+    for command in (run, replay, compare, check, teach, play, collect, trainscene, montage):
         name, job = command.__name__.rpartition(".")[2], command.__doc__
         child = commands.add_parser(name, help=job, description=job)
         command.add_arguments(child)
         child.add_argument("--json", action="store_true", help="print one JSON object")
         child.set_defaults(command=command)
 
-    stdout = sys.stdout
+    stdout, options = sys.stdout, argparse.Namespace(command=None)
 
     def complain(error: object) -> int:
         print(f"gbpixel: {error}", file=sys.stderr, flush=True)
         if "--json" in arguments:
-            print(json.dumps({"error": str(error)}), file=stdout, flush=True)
+            more = getattr(options.command, "ON_BAD_INPUT", {})
+            print(json.dumps({"error": str(error), **more}), file=stdout, flush=True)
         return BAD_INPUT
 
     watchdog.arm(lambda: os._exit(complain(HUNG)))
@@ -51,13 +57,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options = parser.parse_args(arguments)
         with contextlib.redirect_stdout(sys.stderr):  # libraries print, and would spoil the JSON
             result = options.command.execute(options)
-    except (BadInput, MissingExtra, OSError) as error:
+    except (BadInput, MissingExtra) as error:
         return complain(error)
+    except OSError as error:
+        return complain(_explained(error))
     except KeyboardInterrupt:
-        print("gbpixel: interrupted. Finished episodes are kept.", file=sys.stderr)
+        print(
+            "gbpixel: interrupted. Finished work is kept, and the same command resumes.",
+            file=sys.stderr,
+        )
         return INTERRUPTED
     if options.json:
         print(json.dumps(result))
     else:
         options.command.show(result)
-    return REFUSED if result.get("verdict") == "refuse" else DONE
+    return REFUSED if result.get("verdict") == "refuse" or result.get("ok") is False else DONE
+
+
+def _explained(error: OSError) -> str:
+    if error.errno is None:
+        return str(error)
+    cause = f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"{cause} Finished episodes are kept. Make room, and run the same command again."
+    return f"{cause} Check that path and its permissions, or give another."

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import argparse
+import functools
 from dataclasses import replace
 
 from gb_pixel_env.cli import common
 from gb_pixel_env.corpus.folder import EPISODES
 from gb_pixel_env.evaluation.playing import Player
 from gb_pixel_env.files import claim_folder
-from gb_pixel_env.teaching.collecting import collect
-from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.collecting import LOST, collect, lost_seeds
+from gb_pixel_env.teaching.doors import geography
+from gb_pixel_env.teaching.explorer import explore
+
+KIND = "corpus"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_game_flags(parser)
     add = parser.add_argument
-    add("--driver", default="teacher", choices=["teacher", "student", "random"])
+    add("--driver", default="teacher", choices=["teacher", "student", "random", "explore"])
     add(
         "--decisions",
         type=common.at_least(1),
@@ -34,25 +38,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> common.Result:
-    stray = 0 if options.driver == "random" else options.stray
-    driver = NamedDriver(options.driver, stray, options.doors)
-    setup = common.setup_from(options, driver, own_goals=options.driver == "student")
+    exploring = options.driver == "explore"
+    name = "random" if exploring else options.driver
+    setup = common.straying_setup(options, name, options.stray, doors=options.doors)
     player, workers = Player(setup), common.workers_from(options)
-    setup = replace(setup, budget=min(player.game.budget, options.decisions))
-    folder = options.out or common.unused_folder("corpora", player.game.profile.name)
-    recipe = {"stray": stray, "doors": options.doors, "seed": options.seed}
-    claim_folder(folder, "corpus", player.describe() | recipe, EPISODES)
-    with common.progress_bar("decisions", options.decisions) as update:
-        corpus = collect(
-            setup,
+    stray = 0 if name == "random" else options.stray
+    recipe = player.describe() | {"stray": stray, "doors": options.doors, "seed": options.seed}
+    recipe |= {"driver": options.driver} if exploring else {}
+    name = player.game.profile.name
+    folder = options.out or common.default_folder("corpora", name, KIND, recipe)
+    claim_folder(folder, KIND, recipe, EPISODES)
+    if exploring:
+        record = functools.partial(explore, player.game)
+    else:
+        budget = min(player.game.budget, options.decisions)
+        record = functools.partial(collect, replace(setup, budget=budget))
+    with common.unfinished(folder), common.progress_bar("decisions", options.decisions) as update:
+        corpus = record(
             folder,
             decisions=options.decisions,
             seed=options.seed,
             workers=workers,
             on_progress=lambda done: update(completed=done),
         )
-    return {"decisions": corpus.decisions, "episodes": len(corpus), "out": str(folder)}
+    counts = {"decisions": corpus.decisions, "episodes": len(corpus), "lost": lost_seeds(folder)}
+    return counts | geography(corpus) | {"driver": options.driver, "out": str(folder)}
 
 
 def show(result: common.Result) -> None:
+    if result["driver"] == "explore":
+        doors = result["doors"]
+        common.print_table(["map", "rows"], [[*item] for item in result["maps"].items()])
+        common.print_table(["from", "press", "to map"], [[*it.values()] for it in doors])
+    if result["lost"]:
+        print(
+            f"Warning: {len(result['lost'])} episodes were lost. {result['out']}/{LOST} says why."
+        )
     print("{out} holds {decisions:,} decisions in {episodes:,} episodes.".format(**result))

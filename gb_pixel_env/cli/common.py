@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,18 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn, TimeElapsedC
 from rich.table import Table
 
 from gb_pixel_env.cluster import Cluster
+from gb_pixel_env.emulators import load_rom
+from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.playing import Setup
+from gb_pixel_env.files import (
+    PARTIALS,
+    file_stem,
+    locked,
+    read_json,
+    recipe_difference,
+    recipe_path,
+)
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.teaching.drivers import NamedDriver
@@ -24,6 +34,7 @@ from gb_pixel_env.workers import Workers, usable_cores
 
 Result = dict[str, Any]
 STRAY = 0.03
+_UNFINISHED = ".unfinished"
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -59,36 +70,56 @@ def workers_from(options: argparse.Namespace) -> Workers:
     return Cluster(options.ray, options.workers)
 
 
-def add_game_flags(parser: argparse.ArgumentParser, game: str = "game") -> None:
+def add_game_flags(
+    parser: argparse.ArgumentParser, game: str = "game", *, goals: bool = True
+) -> None:
     add = parser.add_argument_group("the game").add_argument
     add(
         game,
         nargs="?",
         default=catalogue.default_game(),
         metavar="GAME",
-        help="a built-in name, a profile's path or a taught folder (default: %(default)s)",
+        help="a built-in name, a profile, a taught folder or a bare ROM (default: %(default)s)",
     )
     add("--rom", metavar="FILE", help="the ROM (default: the profile's, or from $GBPIXEL_ROMS)")
-    add("--goals", metavar="FILE|none|oracle", help="a goal file (default: the game's own)")
-    add("--emulator", default="pyboy", metavar="pyboy|gambatte", help="(default: %(default)s)")
     add("--state", metavar="FILE", help="start from this state instead of a cold boot")
-    add("--budget", type=at_least(1), help="decisions an episode (default: the profile's)")
+    add("--emulator", default="pyboy", metavar="pyboy|gambatte", help="(default: %(default)s)")
+    if goals:
+        add("--goals", metavar="FILE|none|oracle", help="a goal file (default: the game's own)")
+        add("--budget", type=at_least(1), help="decisions an episode (default: the profile's)")
+
+
+def game_and_rom(options: argparse.Namespace) -> tuple[str | None, str | None]:
+    """A ROM given as GAME gets the built-in profile of its hash, or none."""
+    if Path(options.game).suffix.lower() not in (".gb", ".gbc", ".zip"):
+        return options.game, options.rom
+    if options.rom:
+        raise BadInput(
+            f"GAME, {options.game}, is itself a ROM. Give a profile, or leave out --rom."
+        )
+    sha1, known = load_rom(options.game).sha1, catalogue.built_in().items()
+    return next((name for name, game in known if sha1 in game.sha1), None), options.game
+
+
+def open_game(options: argparse.Namespace) -> GBPixelEnv:
+    """A profile's caveat comes with any complaint, since it may be the cause."""
+    game, rom = game_and_rom(options)
+    caveat = load_profile(game).caveat
+    try:
+        return GBPixelEnv(game=game, rom=rom, state=options.state, emulator=options.emulator)
+    except BadInput as error:
+        raise BadInput(f"{error} {caveat}") if caveat else error from None
 
 
 def setup_from(options: argparse.Namespace, driver: NamedDriver, *, own_goals: bool) -> Setup:
     """With ``own_goals``, the game's own goal file is the default."""
-    if Path(options.game).suffix.lower() in (".gb", ".gbc", ".zip"):
-        raise BadInput(
-            f"GAME is a profile, and {options.game} looks like a ROM. Write a profile for it "
-            f'(the line "format = 1" is enough), and give the ROM with --rom.'
-        )
-    goals = options.goals
+    (game, rom), goals = game_and_rom(options), options.goals
     if goals is None and own_goals:
-        goals = load_profile(options.game).file(catalogue.GOALS)
+        goals = load_profile(game).file(catalogue.GOALS)
     return Setup(
-        options.game,
+        game,
         driver,
-        rom=options.rom,
+        rom=rom,
         goals=None if goals == "none" else goals,
         emulator=options.emulator,
         budget=options.budget,
@@ -96,21 +127,56 @@ def setup_from(options: argparse.Namespace, driver: NamedDriver, *, own_goals: b
     )
 
 
+def straying_setup(
+    options: argparse.Namespace, name: str, stray: float = STRAY, *, doors: bool = False
+) -> Setup:
+    driver = NamedDriver(name, 0 if name == "random" else stray, doors)
+    return setup_from(options, driver, own_goals=name == "student")
+
+
 def unused_folder(parent: str, stem: str) -> Path:
-    stem = "".join(letter if letter.isalnum() else "-" for letter in stem)
-    return next(p for n in itertools.count(1) if not (p := Path(parent, f"{stem}-{n}")).exists())
+    return next(folder for folder in _numbered(parent, stem) if not folder.exists())
+
+
+def default_folder(parent: str, stem: str, kind: str, recipe: Mapping[str, Any]) -> Path:
+    """The folder that this same job left unfinished, or else a new one."""
+
+    def resumes(folder: Path) -> bool:
+        if not recipe_path(folder, kind).exists():
+            return folder.is_dir() and not any(folder.glob("[!.]*"))
+        with contextlib.suppress(BadInput):
+            stored = read_json(recipe_path(folder, kind), kind, 1)
+            return (folder / _UNFINISHED).exists() and not recipe_difference(stored, recipe)
+        return False
+
+    return next(it for it in _numbered(parent, stem) if not it.exists() or resumes(it))
+
+
+def _numbered(parent: str, stem: str) -> Iterator[Path]:
+    return (Path(parent, f"{file_stem(stem)}-{n}") for n in itertools.count(1))
 
 
 @contextlib.contextmanager
-def progress_bar(description: str, total: int | None) -> Iterator[Callable[..., None]]:
+def unfinished(folder: Path) -> Iterator[None]:
+    """Mark the folder until the job is done, and keep a second job out of it meanwhile."""
+    with locked(folder / _UNFINISHED):
+        for leftover in folder.rglob(PARTIALS):
+            leftover.unlink()
+        yield
+    (folder / _UNFINISHED).unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def progress_bar(
+    description: str, total: int | None, *, counts: bool = True
+) -> Iterator[Callable[..., None]]:
     """Yields rich's ``update``. The bar goes to stderr, and only on a terminal."""
     console = Console(stderr=True)
-    columns = Progress.get_default_columns()[1:]
-    counts = (MofNCompleteColumn(),) if total else ()
+    _, bar, share, remaining = Progress.get_default_columns()
+    columns = [bar, share, *([remaining, MofNCompleteColumn()] if total and counts else [])]
     with Progress(
         TextColumn("{task.description}", markup=False),
         *columns,
-        *counts,
         TimeElapsedColumn(),
         console=console,
         transient=True,

@@ -6,16 +6,12 @@ import argparse
 import shlex
 
 from gb_pixel_env.cli import common
-from gb_pixel_env.evaluation.curves import EVENTS, Curves, Tally
-from gb_pixel_env.evaluation.film import film_run
 from gb_pixel_env.evaluation.playing import Player
-from gb_pixel_env.evaluation.runs import RECORDS, Record, play_runs
-from gb_pixel_env.evaluation.statistics import CERTIFYING_RUNS, summarise
-from gb_pixel_env.evaluation.timeline import draw_timeline
-from gb_pixel_env.files import claim_folder, write_json
+from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
+from gb_pixel_env.evaluation.runs import KIND, RECORDS
+from gb_pixel_env.evaluation.statistics import CERTIFYING_RUNS
+from gb_pixel_env.files import claim_folder
 from gb_pixel_env.teaching.drivers import NamedDriver
-
-SUMMARY, SUMMARY_FORMAT, FILM, TIMELINE = "summary.json", 1, "film.gif", "timeline.png"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,35 +47,19 @@ def execute(options: argparse.Namespace) -> common.Result:
     driver = NamedDriver(options.policy, by_goal=tuple(options.drive))
     setup = common.setup_from(options, driver, own_goals=True)
     player, workers = Player(setup), common.workers_from(options)
-    profile = player.game.profile
-    links = [link.name for link in profile.links]
-    folder = options.out or common.unused_folder("runs", profile.name)
     recipe = player.describe() | {"seed": options.seed}
-    outputs = RECORDS, SUMMARY, FILM, TIMELINE, EVENTS
-    claim_folder(folder, "run", recipe, *outputs, notes={"paths": setup.paths()})
-    records: list[Record] = []
-    seeds, tally = range(options.seed, options.seed + options.runs), Tally(links)
-    with common.progress_bar("runs", options.runs) as update, Curves(folder) as curves:
-        for record in play_runs(player, folder, seeds, workers):
-            records.append(record)
-            curves.add(len(records), tally.add(record))
-            update(completed=len(records), description=f"{tally.crossed} crossed")
-        draw_timeline(records, player.goals.machine.goals, folder / TIMELINE)
-        film = None
-        if not options.no_film:
-            update(description="filming")
-            film = folder / FILM
-            best = max(records, key=lambda each: len(each["links"]))
-            film_run(player, best["seed"], best["buttons"], film)
-    result = {
-        **summarise(records, links),
-        "student_sha256": player.driver.sha256,
-        "out": str(folder),
-        "film": film and str(film),
-        "timeline": str(folder / TIMELINE),
-    }
-    write_json(folder / SUMMARY, "summary", SUMMARY_FORMAT, result)
-    return result
+    folder = options.out or common.default_folder("runs", player.game.profile.name, KIND, recipe)
+    claim_folder(folder, KIND, recipe, *OUTPUTS, notes={"paths": setup.paths()})
+    seeds = range(options.seed, options.seed + options.runs)
+    with common.unfinished(folder), common.progress_bar("runs", options.runs) as update:
+        return report_runs(
+            player,
+            folder,
+            seeds,
+            workers,
+            film=not options.no_film,
+            on_run=lambda it: update(completed=it.runs, description=f"{it.crossed} crossed"),
+        )
 
 
 def show(result: common.Result) -> None:
@@ -100,10 +80,8 @@ def show(result: common.Result) -> None:
     print(f"Timeline: {result['timeline']}")
     print(f"Records:  {result['out']}/{RECORDS}")
     print(f"Curves:   tensorboard --logdir {out}")
-    if result["failures"]:
-        print(
-            f"To watch a failure: gbpixel replay {out} --seed {result['failures'][0]['seeds'][0]}"
-        )
+    if filmable := [it["seeds"][0] for it in result["failures"] if it["goal"]]:
+        print(f"To watch a failure: gbpixel replay {out} --seed {filmable[0]}")
 
 
 def _percent(rate: float) -> str:

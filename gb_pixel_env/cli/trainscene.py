@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import argparse
 import shlex
-from collections.abc import Callable
 from pathlib import Path
 
 from gb_pixel_env.cli import common
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.playing import Player
-from gb_pixel_env.files import make_folder
+from gb_pixel_env.files import file_stem, make_folder
 from gb_pixel_env.network import Crop
 from gb_pixel_env.recognisers import Phrase, Recogniser
 from gb_pixel_env.recognisers.finding import KINDS
 from gb_pixel_env.recognisers.page import summary
 from gb_pixel_env.recognisers.scene import Roles, Scene
-from gb_pixel_env.recognisers.shipping import file_stem, write_verdict
+from gb_pixel_env.recognisers.shipping import write_verdict
 from gb_pixel_env.recognisers.verdict import Verdict, probe_phrase, train_scene
-from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.live import with_live_check
 
 
@@ -103,29 +101,27 @@ def execute(options: argparse.Namespace) -> common.Result:
     if phrase and scene.latch:
         raise BadInput("A phrase has no release to measure. End its latch on another phrase.")
     if options.live:
-        driver = NamedDriver(options.driver, 0 if options.driver == "random" else common.STRAY)
-        setup = common.setup_from(options, driver, own_goals=options.driver == "student")
+        setup = common.straying_setup(options, options.driver)
         Roles(scene, Player(setup).game.profile.labels)  # fail now, not after training
     folder = make_folder(options.out or Path("scenes"))
-
-    def build(mistakes: list[Path], on_stage: Callable[[str], None]) -> Verdict:
-        if phrase:
-            return probe_phrase(
-                scene, phrase, *filter(None, [corpus, probe]), workers=options.workers
-            )
-        more = Corpus(*extra, *mistakes) if extra or mistakes else None
-        settings = {"seed": options.seed, "workers": options.workers}
-        return train_scene(scene, corpus, probe, extra=more, on_stage=on_stage, **settings)
 
     with common.progress_bar("probing", None) as update:
 
         def on_stage(stage: str) -> None:
             update(description=stage)
 
+        def build(mistakes: list[Path]) -> Verdict:
+            if phrase:
+                corpora = filter(None, [corpus, probe])
+                return probe_phrase(scene, phrase, *corpora, workers=options.workers)
+            more = Corpus(*extra, *mistakes) if extra or mistakes else None
+            settings = {"seed": options.seed, "workers": options.workers}
+            return train_scene(scene, corpus, probe, extra=more, on_stage=on_stage, **settings)
+
         if options.live:
             recorded = (it.seed or 0 for each in filter(None, [corpus, probe]) for it in each)
             verdict = with_live_check(
-                lambda mistakes: build(mistakes, on_stage),
+                build,
                 setup,
                 first_seed=max(options.seed, max(recorded) + 1),
                 episodes=options.live,
@@ -134,7 +130,7 @@ def execute(options: argparse.Namespace) -> common.Result:
                 on_stage=on_stage,
             )
         else:
-            verdict = build([], on_stage)
+            verdict = build([])
     return write_verdict(verdict, folder, font=font)
 
 

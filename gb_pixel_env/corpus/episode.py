@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import numbers
+import re
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,11 +15,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import pack_arrays, read_bytes, unpack_arrays
+from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels
 
 FORMAT = 1
 CHUNK_ROWS = 1024
+_FRAME = HEIGHT * WIDTH
+_NAME = re.compile(r"episode-\d+-[0-9a-f]{8}\.npz")
 
 
 def stacks_of(frames: Pixels) -> Pixels:
@@ -28,12 +31,18 @@ def stacks_of(frames: Pixels) -> Pixels:
 class EpisodeWriter:
     """Gathers an episode, keeping each frame once and compressing as it goes."""
 
-    def __init__(self, first: Pixels, labels: Mapping[str, Any], *, seed: int | None) -> None:
+    def __init__(
+        self, first: Pixels, labels: Mapping[str, Any], *, seed: int | None, midway: bool = False
+    ) -> None:
         for name, value in labels.items():  # now, rather than after a whole episode
             if not isinstance(name, str) or not isinstance(value, numbers.Real | np.bool_):
                 raise BadInput(f"A label is a name and a number, unlike {name!r}: {value!r}.")
-        self._seed = None if seed is None else int(seed)
         self._names = list(labels)
+        self._header: dict[str, Any] = {
+            "seed": None if seed is None else int(seed),
+            "labels": self._names,
+        }
+        self._header |= {"midway": True} if midway else {}
         self._labels = [list(labels.values())]
         self._buttons: list[int] = []
         self._chunks: list[bytes] = []
@@ -63,7 +72,7 @@ class EpisodeWriter:
             "buttons": np.array(self._buttons, np.uint8),
             "labels": np.array(self._labels).T.copy(),
         }
-        return pack_arrays("episode", FORMAT, {"seed": self._seed, "labels": self._names}, arrays)
+        return pack_arrays("episode", FORMAT, self._header, arrays)
 
     def _end_chunk(self) -> None:
         if self._frames:
@@ -76,6 +85,7 @@ class Episode:
 
     Attributes:
         buttons: ``buttons[i]`` was pressed on seeing row ``i``.
+        midway: Whether it begins in the middle of play, rather than at a reset.
     """
 
     def __init__(self, path: Path) -> None:
@@ -83,9 +93,13 @@ class Episode:
         data = read_bytes(path, "episode file")
         header, arrays = unpack_arrays(data, path, "episode", FORMAT, skip=("frames", "labels"))
         self.sha256 = hashlib.sha256(data).hexdigest()
-        self.seed: int | None = header["seed"]
-        self.label_names: tuple[str, ...] = tuple(header["labels"])
-        self.buttons: NDArray[np.uint8] = arrays["buttons"]
+        with damage(path, "episode"):
+            self.seed = None if header["seed"] is None else int(header["seed"])
+            self.midway = bool(header.get("midway"))
+            self.label_names = tuple(map(str, header["labels"]))
+            self.buttons: NDArray[np.uint8] = arrays["buttons"].reshape(-1)
+            if _NAME.fullmatch(path.name) and not self.sha256.startswith(path.stem[-8:]):
+                raise ValueError("its name holds another hash")
 
     def __len__(self) -> int:
         """Rows, which is one more than decisions."""
@@ -93,14 +107,21 @@ class Episode:
 
     def labels(self) -> dict[str, NDArray[Any]]:
         """Each label's value on every row."""
-        return dict(zip(self.label_names, self._arrays(skip="frames")["labels"], strict=True))
+        with damage(self.path, "episode"):
+            table = self._arrays(skip="frames")["labels"].reshape(len(self.label_names), len(self))
+            return dict(zip(self.label_names, table, strict=True))
 
     def frames(self) -> Pixels:
         """Every frame once. Row ``i`` is ``frames[i : i + 4]``."""
-        arrays = self._arrays(skip="labels")
-        chunks = np.split(arrays["frames"], np.cumsum(arrays["chunk_sizes"])[:-1])
-        pixels = b"".join(zlib.decompress(chunk.tobytes()) for chunk in chunks)
-        return np.frombuffer(pixels, np.uint8).reshape(-1, HEIGHT, WIDTH)
+        arrays, count = self._arrays(skip="labels"), len(self) + STACK - 1
+        pixels = bytearray()
+        with damage(self.path, "episode"):
+            for chunk in np.split(arrays["frames"], np.cumsum(arrays["chunk_sizes"])[:-1]):
+                room = min(count * _FRAME - len(pixels), CHUNK_ROWS * _FRAME) + 1
+                pixels += zlib.decompressobj().decompress(chunk.tobytes(), max(room, 1))
+            return np.frombuffer(memoryview(pixels).toreadonly(), np.uint8).reshape(
+                count, HEIGHT, WIDTH
+            )
 
     def observations(self) -> Pixels:
         """A read-only view of every row's stack, exactly as the environment gave it."""

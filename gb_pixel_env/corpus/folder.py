@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gb_pixel_env.corpus.episode import Episode
-from gb_pixel_env.errors import BadInput
+from gb_pixel_env.errors import BadInput, Damaged
 from gb_pixel_env.files import PathLike, write_whole
 
 EPISODES = "episode-*.npz"
@@ -24,10 +24,15 @@ def add_episode(folder: Path, packed: bytes) -> None:
 
 
 class Corpus:
-    """The episodes of one or more folders, in the order in which they were recorded."""
+    """The episodes of one or more folders, in the order in which they were recorded.
 
-    def __init__(self, *folders: PathLike) -> None:
+    Args:
+        skip_damaged: Leave damaged episodes out, and list them in ``damaged``, instead of raising.
+    """
+
+    def __init__(self, *folders: PathLike, skip_damaged: bool = False) -> None:
         self.episodes: list[Episode] = []
+        self.damaged: list[Path] = []
         for folder in map(Path, folders):
             paths = episode_paths(folder)
             if not paths:
@@ -35,7 +40,17 @@ class Corpus:
                     f"There is no corpus at {folder}. Check the path, or record one: "
                     f'gbpixel collect --out "{folder}"'
                 )
-            self.episodes += map(Episode, paths)
+            for path in paths:
+                try:
+                    self.episodes.append(Episode(path))
+                except Damaged:
+                    self.damaged.append(path)
+        if self.damaged and not (skip_damaged and self.episodes):
+            names = ", ".join(map(str, self.damaged[:5])) + " and more" * (len(self.damaged) > 5)
+            raise BadInput(
+                f"These episode files are damaged: {names}. Restore them, or move them out: "
+                f"the other {len(self.episodes):,} episodes are whole, and open without them."
+            )
 
     def __iter__(self) -> Iterator[Episode]:
         return iter(self.episodes)

@@ -56,7 +56,7 @@ class RecordCorpus(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
     def set_state(self, state: Any) -> None:
         self._finish()
         self._last = state
-        self._writer = EpisodeWriter(*self._last, seed=None)
+        self._writer = EpisodeWriter(*self._last, seed=None, midway=True)
 
     def close(self) -> None:
         self._finish()

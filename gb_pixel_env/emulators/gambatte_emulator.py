@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import sysconfig
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -67,13 +68,19 @@ class GambatteEmulator:
         # A state holds no picture, so after a load we show the one that we saved with it.
         self._loaded_screen: Pixels | None = np.full((*_SCREEN, 3), SHADES[0], np.uint8)
 
-    def press(self, button: str | None, hold: int, idle: int) -> None:
+    def press(
+        self, button: str | None, hold: int, idle: int, each_frame: Callable[[], None] | None = None
+    ) -> None:
         # Gambatte's frames end where the vertical blank begins, and PyBoy's where it ends. Games
         # read the buttons in between, so pressing a frame later gives PyBoy's pictures.
-        self._core.run(None, 1)
-        self._core.run(button, hold)
-        self._core.run(None, idle - 1)
         self._memory = self._loaded_screen = None
+        for held, frames in ((None, 1), (button, hold), (None, idle - 1)):
+            if each_frame is None:
+                self._core.run(held, frames)
+                continue
+            for _ in range(frames):
+                self._core.run(held, 1)
+                each_frame()
 
     def grey(self) -> Pixels:
         if self._loaded_screen is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Protocol
 
 from gb_pixel_env.observation import Pixels
@@ -12,8 +13,13 @@ class Emulator(Protocol):
 
     name: str
 
-    def press(self, button: str | None, hold: int, idle: int) -> None:
-        """Hold ``button`` for ``hold`` frames, run ``idle`` more (at least 1), draw the last."""
+    def press(
+        self, button: str | None, hold: int, idle: int, each_frame: Callable[[], None] | None = None
+    ) -> None:
+        """Hold ``button`` for ``hold`` frames, run ``idle`` more (at least 1), draw the last.
+
+        With ``each_frame``, which only ``gbpixel play`` gives, draw every frame and then call it.
+        """
 
     def grey(self) -> Pixels:
         """The screen as 144×160 greys, valid until the emulator next runs."""

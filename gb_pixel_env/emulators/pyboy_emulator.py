@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import io
+import itertools
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 
+from gb_pixel_env.emulators import pyboy_states
 from gb_pixel_env.emulators.rom import Rom
-from gb_pixel_env.emulators.watchdog import watchdog
+from gb_pixel_env.emulators.watchdog import MOST_FRAMES, watchdog
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.observation import SHADES, Pixels, luma
+from gb_pixel_env.observation import CONSOLE_BUTTONS, SHADES, Pixels, luma
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", message="Using SDL2 binaries")
     from pyboy import PyBoy
     from pyboy.utils import PyBoyException
 
-_EI_HALT = b"\xfb\x76"
+_EI_HALT, _HALT, _CALL = b"\xfb\x76", 0x76, 0xCD
+_BOOT_FRAMES, _STACK_BYTES = 600, 64
 
 
 class PyBoyEmulator:
@@ -40,25 +44,35 @@ class PyBoyEmulator:
         self._pyboy.set_emulation_speed(0)
         if rom.has_clock:  # it would follow the wall clock, and no run would repeat
             self._pyboy.rtc_lock_experimental(True)
-        self._colour = rom.colour
+        self._rom, self._colour = rom, rom.colour
         self._screen: Pixels = self._pyboy.screen.ndarray  # a live buffer
         self._words = self._screen.view("<u4")[:, :, 0]
         self._has_drawn = False
         self._power_on, self._bank_0 = self._save(), rom.data[:0x4000]
         boot_rom_end = 0x900 if rom.colour else 0x100
-        self._a_halt = rom.data.find(_EI_HALT[1], boot_rom_end, 0x8000)
+        self._a_halt = rom.data.find(_HALT, boot_rom_end, 0x8000)
 
-    def press(self, button: str | None, hold: int, idle: int) -> None:
+    def press(
+        self, button: str | None, hold: int, idle: int, each_frame: Callable[[], None] | None = None
+    ) -> None:
         # Both edges happen here because a queued press would survive load().
-        with watchdog:
-            if button is None:
-                idle += hold
-            else:
-                self._pyboy.button_press(button)
-                self._pyboy.tick(hold, False, False)
-                self._pyboy.button_release(button)
-            self._pyboy.tick(idle, True, False)
+        if button is None:
+            idle += hold
+        else:
+            self._pyboy.button_press(button)
+            self._run(hold, False, each_frame)
+            self._pyboy.button_release(button)
+        self._run(idle, True, each_frame)
         self._has_drawn = True
+
+    def _run(self, frames: int, draw: bool, each_frame: Callable[[], None] | None) -> None:
+        most = 1 if each_frame else MOST_FRAMES
+        while frames > 0:
+            with watchdog:
+                self._pyboy.tick(min(frames, most), draw or bool(each_frame), False)
+            frames -= most
+            if each_frame:
+                each_frame()
 
     def grey(self) -> Pixels:
         # The cast keeps each pixel's red byte, and is faster than striding over the others.
@@ -119,7 +133,38 @@ class PyBoyEmulator:
         except Exception as error:  # a bad state fails in many ways, deep inside PyBoy
             raise BadInput(f"PyBoy cannot load it ({error})") from None
         if buffer.tell() != len(state):
-            raise BadInput("its length does not fit this cartridge")
+            raise BadInput(pyboy_states.WRONG_LENGTH)
+
+    def load_foreign(self, state: bytes) -> None:
+        """A state that PyBoy itself saved, in any release, with any palette and buttons held."""
+        self.load_any_version(state)
+        loaded = self._save()
+        if pyboy_states.is_halted(loaded):
+            at = self._pyboy.register_file.PC
+            if _HALT not in self.read(max(at - 1, 0), 2):
+                raise BadInput("it is asleep where this ROM has no halt, so it is another ROM's")
+        elif not self._inside_a_call():
+            stack = self._pyboy.register_file.SP
+            self._load(self._power_on)
+            self.press(None, 0, _BOOT_FRAMES)
+            if abs(stack - self._pyboy.register_file.SP) > _STACK_BYTES:
+                raise BadInput("its stack does not fit this ROM, so it is another ROM's")
+        self.load(loaded)
+        for button in CONSOLE_BUTTONS:
+            self._pyboy.button_release(button)
+        self.press(None, 0, 1)
+
+    def load_any_version(self, state: bytes) -> None:
+        """Load it, and run none of it."""
+        if pyboy_states.needs_mending(state):
+            state = pyboy_states.mended(state, self._rom, len(self._power_on))
+        self._load(state)
+
+    def _inside_a_call(self) -> bool:
+        top = self._pyboy.register_file.SP
+        stack = self.read(top, min(_STACK_BYTES, 0xFFFF - top)) if top < 0xFFFF else b""
+        returns = (low | high << 8 for low, high in itertools.pairwise(stack))
+        return any(3 <= at < 0x8000 and self.read(at - 3, 1)[0] == _CALL for at in returns)
 
     def close(self) -> None:
         self._pyboy.stop(save=False)

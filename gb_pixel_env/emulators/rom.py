@@ -34,8 +34,17 @@ class Rom:
         return self.data[0x143] in (0x80, 0xC0)
 
     @property
+    def title(self) -> str:
+        return self.data[0x134:0x143].partition(b"\0")[0].decode("ascii", "replace")
+
+    @property
+    def kind(self) -> int:
+        """The header's code for the cartridge's hardware."""
+        return self.data[0x147]
+
+    @property
     def has_clock(self) -> bool:
-        return self.data[0x147] in (0x0F, 0x10)
+        return self.kind in (0x0F, 0x10)
 
 
 def load_rom(path: PathLike | None, sha1: Sequence[str] = (), game: str = "this game") -> Rom:

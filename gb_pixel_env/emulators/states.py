@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from gb_pixel_env.emulators.interface import Emulator
+from gb_pixel_env.emulators.pyboy_emulator import PyBoyEmulator
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import pack_arrays, read_bytes, unpack_arrays, write_whole
+from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays, write_whole
 
 FORMAT = 1
 SIZE_LIMIT = 16 << 20
@@ -24,22 +25,28 @@ def write_state(path: Path, emulator: Emulator, rom: Rom) -> None:
 def read_state(path: Path, emulator: Emulator, rom: Rom) -> bytes:
     """One of our state files, or the emulator's own kind, checked by loading it."""
     state = read_bytes(path, "state file", limit=SIZE_LIMIT)
-    if state.startswith(b"PK"):
+    ours = state.startswith(b"PK")
+    if ours:
         header, arrays = unpack_arrays(state, path, "state", FORMAT)
-        for what, saved, here in (
-            ("ROM", header["rom_sha1"], rom.sha1),
-            ("emulator", header["emulator"], emulator.name),
-        ):
-            if saved != here:
+        with damage(path, "state"):
+            saved = {"ROM": header["rom_sha1"], "emulator": header["emulator"]}
+            state = arrays["state"].tobytes()
+        for what, here in (("ROM", rom.sha1), ("emulator", emulator.name)):
+            if saved[what] != here:
                 raise BadInput(
-                    f"{path} was saved with the {what} {saved}, not {here}. "
+                    f"{path} was saved with the {what} {saved[what]}, not {here}. "
                     f"Use that {what}, or save the state again."
                 )
-        state = arrays["state"].tobytes()
     try:
         if not any(state[:4096]):
             raise BadInput("it is blank")
+        if not ours and isinstance(emulator, PyBoyEmulator):
+            emulator.load_foreign(state)
+            return emulator.save()
         emulator.load(state)
     except BadInput as error:
-        raise BadInput(f"{path} is not a state of {rom.path}: {error}. Save it again.") from None
+        raise BadInput(
+            f"{path} is not a state of {rom.path} on {emulator.name}: {error}. "
+            "Use the ROM and the emulator that saved it, or save it again."
+        ) from None
     return state

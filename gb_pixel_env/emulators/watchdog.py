@@ -1,7 +1,7 @@
 """Noticing that an emulator has hung.
 
 An illegal opcode makes PyBoy spin for ever, deaf to Ctrl-C. Nothing can interrupt it, so the
-only way out is to end the process. Commands do that; the library leaves it to its caller.
+only way out is to end the process. Workers and commands do that, and environments do not.
 """
 
 from __future__ import annotations
@@ -10,11 +10,8 @@ import threading
 import time
 from collections.abc import Callable
 
-SECONDS = 15  # a decision takes a millisecond
-HUNG = (
-    "The cartridge hung the emulator, as a damaged or unsupported ROM can. "
-    "Finished episodes are kept. Try the ROM in another emulator, or copy it again."
-)
+SECONDS = 6  # a decision takes a millisecond
+MOST_FRAMES = 1000  # to run in one entry
 
 
 class Watchdog:

@@ -32,17 +32,18 @@ def compare(first: PathLike, second: PathLike) -> dict[str, Any]:
         )
     gained = sum(b[seed]["crossed"] and not a[seed]["crossed"] for seed in seeds)
     lost = sum(a[seed]["crossed"] and not b[seed]["crossed"] for seed in seeds)
+    p = mcnemar(gained, lost)
     result = {
         "pairs": len(seeds),
         "unpaired": len(a.keys() ^ b.keys()),
         "crossed": [sum(side[seed]["crossed"] for seed in seeds) for side in (a, b)],
         "gained": gained,
         "lost": lost,
-        "p": mcnemar(gained, lost),
+        "p": p,
         "difference": (gained - lost) / len(seeds),
         "interval": difference_interval(gained, lost, len(seeds)),
     }
-    result["proven"] = proven = mcnemar(gained, lost) < SIGNIFICANT
+    result["proven"] = proven = p < SIGNIFICANT
     if proven:
         better, worse = (second, first) if gained > lost else (first, second)
         sentence = f"The difference is proven: {better} crosses more often than {worse}."

@@ -10,7 +10,7 @@ from gb_pixel_env.games.labels import Labels
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.wrappers import GoalMachine
 
-WRONG_GOAL, IN_BATTLE, AT_A_PLACE, OUT_OF_BUDGET = CLASSES = (
+WRONG_GOAL, IN_BATTLE, AT_A_PLACE, OUT_OF_BUDGET = (
     "wrong goal",
     "stuck in battle",
     "stuck at a place",

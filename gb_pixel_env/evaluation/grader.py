@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any, SupportsFloat
 
 import gymnasium as gym
@@ -42,7 +43,7 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self.reached, self._decisions = [], 0
+        self.reached, self._decisions = [0] * self._already_passed(), 0
         return observation, {**info, "is_success": self._grade()}
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
@@ -62,6 +63,19 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
 
     def set_state(self, state: Any) -> None:
         self.reached, self._decisions = list(state[0]), state[1]
+
+    def _already_passed(self) -> int:
+        """The links behind a state that was saved part of the way along."""
+        if not self._game.from_state:
+            return 0
+        holds = [link.done(self._game.read_labels()) for link in self.links]
+        passed = max(
+            (i + 1 for i, it in enumerate(self.links) if it.lasting and holds[i]), default=0
+        )
+        stretch = itertools.takewhile(
+            lambda i: not self.links[i].lasting, range(passed, len(holds))
+        )
+        return next((i for i in stretch if holds[i]), passed)
 
     def _grade(self) -> bool:
         labels = self._game.read_labels()

@@ -10,7 +10,6 @@ import gymnasium as gym
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.observation import Info
 from gb_pixel_env.selector import Selector
 from gb_pixel_env.wrappers import Above, Goals, Rule
 
@@ -55,6 +54,5 @@ class OracleGoals(Goals):
         super().__init__(env, oracle_rules(game.profile))
         self._game = game
 
-    def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
-        goal = self.machine.step(self._game.read_labels())
-        return observation, {**info, "goal": goal, "goal_events": self.machine.events}
+    def _decide(self, observation: Any) -> str:
+        return self.machine.step(self._game.read_labels())

@@ -67,7 +67,7 @@ class Player:
             budget=setup.budget,
             state=setup.state,
         )
-        self._state, self._goal_file = setup.state, setup.goals
+        self._goal_file = setup.goals
         self.grader = Grader(self.game) if self.game.profile.links else None
         graded = self.grader or self.game
         self.goals = (
@@ -98,7 +98,7 @@ class Player:
             "emulator": self.game.emulator.name,
             "budget": self.game.budget,
             "profile_sha256": self.game.profile.sha256,
-            "state_sha256": self._state and _hash(Path(self._state).read_bytes()),
+            "state_sha256": self.game.from_state and _hash(self.game.from_state.read_bytes()),
             "links": [link.done.text for link in self.game.profile.links],
             "driver": self.driver.name,
             "student_sha256": self.driver.sha256,

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.failures import classify
 from gb_pixel_env.evaluation.playing import Player
-from gb_pixel_env.files import check_format, read_bytes, read_json, write_whole
+from gb_pixel_env.files import check_format, read_bytes, read_json, recipe_path, write_whole
 from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.worker import Lost
 from gb_pixel_env.workers import Workers, in_order
 
 FORMAT = 1
-RECORDS = "runs.jsonl"
+KIND, RECORDS = "run", "runs.jsonl"
 _LEAST = '{"seed": 0, "crossed": true}'
 Record = dict[str, Any]
 
@@ -83,12 +84,13 @@ def read_records(folder: Path) -> list[Record]:
 
 def read_settings(folder: Path) -> dict[str, Any]:
     """What the runs were played with; nothing, for another program's."""
-    return read_json(folder / "run.json", "run", FORMAT) if (folder / "run.json").exists() else {}
+    path = recipe_path(folder, KIND)
+    return read_json(path, KIND, FORMAT) if path.exists() else {}
 
 
 def play_runs(
     player: Player, folder: Path, seeds: Sequence[int], workers: Workers
-) -> Iterator[Record]:
+) -> Generator[Record, None, None]:
     """Each seed's record, in order. Those already in ``folder`` are not played again."""
     path = folder / RECORDS
     kept = {record["seed"]: record for record in (read_records(folder) if path.exists() else ())}
@@ -98,10 +100,22 @@ def play_runs(
     with contextlib.closing(played), path.open("a", encoding="utf-8", newline="\n") as file:
         for seed in seeds:
             if seed not in kept:
-                kept[seed] = next(played)
-                file.write(_line(kept[seed]))
-                file.flush()
+                record = next(played)
+                kept[seed] = _lost(seed, record, player) if isinstance(record, Lost) else record
+                try:
+                    file.write(_line(kept[seed]))
+                    file.flush()
+                except OSError as error:
+                    raise OSError(error.errno, error.strerror, str(path)) from None
             yield kept.pop(seed)
+
+
+def _lost(seed: int, lost: Lost, player: Player) -> Record:
+    """Its buttons went with its worker."""
+    failure = {"class": lost.reason, "place": {}, "goal": None, "expected_goal": None}
+    known = {"format": FORMAT, "seed": seed, "crossed": False, "decisions": 0, "failure": failure}
+    unknown = {"links": [], "last_labels": {}, "buttons": "", "goals": [], "goal_events": []}
+    return known | {"student_sha256": player.driver.sha256} | unknown
 
 
 def _line(record: Record) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import tomllib
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,8 @@ class BuiltIn:
     id: str
     profile: Path
     default: bool
+    sha1: tuple[str, ...]
+    rom: Path | None
 
 
 @functools.cache
@@ -27,12 +30,18 @@ def built_in() -> dict[str, BuiltIn]:
     games = {}
     for path in sorted(Path(__file__).parent.glob("*/game*.toml")):
         content = tomllib.loads(path.read_text(encoding="utf-8"))
-        games[content["name"]] = BuiltIn(content["id"], path, content.get("default", False))
+        rom = path.with_name(content["rom"]) if "rom" in content else None
+        default, sha1 = content.get("default", False), tuple(content["sha1"])
+        games[content["name"]] = BuiltIn(content["id"], path, default, sha1, rom)
     return games
 
 
 def default_game() -> str:
     return next(name for name, game in built_in().items() if game.default)
+
+
+def built_in_rom(sha1: Collection[str]) -> Path | None:
+    return next((game.rom for game in built_in().values() if set(game.sha1) & set(sha1)), None)
 
 
 def locate(source: PathLike, file: str, what: str, *, beside: Path = Path()) -> Path:
@@ -46,10 +55,10 @@ def locate(source: PathLike, file: str, what: str, *, beside: Path = Path()) -> 
         profile = built_in()[source].profile
         path = profile if file == PROFILE else profile.with_name(file)
     else:
-        path = beside / Path(source).expanduser()
-        if path.is_dir():
+        path = beside / os.path.expanduser(source)  # noqa: PTH111 (never raises)
+        if os.path.isdir(path):  # noqa: PTH112 (nor does this, even on a name too long)
             path /= file
-        elif not path.exists():
+        elif not os.path.exists(path):  # noqa: PTH110
             raise BadInput(
                 f"There is no {what} at {path}. Check the path, or use a built-in name. "
                 f"{choices(source, built_in())}"

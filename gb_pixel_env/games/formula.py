@@ -10,6 +10,7 @@ from gb_pixel_env.errors import BadInput, choices
 
 Formula = Callable[[Mapping[str, int]], int]
 LENGTH_LIMIT = 500
+_LARGEST = 1 << 62  # so that a corpus can store it
 _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -35,7 +36,8 @@ def parse_formula(text: str, labels: Collection[str]) -> Formula:
         tree = ast.parse(text.strip(), mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise _unreadable(text) from None
-    return _compile(tree.body, labels)
+    formula = _compile(tree.body, labels)
+    return lambda values: max(-_LARGEST, min(formula(values), _LARGEST))
 
 
 def _unreadable(text: str) -> BadInput:

@@ -5,6 +5,7 @@ They label, teach and grade. Nothing on the play path may import this module.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
@@ -13,13 +14,14 @@ from gb_pixel_env.errors import choices
 from gb_pixel_env.games.formula import parse_formula
 from gb_pixel_env.games.text import TextLayout
 from gb_pixel_env.selector import Selector
-from gb_pixel_env.tables import Table
+from gb_pixel_env.tables import REQUIRED, Table
 
 AREA = "map"  # the label that names areas
 Labels = dict[str, int]
 # From an image of memory, the labels so far, the previous decision's (empty after a reset),
 # and a scratch table that lasts the episode.
 Reading = Callable[[bytearray, Labels, Labels, Labels], int]
+MOST_LABELS, _MOST_COUNTED = 2000, 64
 _WORTH_SKIPPING = 32  # bytes; a shorter gap costs less than another read
 
 
@@ -65,12 +67,16 @@ def parse_labels(table: Table, text: TextLayout | None) -> dict[str, Label]:
     for name in table.content:
         if not name.isidentifier():
             raise table.error(f"{name!r} cannot name a label. Use letters, digits and _.")
+        if len(labels) >= MOST_LABELS:
+            raise table.error(f"there are over {MOST_LABELS:,} labels. Keep those that are used.")
         entry = table.table(name)
         kind = entry.one_of("address", "formula", "says", "before", "since", "first_run")
         if kind == "address":
             labels.update(_from_memory(name, entry))
         elif kind == "says":
             labels[name] = _says(entry, text)
+        elif kind == "formula":
+            labels.update(_formulas(name, entry, list(labels)))
         else:
             labels[name] = Label(_DERIVED[kind](name, entry, list(labels)))
     return labels
@@ -84,8 +90,8 @@ def _from_memory(name: str, entry: Table) -> dict[str, Label]:
         raise entry.error(f"there is no byte order {order!r}. {choices(order, ['little', 'big'])}")
     byte_order: Literal["little", "big"] = "big" if order == "big" else "little"
     shift, mask = entry.number("bit", 0, 8 * size - 1, 0), 1 if "bit" in entry else -1
-    add = entry.get("add", int, 0)
-    count, stride = entry.number("count", 1, 64, 1), entry.number("stride", 1, 256, size)
+    add = entry.number("add", -(1 << 32), 1 << 32, 0)
+    count, stride = entry.number("count", 1, _MOST_COUNTED, 1), entry.number("stride", 1, 256, size)
     first = entry.number("address", 0, 0x10000 - size - stride * (count - 1))
 
     def at(address: int) -> Label:
@@ -117,10 +123,21 @@ def _says(entry: Table, text: TextLayout | None) -> Label:
     return Label(read, rows)
 
 
-def _formula(name: str, entry: Table, earlier: list[str]) -> Reading:
-    entry.only("formula")
-    formula = entry.parsed("formula", lambda text: parse_formula(text, earlier))
-    return lambda _, now, *__: formula(now)
+def _formulas(name: str, entry: Table, earlier: list[str]) -> dict[str, Label]:
+    """With a ``count``, number ``i`` takes each counted label that it names as that one's ``i``."""
+    entry.only("formula", "count")
+
+    def label(suffix: str) -> Label:
+        def counted(word: re.Match[str]) -> str:
+            return word[0] + suffix if word[0] + suffix in earlier else word[0]
+
+        formula = entry.parsed(
+            "formula", lambda text: parse_formula(re.sub(r"\w+", counted, text), earlier)
+        )
+        return Label(lambda _, now, *__: formula(now))
+
+    count = entry.number("count", 1, _MOST_COUNTED, 0)
+    return {name + suffix: label(suffix) for suffix in [f"_{i}" for i in range(count)] or [""]}
 
 
 def _before(name: str, entry: Table, earlier: list[str]) -> Reading:
@@ -166,4 +183,17 @@ def selector(table: Table, key: str, labels: list[str]) -> Selector:
     return table.parsed(key, lambda text: Selector.parse(text, labels))
 
 
-_DERIVED = {"formula": _formula, "before": _before, "since": _since, "first_run": _first_run}
+def selectors(
+    table: Table, key: str, labels: list[str], default: object = REQUIRED
+) -> tuple[Selector, ...]:
+    texts = table.items(key, str, default)
+    return tuple(selector(Table({key: text}, table.where), key, labels) for text in texts)
+
+
+def label_name(table: Table, name: str, labels: list[str]) -> str:
+    if name not in labels:
+        raise table.error(f"there is no label {name!r}. {choices(name, labels)}")
+    return name
+
+
+_DERIVED = {"before": _before, "since": _since, "first_run": _first_run}

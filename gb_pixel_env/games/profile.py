@@ -7,29 +7,32 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gb_pixel_env.errors import BadInput
+from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.games.labels import Label, parse_labels, selector
+from gb_pixel_env.games.labels import Label, label_name, parse_labels, selector, selectors
 from gb_pixel_env.games.route import Route, parse_route
 from gb_pixel_env.games.script import Press, console_button, parse_script
 from gb_pixel_env.games.text import TextLayout, parse_text
 from gb_pixel_env.selector import Selector
-from gb_pixel_env.tables import REQUIRED, Table, read_toml
+from gb_pixel_env.tables import Table, read_toml
 
 FORMAT = 1
+MOST_EXTENDED = 16
 _KEYS = (
-    "format", "name", "id", "default", "extends", "rom", "sha1", "start", "budget", "hold",
-    "release", "harmless", "labels", "text", "links", "route", "in_battle", "oracle",
+    "format", "name", "id", "default", "extends", "caveat", "rom", "sha1", "start", "state",
+    "started", "sane", "budget", "hold", "release", "harmless", "labels", "explore", "text",
+    "links", "last_link", "route", "in_battle", "oracle", "scenes", "goals",
 )  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Link:
-    """One stretch of the route, finished when ``done`` holds."""
+    """One stretch of the route, finished when ``done`` holds. If ``lasting``, it holds for good."""
 
     name: str
     done: Selector
+    lasting: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ class Profile:
     """What is known about a game. The defaults serve a cartridge of which nothing is.
 
     ``folders`` holds the profile's own folder, then those of the profiles that it extends.
-    ``sha256`` covers the text of them all.
+    ``sha256`` covers the text of them all, and ``table`` is them all as one. ``links`` is
+    ``all_links`` as far as the ``last_link``.
     """
 
     name: str = "this cartridge"
@@ -61,18 +65,27 @@ class Profile:
     harmless: tuple[str, ...] = ("b",)
     labels: dict[str, Label] = field(default_factory=dict)
     text: TextLayout | None = None
+    all_links: tuple[Link, ...] = ()
     links: tuple[Link, ...] = ()
     route: Route | None = None
     in_battle: Selector | None = None
     oracle: tuple[OracleGoal, ...] = ()
+    state: Path | None = None
+    caveat: str | None = None
+    started: Selector | None = None
+    sane: tuple[Selector, ...] = ()
+    explore: tuple[str, ...] = ()
+    table: Table = field(default_factory=lambda: Table({"format": FORMAT}, "this cartridge"))
 
     def file(self, name: str) -> Path | None:
         """The game's student, goal file or the like, from the nearest folder that has one."""
         return next((f / name for f in self.folders if (f / name).is_file()), None)
 
 
-def load_profile(game: PathLike) -> Profile:
-    """``game`` is a built-in name, a profile's path or a taught folder."""
+def load_profile(game: PathLike | None) -> Profile:
+    """``game`` is a built-in name, a profile's path, a taught folder, or None for no knowledge."""
+    if game is None:
+        return Profile()
     table, paths = _read(catalogue.locate(game, catalogue.PROFILE, "game profile"), ())
     text = parse_text(table.table("text")) if "text" in table else None
     labels = parse_labels(table.table("labels", {}), text)
@@ -85,6 +98,7 @@ def load_profile(game: PathLike) -> Profile:
         harmless = tuple(map(console_button, names))
     except BadInput as error:
         raise table.error(f"harmless: {error}") from None
+    known = list(labels)
     return Profile(
         name=table.get("name", str, paths[0].stem),
         folders=tuple(path.parent for path in paths),
@@ -98,26 +112,44 @@ def load_profile(game: PathLike) -> Profile:
         harmless=harmless,
         labels=labels,
         text=text,
-        links=tuple(_link(link, list(labels)) for link in table.tables("links")),
-        route=parse_route(table.table("route"), list(labels)) if "route" in table else None,
-        in_battle=selector(table, "in_battle", list(labels)) if "in_battle" in table else None,
-        oracle=tuple(_oracle_goal(goal, list(labels)) for goal in table.tables("oracle")),
+        all_links=(links := _links(table, known)),
+        links=table.parsed("last_link", lambda it: links_until(links, it))
+        if "last_link" in table
+        else links,
+        route=parse_route(table.table("route"), known) if "route" in table else None,
+        in_battle=selector(table, "in_battle", known) if "in_battle" in table else None,
+        oracle=tuple(_oracle_goal(goal, known) for goal in table.tables("oracle")),
+        state=Path(table.get("state", str)) if "state" in table else None,
+        caveat=table.get("caveat", str, None),
+        started=selector(table, "started", known) if "started" in table else None,
+        sane=selectors(table, "sane", known, ()),
+        explore=tuple(label_name(table, name, known) for name in table.items("explore", str)),
+        table=table,
     )
 
 
-def _link(table: Table, labels: list[str]) -> Link:
-    table.only("name", "done")
-    return Link(table.get("name", str), selector(table, "done", labels))
+def links_until(links: tuple[Link, ...], last: str) -> tuple[Link, ...]:
+    names = [link.name for link in links]
+    if last not in names:
+        raise BadInput(f"There is no link {last!r}. {choices(last, names)}")
+    return links[: names.index(last) + 1]
+
+
+def _links(table: Table, labels: list[str]) -> tuple[Link, ...]:
+    links: tuple[Link, ...] = ()
+    for entry in table.tables("links"):
+        entry.only("name", "done", "lasting")
+        name, done = entry.get("name", str), selector(entry, "done", labels)
+        if any(link.name == name for link in links):
+            raise entry.error(f"two links are called {name!r}. Rename one.")
+        links += (Link(name, done, entry.get("lasting", bool, False)),)
+    return links
 
 
 def _oracle_goal(table: Table, labels: list[str]) -> OracleGoal:
     table.only("goal", "when", "until")
-
-    def selectors(key: str, default: object = REQUIRED) -> tuple[Selector, ...]:
-        texts = table.items(key, str, default)
-        return tuple(selector(Table({key: it}, table.where), key, labels) for it in texts)
-
-    return OracleGoal(table.get("goal", str), selectors("when"), selectors("until", ()))
+    when, until = selectors(table, "when", labels), selectors(table, "until", labels, ())
+    return OracleGoal(table.get("goal", str), when, until)
 
 
 def _read(path: Path, children: tuple[Path, ...]) -> tuple[Table, tuple[Path, ...]]:
@@ -125,10 +157,16 @@ def _read(path: Path, children: tuple[Path, ...]) -> tuple[Table, tuple[Path, ..
     whole_path = path.resolve()
     if whole_path in children:
         raise BadInput(f"{path} ends up extending itself. Remove one 'extends' from the circle.")
+    if len(children) > MOST_EXTENDED:
+        raise BadInput(f"{children[0]} extends over {MOST_EXTENDED} profiles. Merge some of them.")
     table = read_toml(path, "game profile", FORMAT)
     table.only(*_KEYS)
-    if "rom" in table:
-        table.content["rom"] = str(whole_path.parent / Path(table.get("rom", str)).expanduser())
+    for key in ("rom", "state"):
+        if key in table:
+            table.content[key] = str(table.path(key, whole_path.parent))
+    if isinstance(table.content.get("goals"), str):
+        goal_file = read_toml(table.path("goals", whole_path.parent), "goal file", FORMAT)
+        table.content["goals"] = [goal.content for goal in goal_file.tables("goals")]
     if "extends" not in table:
         return table, (whole_path,)
     base_path = table.parsed(
@@ -137,7 +175,11 @@ def _read(path: Path, children: tuple[Path, ...]) -> tuple[Table, tuple[Path, ..
     )
     base, paths = _read(base_path, (*children, whole_path))
     merged = {**base.content, **table.content}
-    for key in ("labels", "text", "route"):
+    for key in ("labels", "text", "route", "scenes"):
         if key in base and key in table:
             merged[key] = {**base.get(key, dict), **table.get(key, dict)}
+    if goals := [*base.tables("goals"), *table.tables("goals")]:
+        merged["goals"] = list({goal.get("name", str): goal.content for goal in goals}.values())
+    if "links" in table and "last_link" not in table:
+        merged.pop("last_link", None)
     return Table(merged, table.where), (whole_path, *paths)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
-from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.games.labels import selector
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.games.labels import label_name, selector
 from gb_pixel_env.games.script import console_button
-from gb_pixel_env.observation import BUTTONS
+from gb_pixel_env.observation import BUTTONS, DOWN, LEFT, RIGHT, UP
 from gb_pixel_env.selector import Selector
 from gb_pixel_env.tables import REQUIRED, Table
 
 Cell = tuple[int, int, int]  # map, x, y
 DIRECTIONS = BUTTONS[:4]
+_FURTHEST = 256
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,8 @@ class Route:
         upset: Holds when the game may move the player for reasons other than the last step.
         facing: The label of the way the player faces, and its value for each direction.
         people: Each person's x and y labels, and a label that is 0 while they are present.
-        doors: Where some steps are known to lead. The teacher finds the rest by walking.
+        doors: Where some steps are said to lead. The teacher finds the rest by walking.
+        paths: The same for plain steps, each of which can be taken both ways.
         maps: The maps worth surveying, or empty for all.
         avoid: Cells never to step on.
     """
@@ -56,6 +60,7 @@ class Route:
     facing: tuple[str, tuple[int, ...]] | None
     people: tuple[tuple[str, str, str | None], ...]
     doors: dict[tuple[Cell, int], Cell]
+    paths: dict[tuple[Cell, int], Cell]
     maps: frozenset[int]
     avoid: frozenset[Cell]
     reflexes: tuple[Reflex, ...]
@@ -68,7 +73,7 @@ def parse_route(table: Table, labels: list[str]) -> Route:
     if len(position) != 3:
         raise table.error('\'position\' must name three labels, such as ["map", "x", "y"].')
     for name in position:
-        _label(table, name, labels)
+        label_name(table, name, labels)
     legs = tuple(_leg(leg, labels) for leg in table.tables("legs"))
     if not legs:
         raise table.error("it has no legs, so the teacher has nowhere to go. Add [[route.legs]].")
@@ -79,17 +84,12 @@ def parse_route(table: Table, labels: list[str]) -> Route:
         facing=_facing(table.table("facing"), labels) if "facing" in table else None,
         people=_people(table.table("people"), labels) if "people" in table else (),
         doors=dict(_door(door) for door in table.tables("doors")),
+        paths=dict(step for path in table.tables("paths") for step in _path(path)),
         maps=frozenset(table.items("maps", int)),
         avoid=frozenset(_cell(table, "avoid", cell) for cell in table.items("avoid", list)),
         reflexes=tuple(_reflex(reflex, labels) for reflex in table.tables("reflexes")),
         legs=legs,
     )
-
-
-def _label(table: Table, name: str, labels: list[str]) -> str:
-    if name not in labels:
-        raise table.error(f"there is no label {name!r}. {choices(name, labels)}")
-    return name
 
 
 def _cell(table: Table, key: str, value: list[object]) -> Cell:
@@ -106,19 +106,19 @@ def _direction(table: Table, key: str) -> int:
 def _facing(table: Table, labels: list[str]) -> tuple[str, tuple[int, ...]]:
     table.only("label", *DIRECTIONS)
     values = tuple(table.get(direction, int) for direction in DIRECTIONS)
-    return _label(table, table.get("label", str), labels), values
+    return label_name(table, table.get("label", str), labels), values
 
 
 def _people(table: Table, labels: list[str]) -> tuple[tuple[str, str, str | None], ...]:
     """``x``, ``y`` and ``hidden`` name labels that have a ``count``."""
     table.only("x", "y", "hidden")
     x, y, hidden = table.get("x", str), table.get("y", str), table.get("hidden", str, None)
-    _label(table, f"{x}_0", labels)
+    label_name(table, f"{x}_0", labels)
     return tuple(
         (
             f"{x}_{i}",
-            _label(table, f"{y}_{i}", labels),
-            hidden and _label(table, f"{hidden}_{i}", labels),
+            label_name(table, f"{y}_{i}", labels),
+            hidden and label_name(table, f"{hidden}_{i}", labels),
         )
         for i in range(len(labels))
         if f"{x}_{i}" in labels
@@ -129,6 +129,23 @@ def _door(table: Table) -> tuple[tuple[Cell, int], Cell]:
     table.only("from", "press", "to")
     start, end = (_cell(table, key, table.get(key, list)) for key in ("from", "to"))
     return (start, _direction(table, "press")), end
+
+
+def _path(table: Table) -> Iterator[tuple[tuple[Cell, int], Cell]]:
+    table.only("map", "by")
+    area, corners = table.get("map", int), table.items("by", list, REQUIRED)
+    for corner in corners:
+        if len(corner) != 2 or not all(type(it) is int and 0 <= it < _FURTHEST for it in corner):
+            raise table.error(f"'by' takes corners [x, y], under {_FURTHEST}, not {corner!r}.")
+    for (x, y), (to_x, to_y) in itertools.pairwise(corners):
+        if x != to_x and y != to_y:
+            raise table.error(f"{[x, y]} to {[to_x, to_y]} is not straight. Add a corner.")
+        for across in range(min(x, to_x), max(x, to_x)):
+            yield ((area, across, y), RIGHT), (area, across + 1, y)
+            yield ((area, across + 1, y), LEFT), (area, across, y)
+        for down in range(min(y, to_y), max(y, to_y)):
+            yield ((area, x, down), DOWN), (area, x, down + 1)
+            yield ((area, x, down + 1), UP), (area, x, down)
 
 
 def _leg(table: Table, labels: list[str]) -> Leg:
@@ -151,7 +168,7 @@ def _reflex(table: Table, labels: list[str]) -> Reflex:
         if len(wanted.content) != 1:
             raise wanted.error("give one label and the value to reach, such as { cursor = 1 }.")
         (name,) = wanted.content
-        return _label(wanted, name, labels), wanted.get(name, int)
+        return label_name(wanted, name, labels), wanted.get(name, int)
 
     names = table.items("press", str, ["a"])
     try:

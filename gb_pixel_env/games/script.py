@@ -6,9 +6,8 @@ import re
 from typing import NamedTuple
 
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.observation import BUTTONS
+from gb_pixel_env.observation import CONSOLE_BUTTONS
 
-CONSOLE_BUTTONS = (*BUTTONS, "start", "select")
 TAP, IDLE_AFTER_HOLD = 8, 4
 FRAME_LIMIT = 216_000  # an hour of play
 _WORD = re.compile(r"(?:([a-z]+)([:+]))?([0-9]{1,9})(?:\*([0-9]{1,9}))?")

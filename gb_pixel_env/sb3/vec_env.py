@@ -14,8 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from gb_pixel_env.errors import BadInput, choices, whole_number
 from gb_pixel_env.workers import usable_cores
-
-Env = gym.Env[Any, Any]
+from gb_pixel_env.wrappers.goals import Env
 
 
 def make_vec_env(

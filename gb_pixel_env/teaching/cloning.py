@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,27 +24,16 @@ from gb_pixel_env.observation import BUTTONS, DEFAULT_GOAL, Pixels
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.collecting import collect
 from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.efforts import Round
 from gb_pixel_env.teaching.lessons import Lessons, MakeCoach
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 
 BATCH, SHARES = 256, 4
 _SEEDS_PER_ROUND = 10_000
+_FAILURES_THAT_SETTLE_IT = 4
 # Most rows are soon easy, so rows are drawn in proportion to their last loss, capped at 1,
 # plus this floor. The cap stops a picture with two right answers from taking over.
 _EASY_WEIGHT, _REDRAW_EVERY = 0.06, 100
-
-
-@dataclass(frozen=True)
-class Round:
-    """Record ``decisions`` of lessons, then train for ``steps`` on all lessons so far.
-
-    The teacher drives the first round, and the latest student each one after.
-    """
-
-    decisions: int
-    steps: int
-    stray: float
-    rate: float = 2e-3
 
 
 def clone(
@@ -53,11 +43,14 @@ def clone(
     rounds: Sequence[Round],
     *,
     rom: PathLike | None = None,
+    emulator: str = "pyboy",
     onto: PathLike | None = None,
     screen: int = 0,
+    enough: int | None = None,
     seed: int = 0,
     workers: int = 1,
     report: Callable[[str], None] = lambda _: None,
+    on_work: Callable[[int, int, int], None] = lambda *_: None,
 ) -> Path:
     """Return the last round's weights file. Work already in ``folder`` is not done again.
 
@@ -65,39 +58,53 @@ def clone(
         onto: A student to add goals to. Only the new goals' adapters are trained, so its base
             and its own goals' outputs stay the same to the bit.
         screen: Runs to play after each round, for TensorBoard curves against training steps.
+        enough: After this many rounds, stop at the first whose student crosses in every run.
+        on_work: Hears the round's number, and its decisions and training steps so far.
     """
     shown = GoalMachine(load_goals(goals)).goals
     pupil = _Pupil(shown, None if onto is None else Student.load(onto), seed)
-    student: Path | None = None
+    setup = functools.partial(Setup, game, rom=rom, goals=goals, emulator=emulator)
+    students = [folder / f"student-{number}.npz" for number in range(len(rounds))]
     lessons = [folder / f"lessons-{number}" for number in range(len(rounds))]
+    unseen = seed + len(rounds) * _SEEDS_PER_ROUND  # the first seed that no lesson has
+
+    def learn(number: int, plan: Round) -> None:
+        last = students[number - 1] if number else None
+        new = collect(
+            setup(MakeCoach(last, plan.stray)),
+            lessons[number],
+            decisions=plan.decisions,
+            seed=seed + number * _SEEDS_PER_ROUND,
+            workers=workers,
+            on_progress=lambda done: on_work(number, min(done, plan.decisions), 0),
+        )
+        report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
+        corpus, twin = Corpus(*lessons[: number + 1]), pupil.twin(last)
+        on_step = functools.partial(on_work, number, plan.decisions)
+        loss = _train(twin, pupil.lessons(corpus), plan, seed + number, workers, on_step)
+        report(f"round {number}: loss {loss:.4f}")
+        pupil.weights(twin, {"seed": seed, "lessons": corpus.sha256}).save(students[number])
+
     with Curves(make_folder(folder)) as curves:
         for number, plan in enumerate(rounds):
-            trained = folder / f"student-{number}.npz"
-            if not trained.exists():
-                setup = Setup(game, MakeCoach(student, plan.stray), rom=rom, goals=goals)
-                first = seed + number * _SEEDS_PER_ROUND
-                new = collect(
-                    setup, lessons[number], decisions=plan.decisions, seed=first, workers=workers
-                )
-                report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
-                corpus, twin = Corpus(*lessons[: number + 1]), pupil.twin(student)
-                loss = _train(twin, pupil.lessons(corpus), plan, seed + number, workers)
-                report(f"round {number}: loss {loss:.4f}")
-                pupil.weights(twin, {"seed": seed, "lessons": corpus.sha256}).save(trained)
-            student = trained
-            if screen:
-                player = Player(Setup(game, NamedDriver(str(student)), rom=rom, goals=goals))
-                first = seed + len(rounds) * _SEEDS_PER_ROUND  # which no lesson has
-                seeds, tally = (
-                    range(first, first + screen),
-                    Tally([it.name for it in player.game.profile.links]),
-                )
-                *_, scalars = map(
-                    tally.add, play_runs(player, folder / f"screen-{number}", seeds, workers)
-                )
-                curves.add(sum(it.steps for it in rounds[: number + 1]), scalars)
-                report(f"round {number}: crossed {tally.crossed}/{screen}")
-    return folder / f"student-{len(rounds) - 1}.npz"
+            if not students[number].exists():
+                learn(number, plan)
+            if not screen:
+                continue
+            player = Player(setup(NamedDriver(str(students[number]))))
+            tally = Tally([link.name for link in player.game.profile.links])
+            seeds = range(unseen, unseen + screen)
+            runs = play_runs(player, folder / f"screen-{number}", seeds, workers)
+            with contextlib.closing(runs):
+                for record in runs:
+                    scalars = tally.add(record)
+                    if enough and tally.runs - tally.crossed == _FAILURES_THAT_SETTLE_IT:
+                        break
+            curves.add(sum(it.steps for it in rounds[: number + 1]), scalars)
+            report(f"round {number}: crossed {tally.crossed}/{tally.runs}")
+            if enough and number + 1 >= enough and tally.crossed == screen:
+                return students[number]
+    return students[-1]
 
 
 class _Pupil:
@@ -144,16 +151,24 @@ class _Pupil:
         return Weights.create("student", header, arrays)
 
 
-def _train(twin: Twin, lessons: Lessons, plan: Round, seed: int, workers: int) -> float:
+def _train(
+    twin: Twin,
+    lessons: Lessons,
+    plan: Round,
+    seed: int,
+    workers: int,
+    on_step: Callable[[int], None],
+) -> float:
     """Returns the mean of each row's last loss, over the rows that were drawn."""
     dice = np.random.default_rng(seed)
     losses = np.full(len(lessons), np.nan, np.float32)
     batches: list[np.ndarray] = []
-
+    steps = itertools.count(1)
     drawn, latest = np.zeros((0, 0), int), np.zeros((SHARES, BATCH // SHARES), np.float32)
 
     def shares() -> list[Callable[[], torch.Tensor]]:
         nonlocal drawn
+        on_step(next(steps))
         if drawn.size:  # noted here, in one order, as a row may be in two shares
             losses[drawn] = latest
         if not batches:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,8 +12,12 @@ from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.episode import EpisodeWriter
 from gb_pixel_env.corpus.folder import add_episode, episode_paths
 from gb_pixel_env.evaluation.playing import Player, Setup
+from gb_pixel_env.files import read_bytes, write_whole
 from gb_pixel_env.observation import Pixels
+from gb_pixel_env.worker import Lost
 from gb_pixel_env.workers import Workers, in_order
+
+LOST = "lost.txt"
 
 
 class Recorder:
@@ -47,16 +52,36 @@ def collect(
     workers: Workers,
     on_progress: Callable[[int], None] = lambda _: None,
 ) -> Corpus:
-    """Add whole episodes until ``folder`` holds ``decisions``. Episode ``i`` has ``seed + i``."""
-    begun = len(episode_paths(folder))
-    done = Corpus(folder).decisions if begun else 0
+    """Add whole episodes until ``folder`` holds ``decisions``. Episode ``i`` has ``seed + i``.
+
+    A seed that hangs the emulator, or keeps killing its worker, is noted in the folder's
+    ``lost.txt`` and passed over.
+    """
+    kept = Corpus(folder) if episode_paths(folder) else Corpus()
+    done, spent = kept.decisions, {*(episode.seed for episode in kept), *lost_seeds(folder)}
     on_progress(done)
     if done < decisions:
-        recorder = Recorder(setup)
-        with contextlib.closing(in_order(recorder, itertools.count(seed + begun), workers)) as work:
+        wanted, seeds = itertools.tee(it for it in itertools.count(seed) if it not in spent)
+        with contextlib.closing(in_order(Recorder(setup), wanted, workers)) as work:
             while done < decisions:
-                packed, length = next(work)
-                add_episode(folder, packed)
-                done += length
+                result, its_seed = next(work), next(seeds)
+                if isinstance(result, Lost):
+                    note_lost(folder, its_seed, result)
+                    continue
+                add_episode(folder, result[0])
+                done += result[1]
                 on_progress(done)
     return Corpus(folder)
+
+
+def lost_seeds(folder: Path) -> list[int]:
+    return list(map(int, re.findall(rb"(?m)^seed (\d+):", _lost_lines(folder))))
+
+
+def note_lost(folder: Path, seed: int, lost: Lost) -> None:
+    if seed not in lost_seeds(folder):
+        write_whole(folder / LOST, _lost_lines(folder) + f"seed {seed}: {lost.reason}\n".encode())
+
+
+def _lost_lines(folder: Path) -> bytes:
+    return read_bytes(folder / LOST, "list of lost seeds") if (folder / LOST).exists() else b""

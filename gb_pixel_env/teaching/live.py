@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from gb_pixel_env.recognisers import Phrase, Recogniser
 from gb_pixel_env.recognisers.scene import Roles, Scene
 from gb_pixel_env.recognisers.verdict import Verdict
 from gb_pixel_env.teaching.collecting import Recorder
+from gb_pixel_env.worker import Lost
 from gb_pixel_env.workers import in_order
 from gb_pixel_env.wrappers import Above, Condition, Gated, GoalMachine, Rule
 
@@ -54,12 +56,14 @@ def live_check(
     """Count its false fires and catches. Episodes with a mistake join the corpus ``mistakes``."""
     totals = dict.fromkeys(["false_fires", "probed", "caught", "occurrences"], 0)
     watcher = _Watcher(setup, scene, candidate)
+    roles = functools.cache(functools.partial(Roles, scene))
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "episode.npz")
-        for packed, fires in in_order(watcher, seeds, workers):
+        results = in_order(watcher, seeds, workers)
+        for packed, fires in (it for it in results if not isinstance(it, Lost)):
             path.write_bytes(packed)
             episode, fired = Episode(path), np.array(fires)
-            rows = Roles(scene, episode.label_names)(episode)
+            rows = roles(episode.label_names)(episode)
             false_fires = int((fired & rows.negative).sum())
             caught = sum(bool(fired[window].any()) for window in rows.windows)
             counts = (false_fires, int(rows.negative.sum()), caught, len(rows.windows))

@@ -44,7 +44,7 @@ class Pathfinder:
 
     def guessed_way(self, here: Cell, target: tuple[int, ...]) -> tuple[int, ...]:
         """The start of the shortest way if every untried step were open."""
-        marks = {here, *self.atlas.steps.values(), *self.route.doors.values()}
+        marks = {here, *self.atlas.steps.values()}
         marks.update(cell for cell, _ in self.route.doors)
         if len(target) == 3:
             marks.add((target[0], target[1], target[2]))
@@ -63,7 +63,7 @@ class Pathfinder:
             right, bottom = corners.get(cell[0], (0, 0))
             for direction in range(4):
                 step, beside = (cell, direction), ahead(cell, direction)
-                end = self.atlas.steps.get(step) or self.route.doors.get(step)
+                end = self.atlas.steps.get(step)
                 if end is None and 0 <= beside[1] <= right and 0 <= beside[2] <= bottom:
                     end = beside
                 if end and end not in seen and self._allowed(step):

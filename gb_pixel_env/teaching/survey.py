@@ -1,48 +1,76 @@
-"""What the teacher gathers on foot before any lesson: the atlas and the font."""
+"""Walking a route for the first time: making the atlas, and finding how far the teacher gets."""
 
 from __future__ import annotations
 
-import numpy as np
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation import Grader
-from gb_pixel_env.observation import SHADES
-from gb_pixel_env.recognisers import Font
+from gb_pixel_env.evaluation.panel import screenshot
+from gb_pixel_env.evaluation.playing import Player, Setup
+from gb_pixel_env.evaluation.runs import play_runs
+from gb_pixel_env.files import write_whole
 from gb_pixel_env.teaching.atlas import Atlas
 from gb_pixel_env.teaching.teacher import Teacher
+from gb_pixel_env.workers import Workers
 
-_BACKGROUND_PALETTE = 0xFF47
+_SURVEYS, _LEAST_PATIENCE = 3, 1000
+_MUST_REACH = 0.75  # of the walks, for a link to count
 
 
 def survey(game: GBPixelEnv, *, seed: int, decisions: int) -> Atlas:
-    """Walk the route from an empty atlas, trying every step in reach on the way."""
-    teacher, grader = Teacher(game.profile, atlas=Atlas(), curious=True), Grader(game)
-    _, info = grader.reset(seed=seed)
-    for _ in range(decisions):
-        labels = game.read_labels()
-        button = teacher.advise(labels)[0]
-        if info["is_success"] and teacher.route.free(labels) and not teacher.exploring:
-            return teacher.atlas
+    """Walk the route from an empty atlas, trying every step in reach on the way.
+
+    Curiosity can lead where there is no way back. So a walk that has found nothing new for a
+    whole budget starts again with what it knows, and the last keeps to the route.
+    """
+    atlas, grader = Atlas(), Grader(game)
+    for attempt in range(_SURVEYS):
+        teacher = Teacher(game.profile, atlas=atlas, curious=attempt < _SURVEYS - 1)
+        atlas, found, stalled = teacher.atlas, (0, 0), 0
+        _, info = grader.reset(seed=seed + attempt)
+        for _ in range(decisions):
+            labels = game.read_labels()
+            button = teacher.advise(labels)[0]
+            if info["is_success"] and teacher.route.free(labels) and not teacher.exploring:
+                return atlas
+            now = len(grader.reached), max(len(atlas.steps), found[1])
+            found, stalled = now, 0 if now != found else stalled + 1
+            if stalled > max(game.budget, _LEAST_PATIENCE):
+                break
+            teacher.pressed(button)
+            *_, info = grader.step(button)
+        if info["is_success"]:
+            break
+    return atlas
+
+
+def first_failure(
+    setup: Setup, seeds: Sequence[int], folder: Path, workers: Workers
+) -> dict[str, Any] | None:
+    """The first link that the teacher does not finish reliably, and where that leaves it."""
+    player = Player(setup)
+    records = sorted(play_runs(player, folder, seeds, workers), key=lambda it: -len(it["links"]))
+    record, links = records[math.ceil(_MUST_REACH * len(seeds)) - 1], player.game.profile.links
+    if record["crossed"]:
+        return None
+    teacher, _ = Teacher(player.game.profile), player.env.reset(seed=record["seed"])
+    for button in map(int, record["buttons"]):
+        teacher.advise(player.game.read_labels())
         teacher.pressed(button)
-        *_, info = grader.step(button)
-    raise BadInput(
-        f"The survey had finished {len(grader.reached)} of {len(grader.links)} links after "
-        f"{decisions:,} decisions, and was on the leg {teacher.leg.name!r}. "
-        "Check that leg, or allow more decisions."
-    )
-
-
-def read_font(game: GBPixelEnv) -> Font:
-    """The glyphs now in video memory. Some games load them only while a text box is open."""
-    text = game.profile.text
-    if text is None:
-        raise BadInput(f"The profile of {game.profile.name} has no [text] table. Add one.")
-    palette = game.emulator.read(_BACKGROUND_PALETTE, 1)[0]
-    shades = np.array([SHADES[palette >> 2 * colour & 3] for colour in range(4)], np.uint8)
-    glyphs = {}
-    for character in text.codes:
-        tile = np.frombuffer(game.emulator.read(text.glyph_address(character), 16), np.uint8)
-        planes = np.unpackbits(tile).reshape(8, 2, 8)
-        glyphs[character] = shades[planes[:, 0] + 2 * planes[:, 1]]
-    return Font(glyphs, rows=text.rows)
+        player.env.step(button)
+    write_whole(picture := folder / "failure.png", screenshot(player.game.emulator.rgb()))
+    reached = len(record["links"])
+    return {
+        "link": links[reached].name,
+        "done": links[reached].done.text,
+        "last_link": links[reached - 1].name if reached else None,
+        "leg": teacher.leg.name,
+        "seed": record["seed"],
+        "decisions": record["decisions"],
+        "labels": player.game.read_labels(),
+        "screenshot": picture.name,
+    }

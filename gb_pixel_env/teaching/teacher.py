@@ -40,7 +40,7 @@ class Teacher:
 
     Args:
         atlas: What it knows at the start of each episode. By default the game's surveyed
-            atlas, or nothing if the game has none.
+            atlas, if it has one. The route's paths and doors fill in what that leaves out.
         heal: Whether to take the legs marked ``heals``.
         curious: Whether to try every step in reach before following a leg, as a survey does.
     """
@@ -63,7 +63,7 @@ class Teacher:
             atlas = Atlas.load(surveyed) if surveyed else Atlas()
         self.route = profile.route
         self._legs = [leg for leg in self.route.legs if heal or not leg.heals]
-        self._first_atlas = atlas
+        self._first_atlas = Atlas(self.route.paths | self.route.doors | atlas.steps)
         self._curious = curious
         self.reset()
 
@@ -143,7 +143,7 @@ class Teacher:
     def _refused(self, step: Step) -> None:
         """An untried step meets a wall at once; one that has worked must fail for a while."""
         self._refusals[step] += 1
-        has_worked = self.atlas.steps.get(step, step[0]) != step[0] or step in self.route.doors
+        has_worked = self.atlas.steps.get(step, step[0]) != step[0]
         # With no labels for people or facing, a first failure may be a passer-by or a turn.
         tries = 1 if self.route.people else 2
         if self._refusals[step] >= (SETTLED if has_worked else tries):

@@ -1,0 +1,105 @@
+"""From ROM and profile to a student, its recognisers and their goal file."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+import sys
+import textwrap
+from pathlib import Path
+
+from gb_pixel_env.cli import common
+from gb_pixel_env.cli.check import show_checks
+from gb_pixel_env.files import claim_folder, file_stem, recipe_path, write_json
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.teaching.course import WORK, Course
+from gb_pixel_env.teaching.efforts import EFFORTS
+
+KIND, FORMAT = "teach", 1
+_OUTPUTS = catalogue.PROFILE, catalogue.GOALS, catalogue.FONT, catalogue.ATLAS, "*.npz", WORK
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    common.add_game_flags(parser, goals=False)
+    add = parser.add_argument
+    add("--effort", choices=EFFORTS, default="quick", help="(default: %(default)s)")
+    add("--until", metavar="LINK", help="teach the route only as far as this link")
+    common.add_job_flags(parser, "taught/NAME")
+
+
+def execute(options: argparse.Namespace) -> common.Result:
+    with common.open_game(options) as game, common.progress_bar("", 1, counts=False) as update:
+        said = [""]
+
+        def listener(doing: str, share: float, seconds: float) -> None:
+            line = f"{doing} (about {max(1, round(seconds / 60))} min left)"
+            update(description=line, completed=share)
+            if doing != said[-1] and not sys.stderr.isatty():  # a log of an unattended run
+                print(line, file=sys.stderr, flush=True)
+            said[-1] = doing
+
+        again = (
+            options.game not in catalogue.built_in()
+            and recipe_path(Path(options.game), KIND).exists()
+        )
+        folder = options.out or Path(
+            options.game if again else f"taught/{file_stem(game.profile.name)}"
+        )
+        course = Course(
+            game, folder, EFFORTS[options.effort], until=options.until, seed=options.seed,
+            workers=options.workers, listener=listener,
+        )  # fmt: skip
+        recipe = {"rom_sha1": game.rom.sha1}
+        claim_folder(folder, KIND, recipe, *_OUTPUTS)
+        with common.unfinished(folder):
+            result = course.teach()
+            write_json(recipe_path(folder, KIND), KIND, FORMAT, recipe | result)
+    return result
+
+
+def show(result: common.Result) -> None:
+    if result["caveat"]:
+        print(result["caveat"])
+    show_checks([it for it in result["check"]["checks"] if it["result"] != "ok"])
+    if not result["check"]["ok"]:
+        print(f"The profile does not fit, so nothing was taught. See {result['check']['picture']}.")
+    if result["student"]:
+        _show_student(result)
+    if failure := result["failed_link"]:
+        print(
+            "The link {link!r} ({done}) failed: with seed {seed}, the teacher was still on the leg "
+            "{leg!r} after {decisions:,} decisions. {screenshot} shows where.".format(**failure)
+        )
+        labels = " ".join(f"{name}={value}" for name, value in failure["labels"].items())
+        print(textwrap.fill(f"Its labels there: {labels}", 100, subsequent_indent="  "))
+        last = failure["last_link"]
+        print(f"The student goes as far as {last!r}." if last else "So nothing was taught.")
+        print("Mend that link or leg, or raise the budget, and run the same command again.")
+
+
+def _show_student(result: common.Result) -> None:
+    common.print_table(
+        ["trigger", "verdict", "false fires", "caught"],
+        [
+            [
+                name,
+                it["verdict"],
+                *(
+                    "{false_fires:,}/{probed:,} {caught:,}/{occurrences:,}".format(**it).split()
+                    if it.get("probed")
+                    else "--"
+                ),
+            ]
+            for name, it in result["triggers"].items()
+        ],
+    )
+    for warning in result["warnings"]:
+        print(f"Warning: {warning}")
+    for name, it in result["triggers"].items():
+        if it["verdict"] == "refuse" and it["page"]:
+            print(f"Why {name} was refused: {it['page']}")
+    print(
+        f"The student crossed {result['crossed']}/{result['runs']} on new seeds, with "
+        f"{len(result['goals'])} goals. Film and records: {result['evaluation']}"
+    )
+    print(f"To play it: gbpixel run {shlex.quote(result['out'])}")

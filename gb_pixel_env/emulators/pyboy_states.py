@@ -1,0 +1,58 @@
+"""The layout of PyBoy's states, as far as we need it. Byte 0 is their version.
+
+PyBoy 2.8 misreads versions 8 to 15, which releases 1.5 to 2.7 wrote: it expects a byte for the
+display that they lack, and more for an MBC5 cartridge, and for the sound from version 13.
+"""
+
+from __future__ import annotations
+
+from gb_pixel_env.emulators.rom import Rom
+from gb_pixel_env.errors import BadInput
+
+WRONG_LENGTH = "its length does not fit this cartridge"
+_VIDEO = 0x2000 + 160 + 11  # its memory, the sprites and the registers
+_COLOUR_VIDEO = 0x2000 + 137
+_SCREEN_TO_TIMER = 144 * 160 * 5 + 0x2000 + 367
+_COLOUR_MEMORY = 0x6000
+_SERIAL, _MOST_SOUND = 36, 4000
+_GROWTH, _CLOCK_GROWTH = 12_426, 27  # from version 12 to PyBoy 2.8's own
+_RUMBLE = dict.fromkeys([0x19, 0x1A, 0x1B], b"\0") | dict.fromkeys([0x1C, 0x1D, 0x1E], b"\1\0")
+
+
+def _processor(state: bytes) -> int:
+    """Where the processor's registers begin."""
+    if state[0] < 8:
+        return 2
+    colour = 4 + (state[0] >= 16)
+    return colour + 1 + 10 * bool(state[colour])
+
+
+def is_halted(state: bytes) -> bool:
+    return bool(state[_processor(state) + 13 + (state[0] >= 19)])
+
+
+def needs_mending(state: bytes) -> bool:
+    return len(state) > _VIDEO and 8 <= state[0] <= 15
+
+
+def mended(state: bytes, rom: Rom, own_length: int) -> bytes:
+    """A state that PyBoy 2.8 reads rightly. ``own_length`` is that of its own for the cartridge.
+
+    One of version 13 or later becomes version 12, which has no sound. We play with that off.
+    """
+    version, colour = state[0], bool(state[4])
+    flags = _processor(state) + 18 + 8 * (version >= 12) + _VIDEO + 720 * (version >= 11) + 2
+    if version >= 13:
+        state = b"\x0c" + state[1:flags] + state[flags + 3 : len(state) - _SERIAL * (version >= 15)]
+        if rom.has_clock:  # whose start we pin in any case
+            state = state[:-12] + bytes(4) + state[-4:]
+    state = state[:-2] + _RUMBLE.get(rom.kind, b"") + state[-2:]
+    lacking = flags + 17 + 8 * (version >= 12)
+    if version >= 13:
+        extra = len(state) - 8 - (own_length - _GROWTH - _CLOCK_GROWTH * rom.has_clock)
+        if not 0 <= extra <= _MOST_SOUND:
+            raise BadInput(WRONG_LENGTH)
+        sound = lacking + _COLOUR_VIDEO * colour
+        timer_end = sound + extra + _SCREEN_TO_TIMER + _COLOUR_MEMORY * colour
+        state = state[:sound] + state[sound + extra : timer_end] + state[timer_end + 8 :]
+    return state[:lacking] + b"\0" + state[lacking:]

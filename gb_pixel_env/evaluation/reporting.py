@@ -1,0 +1,52 @@
+"""A whole run folder: records, curves, timeline, film and summary."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from gb_pixel_env.evaluation.curves import EVENTS, Curves, Tally
+from gb_pixel_env.evaluation.film import film_run
+from gb_pixel_env.evaluation.playing import Player
+from gb_pixel_env.evaluation.runs import RECORDS, Record, play_runs
+from gb_pixel_env.evaluation.statistics import summarise
+from gb_pixel_env.evaluation.timeline import draw_timeline
+from gb_pixel_env.files import write_json
+from gb_pixel_env.workers import Workers
+
+SUMMARY, SUMMARY_FORMAT, FILM, TIMELINE = "summary.json", 1, "film.gif", "timeline.png"
+OUTPUTS = RECORDS, SUMMARY, FILM, TIMELINE, EVENTS
+
+
+def report_runs(
+    player: Player,
+    folder: Path,
+    seeds: Sequence[int],
+    workers: Workers,
+    *,
+    film: bool,
+    on_run: Callable[[Tally], None] = lambda _: None,
+) -> dict[str, Any]:
+    """Play the seeds that ``folder`` lacks, and return the summary of them all."""
+    links = [link.name for link in player.game.profile.links]
+    records: list[Record] = []
+    tally = Tally(links)
+    with Curves(folder) as curves:
+        for record in play_runs(player, folder, seeds, workers):
+            records.append(record)
+            curves.add(len(records), tally.add(record))
+            on_run(tally)
+    draw_timeline(records, player.goals.machine.goals, folder / TIMELINE)
+    best = max(records, key=lambda each: (len(each["links"]), bool(each["buttons"])))
+    if film := film and bool(best["buttons"]):
+        film_run(player, best["seed"], best["buttons"], folder / FILM)
+    result = {
+        **summarise(records, links),
+        "student_sha256": player.driver.sha256,
+        "out": str(folder),
+        "film": str(folder / FILM) if film else None,
+        "timeline": str(folder / TIMELINE),
+    }
+    write_json(folder / SUMMARY, "summary", SUMMARY_FORMAT, result)
+    return result

@@ -1,0 +1,42 @@
+"""The picture that ``check`` draws: each crop over the screen, and over the observation."""
+
+from __future__ import annotations
+
+from PIL import Image, ImageDraw, ImageFont
+
+from gb_pixel_env.evaluation.panel import png
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.network import Crop
+from gb_pixel_env.observation import HEIGHT, WIDTH
+from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.trial import START, TEXT, Trial
+
+_CELL, _GAP, _CAPTION, _COLUMNS = 8, 12, 20, 2
+_PAPER, _OUTLINE = (46, 84, 116), (255, 80, 60)
+
+
+def crop_sheet(profile: Profile, plan: Plan, trial: Trial) -> bytes:
+    cards: list[tuple[str, str, list[Crop]]] = [(START, START, [])]
+    if profile.text:
+        rows = [Crop(2 * row, 2 * row + 2) for row in profile.text.rows]
+        cards.append((f"text rows: {TEXT}" if trial.font else "text rows", TEXT, rows))
+    for name, planned in plan.scenes.items():
+        unmet = "" if name in trial.screens else " (not met, so drawn over the start)"
+        cards.append((f"{name}, {planned.scene.crop}{unmet}", name, [planned.scene.crop]))
+    width, height = WIDTH * _CELL, HEIGHT * _CELL
+    across, down = 2 * (width + _GAP), height + _CAPTION + _GAP
+    size = min(_COLUMNS, len(cards)) * across + _GAP, -(-len(cards) // _COLUMNS) * down + _GAP
+    sheet = Image.new("RGB", size, _PAPER)
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(14)
+    for place, (caption, moment, crops) in enumerate(cards):
+        x, y = _GAP + place % _COLUMNS * across, _GAP + place // _COLUMNS * down + _CAPTION
+        pen.text((x, y - _CAPTION), caption, "white", font)
+        for i, pixels in enumerate(trial.screens.get(moment, trial.screens[START])):
+            left = x + i * (width + _GAP // 2)
+            large = Image.fromarray(pixels).resize((width, height), Image.Resampling.NEAREST)
+            sheet.paste(large, (left, y))
+            for crop in crops:
+                corner = left + crop.left * _CELL - 2, y + crop.top * _CELL - 2
+                opposite = left + crop.right * _CELL + 1, y + crop.bottom * _CELL + 1
+                pen.rectangle((corner, opposite), outline=_OUTLINE, width=2)
+    return png(sheet)

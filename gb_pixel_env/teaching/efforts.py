@@ -1,0 +1,98 @@
+"""How much play and training ``teach`` spends. Seeds count from its ``--seed``."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gb_pixel_env.teaching.drivers import NamedDriver
+
+LESSON_SEED, EVALUATION_SEED = 100_000, 1_000_000
+
+
+@dataclass(frozen=True)
+class Round:
+    """Record ``decisions`` of lessons, then train for ``steps`` on all lessons so far.
+
+    The teacher drives the first round, and the latest student each one after.
+    """
+
+    decisions: int
+    steps: int
+    stray: float
+    rate: float = 2e-3
+
+
+@dataclass(frozen=True)
+class Play:
+    """A corpus to collect."""
+
+    name: str
+    driver: NamedDriver
+    decisions: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Effort:
+    """
+    Attributes:
+        corpora: What the triggers learn from. Part of it is held out, to judge them.
+        reserves: One more is added each time that a trigger is refused, or is too rare.
+        enough: Rounds after which a student that crosses in all ``screen`` runs is done.
+        final_corpora: With ``probes``, what the triggers are built again from, and judged on,
+            once there is a student.
+    """
+
+    corpora: tuple[Play, ...]
+    reserves: tuple[Play, ...]
+    rounds: tuple[Round, ...]
+    screen: int
+    enough: int | None = None
+    final_corpora: tuple[Play, ...] = ()
+    probes: tuple[Play, ...] = ()
+    runs: int = 30
+
+
+_TEACHER = NamedDriver("teacher", stray=0.04)
+_DOORS = NamedDriver("teacher", stray=0.04, doors=True)
+_RANDOM = NamedDriver("random")
+_RESERVES = Play("doors-2", _DOORS, 60_000, 30_000), Play("teacher-2", _TEACHER, 100_000, 40_000)
+_FULL_CORPORA = Play("teacher", _TEACHER, 200_000, 0), Play("random", _RANDOM, 20_000, 10_000)
+
+EFFORTS = {
+    "quick": Effort(
+        corpora=(
+            Play("teacher", _TEACHER, 60_000, 0),
+            Play("random", _RANDOM, 10_000, 10_000),
+            Play("doors", _DOORS, 20_000, 20_000),
+        ),
+        reserves=_RESERVES,
+        rounds=(
+            Round(decisions=50_000, steps=3_000, stray=0.04),
+            Round(decisions=40_000, steps=3_000, stray=0.03),
+            Round(decisions=50_000, steps=4_000, stray=0.03),
+            Round(decisions=60_000, steps=5_000, stray=0.03, rate=1.5e-3),
+            Round(decisions=60_000, steps=6_000, stray=0.03, rate=1.5e-3),
+        ),
+        screen=60,
+        enough=2,
+    ),
+    "full": Effort(
+        corpora=_FULL_CORPORA,
+        reserves=_RESERVES,
+        rounds=(
+            Round(decisions=80_000, steps=4_000, stray=0.04),
+            Round(decisions=80_000, steps=4_000, stray=0.03),
+            Round(decisions=100_000, steps=6_000, stray=0.03),
+            Round(decisions=120_000, steps=8_000, stray=0.03, rate=1.5e-3),
+        ),
+        screen=30,
+        final_corpora=(*_FULL_CORPORA, Play("doors", _DOORS, 100_000, 20_000)),
+        probes=(
+            Play("probe-teacher", _TEACHER, 1_020_000, 3_000_000),
+            Play("probe-doors", _DOORS, 150_000, 3_100_000),
+            Play("probe-student", NamedDriver("student", stray=0.02), 250_000, 3_200_000),
+            Play("probe-random", _RANDOM, 400_000, 3_300_000),
+        ),
+    ),
+}

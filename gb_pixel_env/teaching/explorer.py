@@ -1,0 +1,187 @@
+"""The explorer: it goes back to rarely seen cells through saved states, and roams from there.
+
+Every return begins a new episode, so none holds a jump.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import zlib
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.corpus.episode import EpisodeWriter
+from gb_pixel_env.corpus.folder import add_episode, episode_paths
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.observation import A, Pixels
+from gb_pixel_env.teaching.collecting import note_lost
+from gb_pixel_env.teaching.roaming import Cell, Roamer, Steps
+from gb_pixel_env.worker import Lost
+from gb_pixel_env.workers import Workers, in_order
+
+TRIP = 120  # decisions of roaming after each return
+_AT_ONCE = 4  # trips planned before the last one's findings are in, however many workers there are
+_COLD_BOOTS = 0.05
+# Memory holds more than a cell tells, such as what is in the bag, so later visits replace some.
+_REPLACED = 0.25
+
+
+class Way(NamedTuple):
+    """How to get somewhere: from a saved moment, or else a seed's reset, by those buttons."""
+
+    moment: Any
+    seed: int
+    buttons: bytes
+    depth: int  # decisions since the reset
+
+
+class Findings(NamedTuple):
+    """``onward`` is the moment at which the way ended and the roaming began."""
+
+    packed: bytes
+    onward: Any
+    buttons: bytes
+    cells: list[Cell]
+    steps: Steps
+
+
+class _Traveller:
+    def __init__(self, game: GBPixelEnv) -> None:
+        self._game = game
+        labels, route = game.profile.labels, game.profile.route
+        position = route.position if route else [it for it in (AREA, "x", "y") if it in labels]
+        self._names = game.profile.explore or position
+        self._by_picture = not (game.profile.explore or route or AREA in labels)
+
+    def __call__(self, trip: tuple[int, Way, Steps]) -> Findings:
+        (seed, way, steps), game = trip, self._game
+        if way.moment is None:
+            stack, _ = game.reset(seed=way.seed)
+        else:
+            game.set_state((zlib.decompress(way.moment[0]), *way.moment[1:]))
+            stack = game.observation
+        midway = way.moment is not None
+        writer = EpisodeWriter(stack, game.read_labels(), seed=seed, midway=midway)
+
+        def press(button: int) -> Cell:
+            stack = game.step(button)[0]
+            writer.add(button, stack, game.read_labels())
+            return self._cell(stack)
+
+        for button in way.buttons:
+            press(button)
+        onward = way.moment
+        if way.buttons:
+            machine, *rest = game.get_state()
+            onward = zlib.compress(machine, 1), *rest
+        roamer, buttons, cells = Roamer(steps, seed), [], [self._cell(game.observation)]
+        for _ in range(min(TRIP, game.budget)):
+            buttons.append(roamer.choose(cells[-1], game.observation))
+            cells.append(press(buttons[-1]))
+        return Findings(writer.pack(), onward, bytes(buttons), cells[1:], roamer.learnt)
+
+    def _cell(self, stack: Pixels) -> Cell:
+        values = tuple(self._game.read_labels()[name] for name in self._names)
+        if not self._by_picture:
+            return values
+        blocks = stack[-1].reshape(9, 4, 10, 4).mean(axis=(1, 3))
+        return int(blocks.mean() // 8), values or (blocks // 32).astype(np.uint8).tobytes()
+
+
+@dataclass
+class _Place:
+    way: Way
+    visits: int = 0
+
+
+class _Archive:
+    def __init__(self, seed: int) -> None:
+        self._dice = np.random.default_rng([seed, 6])
+        self.areas: dict[Hashable, dict[Cell, _Place]] = defaultdict(dict)
+        self.steps: Steps = {}
+        self._trips: Counter[Hashable] = Counter()
+
+    def choose(self, seed: int) -> _Place:
+        """An area with few trips for its size, and then a cell with few visits and tries."""
+        if not self.areas or self._dice.random() < _COLD_BOOTS:
+            return _Place(Way(None, seed, b"", 0))
+        weights = [len(its) / (1 + self._trips[it]) ** 2 for it, its in self.areas.items()]
+        area = self._draw(list(self.areas), weights)
+        weights = [
+            (0.02 + sum((cell, way) not in self.steps for way in range(A))) / (1 + it.visits) ** 3
+            for cell, it in self.areas[area].items()
+        ]
+        place: _Place = self._draw(list(self.areas[area].values()), weights)
+        self._trips[area] += 1
+        place.visits += 1
+        return place
+
+    def note(self, place: _Place, way: Way, findings: Findings) -> None:
+        self.steps |= findings.steps
+        start = way._replace(moment=findings.onward, buttons=b"")
+        if place.way is way:
+            place.way = start
+        firsts = {cell: n for n, cell in reversed(list(enumerate(findings.cells, 1)))}
+        for cell, n in firsts.items():
+            new = start._replace(buttons=findings.buttons[:n], depth=way.depth + n)
+            known = self.areas[cell[0]].setdefault(cell, _Place(new))
+            known.visits += 1
+            if new.depth > known.way.depth and self._dice.random() < _REPLACED:
+                known.way = new
+
+    def _draw(self, items: list[Any], weights: list[float]) -> Any:
+        return items[self._dice.choice(len(items), p=np.divide(weights, sum(weights)))]
+
+
+def explore(
+    game: GBPixelEnv,
+    folder: Path,
+    *,
+    decisions: int,
+    seed: int,
+    workers: Workers,
+    on_progress: Callable[[int], None] = lambda _: None,
+) -> Corpus:
+    """Add trips until ``folder`` holds ``decisions``.
+
+    Saved states are never stored, so to resume, it first makes the folder's trips again.
+    """
+    kept = Corpus(folder) if episode_paths(folder) else Corpus()
+    if kept.decisions >= decisions:
+        return kept
+    recorded, archive = {episode.seed for episode in kept}, _Archive(seed)
+    planned: deque[tuple[int, _Place, Way]] = deque()
+    returned: deque[tuple[_Place, Way, Findings | Lost]] = deque()
+
+    def trips() -> Iterator[tuple[int, Way, Steps]]:
+        for number in itertools.count(seed):
+            if number >= seed + _AT_ONCE:
+                place, way, findings = returned.popleft()
+                if not isinstance(findings, Lost):
+                    archive.note(place, way, findings)
+            place = archive.choose(number)
+            planned.append((number, place, place.way))
+            yield number, place.way, dict(archive.steps)
+
+    done = 0
+    with contextlib.closing(in_order(_Traveller(game), trips(), workers, ahead=_AT_ONCE)) as work:
+        while done < decisions:
+            findings = next(work)
+            number, place, way = planned.popleft()
+            returned.append((place, way, findings))
+            if isinstance(findings, Lost):
+                note_lost(folder, number, findings)
+                continue
+            if number not in recorded:
+                add_episode(folder, findings.packed)
+            done += len(way.buttons) + len(findings.buttons)
+            on_progress(done)
+    return Corpus(folder)

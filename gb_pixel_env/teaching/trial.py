@@ -1,0 +1,66 @@
+"""A short game, by the teacher if there is one, in which a profile shows what it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.evaluation.drivers import Driver, RandomDriver
+from gb_pixel_env.games.labels import Labels
+from gb_pixel_env.observation import Pixels
+from gb_pixel_env.recognisers import Font
+from gb_pixel_env.selector import Selector
+from gb_pixel_env.teaching.drivers import TeacherDriver
+from gb_pixel_env.teaching.fonts import FontWatcher
+from gb_pixel_env.teaching.teacher import Teacher
+
+START, TEXT = "after the start script", "the font was learnt here"
+
+
+@dataclass
+class Trial:
+    """
+    Attributes:
+        screens: The screen and newest frame at the start, when the font was learnt, and when
+            each scene first showed.
+        printed: The tiles of the text rows, on every row.
+    """
+
+    labels: list[Labels] = field(default_factory=list)
+    stacks: list[Pixels] = field(default_factory=list)
+    buttons: list[int] = field(default_factory=list)
+    printed: list[list[bytes]] = field(default_factory=list)
+    screens: dict[str, tuple[Pixels, Pixels]] = field(default_factory=dict)
+    font: Font | None = None
+
+
+def play_trial(
+    game: GBPixelEnv, scenes: Mapping[str, Selector], *, seed: int, decisions: int
+) -> Trial:
+    profile, trial = game.profile, Trial()
+    driver: Driver = TeacherDriver(Teacher(profile)) if profile.route else RandomDriver()
+    watcher = profile.text and FontWatcher(profile.text)
+    driver.start(seed)
+    stack, _ = game.reset(seed=seed)
+    for _ in range(decisions):
+        labels = game.read_labels()
+        trial.labels.append(labels)
+        trial.stacks.append(stack)
+        moments = [START]
+        if profile.text and watcher:
+            watcher.look(game.emulator)
+            trial.font = watcher.font
+            trial.printed.append([game.emulator.read(at, 20) for at in profile.text.row_addresses])
+            moments += [TEXT] * bool(trial.font)
+        if np.ptp(stack[-1]):
+            moments += [name for name, holds in scenes.items() if holds(labels)]
+        for moment in moments:
+            if moment not in trial.screens:
+                trial.screens[moment] = game.emulator.rgb(), stack[-1]
+        trial.buttons.append(button := driver.choose(stack, {"labels": labels}))
+        driver.pressed(button)
+        stack = game.step(button)[0]
+    return trial

@@ -1,0 +1,118 @@
+"""Building a plan's triggers, with more play for any that is refused."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.recognisers import Font, Phrase, Recogniser
+from gb_pixel_env.recognisers.parts import TooRare
+from gb_pixel_env.recognisers.scene import Scene
+from gb_pixel_env.recognisers.shipping import write_verdict
+from gb_pixel_env.recognisers.verdict import probe_phrase, train_scene
+from gb_pixel_env.teaching.efforts import Play
+from gb_pixel_env.teaching.plan import Plan, recogniser_file
+from gb_pixel_env.teaching.workbook import Result, Workbook, digest, meaning
+
+SHIP, REFUSE, TOO_RARE, NOT_MET = "ship", "refuse", "too rare", "not met"
+_FIGURES = ("verdict", "reasons", "threshold", "false_fires", "probed", "caught", "occurrences")
+
+
+@dataclass
+class Triggers:
+    """
+    Attributes:
+        corpus: Gives a corpus's folder. It is called only if a trigger has to be built.
+        key: Covers all that decides how the game is played in those corpora.
+        title: Tells these triggers' stages from those of another building.
+    """
+
+    book: Workbook
+    profile: Profile
+    plan: Plan
+    corpus: Callable[[Play], Path]
+    corpora: Sequence[Play]
+    reserves: Sequence[Play]
+    probes: Sequence[Play]
+    key: str
+    title: str
+    seed: int
+    workers: int
+
+    def scenes(self) -> tuple[dict[str, Path], dict[str, Result]]:
+        """The weights of those that ship, and every scene's figures."""
+        weights: dict[str, Path] = {}
+        results: dict[str, Result] = {}
+        for name, planned in self.plan.scenes.items():
+            stage, scene = f"{self.title} {name}", planned.scene
+            if planned.gate is not None and planned.gate not in weights:
+                verdict = NOT_MET if results[planned.gate]["verdict"] == NOT_MET else REFUSE
+                results[name] = {"verdict": verdict, "reasons": ["Its gate was not built."]}
+                self.book.meter.finish(stage)
+                continue
+            if planned.gate is not None:
+                scene = replace(scene, gate=Recogniser.load(weights[planned.gate]))
+            key = self._key(meaning(self.profile, planned.content), scene.flags())
+            folder, result = self.book.stage(stage, key, functools.partial(self._train, scene))
+            results[name] = result | _report(folder, result)
+            if result["verdict"] == SHIP:
+                weights[name] = folder / recogniser_file(name)
+        return weights, results
+
+    def phrases(self, labels: Mapping[str, str], font: Path) -> dict[str, Result]:
+        results = {}
+        for words, label in labels.items():
+            phrase = Phrase(words, Font.load(font))
+            # The margin covers memory that is a frame ahead of the screen.
+            scene = Scene(name="phrase", positive=f"{label}=1", stack="newest", margin=1)
+            job = functools.partial(self._probe, scene, phrase, font)
+            key = self._key(meaning(self.profile, label), phrase.sha256)
+            folder, result = self.book.stage(f"phrase {phrase.name}", key, job)
+            results[phrase.name] = result | _report(folder, result)
+        return results
+
+    def _key(self, *inputs: object) -> str:
+        return digest(self.key, self.corpora, self.reserves, self.probes, *inputs)
+
+    def _read(self, plays: Sequence[Play]) -> Corpus:
+        return Corpus(*map(self.corpus, plays))
+
+    def _train(self, scene: Scene, folder: Path) -> Result:
+        """A scene that the corpora never show is not on the route, so no reserve is spent on it."""
+        probe = self._read(self.probes) if self.probes else None
+        for spent in range(len(self.reserves) + 1):
+            corpus = self._read([*self.corpora, *self.reserves[:spent]])
+            self.book.meter.note(stage := f"{self.title} {scene.name}", stage)
+            try:
+                verdict = train_scene(
+                    scene, corpus, probe, seed=self.seed + spent, workers=self.workers
+                )
+            except TooRare as error:
+                if error.never:
+                    return {"verdict": NOT_MET, "reasons": ["It never happened on the way."]}
+                result = {"verdict": TOO_RARE, "reasons": [str(error)]}
+                continue
+            result = _figures(write_verdict(verdict, folder)) | {"attempts": spent + 1}
+            if verdict.ships or verdict.probe is None:  # more play cannot mend a poisoned pile
+                break
+        return result
+
+    def _probe(self, scene: Scene, phrase: Phrase, font: Path, folder: Path) -> Result:
+        corpus = self._read(self.probes or self.corpora)
+        try:
+            verdict = probe_phrase(scene, phrase, corpus, workers=self.workers)
+        except TooRare as error:
+            return {"verdict": NOT_MET if error.never else "not probed", "reasons": [str(error)]}
+        return _figures(write_verdict(verdict, folder, font=str(font)))
+
+
+def _figures(report: Result) -> Result:
+    return {key: report[key] for key in _FIGURES} | {"page": Path(report["report"]).name}
+
+
+def _report(folder: Path, result: Result) -> Result:
+    return {"page": str(folder / result["page"]) if "page" in result else None}
