@@ -67,7 +67,9 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self.rom = load_rom(rom or _own_rom(profile), profile.sha1, profile.name)
         self._back_end, self.emulator = emulator, open_emulator(emulator, self.rom)
         self.from_state = profile.state if state is None else Path(state).expanduser()
-        self._start = self.from_state and read_state(self.from_state, self.emulator, self.rom)
+        self._start = (
+            read_state(self.from_state, self.emulator, self.rom) if self.from_state else None
+        )
         self._with_labels = labels
         self._jitter = jitter
         self._presses = [Press(button, profile.hold, profile.release) for button in BUTTONS]

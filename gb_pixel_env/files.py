@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import io
 import json
+import lzma
 import os
 import re
 import tokenize
@@ -24,9 +26,9 @@ Arrays = dict[str, NDArray[Any]]
 PARTIALS = ".*.partial"
 JSON_LIMIT, UNPACKED_LIMIT, MOST_ARRAYS = 64 << 20, 256 << 20, 256
 # All that a parser, or code that trusts a file's shape, raises on a file of another shape.
-_MALFORMED = (
+MALFORMED = (
     ArithmeticError, AttributeError, EOFError, LookupError, MemoryError, RuntimeError, SyntaxError,
-    TypeError, ValueError, tokenize.TokenError, zipfile.BadZipFile, zlib.error,
+    TypeError, ValueError, lzma.LZMAError, tokenize.TokenError, zipfile.BadZipFile, zlib.error,
 )  # fmt: skip
 
 
@@ -37,30 +39,26 @@ def damage(path: Path, kind: str) -> Iterator[None]:
         yield
     except BadInput:
         raise
-    except (*_MALFORMED, OSError):
+    except (*MALFORMED, OSError):
         raise Damaged(f"{path} is damaged, or no {kind} file. Restore or remake it.") from None
 
 
 def read_bytes(path: Path, what: str, *, limit: int = 1 << 30) -> bytes:
+    if "\0" in str(path):
+        raise BadInput(f"{str(path)!r} cannot be a path. Correct it.")
     try:
-        size = path.stat().st_size
-        if not (path.is_file() or path.is_dir()):  # a pipe would keep us waiting
-            raise BadInput(f"{path} is not an ordinary file. Give the path of the {what}.")
-        if size > limit:
+        if path.stat().st_size > limit:
             raise BadInput(
                 f"{path} is over {limit:,} bytes, too large for a {what}. Check the path."
             )
+        if not path.is_file():  # a pipe would keep us waiting
+            kind = "a folder" if path.is_dir() else "no ordinary file"
+            raise BadInput(f"{path} is {kind}. Give the path of the {what} itself.")
         return path.read_bytes()
     except FileNotFoundError:
         raise BadInput(f"There is no {what} at {path}. Check the path.") from None
-    except IsADirectoryError:
-        raise BadInput(f"{path} is a folder. Give the path of the {what} itself.") from None
     except OSError as error:
-        raise BadInput(f"Cannot read the {what} {path}: {error.strerror}.") from None
-    except ValueError as error:
-        if isinstance(error, BadInput):
-            raise
-        raise BadInput(f"{str(path)!r} cannot be a path. Correct it.") from None
+        raise BadInput(f"Cannot read the {what} {path}: {error.strerror}. Check it.") from None
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -77,6 +75,13 @@ def write_whole(path: Path, data: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def set_aside(path: Path, new: bytes | None) -> Path | None:
+    """Rename a file that ``new`` would replace, unless they are equal. Returns its new path."""
+    if not path.exists() or (old := path.read_bytes()) == new:
+        return None
+    return path.replace(path.with_suffix(f".{hashlib.sha256(old).hexdigest()[:8]}{path.suffix}"))
 
 
 def check_format(found: object, newest: int, where: object) -> None:
@@ -163,6 +168,12 @@ def locked(path: Path) -> Iterator[None]:
         except (ImportError, OSError):
             pass
         yield
+
+
+def png(image: Any) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG")
+    return buffer.getvalue()
 
 
 def make_folder(folder: Path) -> Path:

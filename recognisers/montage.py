@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from gb_pixel_env.files import png
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import Pixels
 
@@ -37,6 +37,4 @@ def montage(entries: Sequence[tuple[str, Pixels]], crop: Crop | None = None) -> 
                 corner = (left + crop.left * _ZOOM - 1, top + crop.top * _ZOOM - 1)
                 opposite = (left + crop.right * _ZOOM, top + crop.bottom * _ZOOM)
                 pen.rectangle((corner, opposite), outline=_OUTLINE)
-    buffer = io.BytesIO()
-    sheet.save(buffer, "PNG")
-    return buffer.getvalue()
+    return png(sheet)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import PathLike, read_json, write_json
+from gb_pixel_env.files import PathLike, damage, read_json, write_json
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels, as_stack, as_stacks, pool
@@ -40,14 +40,12 @@ class Font:
         """``source`` is a font file, a taught folder or a built-in name."""
         path = catalogue.locate(source, catalogue.FONT, "font")
         content = read_json(path, "font", FORMAT)
-        try:
+        with damage(path, "font"):
             glyphs = {
                 letter: np.frombuffer(bytes.fromhex(greys), np.uint8).reshape(8, 8)
                 for letter, greys in content["glyphs"].items()
             }
             return cls(glyphs, rows=content["rows"])
-        except (KeyError, ValueError, TypeError, AttributeError):
-            raise BadInput(f"The font {path} is damaged. Restore or remake it.") from None
 
     def save(self, path: PathLike) -> None:
         glyphs = {letter: glyph.tobytes().hex() for letter, glyph in self.glyphs.items()}

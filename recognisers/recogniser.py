@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.files import PathLike
+from gb_pixel_env.files import PathLike, damage
 from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.network.weights import layer_shapes
@@ -30,13 +30,16 @@ class Recogniser:
     def __init__(self, weights: Weights) -> None:
         header = weights.header
         self.weights = weights
-        self.name: str = header.get("name", weights.path.stem)
-        self.crop = Crop.parse(header.get("crop", str(Crop())))
-        self.threshold: float = header.get("threshold", 0.5)
-        release = header.get("release")
-        self.release: tuple[float, int] | None = (
-            (release["threshold"], release["patience"]) if release else None
-        )
+        with damage(weights.path, "recogniser"):
+            self.name = str(header.get("name", weights.path.stem))
+            self.crop = Crop.parse(header.get("crop", str(Crop())))
+            self.threshold = float(header.get("threshold", 0.5))
+            release = header.get("release")
+            self.release = (
+                (float(release["threshold"]), int(release["patience"])) if release else None
+            )
+            if not 0 <= self.threshold <= 1:
+                raise ValueError("no probability")
         self.sha256 = weights.sha256
         weights.check(layer_shapes(self.crop, 2))
         self._network = Inference(weights.arrays, self.crop)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
+import contextlib
 import json
 import os
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.files import file_stem, write_json, write_whole
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import file_stem, read_json, set_aside, write_json, write_whole
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.recognisers.finding import KINDS
 from gb_pixel_env.recognisers.judge import show_score
 from gb_pixel_env.recognisers.montage import montage
 from gb_pixel_env.recognisers.page import page
@@ -17,8 +19,9 @@ from gb_pixel_env.recognisers.phrase import Phrase
 from gb_pixel_env.recognisers.recogniser import Recogniser
 from gb_pixel_env.recognisers.verdict import Verdict
 
-REPORT_FORMAT = 1
+_KIND, REPORT_FORMAT = "scene report", 1
 _SHOWN = 16
+_HEADINGS = "positives", "loudest negatives", "weakest catches"
 
 
 def write_verdict(verdict: Verdict, folder: Path, *, font: str | None = None) -> dict[str, Any]:
@@ -30,16 +33,15 @@ def write_verdict(verdict: Verdict, folder: Path, *, font: str | None = None) ->
     weights, entry, html = (folder / f"{stem}.{suffix}" for suffix in ("npz", "toml", "html"))
     shipped = verdict.probe.recogniser if verdict.probe and verdict.ships else None
     data = shipped.weights.data if isinstance(shipped, Recogniser) else None
-    if weights.exists() and weights.read_bytes() != data:
-        digest = hashlib.sha256(weights.read_bytes()).hexdigest()[:8]
-        kept = weights.replace(folder / f"{stem}.{digest}.npz")
-        report["warnings"].append(f"The earlier weights were moved to {kept}.")
-    if data:
-        write_whole(weights, data)
-    if shipped:
-        write_whole(entry, _entry(verdict, shipped, weights, font).encode())
-    else:
-        entry.unlink(missing_ok=True)
+    text = _entry(verdict, shipped, weights, font).encode() if shipped else None
+    record = folder / f"{stem}.json"
+    same_scene = _flags_in(record) == json.loads(json.dumps(report["flags"]))
+    replaced = {weights: data, entry: text} | ({} if same_scene else {html: None, record: None})
+    if kept := [str(moved) for item in replaced.items() if (moved := set_aside(*item))]:
+        report["warnings"].append(f"Earlier results were moved to {', '.join(kept)}.")
+    for path, content in ((weights, data), (entry, text)):
+        if content:
+            write_whole(path, content)
     report |= {
         "weights": str(weights) if data else None,
         "entry": str(entry) if shipped else None,
@@ -55,14 +57,20 @@ def write_verdict(verdict: Verdict, folder: Path, *, font: str | None = None) ->
         ):
             sheets[heading] = [(show_score(score), stack) for score, stack in scored]
     pngs = {heading: montage(entries, verdict.scene.crop) for heading, entries in sheets.items()}
-    for stale in folder.glob(f"{stem}.*.png"):
-        stale.unlink()
+    for heading in (*_HEADINGS, *(f"audit {kind}" for kind in KINDS)):
+        (folder / f"{stem}.{heading.replace(' ', '-')}.png").unlink(missing_ok=True)
     for heading, png in pngs.items():
         write_whole(folder / f"{stem}.{heading.replace(' ', '-')}.png", png)
     headed = {heading.capitalize().replace("Audit", "Audit:"): png for heading, png in pngs.items()}
     write_whole(html, page(report, headed).encode())
-    write_json(folder / f"{stem}.json", "scene report", REPORT_FORMAT, report)
+    write_json(record, _KIND, REPORT_FORMAT, report)
     return report
+
+
+def _flags_in(record: Path) -> object:
+    with contextlib.suppress(BadInput):
+        return read_json(record, _KIND, REPORT_FORMAT).get("flags")
+    return None
 
 
 def _entry(verdict: Verdict, shipped: Recogniser | Phrase, weights: Path, font: str | None) -> str:

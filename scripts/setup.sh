@@ -42,6 +42,8 @@ pip_install() {
 
 install_for_development() {
   command -v sdcc >/dev/null || apt_install sdcc
+  command -v Xvfb >/dev/null || apt_install xvfb
+  command -v xdotool >/dev/null || apt_install xdotool
   compgen -G "/usr/lib/*/libretro/gambatte_libretro.so" >/dev/null ||
     [ -n "${GBPIXEL_GAMBATTE:-}" ] || apt_install libretro-gambatte
   pip_install torch torch==2.13.0

@@ -10,7 +10,7 @@ import numpy as np
 
 from gb_pixel_env.cli import common
 from gb_pixel_env.corpus import Corpus, Selector, selected_rows
-from gb_pixel_env.files import write_whole
+from gb_pixel_env.files import set_aside, write_whole
 from gb_pixel_env.observation import SHAPE
 from gb_pixel_env.recognisers.montage import montage
 
@@ -38,16 +38,20 @@ def execute(options: argparse.Namespace) -> common.Result:
         pictures = map(np.ndarray.tobytes, stacks)
         counts.update(x for x in pictures if len(counts) < _MOST_KEPT or x in counts)
     if not rows:
-        return {"rows": 0, "montage": None}
+        return {"rows": 0, "montage": None, "earlier": None}
     path = (options.out or common.unused_folder("scenes", "montage")) / "montage.png"
     entries = [
         (f"x{n}", np.frombuffer(x, np.uint8).reshape(SHAPE)) for x, n in counts.most_common()
     ]
-    write_whole(path, montage(entries))
-    return {"rows": rows, "montage": str(path)}
+    picture = montage(entries)
+    earlier = set_aside(path, picture)
+    write_whole(path, picture)
+    return {"rows": rows, "montage": str(path), "earlier": earlier and str(earlier)}
 
 
 def show(result: common.Result) -> None:
+    if result["earlier"]:
+        print(f"The earlier montage moved to {result['earlier']}.")
     if result["rows"]:
         print("{rows:,} rows are selected. {montage} shows a spread of them.".format(**result))
     else:

@@ -6,13 +6,12 @@ import hashlib
 import io
 import os
 import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import PathLike, read_bytes
+from gb_pixel_env.files import MALFORMED, PathLike, read_bytes
 
 FOLDER_VARIABLE = "GBPIXEL_ROMS"
 SIZE_LIMIT = 16 << 20  # twice the largest cartridge
@@ -101,9 +100,13 @@ def _unzip(path: Path, data: bytes) -> bytes:
                     f"{path} holds {len(names)} .gb or .gbc files, not one. "
                     "Unzip it and give the ROM's own path."
                 )
+            if archive.getinfo(names[0]).file_size > SIZE_LIMIT:
+                raise BadInput(f"{path} unpacks to over {SIZE_LIMIT:,} bytes. Give the ROM itself.")
             with archive.open(names[0]) as member:
                 return member.read(SIZE_LIMIT)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except BadInput:
+        raise
+    except (*MALFORMED, OSError) as error:
         raise BadInput(f"Cannot open the zip {path} ({error}). Give the unzipped ROM.") from None
 
 

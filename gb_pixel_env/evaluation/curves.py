@@ -23,11 +23,14 @@ class Curves:
     """It replaces the folder's curves, because a resumed job draws them all again."""
 
     def __init__(self, folder: Path) -> None:
-        from tensorboard.summary.writer.event_file_writer import EventFileWriter
+        # Not its EventFileWriter, whose thread would fail out of sight on a full disk.
+        from tensorboard.summary.writer.record_writer import RecordWriter
 
         for stale in folder.glob(EVENTS):
             stale.unlink()
-        self._writer = EventFileWriter(str(folder), flush_secs=5)
+        path = folder / EVENTS.replace("*", f"{int(time.time())}.gbpixel")
+        self._writer = RecordWriter(path.open("wb"))
+        self._write(file_version="brain.Event:2")
 
     def __enter__(self) -> Self:
         return self
@@ -36,13 +39,16 @@ class Curves:
         self._writer.close()
 
     def add(self, step: int, scalars: Mapping[str, float]) -> None:
-        from tensorboard.compat.proto.event_pb2 import Event
         from tensorboard.compat.proto.summary_pb2 import Summary
 
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
-        self._writer.add_event(
-            Event(wall_time=time.time(), step=step, summary=Summary(value=values))
-        )
+        self._write(step=step, summary=Summary(value=values))
+
+    def _write(self, **content: Any) -> None:
+        from tensorboard.compat.proto.event_pb2 import Event
+
+        self._writer.write(Event(wall_time=time.time(), **content).SerializeToString())
+        self._writer.flush()
 
 
 class Tally:

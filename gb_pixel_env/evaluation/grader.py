@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
+from gb_pixel_env.games.labels import Labels
+from gb_pixel_env.games.profile import Link
 from gb_pixel_env.observation import Info
 
 
@@ -43,7 +46,10 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self.reached, self._decisions = [0] * self._already_passed(), 0
+        passed = (
+            already_passed(self.links, self._game.read_labels()) if self._game.from_state else 0
+        )
+        self.reached, self._decisions = [0] * passed, 0
         return observation, {**info, "is_success": self._grade()}
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
@@ -64,19 +70,6 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     def set_state(self, state: Any) -> None:
         self.reached, self._decisions = list(state[0]), state[1]
 
-    def _already_passed(self) -> int:
-        """The links behind a state that was saved part of the way along."""
-        if not self._game.from_state:
-            return 0
-        holds = [link.done(self._game.read_labels()) for link in self.links]
-        passed = max(
-            (i + 1 for i, it in enumerate(self.links) if it.lasting and holds[i]), default=0
-        )
-        stretch = itertools.takewhile(
-            lambda i: not self.links[i].lasting, range(passed, len(holds))
-        )
-        return next((i for i in stretch if holds[i]), passed)
-
     def _grade(self) -> bool:
         labels = self._game.read_labels()
         while len(self.reached) < len(self.links):
@@ -84,3 +77,14 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
                 return False
             self.reached.append(self._decisions)
         return True
+
+
+def already_passed(links: Sequence[Link], labels: Labels) -> int:
+    """How many links lie behind a state that was saved part of the way along.
+
+    That is all up to the last lasting one that holds, and then up to where the player stands.
+    """
+    holds = [link.done(labels) for link in links]
+    passed = max((i + 1 for i, it in enumerate(links) if it.lasting and holds[i]), default=0)
+    stretch = itertools.takewhile(lambda i: not links[i].lasting, range(passed, len(links)))
+    return next((i for i in stretch if holds[i]), passed)

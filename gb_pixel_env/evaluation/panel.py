@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Callable
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from gb_pixel_env.files import png
 from gb_pixel_env.observation import Pixels, luma
 from gb_pixel_env.wrappers import GoalMachine
 from gb_pixel_env.wrappers.decision import Scorer
@@ -25,12 +25,6 @@ SCREEN_BOX = _PAD, _PAD, 320, 288  # left, top, width, height
 
 def screenshot(screen: Pixels) -> bytes:
     return png(Image.fromarray(screen.repeat(3, 0).repeat(3, 1)))
-
-
-def png(image: Image.Image) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG")
-    return buffer.getvalue()
 
 
 def _enlarged(grey: Pixels) -> Image.Image:

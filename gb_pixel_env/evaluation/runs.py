@@ -112,7 +112,7 @@ def play_runs(
 
 def _lost(seed: int, lost: Lost, player: Player) -> Record:
     """Its buttons went with its worker."""
-    failure = {"class": lost.reason, "place": {}, "goal": None, "expected_goal": None}
+    failure: Record = {"class": lost.reason, "place": {}, "goal": None, "expected_goal": None}
     known = {"format": FORMAT, "seed": seed, "crossed": False, "decisions": 0, "failure": failure}
     unknown = {"links": [], "last_labels": {}, "buttons": "", "goals": [], "goal_events": []}
     return known | {"student_sha256": player.driver.sha256} | unknown

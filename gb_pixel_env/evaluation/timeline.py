@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import colorsys
-import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
 
-from gb_pixel_env.files import write_whole
+from gb_pixel_env.files import png, write_whole
 from gb_pixel_env.observation import DEFAULT_GOAL
 
 MOST_RUNS = 40
@@ -50,9 +49,7 @@ def draw_timeline(records: Sequence[Mapping[str, Any]], goals: Sequence[str], pa
         pen.line((x, bottom, x, bottom + 4), _INK)
         pen.text((x, bottom + 5), f"{decision:,}", _INK, font, "ma")
     pen.text((_LEFT + _WIDTH / 2, bottom + _ROW + 6), "decision", _INK, font, "ma")
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG")
-    write_whole(path, buffer.getvalue())
+    write_whole(path, png(image))
 
 
 def _colour(index: int) -> str:

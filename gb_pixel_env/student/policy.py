@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.errors import BadInput, choices, whole_number
-from gb_pixel_env.files import Arrays, PathLike
+from gb_pixel_env.files import Arrays, PathLike, damage
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo
@@ -58,7 +58,9 @@ class Student:
         self.weights = weights
         self.seed = whole_number("seed", seed, least=0)
         self.sha256 = weights.sha256
-        self.goals: tuple[str, ...] = tuple(weights.header.get("goals", [DEFAULT_GOAL]))
+        with damage(weights.path, "student"):
+            first, *others = weights.header.get("goals", [DEFAULT_GOAL])
+        self.goals = tuple(map(str, (first, *others)))
         sizes = {"shift": HIDDEN, "gain": HIDDEN, "bias": len(BUTTONS)}
         count = len(self.goals) - 1
         adapters = {f"adapters.{name}": (count, size) for name, size in sizes.items() if count}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from pathlib import Path
 
-from gb_pixel_env.files import PathLike, read_json, write_json
+from gb_pixel_env.files import PathLike, damage, read_json, write_json
 from gb_pixel_env.games.route import Cell
 
 FORMAT = 1
@@ -76,12 +76,15 @@ class Atlas:
     def load(cls, path: PathLike) -> Atlas:
         content = read_json(Path(path), "atlas", FORMAT)
         steps: dict[Step, Cell] = {}
-        for key, four in content["cells"].items():
-            area, x, y = map(int, key.split(","))
-            cell = (area, x, y)
-            for direction, mark in enumerate(four):
-                if mark in (_OPEN, _WALL):
-                    steps[cell, direction] = ahead(cell, direction) if mark == _OPEN else cell
-        for area, x, y, direction, to_area, to_x, to_y in content["jumps"]:
-            steps[(area, x, y), direction] = (to_area, to_x, to_y)
+        with damage(Path(path), "atlas"):
+            for key, four in content["cells"].items():
+                area, x, y = map(int, key.split(","))
+                cell = (area, x, y)
+                for direction, mark in enumerate(four[:4]):
+                    if mark in (_OPEN, _WALL):
+                        steps[cell, direction] = ahead(cell, direction) if mark == _OPEN else cell
+            for area, x, y, direction, to_area, to_x, to_y in (
+                map(int, it) for it in content["jumps"]
+            ):
+                steps[(area, x, y), direction] = (to_area, to_x, to_y)
         return cls(steps)

@@ -1,4 +1,4 @@
-"""Playing by keyboard. The game moves one decision a key, so a corpus is what an agent would see."""
+"""Playing by keyboard. A key is one decision, so the corpus is what an agent would see."""
 
 from __future__ import annotations
 
@@ -24,8 +24,9 @@ KEYS = dict(zip(("up", "down", "left", "right", "x", "z"), BUTTONS, strict=True)
 _CONSOLE_KEYS = {"return": "start", "backspace": "select"}
 _MARK_KEYS = {"m": 1} | {str(number): number for number in range(1, 10)}
 HELP = (
-    "Arrows move. X is A, Z is B. The game waits for a key. Tab hurries. Enter is START, Backspace SELECT.",
-    "M (or 1 to 9) marks this picture and those after it, until pressed again. R resets, S saves a state, Esc ends.",
+    "Arrows move, X is A and Z is B. The game waits for a key. Hold Tab to hurry.",
+    "M (or 1 to 9) marks this picture and those after it, until it is pressed again.",
+    "Enter is START and Backspace is SELECT. R resets, S saves a state and Esc ends.",
 )
 _EPISODE = 300  # decisions after which one is stored, so that a crash loses little
 _FRAME_SECONDS = 1 / 59.73

@@ -13,6 +13,7 @@ import numpy as np
 
 from gb_pixel_env.corpus import occurrences
 from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.evaluation.grader import already_passed
 from gb_pixel_env.files import write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
@@ -51,7 +52,7 @@ def check(game: GBPixelEnv, folder: Path, *, seed: int) -> dict[str, Any]:
         *_labels(profile, trial),
         *_position(profile, trial),
         *_text(profile, plan, trial),
-        *_links(profile, trial),
+        *_links(game, trial),
     ]
     write_whole(folder / PICTURE, crop_sheet(profile, plan, trial))
     if trial.font:
@@ -165,10 +166,12 @@ def _text(profile: Profile, plan: Plan, trial: Trial) -> Iterator[Check]:
         )
 
 
-def _links(profile: Profile, trial: Trial) -> Iterator[Check]:
+def _links(game: GBPixelEnv, trial: Trial) -> Iterator[Check]:
+    profile = game.profile
     if profile.links and profile.route:
-        met = sum(any(map(link.done, trial.labels)) for link in profile.links)
-        detail = (
-            f"The teacher met {met} of {len(profile.links)} in {len(trial.labels):,} decisions."
-        )
-        yield Check("links", OK if met else WARN, detail)
+        met = already_passed(profile.links, trial.labels[0]) if game.from_state else 0
+        for labels in trial.labels:
+            while met < len(profile.links) and profile.links[met].done(labels):
+                met += 1
+        finished = f"finished {met} of {len(profile.links)} in {len(trial.labels):,} decisions"
+        yield Check("links", OK if met else WARN, f"The teacher {finished}, learning the walls.")

@@ -20,7 +20,7 @@ from gb_pixel_env.teaching.collecting import collect
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import EVALUATION_SEED, LESSON_SEED, Effort, Play
 from gb_pixel_env.teaching.plan import Plan, recogniser_file
-from gb_pixel_env.teaching.survey import first_failure, survey
+from gb_pixel_env.teaching.survey import survey, try_route
 from gb_pixel_env.teaching.triggers import NOT_MET, REFUSE, SHIP, Triggers
 from gb_pixel_env.teaching.workbook import Meter, Result, Workbook, digest, meaning
 
@@ -70,6 +70,8 @@ class Course:
 
     def teach(self) -> Result:
         """Returns the report. Its ``verdict`` is to refuse if anything asked for is missing."""
+        for task in (_CHECK, _WALK, _EVALUATE):
+            self._meter.expect(task, 2 * workbook.SMALL)
         self._forecast()
         result: Result = {"verdict": REFUSE, "out": str(self._folder), "redone": self._book.redone}
         result |= {"caveat": self._game.profile.caveat, "student": None, "failed_link": None}
@@ -111,8 +113,6 @@ class Course:
 
     def _forecast(self) -> None:
         effort, expect = self._effort, self._meter.expect
-        for task in (_CHECK, _WALK, _EVALUATE):
-            expect(task, 3 * workbook.SMALL)
         for play in (*effort.corpora, *effort.final_corpora, *effort.probes):
             expect(_collecting(play), play.decisions * workbook.DECISION * bool(self._plan.scenes))
         for name in self._plan.scenes:
@@ -172,10 +172,12 @@ class Course:
             self._put({catalogue.ATLAS: atlas.read_bytes()})
             seeds = range(first := self._seed + _WALK_SEED, first + _WALKS)
             setup = self._setup(NamedDriver("teacher"))
-            return {"failure": first_failure(setup, seeds, folder, self._workers)}
+            return try_route(setup, seeds, folder, self._workers)
 
         folder, result = self._book.stage(_WALK, self._key, walk)
         self._put({catalogue.ATLAS: (folder / catalogue.ATLAS).read_bytes()})
+        self._effort = self._effort.for_route(result["decisions"])
+        self._forecast()
         failure: Result | None = result["failure"]
         return failure and failure | {"screenshot": str(folder / failure["screenshot"])}
 
@@ -278,7 +280,7 @@ class Course:
             if it["verdict"] != SHIP and not (it["verdict"] == NOT_MET and cut_short)
         ]
         warnings += [
-            f"The phrase {name} failed its probe, and is used all the same. {' '.join(it['reasons'])}"
+            f"The phrase {name} failed its probe, but is used. {' '.join(it['reasons'])}"
             for name, it in phrases.items()
             if it["verdict"] == REFUSE
         ]

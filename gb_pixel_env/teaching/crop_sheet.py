@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PIL import Image, ImageDraw, ImageFont
 
-from gb_pixel_env.evaluation.panel import png
+from gb_pixel_env.files import png
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import HEIGHT, WIDTH

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gb_pixel_env.teaching.drivers import NamedDriver
 
@@ -41,6 +41,7 @@ class Effort:
         enough: Rounds after which a student that crosses in all ``screen`` runs is done.
         final_corpora: With ``probes``, what the triggers are built again from, and judged on,
             once there is a student.
+        sized_for: The route's length in decisions that these figures suit, if they may be scaled.
     """
 
     corpora: tuple[Play, ...]
@@ -51,6 +52,24 @@ class Effort:
     final_corpora: tuple[Play, ...] = ()
     probes: tuple[Play, ...] = ()
     runs: int = 30
+    sized_for: int | None = None
+
+    def for_route(self, decisions: float) -> Effort:
+        """The effort for a route that takes the teacher that long."""
+        if self.sized_for is None:
+            return self
+        scale = min(max(round((decisions / self.sized_for) ** 0.6, 1), 0.1), 2)
+
+        def plays(these: tuple[Play, ...]) -> tuple[Play, ...]:
+            return tuple(replace(it, decisions=round(scale * it.decisions)) for it in these)
+
+        rounds = tuple(
+            replace(it, decisions=round(scale * it.decisions), steps=round(scale * it.steps))
+            for it in self.rounds
+        )
+        return replace(
+            self, corpora=plays(self.corpora), reserves=plays(self.reserves), rounds=rounds
+        )
 
 
 _TEACHER = NamedDriver("teacher", stray=0.04)
@@ -76,6 +95,7 @@ EFFORTS = {
         ),
         screen=60,
         enough=2,
+        sized_for=1000,
     ),
     "full": Effort(
         corpora=_FULL_CORPORA,

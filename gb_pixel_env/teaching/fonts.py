@@ -47,7 +47,7 @@ def font_on_show(emulator: Emulator, text: TextLayout) -> Font | None:
 
 
 class FontWatcher:
-    """Call :meth:`look` on every decision. A font counts once seen twice running, so not in a fade."""
+    """Call :meth:`look` on every decision. A font must show twice running, unlike a fade's."""
 
     def __init__(self, text: TextLayout) -> None:
         self._text = text

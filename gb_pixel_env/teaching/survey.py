@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import statistics
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation import Grader
 from gb_pixel_env.evaluation.panel import screenshot
 from gb_pixel_env.evaluation.playing import Player, Setup
-from gb_pixel_env.evaluation.runs import play_runs
+from gb_pixel_env.evaluation.runs import Record, play_runs
 from gb_pixel_env.files import write_whole
 from gb_pixel_env.teaching.atlas import Atlas
 from gb_pixel_env.teaching.teacher import Teacher
@@ -48,15 +49,20 @@ def survey(game: GBPixelEnv, *, seed: int, decisions: int) -> Atlas:
     return atlas
 
 
-def first_failure(
-    setup: Setup, seeds: Sequence[int], folder: Path, workers: Workers
-) -> dict[str, Any] | None:
-    """The first link that the teacher does not finish reliably, and where that leaves it."""
+def try_route(setup: Setup, seeds: Sequence[int], folder: Path, workers: Workers) -> dict[str, Any]:
+    """The ``decisions`` that the teacher needs, and the ``failure`` of any link that it does not
+    finish reliably, with a screenshot in ``folder``."""
     player = Player(setup)
     records = sorted(play_runs(player, folder, seeds, workers), key=lambda it: -len(it["links"]))
-    record, links = records[math.ceil(_MUST_REACH * len(seeds)) - 1], player.game.profile.links
-    if record["crossed"]:
-        return None
+    record = records[math.ceil(_MUST_REACH * len(seeds)) - 1]
+    reached = len(record["links"])
+    times = [it["links"][reached - 1] for it in records if len(it["links"]) >= reached > 0]
+    failure = None if record["crossed"] else _failure(player, record, folder)
+    return {"decisions": statistics.median(times or [0]), "failure": failure}
+
+
+def _failure(player: Player, record: Record, folder: Path) -> dict[str, Any]:
+    links = player.game.profile.links
     teacher, _ = Teacher(player.game.profile), player.env.reset(seed=record["seed"])
     for button in map(int, record["buttons"]):
         teacher.advise(player.game.read_labels())

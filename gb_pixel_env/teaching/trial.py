@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -10,7 +11,7 @@ import numpy as np
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.drivers import Driver, RandomDriver
 from gb_pixel_env.games.labels import Labels
-from gb_pixel_env.observation import Pixels
+from gb_pixel_env.observation import STACK, Pixels
 from gb_pixel_env.recognisers import Font
 from gb_pixel_env.selector import Selector
 from gb_pixel_env.teaching.drivers import TeacherDriver
@@ -25,7 +26,7 @@ class Trial:
     """
     Attributes:
         screens: The screen and newest frame at the start, when the font was learnt, and when
-            each scene first showed.
+            each scene showed.
         printed: The tiles of the text rows, on every row.
     """
 
@@ -43,6 +44,7 @@ def play_trial(
     profile, trial = game.profile, Trial()
     driver: Driver = TeacherDriver(Teacher(profile)) if profile.route else RandomDriver()
     watcher = profile.text and FontWatcher(profile.text)
+    streaks, longest = Counter[str](), Counter[str]()
     driver.start(seed)
     stack, _ = game.reset(seed=seed)
     for _ in range(decisions):
@@ -55,8 +57,11 @@ def play_trial(
             trial.font = watcher.font
             trial.printed.append([game.emulator.read(at, 20) for at in profile.text.row_addresses])
             moments += [TEXT] * bool(trial.font)
-        if np.ptp(stack[-1]):
-            moments += [name for name, holds in scenes.items() if holds(labels)]
+        for name, holds in scenes.items():
+            streaks[name] = streaks[name] + 1 if holds(labels) and np.ptp(stack[-1]) else 0
+            if longest[name] < streaks[name] <= STACK:  # a label can lead its picture
+                longest[name] = streaks[name]
+                trial.screens[name] = game.emulator.rgb(), stack[-1]
         for moment in moments:
             if moment not in trial.screens:
                 trial.screens[moment] = game.emulator.rgb(), stack[-1]

@@ -94,7 +94,7 @@ class Triggers:
             except TooRare as error:
                 if error.never:
                     return {"verdict": NOT_MET, "reasons": ["It never happened on the way."]}
-                result = {"verdict": TOO_RARE, "reasons": [str(error)]}
+                result: Result = {"verdict": TOO_RARE, "reasons": [str(error)]}
                 continue
             result = _figures(write_verdict(verdict, folder)) | {"attempts": spent + 1}
             if verdict.ships or verdict.probe is None:  # more play cannot mend a poisoned pile

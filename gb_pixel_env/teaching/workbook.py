@@ -10,14 +10,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.files import file_stem, make_folder, read_json, write_json
+from gb_pixel_env.files import damage, file_stem, make_folder, read_json, write_json
 from gb_pixel_env.games.profile import Profile
 
 FORMAT = 1
 Result = dict[str, Any]
 # Rough seconds on two cores. Only their ratios matter: the clock soon corrects the scale.
 DECISION, STEP, SCENE, SMALL = 0.0008, 0.025, 35.0, 10.0
-_SETTLING = 30.0
+_SETTLING = 150.0
 
 
 def digest(*inputs: object) -> str:
@@ -83,4 +83,5 @@ class Workbook:
             write_json(record, "stage", FORMAT, {"result": job(make_folder(folder))})
             self.meter.complete(name)
         self.meter.finish(name)
-        return folder, read_json(record, "stage", FORMAT)["result"]
+        with damage(record, "stage"):
+            return folder, dict(read_json(record, "stage", FORMAT)["result"])

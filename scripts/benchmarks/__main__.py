@@ -6,19 +6,32 @@ Run it on an idle machine.
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
 
 import commands
 import probing
+import resets
 import stepping
 
 from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.evaluation.playing import Setup
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.teaching.collecting import collect
+from gb_pixel_env.teaching.efforts import EFFORTS, Play
+from gb_pixel_env.workers import usable_cores
 
-sys.path.append(str(Path(__file__).parent.parent))
-from rebuild import CORPORA, PROBES, SHIPPED, Work
+SHIPPED = catalogue.built_in()["thicket"].profile.parent
+PARTS = ["stepping", "resets", "workers", "probing", "trainscene"]
 
-PARTS = ["stepping", "workers", "probing", "trainscene"]
+
+def corpus(play: Play, work: Path) -> str:
+    setup = Setup(
+        "thicket", play.driver, goals="thicket" if play.driver.name == "student" else None
+    )
+    collect(
+        setup, work / play.name, decisions=play.decisions, seed=play.seed, workers=usable_cores()
+    )
+    return str(work / play.name)
 
 
 def main() -> None:
@@ -31,7 +44,7 @@ def main() -> None:
         "--work",
         type=Path,
         default=Path("corpora/thicket"),
-        help="scripts/rebuild.py's folder. Corpora that it lacks are collected first",
+        help="where the corpora of --effort full are kept. Any that it lacks are collected first",
     )
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.runs)
@@ -40,12 +53,13 @@ def main() -> None:
         print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n", flush=True)
 
     if {"probing", "trainscene"} & set(options.only):
-        work = Work(options.work)
-        work.copy_shipped(*(path.name for path in SHIPPED.iterdir() if path.is_file()))
-        corpora, probes = work.collect(CORPORA), Corpus(*work.collect(PROBES))
+        corpora = [corpus(play, options.work) for play in EFFORTS["full"].final_corpora]
+        probes = Corpus(*(corpus(play, options.work) for play in EFFORTS["full"].probes))
     print("| Work | Baseline | Ratio |\n|---|---|--:|")
     if "stepping" in options.only:
         show(stepping.measure(seeds))
+    if "resets" in options.only:
+        show(resets.measure(options.seed))
     if "workers" in options.only:
         show(commands.workers(seeds))
     if "probing" in options.only:
