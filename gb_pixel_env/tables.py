@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,7 @@ from gb_pixel_env.files import check_format, read_bytes
 T = TypeVar("T")
 REQUIRED: Any = object()
 SIZE_LIMIT, DEPTH_LIMIT = 1 << 20, 100
+_DEEP_KEY = re.compile(rf"(?m)^(?:[^\n.#]++\.){{{10 * DEPTH_LIMIT}}}")
 _LOOK_ALIKES = {"\u00a0": "a no-break space", "\u201c": "curly quotes", "```": "a Markdown fence"}
 _KINDS = {
     int: "a whole number",
@@ -30,15 +32,19 @@ def read_toml(path: Path, what: str, newest: int) -> Table:
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:
         text = data.decode(encoding)
+        if _DEEP_KEY.search(text):  # which would take the parser minutes
+            raise RecursionError
         content = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        if _depth(content) > DEPTH_LIMIT:
+            raise RecursionError
+    except RecursionError:
+        raise BadInput(f"{path} nests over {DEPTH_LIMIT} deep. Flatten it.") from None
     except UnicodeDecodeError:
         raise BadInput(f"{path} is not UTF-8 text. If it is a {what}, save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         pasted = [name for character, name in _LOOK_ALIKES.items() if character in text]
         hint = f" The file has {pasted[0]}, perhaps from pasting." if pasted else ""
         raise BadInput(f"{path} is not valid TOML: {error}.{hint} Correct that line.") from None
-    if _depth(content) > DEPTH_LIMIT:
-        raise BadInput(f"{path} nests over {DEPTH_LIMIT} deep. Flatten it.")
     check_format(content.get("format"), newest, path)
     return Table(content, str(path))
 

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import sys
 from pathlib import Path
 
 import gymnasium as gym
@@ -106,3 +107,36 @@ class Slides(gym.Env):
         self.at += 1
         over = self.at == len(self.slides) - 1
         return self.slides[self.at].copy(), float(self.at), over, False, {"at": self.at}
+
+
+def cartridge(code=b"", *, kind=0, size=0, ram=0):
+    """A ROM that is empty but for a header, and that code at its entry."""
+    data = bytearray(0x8000 << size)
+    data[0x100:0x103], data[0x150 : 0x150 + len(code)] = b"\xc3\x50\x01", code
+    data[0x147:0x14A] = kind, size, ram
+    data[0x14D] = (-sum(data[0x134:0x14D]) - 25) & 0xFF
+    return bytes(data)
+
+
+def extension(path, text):
+    """A profile that extends Thicket's."""
+    return write(path, f'format = 1\nextends = "thicket"\n{text}')
+
+
+def command(*arguments, before=""):
+    """The command line of a real process. ``before`` is Python to run first."""
+    program = f"{before}\nimport sys, gb_pixel_env.cli as cli\nsys.exit(cli.main())"
+    return [sys.executable, "-c", program, *map(str, arguments)]
+
+
+# An effort small enough for a test, for a route of a few dozen decisions.
+TINY_EFFORT = """
+from gb_pixel_env.teaching.efforts import EFFORTS, Effort, NamedDriver, Play, Round
+EFFORTS["quick"] = Effort(
+    corpora=(Play("teacher", NamedDriver("teacher", stray=0.04), 1500, 0),),
+    reserves=(Play("more", NamedDriver("teacher", stray=0.04), 1500, 5000),),
+    rounds=(Round(1200, 200, 0.05), Round(800, 150, 0.03)),
+    screen=0,
+    runs=6,
+)
+"""

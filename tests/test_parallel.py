@@ -15,6 +15,7 @@ from gb_pixel_env import BadInput
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.sb3 import make_vec_env
 from gb_pixel_env.student import Student
+from gb_pixel_env.worker import Lost
 from gb_pixel_env.workers import in_order, usable_cores
 from helpers import frames_of, gbpixel, thicket
 
@@ -95,7 +96,7 @@ def test_results_keep_their_order_and_each_worker_has_one_thread():
     assert results == [(item, {1}) for item in range(40)]
 
 
-def test_a_killed_workers_item_is_done_again_but_not_for_ever(tmp_path):
+def test_a_killed_workers_item_is_done_again_but_not_for_ever(tmp_path, monkeypatch):
     def job(item):
         if item == "poison" or (item == 3 and not (tmp_path / "died").exists()):
             (tmp_path / "died").touch()
@@ -104,8 +105,10 @@ def test_a_killed_workers_item_is_done_again_but_not_for_ever(tmp_path):
 
     assert list(in_order(job, range(20), 2)) == list(range(20))
     assert (tmp_path / "died").exists()
+    assert list(in_order(job, [1, "poison", 2], 1)) == [1, Lost("worker died"), 2]
+    monkeypatch.setattr("gb_pixel_env.workers.MOST_LOST", 2)
     with pytest.raises(OSError, match="keep dying"):
-        list(in_order(job, ["poison", 1], 2))
+        list(in_order(job, ["poison"] * 9, 2))
 
 
 @pytest.mark.parametrize("emulator", ["pyboy", "gambatte"])

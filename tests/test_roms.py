@@ -65,20 +65,6 @@ def test_the_real_command_prints_that_message_and_nothing_else(tmp_path):
     assert done.stderr == "gbpixel: There is no ROM at none.gb. Check the path.\n"
 
 
-@pytest.mark.parametrize("workers", ["1", "2"])
-def test_a_cartridge_that_hangs_the_emulator_ends_the_command(tmp_path, workers):
-    (tmp_path / "hang.gb").write_bytes(DATA[:0x150] + b"\xd3" + DATA[0x151:])  # an illegal opcode
-    write(tmp_path / "g.toml", 'format = 1\nrom = "hang.gb"')
-    command = [sys.executable, "-m", "gb_pixel_env.cli", "run", "g.toml", "--policy", "random"]
-
-    done = subprocess.run(
-        [*command, "--workers", workers], cwd=tmp_path, capture_output=True, text=True, timeout=120
-    )
-
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "hung the emulator" in done.stderr
-
-
 def test_unsupported_hardware_is_named(tmp_path):
     data = bytearray(DATA)
     data[0x147], data[0x14D] = 0xFC, (data[0x14D] - 0xFC) % 256

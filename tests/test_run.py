@@ -86,7 +86,7 @@ def test_a_game_with_no_route_can_still_be_played_at_random(tmp_path):
     [
         (["--runs", "0"], "needs a whole number, 1 or more"),
         (["--policy", "teecher"], "There is no student at teecher"),
-        ([ROM], "looks like a ROM"),
+        ([ROM, "--rom", ROM], "is itself a ROM"),
         (["--out", ROM], "Cannot make the folder"),
     ],
 )

@@ -99,7 +99,7 @@ def _show_student(result: common.Result) -> None:
         if it["verdict"] == "refuse" and it["page"]:
             print(f"Why {name} was refused: {it['page']}")
     print(
-        f"The student crossed {result['crossed']}/{result['runs']} on new seeds, with "
-        f"{len(result['goals'])} goals. Film and records: {result['evaluation']}"
+        f"The student crossed {result['crossed']}/{result['runs']} on new seeds. "
+        f"Film and records: {result['evaluation']}"
     )
     print(f"To play it: gbpixel run {shlex.quote(result['out'])}")

@@ -127,14 +127,15 @@ class Teacher:
             return
         start = attempt.step[0]
         upset = bool(self.route.upset and self.route.upset(labels))
-        if here != start and (free or upset) and not attempt.upset:
+        sent_back = attempt.moved and _at_or_behind(attempt.step, here)
+        if here != start and (free or upset) and not (attempt.upset or sent_back):
             self.atlas.learn(attempt.step, here)
             del self._refusals[attempt.step]
         attempt.moved |= here != start
         attempt.upset |= upset
         if not free:
             return
-        if here == start and attempt.moved:  # the story sent the player back
+        if sent_back:  # by the story, which may relent on another leg
             self._closed[attempt.leg].add(attempt.step)
         elif here == start and not (attempt.crowded or ahead(*attempt.step) in self._stood):
             self._refused(attempt.step)
@@ -184,6 +185,13 @@ class Teacher:
             name, values = self.route.facing
             faces = labels[name] == values[leg.face]
         return (A,) if faces else (leg.face,)
+
+
+def _at_or_behind(step: Step, cell: Cell) -> bool:
+    (area, x, y), (_, to_x, to_y) = step[0], ahead(*step)
+    along = (cell[1] - x) * (to_x - x) + (cell[2] - y) * (to_y - y)
+    in_line = cell[1] == x if to_x == x else cell[2] == y
+    return cell[0] == area and in_line and along <= 0
 
 
 def _follow(reflex: Reflex, labels: Labels) -> tuple[int, ...]:
