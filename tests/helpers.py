@@ -140,3 +140,4 @@ EFFORTS["quick"] = Effort(
     runs=6,
 )
 """
+SHORT_TRIAL = "import gb_pixel_env.teaching.checking as it; it._TRIAL = 100"

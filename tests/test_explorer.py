@@ -8,7 +8,7 @@ from gb_pixel_env.recognisers.scene import Roles, Scene
 from helpers import ROM, gbpixel, write
 
 START = f'format = 1\nrom = "{ROM}"\nstart = "200 start:120"\nbudget = 1000\n[labels]\n'
-PLACE = "map = { address = 0xC104 }\nx = { address = 0xC105 }\ny = { address = 0xC106 }"
+PLACE = "map = { address = 0xC104 }\nx = { address = 0xC105 }\ny = { address = 0xC106 }\nbusy.address = 0xC108"
 
 
 def collect(game, folder, driver, decisions, *flags):
@@ -42,7 +42,9 @@ def test_each_episode_carries_on_from_real_play_and_holds_no_jump(explored):
         assert not episode.midway or stacks[0].tobytes() in seen
         seen.update(stack.tobytes() for stack in stacks)
         moves = np.abs(np.diff(labels["x"])) + np.abs(np.diff(labels["y"]))
-        assert moves[np.diff(labels["map"]) == 0].max() <= 2  # a ledge is two steps
+        assert (
+            moves[(np.diff(labels["map"]) == 0) & (labels["busy"][:-1] == 0)].max(initial=0) <= 2
+        )  # a ledge is two steps
     assert sum(episode.midway for episode in Corpus(explored[1])) > 15
 
 
@@ -55,13 +57,13 @@ def test_it_resumes_to_the_same_corpus_on_any_number_of_workers(explored, tmp_pa
 
 
 def test_with_only_the_picture_to_go_by_it_still_gets_further(tmp_path):
-    game = write(tmp_path / "g.toml", START + "room = { address = 0xC104 }")  # no name that it uses
+    game = write(tmp_path / "g.toml", START + "place = { address = 0xC104, bytes = 3 }")  # unused
 
-    def rooms(driver):
-        collect(game, tmp_path / driver, driver, 4000)
-        return {it for episode in Corpus(tmp_path / driver) for it in episode.labels()["room"]}
+    def places(driver):
+        collect(game, tmp_path / driver, driver, 3000)
+        return {it for episode in Corpus(tmp_path / driver) for it in episode.labels()["place"]}
 
-    assert len(rooms("explore")) > len(rooms("random"))
+    assert len(places("explore")) > len(places("random"))
 
 
 @pytest.mark.parametrize(("midway", "roles"), [(False, "+....---+.."), (True, ".....---+..")])

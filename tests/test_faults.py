@@ -18,7 +18,17 @@ from gymnasium.utils.env_checker import data_equivalence
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.evaluation.runs import read_records
 from gb_pixel_env.factory import make_env
-from helpers import ROM, TINY_EFFORT, cartridge, command, extension, frames_of, gbpixel, write
+from helpers import (
+    ROM,
+    SHORT_TRIAL,
+    TINY_EFFORT,
+    cartridge,
+    command,
+    extension,
+    frames_of,
+    gbpixel,
+    write,
+)
 
 COLLECT = "collect", "--driver", "random", "--budget", 60, "--workers", 2
 RUN = "run", "--policy", "random", "--goals", "none", "--budget", 60, "--workers", 2, "--no-film"
@@ -90,7 +100,7 @@ def test_25_kills_each_at_random_moments_lose_no_finished_episode(tmp_path, job,
     total = (len(kept) + 2) * (60 if job is COLLECT else 1)
     assert start(*job, size, total, cwd=tmp_path).communicate()[1] == ""
     gbpixel(*job, size, total, "--out", tmp_path / "undisturbed")
-    assert os.listdir(folder.parent) == ["thicket-1"] and not any(folder.glob(".*"))
+    assert list(folder.parent.iterdir()) == [folder] and not any(folder.glob(".*"))
     for path in (*folder.glob("episode-*"), *folder.glob("runs.jsonl")):
         assert path.read_bytes() == (tmp_path / "undisturbed" / path.name).read_bytes()
 
@@ -138,12 +148,12 @@ def test_trainscene_leaves_no_weights_until_they_are_whole(tmp_path):
         assert stop(process, how).count("\n") == (how == signal.SIGINT)
     errors = start(*job, cwd=tmp_path, before=full_disk(100_000)).communicate(timeout=120)[1]
 
-    assert "Make room" in errors and os.listdir(tmp_path / "s") == []
+    assert "Make room" in errors and not any((tmp_path / "s").iterdir())
     assert gbpixel(*job)[1]["weights"] == str(tmp_path / "s" / "home.npz")
 
 
 def test_teach_on_a_full_disk_leaves_no_student_and_no_finished_stage(tmp_path):
-    before = f"{TINY_EFFORT}import gb_pixel_env.teaching.checking as it; it._TRIAL = 80\n{full_disk(20_000)}"
+    before = f"{TINY_EFFORT}{SHORT_TRIAL}\n{full_disk(20_000)}"
     process = start("teach", "--until", "village", "--out", tmp_path, cwd=tmp_path, before=before)
 
     errors = process.communicate(timeout=120)[1]
@@ -214,8 +224,8 @@ def test_a_killed_worker_costs_nothing(tmp_path):
 
 def test_a_normal_run_prints_no_warnings(tmp_path):
     done = subprocess.run(
-        command("run", "--runs", 2, "--budget", 50, "--json"),
-        cwd=tmp_path, capture_output=True, text=True, env=os.environ | {"PYTHONWARNINGS": "default"},
+        command("run", "--runs", 2, "--budget", 50, "--json"), cwd=tmp_path, capture_output=True,
+        text=True, env=os.environ | {"PYTHONWARNINGS": "default"},
     )  # fmt: skip
 
     assert (done.returncode, done.stderr, json.loads(done.stdout)["runs"]) == (0, "", 2)

@@ -16,7 +16,7 @@ from gb_pixel_env.teaching import checking, efforts
 from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.teaching.taught import goal_text
 from gb_pixel_env.wrappers import load_goals
-from helpers import ROM, THICKET, TINY_EFFORT, command, gbpixel, write
+from helpers import ROM, SHORT_TRIAL, THICKET, TINY_EFFORT, command, gbpixel, write
 
 # The way to the lodge, with one scene on it and one beyond it.
 PROFILE = """
@@ -49,7 +49,6 @@ maps = [0, 1]
 doors = [{ from = [2, 15, 12], press = "up", to = [3, 4, 8] }]
 legs = [{ name = "to the lodge", when = "map>=0", to = [3] }]
 """
-SHORT_TRIAL = "import gb_pixel_env.teaching.checking as it; it._TRIAL = 100"
 
 
 @pytest.fixture(autouse=True)

@@ -23,13 +23,14 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.observation import A, Pixels
 from gb_pixel_env.teaching.collecting import note_lost
-from gb_pixel_env.teaching.roaming import Cell, Roamer, Steps
+from gb_pixel_env.teaching.roaming import Cell, Roamer, Steps, expected
 from gb_pixel_env.worker import Lost
 from gb_pixel_env.workers import Workers, in_order
 
 TRIP = 120  # decisions of roaming after each return
 _AT_ONCE = 4  # trips planned before the last one's findings are in, however many workers there are
-_COLD_BOOTS = 0.05
+_COLD_BOOTS = 0.02
+_SPENT = 0.01  # what a cell with no untried step is still worth, in untried steps
 # Memory holds more than a cell tells, such as what is in the bag, so later visits replace some.
 _REPLACED = 0.25
 
@@ -110,16 +111,24 @@ class _Archive:
         self._trips: Counter[Hashable] = Counter()
 
     def choose(self, seed: int) -> _Place:
-        """An area with few trips for its size, and then a cell with few visits and tries."""
+        """An area with much untried and few trips, and then such a cell with few visits."""
         if not self.areas or self._dice.random() < _COLD_BOOTS:
             return _Place(Way(None, seed, b"", 0))
-        weights = [len(its) / (1 + self._trips[it]) ** 2 for it, its in self.areas.items()]
-        area = self._draw(list(self.areas), weights)
-        weights = [
-            (0.02 + sum((cell, way) not in self.steps for way in range(A))) / (1 + it.visits) ** 3
-            for cell, it in self.areas[area].items()
-        ]
-        place: _Place = self._draw(list(self.areas[area].values()), weights)
+        promise = {
+            area: [
+                _SPENT + sum(not expected(self.steps, cell, way) for way in range(A))
+                for cell in its
+            ]
+            for area, its in self.areas.items()
+        }
+        area = self._draw(
+            list(promise), [sum(its) / (1 + self._trips[it]) ** 2 for it, its in promise.items()]
+        )
+        places = list(self.areas[area].values())
+        place: _Place = self._draw(
+            places,
+            [its / (1 + it.visits) ** 3 for it, its in zip(places, promise[area], strict=True)],
+        )
         self._trips[area] += 1
         place.visits += 1
         return place

@@ -11,9 +11,24 @@ from gb_pixel_env.observation import A, B, Pixels
 
 Cell = tuple[Hashable, ...]  # its first part is its area
 Steps = dict[tuple[Cell, int], Cell]
-_FORGOTTEN = 0.03  # of the steps, on each trip: a door that was shut may since have opened
+_FORGOTTEN = 0.02  # of the steps, on each trip: a door that was shut may since have opened
 _AT_RANDOM, _STRAIGHT_ON = 0.05, 0.8
 _STIRRED = 2.0  # mean change of grey level, above which A is taken to have done something
+
+
+def expected(steps: Steps, cell: Cell, direction: int) -> Cell | None:
+    """Where a step is known to lead, or must, because three others go round to there."""
+    if end := steps.get((cell, direction)):
+        return end
+    for aside in (direction ^ 2, direction ^ 3):
+        way = [cell]
+        for turn in (aside, direction, aside ^ 1):
+            if (end := steps.get((way[-1], turn))) is None or end in way or end[0] != cell[0]:
+                break
+            way.append(end)
+        else:
+            return end
+    return None
 
 
 class Roamer:
@@ -38,6 +53,9 @@ class Roamer:
         last, button = self._last, None
         if last and last[1] < A:
             self.steps[last] = self.learnt[last] = cell
+            back = cell, last[1] ^ 1
+            if cell != last[0] and cell[0] == last[0][0] and back not in self.steps:
+                self.steps[back] = self.learnt[back] = last[0]  # until that proves wrong
             if cell == last[0]:
                 self._bump, button = last, A
         elif last and np.abs(stack[-1].astype(int) - stack[-2]).mean() > _STIRRED:
@@ -60,10 +78,8 @@ class Roamer:
         while queue:
             cell, first = queue.popleft()
             for direction in order:
-                start, end = (
-                    direction if first is None else first,
-                    self.steps.get((cell, direction)),
-                )
+                start = direction if first is None else first
+                end = expected(self.steps, cell, direction)
                 if end is None:
                     return start
                 if end not in seen:
