@@ -32,7 +32,7 @@ def test_it_finds_more_maps_than_random_play_and_names_the_doors(explored, tmp_p
     random = collect(game, tmp_path, "random", result["decisions"])
 
     assert len(result["maps"]) > len(random["maps"])
-    assert {"from": [1, 3, 6], "press": "down", "map": 2} in result["doors"]
+    assert {"from": [1, 3, 6], "to": 2} in result["doors"]
 
 
 def test_each_episode_carries_on_from_real_play_and_holds_no_jump(explored):

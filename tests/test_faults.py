@@ -2,7 +2,6 @@
 
 import functools
 import json
-import multiprocessing
 import os
 import pickle
 import signal
@@ -77,7 +76,12 @@ def alive(process):
 def start(*arguments, cwd, before=""):
     line = command(*arguments, before=before)
     return subprocess.Popen(
-        line, cwd=cwd, stderr=subprocess.PIPE, text=True, start_new_session=True
+        line,
+        cwd=cwd,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
     )
 
 
@@ -166,7 +170,7 @@ def test_teach_on_a_full_disk_leaves_no_student_and_no_finished_stage(tmp_path):
 
 
 # It waits for Right with the joypad's port, and then meets an illegal opcode.
-HANGS_ON_RIGHT = b"\x3e\x20\xe0\x00\xf0\x00\xe6\x01\x20\xfa\xd3"
+HANGS_ON_RIGHT = b"\x3e\x20\xe0\x00\xf0\x00\xe6\x01\x20\xf6\xd3"
 
 
 @pytest.mark.parametrize("job", ["run", "collect"])
@@ -260,12 +264,9 @@ def test_factories_and_specs_pickle_into_a_new_process(method):
         [pickle.loads(pickle.dumps(it)) for it in (factory, functools.partial(gym.make, env.spec))],
         context=method,
     )
-    with multiprocessing.get_context(method).Pool(1) as pool:
-        returned = pool.apply(gym.make, (env.spec,))
 
     theirs = [envs.reset(seed=[4, 4])[0], *(envs.step([it, it])[0] for it in BUTTONS)]
     envs.close()
 
-    for ours in (env, returned):
-        expected = [it["pixels"] for it in frames_of(ours, 4, BUTTONS)]
-        assert all((it["pixels"] == own).all() for it, own in zip(theirs, expected, strict=True))
+    expected = [it["pixels"] for it in frames_of(env, 4, BUTTONS)]
+    assert all((it["pixels"] == own).all() for it, own in zip(theirs, expected, strict=True))

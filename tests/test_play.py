@@ -32,24 +32,23 @@ class Desk:
     def __init__(self, display, *arguments):
         self.display, self.variables = display, os.environ | {"DISPLAY": display}
         self.variables.pop("SDL_VIDEODRIVER", None)
+        self.until(lambda picture: not amber(picture))
         self.process = subprocess.Popen(
             command("play", *arguments, "--json"), env=self.variables, stdout=subprocess.PIPE
         )
-        self.do("search", "--sync", "--onlyvisible", "--name", "gbpixel", "windowfocus", "--sync")
-        self.until(lambda picture: len(np.unique(picture)) > 5)
+        self.until(amber)
 
     def do(self, *arguments):
         subprocess.run(["xdotool", *arguments], env=self.variables, check=True, timeout=60)
 
     def type(self, keys):
-        self.do("key", "--delay", "2", *keys)
+        self.do("key", "--delay", "8", *keys)  # any faster, and SDL takes it for auto-repeat
 
     def until(self, shows):
         for _ in range(300):
             if shows(picture := np.array(ImageGrab.grab(xdisplay=self.display))):
                 return picture
             time.sleep(0.1)
-        self.process.kill()
         raise AssertionError("the window never showed it")
 
     def leave(self):

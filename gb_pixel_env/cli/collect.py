@@ -69,7 +69,7 @@ def show(result: common.Result) -> None:
     if result["driver"] == "explore":
         doors = result["doors"]
         common.print_table(["map", "rows"], [[*item] for item in result["maps"].items()])
-        common.print_table(["from", "press", "to map"], [[*it.values()] for it in doors])
+        common.print_table(["door at", "to map"], [[*it.values()] for it in doors])
     if result["lost"]:
         print(
             f"Warning: {len(result['lost'])} episodes were lost. {result['out']}/{LOST} says why."

@@ -27,7 +27,8 @@ from gb_pixel_env.teaching.roaming import Cell, Roamer, Steps, expected
 from gb_pixel_env.worker import Lost
 from gb_pixel_env.workers import Workers, in_order
 
-TRIP = 120  # decisions of roaming after each return
+TRIP = 90  # decisions of roaming after each return
+_SAVED_EVERY = 30  # decisions. A save costs about as much, and the rest of a way is played again
 _AT_ONCE = 4  # trips planned before the last one's findings are in, however many workers there are
 _COLD_BOOTS = 0.02
 _SPENT = 0.01  # what a cell with no untried step is still worth, in untried steps
@@ -45,10 +46,10 @@ class Way(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """``onward`` is the moment at which the way ended and the roaming began."""
+    """``buttons`` begin with those of the way. ``cells`` are those that the rest led to."""
 
     packed: bytes
-    onward: Any
+    moments: list[Any]  # the way's own, and one after every _SAVED_EVERY of the buttons
     buttons: bytes
     cells: list[Cell]
     steps: Steps
@@ -72,22 +73,23 @@ class _Traveller:
         midway = way.moment is not None
         writer = EpisodeWriter(stack, game.read_labels(), seed=seed, midway=midway)
 
+        moments, buttons = [way.moment], bytearray()
+
         def press(button: int) -> Cell:
             stack = game.step(button)[0]
             writer.add(button, stack, game.read_labels())
+            buttons.append(button)
+            if len(buttons) % _SAVED_EVERY == 0:
+                machine, *rest = game.get_state()
+                moments.append((zlib.compress(machine, 1), *rest))
             return self._cell(stack)
 
         for button in way.buttons:
             press(button)
-        onward = way.moment
-        if way.buttons:
-            machine, *rest = game.get_state()
-            onward = zlib.compress(machine, 1), *rest
-        roamer, buttons, cells = Roamer(steps, seed), [], [self._cell(game.observation)]
+        roamer, cells = Roamer(steps, seed), [self._cell(game.observation)]
         for _ in range(min(TRIP, game.budget)):
-            buttons.append(roamer.choose(cells[-1], game.observation))
-            cells.append(press(buttons[-1]))
-        return Findings(writer.pack(), onward, bytes(buttons), cells[1:], roamer.learnt)
+            cells.append(press(roamer.choose(cells[-1], game.observation)))
+        return Findings(writer.pack(), moments, bytes(buttons), cells[1:], roamer.learnt)
 
     def _cell(self, stack: Pixels) -> Cell:
         values = tuple(self._game.read_labels()[name] for name in self._names)
@@ -110,10 +112,10 @@ class _Archive:
         self.steps: Steps = {}
         self._trips: Counter[Hashable] = Counter()
 
-    def choose(self, seed: int) -> _Place:
+    def choose(self, seed: int) -> Way:
         """An area with much untried and few trips, and then such a cell with few visits."""
         if not self.areas or self._dice.random() < _COLD_BOOTS:
-            return _Place(Way(None, seed, b"", 0))
+            return Way(None, seed, b"", 0)
         promise = {
             area: [
                 _SPENT + sum(not expected(self.steps, cell, way) for way in range(A))
@@ -131,16 +133,15 @@ class _Archive:
         )
         self._trips[area] += 1
         place.visits += 1
-        return place
+        return place.way
 
-    def note(self, place: _Place, way: Way, findings: Findings) -> None:
+    def note(self, way: Way, findings: Findings) -> None:
         self.steps |= findings.steps
-        start = way._replace(moment=findings.onward, buttons=b"")
-        if place.way is way:
-            place.way = start
         firsts = {cell: n for n, cell in reversed(list(enumerate(findings.cells, 1)))}
-        for cell, n in firsts.items():
-            new = start._replace(buttons=findings.buttons[:n], depth=way.depth + n)
+        for cell, roamed in firsts.items():
+            saved = (pressed := len(way.buttons) + roamed) // _SAVED_EVERY
+            buttons = findings.buttons[saved * _SAVED_EVERY : pressed]
+            new = Way(findings.moments[saved], way.seed, buttons, way.depth + roamed)
             known = self.areas[cell[0]].setdefault(cell, _Place(new))
             known.visits += 1
             if new.depth > known.way.depth and self._dice.random() < _REPLACED:
@@ -167,30 +168,29 @@ def explore(
     if kept.decisions >= decisions:
         return kept
     recorded, archive = {episode.seed for episode in kept}, _Archive(seed)
-    planned: deque[tuple[int, _Place, Way]] = deque()
-    returned: deque[tuple[_Place, Way, Findings | Lost]] = deque()
+    planned: deque[tuple[int, Way]] = deque()
+    returned: deque[tuple[Way, Findings | Lost]] = deque()
 
     def trips() -> Iterator[tuple[int, Way, Steps]]:
         for number in itertools.count(seed):
             if number >= seed + _AT_ONCE:
-                place, way, findings = returned.popleft()
+                way, findings = returned.popleft()
                 if not isinstance(findings, Lost):
-                    archive.note(place, way, findings)
-            place = archive.choose(number)
-            planned.append((number, place, place.way))
-            yield number, place.way, dict(archive.steps)
+                    archive.note(way, findings)
+            planned.append((number, archive.choose(number)))
+            yield *planned[-1], dict(archive.steps)
 
     done = 0
     with contextlib.closing(in_order(_Traveller(game), trips(), workers, ahead=_AT_ONCE)) as work:
         while done < decisions:
             findings = next(work)
-            number, place, way = planned.popleft()
-            returned.append((place, way, findings))
+            number, way = planned.popleft()
+            returned.append((way, findings))
             if isinstance(findings, Lost):
                 note_lost(folder, number, findings)
                 continue
             if number not in recorded:
                 add_episode(folder, findings.packed)
-            done += len(way.buttons) + len(findings.buttons)
+            done += len(findings.buttons)
             on_progress(done)
     return Corpus(folder)

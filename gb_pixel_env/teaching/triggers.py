@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -97,7 +98,11 @@ class Triggers:
                 result: Result = {"verdict": TOO_RARE, "reasons": [str(error)]}
                 continue
             result = _figures(write_verdict(verdict, folder)) | {"attempts": spent + 1}
-            if verdict.ships or verdict.probe is None:  # more play cannot mend a poisoned pile
+            if verdict.probe is None:  # more play cannot mend a poisoned pile
+                kinds = [it.kind for it in verdict.findings if it.poison]
+                fix = f"Mend the scene, or to train all the same, give it: allow = {json.dumps(kinds)}"
+                return result | {"reasons": [f"The audit found its pile poisoned. {fix}"]}
+            if verdict.ships:
                 break
         return result
 
