@@ -41,6 +41,7 @@ pip_install() {
 }
 
 install_for_development() {
+  command -v git >/dev/null || apt_install git
   command -v sdcc >/dev/null || apt_install sdcc
   command -v Xvfb >/dev/null || apt_install xvfb
   command -v xdotool >/dev/null || apt_install xdotool

@@ -1,13 +1,16 @@
 """The examples in the README and the docs run as written."""
 
 import re
+import shlex
 import shutil
 
 import pytest
 
+from gb_pixel_env import cli
 from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.wrappers import load_goals
-from helpers import ROOT, THICKET, write
+from helpers import ROOT, THICKET, gbpixel, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -49,8 +52,54 @@ def test_a_pages_toml_loads(page, load, beside_thicket):
     assert load(write(beside_thicket / "example.toml", text))
 
 
+def test_the_guides_profiles_load_and_its_parts_are_those_of_the_shipped_one(tmp_path):
+    *parts, doormat = blocks(ROOT / "docs" / "own-game.md", "toml")
+
+    guide, shipped = (
+        load_profile(write(tmp_path / "a.toml", "\n".join(parts))),
+        load_profile(ROOT / "profiles" / "mistery.toml"),
+    )
+
+    assert len(Plan(guide).goals(Plan(guide).scenes)) == 2
+    for key in ("labels", "scenes"):
+        assert guide.table.content[key].items() <= shipped.table.content[key].items()
+    assert "doormat" in load_profile(write(tmp_path / "b.toml", doormat)).labels
+
+
+def command_lines(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("gbpixel ")]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if command_lines(p)], ids=lambda p: p.name)
+def test_a_pages_commands_parse_and_those_that_are_quick_and_need_no_other_rom_run(
+    page, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "doormat.toml", blocks(ROOT / "docs" / "own-game.md", "toml")[-1])
+    smaller = {
+        "run": "--runs 1 --budget 30 --no-film",
+        "collect": "--decisions 30",
+        "replay": "--seed 1000000 --decisions 0:9",
+        "compare": "",
+        "montage": "",
+    }
+
+    for words in command_lines(page):
+        assert cli.make_parser().parse_args(words)
+        if words[0] in smaller and not re.search(
+            r"--rom|--ray|taught/|ship|\.zip", " ".join(words)
+        ):
+            assert gbpixel(*words, *smaller[words[0]].split())[0] == 0, words
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, heading in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+    ):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if heading:
+            titles = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8").lower())
+            assert heading in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in titles]

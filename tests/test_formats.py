@@ -8,13 +8,14 @@ import pytest
 from gb_pixel_env import BadInput
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.evaluation.runs import read_records
-from gb_pixel_env.files import pack_arrays
+from gb_pixel_env.files import pack_arrays, read_json
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.recognisers import Font, Recogniser
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching import Atlas
+from gb_pixel_env.teaching.workbook import Meter, Workbook
 from gb_pixel_env.wrappers import GoalMachine, load_goals
-from helpers import ROOT, write
+from helpers import ROOT, thicket, write
 
 SAMPLES = ROOT / "tests" / "samples"
 WHITE = np.full((4, 36, 40), 255, np.uint8)
@@ -48,6 +49,35 @@ def test_a_profile_a_goal_file_a_font_and_an_atlas():
     assert GoalMachine(load_goals(SAMPLES)).replay([WHITE]) == ["greet"]
     assert list(Font.load(SAMPLES).glyphs) == ["H", "i"]
     assert Atlas.load(SAMPLES / "atlas.json").distances((7,))[0, 1, 1] == 2
+
+
+def test_a_state():
+    env = thicket(state=SAMPLES / "state.npz", labels=True)
+
+    assert env.reset(seed=0)[1]["labels"]["y"] == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "key", "value"),
+    [
+        ("corpus/corpus", "corpus", "driver", "teacher"),
+        ("reports/run", "run", "budget", 4),
+        ("reports/summary", "summary", "runs", 1),
+        ("reports/check", "check", "ok", True),
+        ("reports/teach", "teach", "crossed", 30),
+        ("reports/scene", "scene report", "verdict", "ship"),
+    ],
+)
+def test_settings_and_reports(name, kind, key, value):
+    assert read_json(SAMPLES / f"{name}.json", kind, 1)[key] == value
+
+
+def test_a_finished_stage_is_not_done_again(tmp_path):
+    write(tmp_path / "cloning-0" / "stage.json", (SAMPLES / "reports" / "stage.json").read_text())
+
+    _, result = Workbook(tmp_path, Meter(print)).stage("cloning", "0", pytest.fail)
+
+    assert result["student"] == "student-1.npz"
 
 
 def test_a_newer_format_says_to_upgrade(tmp_path):

@@ -55,7 +55,7 @@ def test_the_player_walks_about(game):
     ("game", "driver", "decisions", "flags"),
     [
         ("2048", "random", 15_000, "game_over=1 --stack newest --margin 1"),
-        ("mistery", "teacher", 9_000, "map=7518470 --first 2"),
+        ("mistery", "teacher", 9_000, "map=26585,came_from=27980 --first 2"),
     ],
 )
 def test_a_trigger_ships_unaided_and_is_right_in_30_live_episodes(
@@ -74,6 +74,21 @@ def test_a_trigger_ships_unaided_and_is_right_in_30_live_episodes(
     live = result["live"]
     assert (code, result["warnings"], live["episodes"], live["false_fires"]) == (0, [], 30, 0)
     assert live["caught"] == live["occurrences"] >= 15
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_its_profile_passes_the_check(tmp_path, game):
+    make(game)
+
+    assert gbpixel("check", profile(game), "--out", tmp_path)[0] == 0
+
+
+def test_the_explorer_finds_every_room_of_the_ship(tmp_path):
+    make("mistery")
+
+    flags = "--driver", "explore", "--decisions", 6000, "--out", tmp_path
+
+    assert len(gbpixel("collect", profile("mistery"), *flags)[1]["maps"]) == 5
 
 
 def test_2048_can_be_lost():

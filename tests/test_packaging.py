@@ -1,3 +1,5 @@
+import json
+import os
 import re
 import shutil
 import subprocess
@@ -60,6 +62,39 @@ print(cli.main("trainscene a --corpus c --positive-select map=0".split()))
     assert re.findall(r"^\d$", done.stdout, re.MULTILINE) == ["0", "0", "2"]
     assert done.stderr.count("\n") == 1 and 'pip install ".[train]"' in done.stderr
     assert (tmp_path / "runs" / "thicket-1" / "film.gif").exists()
+
+
+def test_a_git_url_installs_and_runs_the_main_job_outside_the_checkout(wheel, tmp_path):
+    source = shutil.copytree(
+        wheel.parent.parent,
+        tmp_path / "source",
+        symlinks=True,
+        ignore=shutil.ignore_patterns("build", "dist", "*.egg-info"),
+    )
+    author = [
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.com",
+        "-c",
+        "commit.gpgsign=false",
+    ]
+    for step in (["init"], ["add", "."], [*author, "commit", "-m", "all"]):
+        subprocess.run(["git", *step], cwd=source, check=True, capture_output=True)
+    install = "-m pip install --quiet --no-deps --no-index --no-build-isolation --target".split()
+    subprocess.run(
+        [sys.executable, *install, tmp_path / "site", f"git+{source.as_uri()}"], check=True
+    )
+    shutil.rmtree(source)
+
+    done = subprocess.run(
+        [tmp_path / "site" / "bin" / "gbpixel", "run", "--runs", "1", "--no-film", "--json"],
+        cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}, capture_output=True,
+    )  # fmt: skip
+
+    (settings,) = tmp_path.glob("runs/*/run.json")
+    assert json.loads(done.stdout)["crossed"] == 1
+    assert json.loads(settings.read_text())["paths"]["goals"].startswith(str(tmp_path / "site"))
 
 
 def test_no_python_in_the_package_names_a_game():

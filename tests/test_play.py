@@ -136,7 +136,7 @@ def test_a_trigger_from_key_marks_alone_holds_in_new_live_play(display, tmp_path
 
 
 def test_with_no_display_it_says_so(tmp_path):
-    variables = {k: v for k, v in os.environ.items() if "DISPLAY" not in k}
+    variables = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "SDL" not in k}
 
     done = subprocess.run(
         command("play"), env=variables, cwd=tmp_path, capture_output=True, text=True, timeout=60

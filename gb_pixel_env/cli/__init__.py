@@ -29,10 +29,7 @@ class _Parser(argparse.ArgumentParser):
         raise BadInput(f"{message}. See: {self.prog} --help")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a user's names may not fit the locale
-        sys.stdout.reconfigure(errors="backslashreplace")
+def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="gbpixel", description="Game Boy agents that play from pixels alone.")
     parser.add_argument("--version", action="version", version=version("gb-pixel-env"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -42,7 +39,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_arguments(child)
         child.add_argument("--json", action="store_true", help="print one JSON object")
         child.set_defaults(command=command)
+    return parser
 
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a user's names may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     stdout, options = sys.stdout, argparse.Namespace(command=None)
 
     def complain(error: object) -> int:
@@ -54,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     watchdog.arm(lambda: os._exit(complain(HUNG)))
     try:
-        options = parser.parse_args(arguments)
+        options = make_parser().parse_args(arguments)
         with contextlib.redirect_stdout(sys.stderr):  # libraries print, and would spoil the JSON
             result = options.command.execute(options)
     except (BadInput, MissingExtra) as error:

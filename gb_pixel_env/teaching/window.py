@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import time
 import warnings
 from collections import deque
@@ -27,10 +28,11 @@ class Window:
 
     def __init__(self, title: str, size: tuple[int, int]) -> None:
         sdl2.SDL_SetHint(sdl2.SDL_HINT_NO_SIGNAL_HANDLERS, b"1")
-        if (
-            sdl2.SDL_InitSubSystem(sdl2.SDL_INIT_VIDEO)
-            or sdl2.SDL_GetCurrentVideoDriver() in _UNSEEN
-        ):
+        failed, chosen = (
+            sdl2.SDL_InitSubSystem(sdl2.SDL_INIT_VIDEO),
+            "SDL_VIDEODRIVER" in os.environ,
+        )
+        if failed or (sdl2.SDL_GetCurrentVideoDriver() in _UNSEEN and not chosen):
             sdl2.SDL_QuitSubSystem(sdl2.SDL_INIT_VIDEO)
             raise BadInput("There is no display to open a window on. Use a desktop, or ssh -X.")
         centre, name = sdl2.SDL_WINDOWPOS_CENTERED, title.encode(errors="replace")
