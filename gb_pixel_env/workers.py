@@ -18,7 +18,7 @@ from gb_pixel_env.worker import HUNG, Lost, Worker
 
 T = TypeVar("T")
 R = TypeVar("R")
-MOST_LOST = 5  # items running, after which the fault is taken to be the job's
+MOST_LOST = 10  # items running, after which the fault is taken to be the job's
 _AHEAD = 16  # items a slot that may be finished and waiting for an earlier, longer one
 
 

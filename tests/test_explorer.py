@@ -8,7 +8,7 @@ from gb_pixel_env.recognisers.scene import Roles, Scene
 from helpers import ROM, gbpixel, write
 
 START = f'format = 1\nrom = "{ROM}"\nstart = "200 start:120"\nbudget = 1000\n[labels]\n'
-PLACE = "map = { address = 0xC104 }\nx = { address = 0xC105 }\ny = { address = 0xC106 }\nbusy.address = 0xC108"
+PLACE = "map.address = 0xC104\nx.address = 0xC105\ny.address = 0xC106\nbusy.address = 0xC108"
 
 
 def collect(game, folder, driver, decisions, *flags):

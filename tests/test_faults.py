@@ -37,7 +37,7 @@ def finished(folder):
     """The seeds of the finished episodes or runs, all of which must open whole."""
     if (folder / "runs.jsonl").exists():
         return [record["seed"] for record in read_records(folder)]
-    episodes = Corpus(folder) if any(folder.glob("episode-*")) else []
+    episodes = Corpus.so_far(folder)
     return [episode.seed for episode in episodes if len(episode.observations()) == len(episode)]
 
 

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import time
+from dataclasses import replace
 
 import gymnasium as gym
 import pytest
@@ -139,6 +140,19 @@ def test_a_change_redoes_only_what_it_affects(taught, tmp_path, old, new, redone
     assert (folder / "student.npz").read_bytes() == (taught[0] / "student.npz").read_bytes()
 
 
+def test_an_effort_with_probes_builds_the_triggers_again_and_keeps_the_student(taught, tmp_path):
+    tiny = efforts.EFFORTS["quick"]
+    probes = (efforts.Play("probe", efforts.NamedDriver("student", stray=0.02), 900, 7000),)
+    efforts.EFFORTS["quick"] = replace(tiny, final_corpora=tiny.corpora, probes=probes)
+
+    folder, _, result = again(taught, tmp_path, PROFILE)
+
+    assert result["redone"] == ["final village", "collecting probe", "final battle", "evaluating"]
+    assert result["triggers"]["village"]["occurrences"] >= 10
+    assert Recogniser.load(folder / "village.npz").weights.header["recipe"]["probe"] is not None
+    assert (folder / "student.npz").read_bytes() == (taught[0] / "student.npz").read_bytes()
+
+
 def test_until_stops_on_purpose_and_an_edited_file_is_kept(taught, tmp_path):
     source = shutil.copytree(taught[0], tmp_path / "edited")
     write(source / "goals.toml", "format = 1  # mine")
@@ -187,6 +201,7 @@ def test_a_goal_that_has_lost_its_trigger_takes_those_that_need_it_along():
     goals = {goal["name"]: goal for goal in plan.goals(["text-box", "forest-entry"])}
 
     assert list(goals)[5:] == ["forest", "talk", "decline", "back"]
+    assert [it["name"] for it in plan.goals(["battle", "forest-entry"], font=False)] == []
     assert goals["forest"]["until"] == {"any": [{"says": "Everything"}, {"says": "mended"}]}
 
 

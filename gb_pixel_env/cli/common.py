@@ -142,11 +142,13 @@ def default_folder(parent: str, stem: str, kind: str, recipe: Mapping[str, Any])
     """The folder that this same job left unfinished, or else a new one."""
 
     def resumes(folder: Path) -> bool:
-        if not recipe_path(folder, kind).exists():
-            return folder.is_dir() and not any(folder.glob("[!.]*"))
+        path = recipe_path(folder, kind)
+        barely_begun = folder.is_dir() and set(folder.glob("[!.]*")) <= {path}
+        if not path.exists():
+            return barely_begun
         with contextlib.suppress(BadInput):
-            stored = read_json(recipe_path(folder, kind), kind, 1)
-            return (folder / _UNFINISHED).exists() and not recipe_difference(stored, recipe)
+            same = not recipe_difference(read_json(path, kind, 1), recipe)
+            return same and (barely_begun or (folder / _UNFINISHED).exists())
         return False
 
     return next(it for it in _numbered(parent, stem) if not it.exists() or resumes(it))

@@ -6,7 +6,7 @@ import argparse
 
 from gb_pixel_env.cli import common
 from gb_pixel_env.corpus import Corpus, occurrences
-from gb_pixel_env.corpus.folder import EPISODES, episode_paths
+from gb_pixel_env.corpus.folder import EPISODES
 from gb_pixel_env.files import claim_folder
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.recognisers import Recogniser
@@ -33,13 +33,13 @@ def execute(options: argparse.Namespace) -> common.Result:
                 Rule(recogniser.name, priority=priority, when=Above(recogniser), latch=False)
             )
         folder = options.out or common.unused_folder("corpora", game.profile.name)
-        seeds = [it.seed for it in Corpus(folder)] if episode_paths(folder) else []
+        seeds = [it.seed for it in Corpus.so_far(folder)]
         first = max([options.seed, *(seed + 1 for seed in seeds if seed is not None)])
         hand = HandPlay(game, rules, folder, seed=first, speed=options.speed)
         with hand.open():
             claim_folder(folder, "corpus", {"driver": "play", "rom_sha1": game.rom.sha1}, EPISODES)
             hand.play()
-    corpus = Corpus(folder) if episode_paths(folder) else Corpus()
+    corpus = Corpus.so_far(folder)
     return {
         "decisions": corpus.decisions,
         "episodes": len(corpus),

@@ -52,6 +52,11 @@ class Corpus:
                 f"the other {len(self.episodes):,} episodes are whole, and open without them."
             )
 
+    @classmethod
+    def so_far(cls, folder: Path) -> Corpus:
+        """What a folder that is being recorded into holds, which may be nothing."""
+        return cls(folder) if episode_paths(folder) else cls()
+
     def __iter__(self) -> Iterator[Episode]:
         return iter(self.episodes)
 

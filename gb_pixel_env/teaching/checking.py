@@ -26,7 +26,7 @@ from gb_pixel_env.teaching.crop_sheet import crop_sheet
 from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.teaching.trial import Trial, play_trial
 
-PICTURE = "check.png"
+PICTURE, FONT = "check.png", "font"
 OK, WARN, FAIL = "ok", "warn", "fail"
 _TRIAL, _PRODS = 1500, 60  # decisions
 _LIBRARIES = ("gb-pixel-env", "pyboy", "gymnasium", "numpy", "onnxruntime")
@@ -149,9 +149,9 @@ def _text(profile: Profile, plan: Plan, trial: Trial) -> Iterator[Check]:
         detail = (
             "The letters in memory never matched the screen, or none were printed. Check [text]."
         )
-        yield Check("font", FAIL if plan.phrases else WARN, detail)
+        yield Check(FONT, FAIL if plan.phrases else WARN, detail)
         return
-    yield Check("font", OK, f"{len(trial.font.glyphs)} glyphs, read while the screen showed some.")
+    yield Check(FONT, OK, f"{len(trial.font.glyphs)} glyphs, read while the screen showed some.")
     for words in plan.phrases:
         tiles = profile.text.encode(words)
         in_memory = np.array([any(tiles in row for row in rows) for rows in trial.printed])

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.episode import EpisodeWriter
-from gb_pixel_env.corpus.folder import add_episode, episode_paths
+from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.evaluation.playing import Player, Setup
 from gb_pixel_env.files import read_bytes, write_whole
 from gb_pixel_env.observation import Pixels
@@ -57,7 +57,7 @@ def collect(
     A seed that hangs the emulator, or keeps killing its worker, is noted in the folder's
     ``lost.txt`` and passed over.
     """
-    kept = Corpus(folder) if episode_paths(folder) else Corpus()
+    kept = Corpus.so_far(folder)
     done, spent = kept.decisions, {*(episode.seed for episode in kept), *lost_seeds(folder)}
     on_progress(done)
     if done < decisions:

@@ -15,13 +15,13 @@ from gb_pixel_env.files import claim_folder, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import links_until, load_profile
 from gb_pixel_env.teaching import taught, workbook
-from gb_pixel_env.teaching.checking import PICTURE, check
+from gb_pixel_env.teaching.checking import FAIL, FONT, PICTURE, check
 from gb_pixel_env.teaching.collecting import collect
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import EVALUATION_SEED, LESSON_SEED, Effort, Play
 from gb_pixel_env.teaching.plan import Plan, recogniser_file
 from gb_pixel_env.teaching.survey import survey, try_route
-from gb_pixel_env.teaching.triggers import NOT_MET, REFUSE, SHIP, Triggers
+from gb_pixel_env.teaching.triggers import NOT_MET, REFUSE, SHIP, TOO_RARE, Triggers
 from gb_pixel_env.teaching.workbook import Meter, Result, Workbook, digest, meaning
 
 WORK = "work"
@@ -94,11 +94,19 @@ class Course:
                 {k: v for k, v in weights.items() if first[k]["verdict"] == SHIP}, scenes
             )
         labels = taught.phrase_labels(self._game, self._plan.phrases)
-        phrases = triggers.phrases(labels, self._stage / catalogue.FONT)
+        if catalogue.FONT in self._files:
+            phrases = triggers.phrases(labels, self._stage / catalogue.FONT)
+        else:
+            phrases, no_font = (
+                {},
+                {"verdict": REFUSE, "reasons": ["No font was learnt."], "page": None},
+            )
+            scenes |= {f'"{words}"': no_font for words in labels}
 
         earlier = self._folder / WORK / "earlier"
         replaced = taught.publish(self._files, self._folder, earlier)
-        whole = not failure and all(it["verdict"] in (SHIP, NOT_MET) for it in scenes.values())
+        excused = (SHIP, NOT_MET, TOO_RARE) if self._last_link else (SHIP, NOT_MET)
+        whole = not failure and all(it["verdict"] in excused for it in scenes.values())
         warnings = self._warnings(scenes, phrases, cut_short=bool(failure or self._last_link))
         if replaced:
             warnings.append(f"The earlier {', '.join(replaced)} moved to {earlier}.")
@@ -160,7 +168,9 @@ class Course:
         )
         if (folder / catalogue.FONT).exists():
             self._put({catalogue.FONT: (folder / catalogue.FONT).read_bytes()})
-        return {"ok": report["ok"], "checks": report["checks"], "picture": str(folder / PICTURE)}
+        # The route may end before any text, so it can still be taught with no font.
+        ok = all(it["result"] != FAIL or it["name"] == FONT for it in report["checks"])
+        return {"ok": ok, "checks": report["checks"], "picture": str(folder / PICTURE)}
 
     def _walk(self) -> Result | None:
         self._set_route(self._last_link)
@@ -213,10 +223,9 @@ class Course:
             self._files.pop(recogniser_file(name), None)
         files = self._plan.given | weights
         self._put({recogniser_file(name): path.read_bytes() for name, path in files.items()})
-        self._goals, self._built = self._plan.goals(weights), list(weights)
-        self._put(
-            {catalogue.GOALS: taught.goal_text(self._goals, font=catalogue.FONT in self._files)}
-        )
+        font = catalogue.FONT in self._files
+        self._goals, self._built = self._plan.goals(weights, font=font), list(weights)
+        self._put({catalogue.GOALS: taught.goal_text(self._goals, font=font)})
         return results
 
     def _clone(self) -> Path:

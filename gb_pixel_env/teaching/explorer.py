@@ -6,6 +6,7 @@ Every return begins a new episode, so none holds a jump.
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import itertools
 import zlib
 from collections import Counter, defaultdict, deque
@@ -18,7 +19,7 @@ import numpy as np
 
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.episode import EpisodeWriter
-from gb_pixel_env.corpus.folder import add_episode, episode_paths
+from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.observation import A, Pixels
@@ -71,7 +72,9 @@ class _Traveller:
             game.set_state((zlib.decompress(way.moment[0]), *way.moment[1:]))
             stack = game.observation
         midway = way.moment is not None
-        writer = EpisodeWriter(stack, game.read_labels(), seed=seed, midway=midway)
+        writer = EpisodeWriter(
+            stack, game.read_labels(), seed=None if midway else way.seed, midway=midway
+        )
 
         moments, buttons = [way.moment], bytearray()
 
@@ -164,10 +167,10 @@ def explore(
 
     Saved states are never stored, so to resume, it first makes the folder's trips again.
     """
-    kept = Corpus(folder) if episode_paths(folder) else Corpus()
+    kept = Corpus.so_far(folder)
     if kept.decisions >= decisions:
         return kept
-    recorded, archive = {episode.seed for episode in kept}, _Archive(seed)
+    recorded, archive = {episode.sha256 for episode in kept}, _Archive(seed)
     planned: deque[tuple[int, Way]] = deque()
     returned: deque[tuple[Way, Findings | Lost]] = deque()
 
@@ -189,7 +192,7 @@ def explore(
             if isinstance(findings, Lost):
                 note_lost(folder, number, findings)
                 continue
-            if number not in recorded:
+            if hashlib.sha256(findings.packed).hexdigest() not in recorded:
                 add_episode(folder, findings.packed)
             done += len(findings.buttons)
             on_progress(done)

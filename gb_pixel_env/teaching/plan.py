@@ -62,11 +62,12 @@ class Plan:
         ).thresholds()
         self.phrases = [it.recogniser.text for it in used if isinstance(it.recogniser, Phrase)]
 
-    def goals(self, built: Collection[str]) -> list[Content]:
-        """The goals that can fire with just those scenes. One that is not built never fires."""
+    def goals(self, built: Collection[str], *, font: bool = True) -> list[Content]:
+        """The goals that can fire with just those scenes. One that is not built never fires,
+        and with no font, nor does a phrase."""
         goals = [goal.content for goal in self._profile.table.tables("goals")]
         while True:
-            pruner = _Pruner({*built, *self.given}, {goal["name"] for goal in goals})
+            pruner = _Pruner({*built, *self.given}, {goal["name"] for goal in goals}, font)
             kept = [goal for goal in map(pruner.goal, goals) if goal]
             if len(kept) == len(goals):
                 return kept
@@ -139,6 +140,7 @@ class _Pruner:
 
     recognisers: set[str]
     goals: set[str]
+    font: bool
 
     def goal(self, goal: Content) -> Content | None:
         when = self.condition(goal["when"])
@@ -178,4 +180,4 @@ class _Pruner:
                     return settled_by
                 left = [part for part in parts if not isinstance(part, bool)]
                 return {kind: left} if left else not settled_by
-        return {}
+        return {} if self.font else False

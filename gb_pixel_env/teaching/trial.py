@@ -19,6 +19,7 @@ from gb_pixel_env.teaching.fonts import FontWatcher
 from gb_pixel_env.teaching.teacher import Teacher
 
 START, TEXT = "after the start script", "the font was learnt here"
+_FONT_PATIENCE = 6  # times as long, while no font is learnt
 
 
 @dataclass
@@ -47,7 +48,9 @@ def play_trial(
     streaks, longest = Counter[str](), Counter[str]()
     driver.start(seed)
     stack, _ = game.reset(seed=seed)
-    for _ in range(decisions):
+    for decision in range(decisions * (_FONT_PATIENCE if watcher else 1)):
+        if decision >= decisions and trial.font:
+            break
         labels = game.read_labels()
         trial.labels.append(labels)
         trial.stacks.append(stack)

@@ -51,8 +51,12 @@ class Triggers:
         for name, planned in self.plan.scenes.items():
             stage, scene = f"{self.title} {name}", planned.scene
             if planned.gate is not None and planned.gate not in weights:
-                verdict = NOT_MET if results[planned.gate]["verdict"] == NOT_MET else REFUSE
-                results[name] = {"verdict": verdict, "reasons": ["Its gate was not built."]}
+                verdict = results[planned.gate]["verdict"]
+                results[name] = {
+                    "verdict": verdict,
+                    "reasons": ["Its gate was not built."],
+                    "page": None,
+                }
                 self.book.meter.finish(stage)
                 continue
             if planned.gate is not None:
@@ -100,7 +104,7 @@ class Triggers:
             result = _figures(write_verdict(verdict, folder)) | {"attempts": spent + 1}
             if verdict.probe is None:  # more play cannot mend a poisoned pile
                 kinds = [it.kind for it in verdict.findings if it.poison]
-                fix = f"Mend the scene, or to train all the same, give it: allow = {json.dumps(kinds)}"
+                fix = f"Mend the scene, or overrule that with: allow = {json.dumps(kinds)}"
                 return result | {"reasons": [f"The audit found its pile poisoned. {fix}"]}
             if verdict.ships:
                 break
