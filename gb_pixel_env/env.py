@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -185,7 +186,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
 
 def _own_rom(profile: Profile) -> Path | None:
     """None has it found by hash, as when a taught folder has come to another machine."""
-    if profile.sha1 and not (profile.rom and profile.rom.exists()):
+    if profile.sha1 and profile.rom and not os.path.exists(profile.rom):  # noqa: PTH110
         return catalogue.built_in_rom(profile.sha1)
     return profile.rom
 

@@ -40,7 +40,7 @@ def damage(path: Path, kind: str) -> Iterator[None]:
     except BadInput:
         raise
     except (*MALFORMED, OSError):
-        raise Damaged(f"{path} is damaged, or no {kind} file. Restore or remake it.") from None
+        raise Damaged(f"{path} is damaged, or not a {kind} file. Restore or remake it.") from None
 
 
 def read_bytes(path: Path, what: str, *, limit: int = 1 << 30) -> bytes:

@@ -8,6 +8,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def one_worker_by_default():
+    """The tests already run side by side."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("gb_pixel_env.cli.common.usable_cores", lambda: 1)
+        yield
+
+
 @pytest.fixture(scope="session")
 def played(tmp_path_factory):
     """The folder of a corpus of about a dozen whole games, played by a straying teacher."""

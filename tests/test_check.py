@@ -7,6 +7,7 @@ from PIL import Image
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.recognisers import Font
 from gb_pixel_env.teaching import Atlas, Teacher, checking
+from gb_pixel_env.teaching.plan import Plan
 from helpers import ROM, ROOT, cartridge, extension, gbpixel, write
 
 
@@ -134,5 +135,5 @@ def test_an_extension_adds_goals_and_replaces_those_of_the_same_name(tmp_path):
 
     profile = GBPixelEnv(game=extension(tmp_path / "g.toml", 'goals = "more.toml"')).profile
 
-    goals = {it["name"]: it["priority"] for it in profile.table.content["goals"]}
+    goals = {it["name"]: it["priority"] for it in Plan(profile).all_goals}
     assert (len(goals), goals["talk"], list(goals)[-1]) == (15, 1, "new")

@@ -23,7 +23,7 @@ def collect(game, folder, driver, decisions, *flags):
 def explored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("explored")
     game = write(folder / "g.toml", START + PLACE)
-    return game, folder / "c", collect(game, folder / "c", "explore", 4000, "--workers", 2)
+    return game, folder / "c", collect(game, folder / "c", "explore", 3000, "--workers", 2)
 
 
 def test_it_finds_more_maps_than_random_play_and_names_the_doors(explored, tmp_path):

@@ -91,7 +91,7 @@ def start(*arguments, cwd, before=""):
 def test_25_kills_each_at_random_moments_lose_no_finished_episode(tmp_path, job, size, parent):
     folder, dice, kept = tmp_path / parent / "thicket-1", np.random.default_rng(0), []
     for kill in range(25):
-        process = start(*job, size, 10**6, cwd=tmp_path)
+        process = start(*job, size, 10**6, "--workers", 1 if kill % 5 else 2, cwd=tmp_path)
         if kill % 3:  # the others come during start-up
             wait_for(lambda: count(folder) > len(kept), process)  # noqa: B023
         time.sleep(dice.uniform(0, 0.15 if kill % 3 else 0.8))
@@ -143,7 +143,17 @@ def test_a_full_disk_gets_one_message_and_the_same_command_resumes(tmp_path, job
 def test_trainscene_leaves_no_weights_until_they_are_whole(tmp_path):
     game = extension(tmp_path / "g.toml", 'last_link = "lodge"')
     gbpixel("collect", game, "--decisions", 900, "--out", tmp_path / "c")
-    flags = "--positive-select", "map=1", "--first", 2, "--steps", 100, "--allow", "place"
+    flags = (
+        "--positive-select",
+        "map=1",
+        "--first",
+        2,
+        "--steps",
+        60,
+        "--no-patch",
+        "--allow",
+        "place",
+    )
     job = "trainscene", "home", "--corpus", tmp_path / "c", *flags, "--out", tmp_path / "s"
 
     for how in (signal.SIGINT, signal.SIGKILL):

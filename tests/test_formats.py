@@ -13,7 +13,8 @@ from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.recognisers import Font, Recogniser
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching import Atlas
-from gb_pixel_env.teaching.workbook import Meter, Workbook
+from gb_pixel_env.teaching.meter import Meter
+from gb_pixel_env.teaching.workbook import Workbook
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 from helpers import ROOT, thicket, write
 

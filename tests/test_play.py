@@ -105,7 +105,7 @@ def test_a_trigger_from_key_marks_alone_holds_in_new_live_play(display, tmp_path
     def outing(seed):
         """To the lodge's question and past it, with some fumbling."""
         walk, dice = Walk(seed), np.random.default_rng(seed)
-        while not walk.labels["met_rival"]:
+        while not walk.labels["has_tuft"] or walk.labels["busy"]:
             button = int(dice.integers(6)) if dice.random() < 0.15 else walk.advice[0]
             yield walk.observation, walk.labels["map"] == LODGE and walk.labels["menu"] == 4, button
             walk.press(button)

@@ -132,18 +132,17 @@ def test_stable_baselines_evaluates_it_to_the_last_link():
     assert successes == [True]
 
 
-def test_cloning_teaches_a_new_student_a_stretch_of_the_route(tmp_path):
-    links = 'links = [{ name = "lodge", done = "map=3" }]'
-    game = write(tmp_path / "g.toml", f'format = 1\nextends = "thicket"\nbudget = 100\n{links}')
+def test_cloning_draws_its_curve_and_stops_once_the_student_is_good_enough(tmp_path):
+    links = 'links = [{ name = "home", done = "map=1" }]'
+    game = write(tmp_path / "g.toml", f'format = 1\nextends = "thicket"\nbudget = 30\n{links}')
     goals = write(tmp_path / "goals.toml", "format = 1")
-    rounds = [Round(decisions=1500, steps=200, stray=0.05), Round(1000, 150, 0.03)]
+    rounds = [Round(decisions=100, steps=1, stray=0.05), Round(300, 150, 0.03), Round(9, 9, 0)]
 
-    student = clone(game, goals, tmp_path / "work", rounds, screen=5)
-    written = student.stat().st_mtime_ns
+    student = clone(game, goals, tmp_path / "work", rounds, screen=5, enough=1)
 
     rates = EventAccumulator(str(tmp_path / "work")).Reload().Scalars("crossing/rate")
-    assert [it.step for it in rates] == [200, 350] and rates[-1].value > 0.7
-    assert clone(game, goals, tmp_path / "work", rounds).stat().st_mtime_ns == written
+    assert [(it.step, it.value == 1) for it in rates] == [(1, False), (151, True)]
+    assert student.name == "student-1.npz"
 
 
 def test_adding_a_goal_trains_only_its_adapter(tmp_path):

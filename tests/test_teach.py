@@ -69,6 +69,8 @@ def taught(tmp_path_factory):
         "--rom",
         ROM,
         "--json",
+        "--workers",
+        1,
         before=TINY_EFFORT + SHORT_TRIAL,
     )
     folder, kept = home / "taught" / "a-short-walk", {}

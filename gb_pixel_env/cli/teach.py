@@ -38,13 +38,7 @@ def execute(options: argparse.Namespace) -> common.Result:
                 print(line, file=sys.stderr, flush=True)
             said[-1] = doing
 
-        again = (
-            options.game not in catalogue.built_in()
-            and recipe_path(Path(options.game), KIND).exists()
-        )
-        folder = options.out or Path(
-            options.game if again else f"taught/{file_stem(game.profile.name)}"
-        )
+        folder = options.out or _default_folder(options.game, game.profile.name)
         course = Course(
             game, folder, EFFORTS[options.effort], until=options.until, seed=options.seed,
             workers=options.workers, listener=listener,
@@ -55,6 +49,12 @@ def execute(options: argparse.Namespace) -> common.Result:
             result = course.teach()
             write_json(recipe_path(folder, KIND), KIND, FORMAT, recipe | result)
     return result
+
+
+def _default_folder(game: str, name: str) -> Path:
+    """Always the same one, so that the same command resumes. A taught folder is its own."""
+    taught = game not in catalogue.built_in() and recipe_path(Path(game), KIND).exists()
+    return Path(game) if taught else Path("taught", file_stem(name))
 
 
 def show(result: common.Result) -> None:
@@ -78,21 +78,12 @@ def show(result: common.Result) -> None:
 
 
 def _show_student(result: common.Result) -> None:
-    common.print_table(
-        ["trigger", "verdict", "false fires", "caught"],
-        [
-            [
-                name,
-                it["verdict"],
-                *(
-                    "{false_fires:,}/{probed:,} {caught:,}/{occurrences:,}".format(**it).split()
-                    if it.get("probed")
-                    else "--"
-                ),
-            ]
-            for name, it in result["triggers"].items()
-        ],
-    )
+    def figures(it: common.Result) -> list[object]:
+        counts = "{false_fires:,}/{probed:,}", "{caught:,}/{occurrences:,}"
+        return [it["verdict"], *(text.format(**it) if it.get("probed") else "" for text in counts)]
+
+    rows = [[name, *figures(it)] for name, it in result["triggers"].items()]
+    common.print_table(["trigger", "verdict", "false fires", "caught"], rows)
     for warning in result["warnings"]:
         print(f"Warning: {warning}")
     for name, it in result["triggers"].items():

@@ -46,10 +46,10 @@ class Corpus:
                 except Damaged:
                     self.damaged.append(path)
         if self.damaged and not (skip_damaged and self.episodes):
-            names = ", ".join(map(str, self.damaged[:5])) + " and more" * (len(self.damaged) > 5)
+            first, more = self.damaged[0], len(self.damaged) - 1
             raise BadInput(
-                f"These episode files are damaged: {names}. Restore them, or move them out: "
-                f"the other {len(self.episodes):,} episodes are whole, and open without them."
+                f"{first} is damaged{f', as are {more} more' if more else ''}. Restore it, or move "
+                f"it out: the other {len(self.episodes):,} episodes are whole, and open without it."
             )
 
     @classmethod

@@ -164,9 +164,8 @@ def _read(path: Path, children: tuple[Path, ...]) -> tuple[Table, tuple[Path, ..
     for key in ("rom", "state"):
         if key in table:
             table.content[key] = str(table.path(key, whole_path.parent))
-    if isinstance(table.content.get("goals"), str):
-        goal_file = read_toml(table.path("goals", whole_path.parent), "goal file", FORMAT)
-        table.content["goals"] = [goal.content for goal in goal_file.tables("goals")]
+    if isinstance(table.content.get("goals"), str):  # read only when it is to be taught
+        table.content["goals"] = [str(table.path("goals", whole_path.parent))]
     if "extends" not in table:
         return table, (whole_path,)
     base_path = table.parsed(
@@ -178,8 +177,8 @@ def _read(path: Path, children: tuple[Path, ...]) -> tuple[Table, tuple[Path, ..
     for key in ("labels", "text", "route", "scenes"):
         if key in base and key in table:
             merged[key] = {**base.get(key, dict), **table.get(key, dict)}
-    if goals := [*base.tables("goals"), *table.tables("goals")]:
-        merged["goals"] = list({goal.get("name", str): goal.content for goal in goals}.values())
+    if "goals" in base and "goals" in table:
+        merged["goals"] = [*base.get("goals", list), *table.get("goals", list)]
     if "links" in table and "last_link" not in table:
         merged.pop("last_link", None)
     return Table(merged, table.where), (whole_path, *paths)

@@ -33,8 +33,9 @@ _SAVED_EVERY = 30  # decisions. A save costs about as much, and the rest of a wa
 _AT_ONCE = 4  # trips planned before the last one's findings are in, however many workers there are
 _COLD_BOOTS = 0.02
 _SPENT = 0.01  # what a cell with no untried step is still worth, in untried steps
-# Memory holds more than a cell tells, such as what is in the bag, so later visits replace some.
-_REPLACED = 0.25
+# Memory holds more than a cell tells, such as what is in the bag. So a way with more talks on it
+# replaces one with fewer, and each talk that a way lacks makes it this much less worth taking.
+_TALK_MISSED, _MOST_MISSED = 0.4, 3
 
 
 class Way(NamedTuple):
@@ -43,7 +44,7 @@ class Way(NamedTuple):
     moment: Any
     seed: int
     buttons: bytes
-    depth: int  # decisions since the reset
+    talks: frozenset[Cell] = frozenset()  # where A did something on the way
 
 
 class Findings(NamedTuple):
@@ -52,8 +53,9 @@ class Findings(NamedTuple):
     packed: bytes
     moments: list[Any]  # the way's own, and one after every _SAVED_EVERY of the buttons
     buttons: bytes
-    cells: list[Cell]
+    cells: list[tuple[Cell, frozenset[Cell]]]  # each with the trip's talks so far
     steps: Steps
+    doubtful: Steps
 
 
 class _Traveller:
@@ -89,10 +91,13 @@ class _Traveller:
 
         for button in way.buttons:
             press(button)
-        roamer, cells = Roamer(steps, seed), [self._cell(game.observation)]
+        roamer, cell, cells = Roamer(steps, seed), self._cell(game.observation), []
         for _ in range(min(TRIP, game.budget)):
-            cells.append(press(roamer.choose(cells[-1], game.observation)))
-        return Findings(writer.pack(), moments, bytes(buttons), cells[1:], roamer.learnt)
+            cell = press(roamer.choose(cell, game.observation))
+            cells.append((cell, roamer.talks))
+        return Findings(
+            writer.pack(), moments, bytes(buttons), cells, roamer.learnt, roamer.doubtful
+        )
 
     def _cell(self, stack: Pixels) -> Cell:
         values = tuple(self._game.read_labels()[name] for name in self._names)
@@ -112,42 +117,48 @@ class _Archive:
     def __init__(self, seed: int) -> None:
         self._dice = np.random.default_rng([seed, 6])
         self.areas: dict[Hashable, dict[Cell, _Place]] = defaultdict(dict)
-        self.steps: Steps = {}
+        self._steps: Steps = {}
+        self._doubtful: Steps = {}
         self._trips: Counter[Hashable] = Counter()
 
     def choose(self, seed: int) -> Way:
         """An area with much untried and few trips, and then such a cell with few visits."""
         if not self.areas or self._dice.random() < _COLD_BOOTS:
-            return Way(None, seed, b"", 0)
+            return Way(None, seed, b"")
+        steps = self._steps | self._doubtful
         promise = {
-            area: [
-                _SPENT + sum(not expected(self.steps, cell, way) for way in range(A))
-                for cell in its
-            ]
+            area: [_SPENT + sum(not expected(steps, cell, way) for way in range(A)) for cell in its]
             for area, its in self.areas.items()
         }
         area = self._draw(
             list(promise), [sum(its) / (1 + self._trips[it]) ** 2 for it, its in promise.items()]
         )
         places = list(self.areas[area].values())
-        place: _Place = self._draw(
-            places,
-            [its / (1 + it.visits) ** 3 for it, its in zip(places, promise[area], strict=True)],
-        )
+        most = max(len(it.way.talks) for it in places)
+        weights = [
+            its / (1 + it.visits) ** 3 * _TALK_MISSED ** min(most - len(it.way.talks), _MOST_MISSED)
+            for it, its in zip(places, promise[area], strict=True)
+        ]
+        place: _Place = self._draw(places, weights)
         self._trips[area] += 1
         place.visits += 1
         return place.way
 
+    def beliefs(self) -> Steps:
+        """For a trip. It doubts only half, so that no one talker holds up every trip."""
+        return self._steps | {step: None for step in self._doubtful if self._dice.random() < 0.5}
+
     def note(self, way: Way, findings: Findings) -> None:
-        self.steps |= findings.steps
-        firsts = {cell: n for n, cell in reversed(list(enumerate(findings.cells, 1)))}
-        for cell, roamed in firsts.items():
+        self._steps |= findings.steps
+        self._doubtful |= findings.doubtful
+        firsts = {it: n for n, it in reversed(list(enumerate(findings.cells, 1)))}
+        for (cell, talks), roamed in firsts.items():
             saved = (pressed := len(way.buttons) + roamed) // _SAVED_EVERY
             buttons = findings.buttons[saved * _SAVED_EVERY : pressed]
-            new = Way(findings.moments[saved], way.seed, buttons, way.depth + roamed)
+            new = Way(findings.moments[saved], way.seed, buttons, way.talks | talks)
             known = self.areas[cell[0]].setdefault(cell, _Place(new))
             known.visits += 1
-            if new.depth > known.way.depth and self._dice.random() < _REPLACED:
+            if len(new.talks) > len(known.way.talks):
                 known.way = new
 
     def _draw(self, items: list[Any], weights: list[float]) -> Any:
@@ -181,7 +192,7 @@ def explore(
                 if not isinstance(findings, Lost):
                     archive.note(way, findings)
             planned.append((number, archive.choose(number)))
-            yield *planned[-1], dict(archive.steps)
+            yield *planned[-1], archive.beliefs()
 
     done = 0
     with contextlib.closing(in_order(_Traveller(game), trips(), workers, ahead=_AT_ONCE)) as work:

@@ -18,9 +18,8 @@ from gb_pixel_env.network import Crop
 from gb_pixel_env.recognisers import Font, Phrase, Recogniser
 from gb_pixel_env.recognisers.finding import KINDS
 from gb_pixel_env.recognisers.scene import Scene
-from gb_pixel_env.tables import Table
-from gb_pixel_env.wrappers import GoalMachine
-from gb_pixel_env.wrappers.goal_file import parse_goals
+from gb_pixel_env.tables import Table, read_toml
+from gb_pixel_env.wrappers import GoalMachine, goal_file
 
 Content = dict[str, Any]
 _ON_A_RECOGNISER = ("above", "below", "released")
@@ -44,6 +43,7 @@ class Plan:
     """Building one checks the scenes and goals, before any of them is trained.
 
     Attributes:
+        all_goals: Each goal's table.
         given: Recognisers that the goals name, and that lie ready beside the profile.
         phrases: The printed words that the goals look for.
     """
@@ -57,15 +57,17 @@ class Plan:
             if name != file_stem(name) or f"{name}.npz" == catalogue.STUDENT:
                 raise tables.error(f"{name!r} cannot name a scene. Try {file_stem(name)}-scene.")
             self.scenes[name] = self._scene(name, tables.table(name))
+        self.all_goals = _merged_goals(profile.table)
+        goals = Table({"goals": self.all_goals}, profile.table.where)
         used = GoalMachine(
-            parse_goals(profile.table, self._stand_in, self._blank_font)
+            goal_file.parse_goals(goals, self._stand_in, self._blank_font)
         ).thresholds()
         self.phrases = [it.recogniser.text for it in used if isinstance(it.recogniser, Phrase)]
 
     def goals(self, built: Collection[str], *, font: bool = True) -> list[Content]:
         """The goals that can fire with just those scenes. One that is not built never fires,
         and with no font, nor does a phrase."""
-        goals = [goal.content for goal in self._profile.table.tables("goals")]
+        goals = self.all_goals
         while True:
             pruner = _Pruner({*built, *self.given}, {goal["name"] for goal in goals}, font)
             kept = [goal for goal in map(pruner.goal, goals) if goal]
@@ -115,6 +117,17 @@ class Plan:
             raise BadInput("'says' needs to know where text is. Add a [text] table to the profile.")
         glyphs = {letter: np.full((8, 8), code, np.uint8) for letter, code in text.codes.items()}
         return Font(glyphs, rows=text.rows)
+
+
+def _merged_goals(profile: Table) -> list[Content]:
+    """Those of the profile and of all that it extends. A later one replaces its namesake."""
+    goals: list[Table] = []
+    for entry in profile.get("goals", list, []):
+        if isinstance(entry, str):
+            goals += read_toml(Path(entry), "goal file", goal_file.FORMAT).tables("goals")
+        else:
+            goals += Table({"goals": [entry]}, profile.where).tables("goals")
+    return list({goal.get("name", str): goal.content for goal in goals}.values())
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,16 @@ import numpy as np
 from gb_pixel_env.observation import A, B, Pixels
 
 Cell = tuple[Hashable, ...]  # its first part is its area
-Steps = dict[tuple[Cell, int], Cell]
-_FORGOTTEN = 0.02  # of the steps, on each trip: a door that was shut may since have opened
-_AT_RANDOM, _STRAIGHT_ON = 0.05, 0.8
+Steps = dict[tuple[Cell, int], Cell | None]  # None for a step to try, whatever its neighbours say
+_FORGOTTEN = 0.005  # of the steps, on each trip: a door that was shut may since have opened
+_AT_RANDOM, _STRAIGHT_ON, _READ_ON = 0.05, 0.8, 0.85
 _STIRRED = 2.0  # mean change of grey level, above which A is taken to have done something
 
 
 def expected(steps: Steps, cell: Cell, direction: int) -> Cell | None:
     """Where a step is known to lead, or must, because three others go round to there."""
-    if end := steps.get((cell, direction)):
-        return end
+    if (cell, direction) in steps:
+        return steps[cell, direction]
     for aside in (direction ^ 2, direction ^ 3):
         way = [cell]
         for turn in (aside, direction, aside ^ 1):
@@ -31,11 +31,17 @@ def expected(steps: Steps, cell: Cell, direction: int) -> Cell | None:
     return None
 
 
+def _differ(frame: Pixels, other: Pixels | None) -> bool:
+    return other is not None and bool(np.abs(frame.astype(int) - other).mean() > _STIRRED)
+
+
 class Roamer:
     """
     Attributes:
         steps: Where it believes that each direction leads, including what this trip has shown.
         learnt: What this trip has shown.
+        doubtful: Steps that led to a text box. They stay worth trying, as a locked door does.
+        talks: The cells in which A has done something.
     """
 
     def __init__(self, steps: Steps, seed: int) -> None:
@@ -46,22 +52,28 @@ class Roamer:
         }
         self.learnt: Steps = {}
         self._last: tuple[Cell, int] | None = None
-        self._bump: tuple[Cell, int] | None = None
+        self.doubtful: Steps = {}
+        self.talks: frozenset[Cell] = frozenset()
+        self._before: Pixels | None = None
+        self._recent: deque[tuple[Cell, int]] = deque(maxlen=2)
 
     def choose(self, cell: Cell, stack: Pixels) -> int:
-        """After a bump it tries A on what is in the way, for as long as that does something."""
+        """After a bump it tries A on what is in the way, until the picture is as it was."""
         last, button = self._last, None
         if last and last[1] < A:
             self.steps[last] = self.learnt[last] = cell
             back = cell, last[1] ^ 1
             if cell != last[0] and cell[0] == last[0][0] and back not in self.steps:
                 self.steps[back] = self.learnt[back] = last[0]  # until that proves wrong
-            if cell == last[0]:
-                self._bump, button = last, A
-        elif last and np.abs(stack[-1].astype(int) - stack[-2]).mean() > _STIRRED:
-            if self._bump:  # perhaps a text box stopped that step, and no wall
-                self.learnt.pop(self._bump, None)
-            button = A if self._dice.random() < _STRAIGHT_ON else None
+            self._recent.append(last)
+            button = A if cell == last[0] else None
+            if button is None:  # after a bump, a text box may already be open
+                self._before = stack[-1]
+        elif last and _differ(stack[-1], self._before) and self._dice.random() < _READ_ON:
+            button = A
+        if last and last[1] == A and _differ(stack[-1], stack[-2]):
+            self.doubtful |= dict.fromkeys(self._recent)
+            self.talks |= {cell}
         if button is None and self._dice.random() > _AT_RANDOM:
             button = self._towards_the_untried(cell, last[1] if last else None)
         if button is None:
