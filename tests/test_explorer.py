@@ -26,12 +26,17 @@ def explored(tmp_path_factory):
     return game, folder / "c", collect(game, folder / "c", "explore", 3000, "--workers", 2)
 
 
-def test_it_finds_more_maps_than_random_play_and_names_the_doors(explored, tmp_path):
-    game, _, result = explored
+def places(folder):
+    labels = [episode.labels() for episode in Corpus(folder)]
+    return {cell for it in labels for cell in zip(it["map"], it["x"], it["y"], strict=True)}
 
-    random = collect(game, tmp_path, "random", result["decisions"])
 
-    assert len(result["maps"]) > len(random["maps"])
+def test_it_finds_more_places_than_random_play_and_names_the_doors(explored, tmp_path):
+    game, folder, result = explored
+
+    collect(game, tmp_path, "random", 3000)
+
+    assert len(places(folder)) > 1.5 * len(places(tmp_path)) and len(result["maps"]) >= 4
     assert {"from": [1, 3, 6], "to": 2} in result["doors"]
 
 
@@ -59,11 +64,11 @@ def test_it_resumes_to_the_same_corpus_on_any_number_of_workers(explored, tmp_pa
 def test_with_only_the_picture_to_go_by_it_still_gets_further(tmp_path):
     game = write(tmp_path / "g.toml", START + "place = { address = 0xC104, bytes = 3 }")  # unused
 
-    def places(driver):
+    def reached(driver):
         collect(game, tmp_path / driver, driver, 3000)
         return {it for episode in Corpus(tmp_path / driver) for it in episode.labels()["place"]}
 
-    assert len(places("explore")) > len(places("random"))
+    assert len(reached("explore")) > len(reached("random"))
 
 
 @pytest.mark.parametrize(("midway", "roles"), [(False, "+....---+.."), (True, ".....---+..")])

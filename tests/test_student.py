@@ -136,12 +136,12 @@ def test_cloning_draws_its_curve_and_stops_once_the_student_is_good_enough(tmp_p
     links = 'links = [{ name = "home", done = "map=1" }]'
     game = write(tmp_path / "g.toml", f'format = 1\nextends = "thicket"\nbudget = 30\n{links}')
     goals = write(tmp_path / "goals.toml", "format = 1")
-    rounds = [Round(decisions=100, steps=1, stray=0.05), Round(300, 150, 0.03), Round(9, 9, 0)]
+    rounds = [Round(decisions=100, steps=2, stray=0.05), Round(300, 150, 0.03), Round(9, 9, 0)]
 
     student = clone(game, goals, tmp_path / "work", rounds, screen=5, enough=1)
 
     rates = EventAccumulator(str(tmp_path / "work")).Reload().Scalars("crossing/rate")
-    assert [(it.step, it.value == 1) for it in rates] == [(1, False), (151, True)]
+    assert [(it.step, it.value == 1) for it in rates] == [(2, False), (152, True)]
     assert student.name == "student-1.npz"
 
 

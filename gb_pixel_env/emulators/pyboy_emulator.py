@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import itertools
 import warnings
@@ -56,21 +57,25 @@ class PyBoyEmulator:
         self, button: str | None, hold: int, idle: int, each_frame: Callable[[], None] | None = None
     ) -> None:
         # Both edges happen here because a queued press would survive load().
-        if button is None:
-            idle += hold
-        else:
-            self._pyboy.button_press(button)
-            self._run(hold, False, each_frame)
-            self._pyboy.button_release(button)
-        self._run(idle, True, each_frame)
+        usual = each_frame is None and hold + idle <= MOST_FRAMES
+        tick = self._pyboy.tick if usual else functools.partial(self._in_pieces, each_frame)
+        with watchdog:
+            if button is None:
+                idle += hold
+            else:
+                self._pyboy.button_press(button)
+                tick(hold, False, False)
+                self._pyboy.button_release(button)
+            tick(idle, True, False)
         self._has_drawn = True
 
-    def _run(self, frames: int, draw: bool, each_frame: Callable[[], None] | None) -> None:
+    def _in_pieces(
+        self, each_frame: Callable[[], None] | None, frames: int, draw: bool, sound: bool
+    ) -> None:
         most = 1 if each_frame else MOST_FRAMES
-        while frames > 0:
+        for left in range(frames, 0, -most):
             with watchdog:
-                self._pyboy.tick(min(frames, most), draw or bool(each_frame), False)
-            frames -= most
+                self._pyboy.tick(min(left, most), draw or bool(each_frame), sound)
             if each_frame:
                 each_frame()
 
