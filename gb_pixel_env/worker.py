@@ -23,7 +23,11 @@ from gb_pixel_env.emulators.watchdog import watchdog
 ATTEMPTS = 3  # at one item, when its worker dies
 HUNG, DIED = "emulator hung", "worker died"
 _HUNG_EXIT = 70
-_SERVE = "import sys; sys.path[:] = sys.argv[1:]; from gb_pixel_env.worker import serve; serve()"
+# Answers get a pipe of their own before any import, because libraries print.
+_SERVE = (
+    "import os, sys; pipe = os.dup(1); os.dup2(2, 1); sys.path[:] = sys.argv[1:]; "
+    "from gb_pixel_env.worker import serve; serve(pipe)"
+)
 
 
 @dataclass(frozen=True)
@@ -93,10 +97,9 @@ class Worker:
         return process.wait()
 
 
-def serve() -> None:
+def serve(pipe: int) -> None:
     """A worker's life. It ends with its pipe, and so with its parent, however that dies."""
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # libraries print
+    answers = os.fdopen(pipe, "wb")
     messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def listen() -> None:

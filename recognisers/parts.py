@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.corpus.folder import shared_labels
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.recognisers.coverage import areas
 from gb_pixel_env.recognisers.scene import Roles, Rows, Scene
@@ -46,8 +47,7 @@ class Dealer:
     """Reads corpora under a scene. An episode that it has met before is left out."""
 
     def __init__(self, scene: Scene, corpora: list[Corpus], seed: int, workers: int) -> None:
-        first, *others = (corpus.label_names for corpus in corpora)
-        self.roles = Roles(scene, [name for name in first if all(name in it for it in others)])
+        self.roles = Roles(scene, shared_labels([it for corpus in corpora for it in corpus]))
         self._seed, self._workers = seed, workers
         self._met: set[str] = set()
         self._parts = Parts()

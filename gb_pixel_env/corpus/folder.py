@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gb_pixel_env.corpus.episode import Episode
@@ -21,6 +21,12 @@ def add_episode(folder: Path, packed: bytes) -> None:
     """The number keeps the order; the hash keeps two writers from taking one name."""
     name = f"episode-{len(episode_paths(folder)):06d}-{hashlib.sha256(packed).hexdigest()[:8]}.npz"
     write_whole(folder / name, packed)
+
+
+def shared_labels(episodes: Sequence[Episode]) -> list[str]:
+    """The labels that every episode has."""
+    first = episodes[0].label_names if episodes else ()
+    return [name for name in first if all(name in episode.label_names for episode in episodes)]
 
 
 class Corpus:
@@ -69,9 +75,7 @@ class Corpus:
 
     @property
     def label_names(self) -> list[str]:
-        """The labels that every episode has."""
-        first = self.episodes[0].label_names if self.episodes else ()
-        return [name for name in first if all(name in episode.label_names for episode in self)]
+        return shared_labels(self.episodes)
 
     @property
     def sha256(self) -> str:
