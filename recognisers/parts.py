@@ -18,11 +18,15 @@ SCOUT_ROWS = 60_000
 
 
 class TooRare(BadInput):
-    """The play holds too little of the scene, or of anything else, for a verdict."""
+    """The play holds too little of the scene, or of anything else, for a verdict.
 
-    def __init__(self, message: str, *, never: bool = False) -> None:
-        super().__init__(message)
-        self.never = never
+    Attributes:
+        cause: The message without its fix, which names flags of ``trainscene``.
+    """
+
+    def __init__(self, cause: str, fix: str = "", *, never: bool = False) -> None:
+        super().__init__(f"{cause} {fix}".rstrip())
+        self.cause, self.never = cause, never
 
 
 @dataclass
@@ -114,8 +118,9 @@ class Dealer:
             raise TooRare(
                 f"{self.roles.positive.text!r} selects {count} occurrences in {showing} of "
                 f"{len(deck)} episodes; a verdict needs {FEWEST_OCCURRENCES} in at least "
-                f"{episodes_needed}. {self._values_seen(deck)} Collect more, or loosen the "
-                "selector (a scene shorter than four decisions needs --stack newest).",
+                f"{episodes_needed}. {self._values_seen(deck)}",
+                "Collect more, or loosen the selector (a scene shorter than four decisions needs "
+                "--stack newest).",
                 never=not count,
             )
         if count < COMFORTABLE_OCCURRENCES:
@@ -137,8 +142,8 @@ class Dealer:
     def _check_negatives(self, part: list[Rows], name: str) -> None:
         if not any(rows.negative.any() for rows in part):
             raise TooRare(
-                f"The {name} has no negative row: all are selected, held or ignored. "
-                "Narrow the selectors, or add play from outside the scene."
+                f"The {name} has no negative row: all are selected, held or ignored.",
+                "Narrow the selectors, or add play from outside the scene.",
             )
 
     def _finish(self) -> Parts:
@@ -146,7 +151,8 @@ class Dealer:
         if not any(rows.windows for rows in parts.probe):
             raise TooRare(
                 f"The probe has no occurrence of {self.roles.positive.text!r} outside the corpus, "
-                "so a blind trigger would pass. Give --probe other episodes, in which it happens."
+                "so a blind trigger would pass.",
+                "Give --probe other episodes, in which it happens.",
             )
         self._check_negatives(parts.probe, "probe")
         everything = (*parts.training, *parts.tuning, *parts.scouts, *parts.probe)

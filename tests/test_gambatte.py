@@ -14,8 +14,6 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from gb_pixel_env import BadInput
-from gb_pixel_env.recognisers import Font
-from gb_pixel_env.teaching.fonts import read_font
 from helpers import DOWN, RIGHT, ROM, UP, frames_of, gbpixel, thicket, write
 
 BUTTONS = np.random.default_rng(0).integers(6, size=60)
@@ -45,8 +43,6 @@ def test_it_reads_the_memory_that_pyboy_does():
     for address, count in [(0x3F80, 300), (0x8800, 999), (0xC104, 20), (0xFF47, 1), (0xFFFF, 1)]:
         assert ours.emulator.read(address, count) == pyboy.emulator.read(address, count)
     assert ours.emulator.read(0xE104, 20) == ours.emulator.read(0xC104, 20)
-    glyphs = read_font(ours).glyphs
-    assert all((glyphs[it] == glyph).all() for it, glyph in Font.load("thicket").glyphs.items())
 
 
 def test_instances_in_one_process_keep_to_themselves():

@@ -7,7 +7,7 @@ import pytest
 from gb_pixel_env import BadInput
 from gb_pixel_env.observation import pool
 from gb_pixel_env.recognisers import Font, Phrase
-from gb_pixel_env.teaching.fonts import read_font
+from gb_pixel_env.teaching.trial import play_trial
 from gb_pixel_env.wrappers import GoalMachine, Goals, load_goals
 from helpers import THICKET, thicket, write
 
@@ -21,11 +21,10 @@ def printed(text, row=14, x=8):
     return np.stack([pool(screen)] * 4)
 
 
-def test_the_shipped_font_is_the_cartridges():
-    env = thicket()
-    env.reset(seed=0)
-
-    read = read_font(env.unwrapped)
+@pytest.mark.parametrize("emulator", ["pyboy", "gambatte"])
+def test_the_shipped_font_is_the_one_that_play_shows(emulator):
+    with thicket(emulator=emulator) as env:
+        read = play_trial(env.unwrapped, {}, seed=0, decisions=100).font
 
     assert read.rows == FONT.rows == (14, 16)
     assert all((read.glyphs[letter] == glyph).all() for letter, glyph in FONT.glyphs.items())

@@ -6,7 +6,6 @@ Public save states are used if $GBPIXEL_STATES names a folder of them: see docs/
 import os
 import tomllib
 from pathlib import Path
-from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -21,7 +20,7 @@ from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.observation import pool
 from gb_pixel_env.recognisers import Phrase
 from gb_pixel_env.teaching import Atlas, Teacher
-from gb_pixel_env.teaching.fonts import font_on_show, read_font
+from gb_pixel_env.teaching.fonts import font_on_show
 from gb_pixel_env.teaching.plan import Plan
 from helpers import DOWN, LEFT, RIGHT, ROM, ROOT, THICKET, UP, A, B, cartridge, gbpixel
 
@@ -316,9 +315,8 @@ def test_the_font_is_learnt_and_an_open_box_is_read_from_the_pooled_screen(load)
     assert not any(Phrase(words, font)(stack) for words in ("Champion", *Plan(RED).phrases))
 
     emulator, labels = load("beat_champion")  # whose box is open, but still empty
-    again = read_font(SimpleNamespace(emulator=emulator, profile=RED))
     assert (labels["box"], labels["lettered"]) == (1, 0)
-    assert np.array_equal([*again.glyphs.values()], [*font.glyphs.values()])
+    assert font_on_show(emulator, RED.text) is None
     assert not Phrase("champ", font)(np.stack([pool(emulator.grey())] * 4))
     assert font_on_show(load("home")[0], RED.text) is None
 

@@ -112,6 +112,8 @@ def test_a_failed_link_is_named_and_the_rest_is_still_taught(taught):
         assert screenshot.size == (480, 432)
     assert [it["verdict"] for it in result["triggers"].values()] == ["ship", "not met"]
     assert result["goals"] == ["outdoors"] and result["crossed"] >= 5
+    assert result["warnings"] == ["These goals are left out, for want of a trigger: fight."]
+    assert {it["result"] for it in result["check"]["checks"]} == {"ok"}
 
 
 def test_run_and_gym_make_take_the_folder_wherever_it_is_moved(taught, tmp_path):

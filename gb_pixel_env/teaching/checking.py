@@ -26,7 +26,8 @@ from gb_pixel_env.teaching.crop_sheet import crop_sheet
 from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.teaching.trial import Trial, play_trial
 
-PICTURE, FONT = "check.png", "font"
+PICTURE = "check.png"
+ROM, FONT, LINKS = "ROM", "font", "links"
 OK, WARN, FAIL = "ok", "warn", "fail"
 _TRIAL, _PRODS = 1500, 60  # decisions
 _LIBRARIES = ("gb-pixel-env", "pyboy", "gymnasium", "numpy", "onnxruntime")
@@ -84,8 +85,8 @@ def _identity(game: GBPixelEnv) -> Check:
         f"cartridge type {rom.kind:02X}, SHA-1 {rom.sha1}."
     )
     if game.profile.sha1:
-        return Check("ROM", OK, f"{facts} The profile expects that.")
-    return Check("ROM", WARN, f'{facts} To pin it, add: sha1 = ["{rom.sha1}"]')
+        return Check(ROM, OK, f"{facts} The profile expects that.")
+    return Check(ROM, WARN, f'{facts} To pin it, add: sha1 = ["{rom.sha1}"]')
 
 
 def _start(game: GBPixelEnv, trial: Trial, seed: int) -> Check:
@@ -174,4 +175,4 @@ def _links(game: GBPixelEnv, trial: Trial) -> Iterator[Check]:
             while met < len(profile.links) and profile.links[met].done(labels):
                 met += 1
         finished = f"finished {met} of {len(profile.links)} in {len(trial.labels):,} decisions"
-        yield Check("links", OK if met else WARN, f"The teacher {finished}, learning the walls.")
+        yield Check(LINKS, OK if met else WARN, f"The teacher {finished}, learning the walls.")

@@ -27,6 +27,7 @@ from gb_pixel_env.teaching.workbook import Result, Workbook, digest, meaning
 WORK = "work"
 _CHECK, _WALK, _CLONE, _EVALUATE = "checking", "walking the route", "cloning", "evaluating"
 _SURVEY, _WALKS, _WALK_SEED = 100_000, 8, 90_000
+_SETTLED_BY_TEACHING = checking.ROM, checking.LINKS  # it pins the one, and walks the other
 _MEANING = ("select", "hold", "stack", "first", "skip")  # of a scene; the rest is how it is learnt
 
 
@@ -85,7 +86,7 @@ class Course:
         warnings, earlier = self._warnings(scenes, phrases), self._folder / WORK / "earlier"
         if replaced := publish(self._draft.files, self._folder, earlier):
             warnings.append(f"The earlier {', '.join(replaced)} moved to {earlier}.")
-        excused = (SHIP, NOT_MET, TOO_RARE) if self._last_link else (SHIP, NOT_MET)
+        excused = (*self._expected, NOT_MET)
         whole = not failure and all(it["verdict"] in excused for it in scenes.values())
         return result | {
             "verdict": SHIP if whole else REFUSE,
@@ -95,6 +96,11 @@ class Course:
             "warnings": warnings,
             **self._evaluate(),
         }
+
+    @property
+    def _expected(self) -> tuple[str, ...]:
+        """The verdicts that need no warning. A route that is cut short misses some scenes."""
+        return (SHIP, NOT_MET, TOO_RARE) if self._last_link else (SHIP,)
 
     def _forecast(self) -> None:
         effort, expect = self._effort, self._meter.expect
@@ -116,7 +122,8 @@ class Course:
         # The route may end before any text, so it can still be taught with no font.
         failed = {it["name"] for it in report["checks"] if it["result"] == checking.FAIL}
         ok, picture = failed <= {checking.FONT}, str(folder / checking.PICTURE)
-        return {"ok": ok, "checks": report["checks"], "picture": picture}
+        checks = [it for it in report["checks"] if it["name"] not in _SETTLED_BY_TEACHING]
+        return {"ok": ok, "checks": checks, "picture": picture}
 
     def _walk(self) -> Result | None:
         """Returns the link that failed, if one did."""
@@ -233,7 +240,7 @@ class Course:
         warnings = [
             f"The trigger {name} was not built. {' '.join(it['reasons'])}"
             for name, it in scenes.items()
-            if it["verdict"] != SHIP and not (it["verdict"] == NOT_MET and self._last_link)
+            if it["verdict"] not in self._expected
         ]
         warnings += [
             f"The phrase {name} failed its probe, but is used. {' '.join(it['reasons'])}"

@@ -5,22 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from gb_pixel_env.emulators import Emulator
-from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.text import TextLayout
 from gb_pixel_env.observation import SHADES
 from gb_pixel_env.recognisers import Font
 
 _BACKGROUND_PALETTE = 0xFF47
 _FEWEST_LETTERS = 3
-
-
-def read_font(game: GBPixelEnv) -> Font:
-    """The glyphs now in video memory. Some games load them only while a text box is open."""
-    text = game.profile.text
-    if text is None:
-        raise BadInput(f"The profile of {game.profile.name} has no [text] table. Add one.")
-    return _font(_colours(game.emulator, text), _palette(game.emulator), text)
 
 
 def font_on_show(emulator: Emulator, text: TextLayout) -> Font | None:
@@ -43,7 +33,7 @@ def font_on_show(emulator: Emulator, text: TextLayout) -> Font | None:
     greys[stored] = shown
     if len(np.unique(shown)) < 2 or (greys[stored] != shown).any():
         return None
-    return _font(colours, greys, text)
+    return Font({letter: greys[glyph] for letter, glyph in colours.items()}, rows=text.rows)
 
 
 class FontWatcher:
@@ -74,7 +64,3 @@ def _colours(emulator: Emulator, text: TextLayout) -> dict[str, np.ndarray]:
 def _palette(emulator: Emulator) -> np.ndarray:
     palette = emulator.read(_BACKGROUND_PALETTE, 1)[0]
     return np.array([SHADES[palette >> 2 * colour & 3] for colour in range(4)], np.uint8)
-
-
-def _font(colours: dict[str, np.ndarray], greys: np.ndarray, text: TextLayout) -> Font:
-    return Font({letter: greys[glyph] for letter, glyph in colours.items()}, rows=text.rows)

@@ -21,6 +21,10 @@ from gb_pixel_env.teaching.workbook import Result, Workbook, digest, meaning
 
 SHIP, REFUSE, TOO_RARE, NOT_MET = "ship", "refuse", "too rare", "not met"
 _FIGURES = ("verdict", "reasons", "threshold", "false_fires", "probed", "caught", "occurrences")
+_RARE_FIX = (
+    "Change the scene's 'select' (one shorter than four decisions needs stack = \"newest\"), "
+    "or use --effort full."
+)
 
 
 @dataclass
@@ -99,7 +103,7 @@ class Triggers:
             except TooRare as error:
                 if error.never:
                     return {"verdict": NOT_MET, "reasons": ["It never happened on the way."]}
-                result: Result = {"verdict": TOO_RARE, "reasons": [str(error)]}
+                result: Result = {"verdict": TOO_RARE, "reasons": [error.cause, _RARE_FIX]}
                 continue
             result = _figures(write_verdict(verdict, folder)) | {"attempts": spent + 1}
             if verdict.probe is None:  # more play cannot mend a poisoned pile
@@ -115,7 +119,7 @@ class Triggers:
         try:
             verdict = probe_phrase(scene, phrase, corpus, workers=self.workers)
         except TooRare as error:
-            return {"verdict": NOT_MET if error.never else "not probed", "reasons": [str(error)]}
+            return {"verdict": NOT_MET if error.never else "not probed", "reasons": [error.cause]}
         return _figures(write_verdict(verdict, folder, font=str(font)))
 
 
