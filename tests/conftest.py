@@ -1,3 +1,7 @@
+import contextlib
+import signal
+
+import psutil
 import pytest
 from hypothesis import settings
 
@@ -14,6 +18,23 @@ def one_worker_by_default():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("gb_pixel_env.cli.common.usable_cores", lambda: 1)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_is_heard():
+    """A shell starts a background job with SIGINT ignored, and its children inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture
+def no_job_outlives_it():
+    """For a test that starts endless commands, and may fail before it stops them."""
+    before = set(psutil.Process().children())
+    yield
+    for process in set(psutil.Process().children()) - before:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if "gb_pixel_env.cli" in " ".join(process.cmdline()):
+                process.kill()
 
 
 @pytest.fixture(scope="session")

@@ -29,6 +29,8 @@ from helpers import (
     write,
 )
 
+pytestmark = pytest.mark.usefixtures("no_job_outlives_it")
+
 COLLECT = "collect", "--driver", "random", "--budget", 60, "--workers", 2
 RUN = "run", "--policy", "random", "--goals", "none", "--budget", 60, "--workers", 2, "--no-film"
 
