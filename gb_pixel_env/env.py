@@ -23,6 +23,7 @@ from gb_pixel_env.observation import BUTTONS, SHAPE, STACK, Info, Pixels, pool
 
 # Eight rounds of 16 waits by 4 holds allow 2**48 timings, so seeds all but never share one.
 _JITTER_ROUNDS, _LONGEST_WAIT, _LONGEST_HOLD = 8, 16, 4
+_last_boot: tuple[object, bytes] = None, b""
 
 
 class GBPixelEnv(gym.Env[Pixels, Any]):
@@ -83,10 +84,8 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Pixels, Info]:
         super().reset(seed=seed)
-        if self._start is None:  # cold boots are identical, so one serves every episode
-            for press in self.profile.start:
-                self.emulator.press(*press)
-            self._start = self.emulator.save()
+        if self._start is None:
+            self._start = self._boot()
         self.emulator.load(self._start)
         if self._jitter:
             self._stir()
@@ -171,6 +170,16 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self.emulator = open_emulator(self._back_end, self.rom)
         if self.started:
             self.emulator.load(attributes["emulator"])
+
+    def _boot(self) -> bytes:
+        """Cold boots are identical, so one serves every episode, and the next environments too."""
+        global _last_boot
+        recipe, (known, state) = (self._back_end, self.rom.sha1, self.profile.start), _last_boot
+        if recipe != known or not isinstance(self._back_end, str):
+            for press in self.profile.start:
+                self.emulator.press(*press)
+            _last_boot = recipe, (state := self.emulator.save())
+        return state
 
     def _next_info(self) -> Info:
         self._labels = None

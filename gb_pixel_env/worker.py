@@ -23,10 +23,12 @@ from gb_pixel_env.emulators.watchdog import watchdog
 ATTEMPTS = 3  # at one item, when its worker dies
 HUNG, DIED = "emulator hung", "worker died"
 _HUNG_EXIT = 70
-# Answers get a pipe of their own before any import, because libraries print.
+# Answers get a pipe of their own before any import, because libraries print. PyBoy is kept from
+# loading SDL, which is slow and serves only for windows.
 _SERVE = (
     "import os, sys; pipe = os.dup(1); os.dup2(2, 1); sys.path[:] = sys.argv[1:]; "
-    "from gb_pixel_env.worker import serve; serve(pipe)"
+    "sys.modules['sdl2'] = None; from gb_pixel_env.worker import serve; "
+    "del sys.modules['sdl2']; serve(pipe)"
 )
 
 

@@ -1,4 +1,5 @@
 import contextlib
+import fcntl
 import signal
 
 import psutil
@@ -38,12 +39,13 @@ def no_job_outlives_it():
 
 
 @pytest.fixture(scope="session")
-def played(tmp_path_factory):
+def played(tmp_path_factory, worker_id):
     """The folder of a corpus of about a dozen whole games, played by a straying teacher."""
-    folder = tmp_path_factory.mktemp("played")
-    code, *_ = gbpixel(
-        "collect", "--seed", 500_000, "--decisions", 15_000, "--workers", 1, "--out", folder
-    )
+    home = tmp_path_factory.getbasetemp()
+    folder = (home if worker_id == "master" else home.parent) / "played"
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # the first of pytest's workers collects it for all
+        code, *_ = gbpixel("collect", "--seed", 500_000, "--decisions", 15_000, "--out", folder)
     assert code == 0
     return folder
 

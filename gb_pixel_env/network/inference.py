@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.files import Arrays
 from gb_pixel_env.network.crop import Crop
+from gb_pixel_env.network.onnx_model import Node, graph, model, value
 from gb_pixel_env.network.weights import CONVOLUTIONS, INPUT_CENTRE, INPUT_SCALE
 from gb_pixel_env.observation import STACK, Pixels
 
@@ -33,7 +34,7 @@ class Inference:
 
     def __call__(self, cropped: Pixels) -> Outputs:
         if self._alone is None:
-            pixels = _value("pixels", np.uint8, ["batch", STACK, *self._crop.size])
+            pixels = value("pixels", np.uint8, ["batch", STACK, *self._crop.size])
             self._alone = _session(self._graph([], [pixels], edge=_EDGE))
         feed = {"pixels": np.ascontiguousarray(cropped)}
         return self._alone.run(["outputs"], feed, None)[0]  # type: ignore[no-any-return]
@@ -58,28 +59,23 @@ class Inference:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_alone": None, "_scan": None}
 
-    def _scanning(self, frames_shape: list[Any]) -> Any:
-        from onnx import helper
-
-        gather = helper.make_node("Gather", ["frames", "batch"], ["pixels"])
-        body = self._graph([gather], [_value("batch", np.int64, [self._batch, STACK])], edge=0)
-        scan = helper.make_node("Scan", ["batches"], ["all"], body=body, num_scan_inputs=1)
+    def _scanning(self, frames_shape: list[Any]) -> bytes:
+        gather = Node("Gather", ["frames", "batch"], "pixels", {})
+        body = self._graph([gather], [value("batch", np.int64, [self._batch, STACK])], edge=0)
+        scan = Node("Scan", ["batches"], "all", {"body": body, "num_scan_inputs": 1})
         inputs = [
-            _value("frames", np.uint8, frames_shape),
-            _value("batches", np.int64, ["turn", self._batch, STACK]),
+            value("frames", np.uint8, frames_shape),
+            value("batches", np.int64, ["turn", self._batch, STACK]),
         ]
-        return helper.make_graph([scan], "scan", inputs, [_value("all", np.float32, None)])
+        return graph([scan], inputs, value("all", np.float32), {})
 
-    def _graph(self, before: list[Any], inputs: list[Any], *, edge: int) -> Any:
+    def _graph(self, before: list[Node], inputs: list[bytes], *, edge: int) -> bytes:
         """From ``pixels`` to ``outputs``. ``edge`` is the columns still to add on each side."""
-        from onnx import helper, numpy_helper
-
-        nodes: list[Any] = []
+        nodes: list[Node] = []
 
         def then(operation: str, *weights: str, **attributes: Any) -> None:
-            source = nodes[-1].output[0] if nodes else "pixels"
-            result = f"result{len(nodes)}"
-            nodes.append(helper.make_node(operation, [source, *weights], [result], **attributes))
+            source = nodes[-1].output if nodes else "pixels"
+            nodes.append(Node(operation, [source, *weights], f"result{len(nodes)}", attributes))
 
         then("DequantizeLinear", "scale", "centre")
         for i, (_, _, kernel) in enumerate(CONVOLUTIONS):
@@ -91,35 +87,19 @@ class Inference:
         then("Relu")
         then("Gemm", "head.weight", "head.bias", transB=1)
 
-        nodes[-1].output[0] = "outputs"
-        constants = {"centre": np.uint8(INPUT_CENTRE), "scale": np.float32(INPUT_SCALE)}
-        values = {**self._arrays, **constants}
-        return helper.make_graph(
-            before + nodes,
-            "network",
-            inputs,
-            [_value("outputs", np.float32, None)],
-            [numpy_helper.from_array(np.asarray(values[n]), n) for x in nodes for n in x.input[1:]],
-        )
+        nodes[-1] = nodes[-1]._replace(output="outputs")
+        known = {**self._arrays, "centre": np.uint8(INPUT_CENTRE), "scale": np.float32(INPUT_SCALE)}
+        constants = {name: known[name] for node in nodes for name in node.inputs[1:]}
+        return graph(before + nodes, inputs, value("outputs", np.float32), constants)
 
 
-def _value(name: str, kind: type, shape: list[Any] | None) -> Any:
-    from onnx import helper
-
-    return helper.make_tensor_value_info(
-        name, helper.np_dtype_to_tensor_dtype(np.dtype(kind)), shape
-    )
-
-
-def _session(graph: Any) -> Any:
+def _session(main_graph: bytes) -> Any:
     import onnxruntime  # slow to import, and many commands never need it
-    from onnx import helper
 
-    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # workers use the cores
     options.log_severity_level = 3
     session = onnxruntime.InferenceSession(
-        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+        model(main_graph), options, providers=["CPUExecutionProvider"]
     )
     return getattr(session, "_sess", session)  # the same run(), less its checks
