@@ -9,7 +9,7 @@ from typing import Any
 
 import gymnasium as gym
 from label_traps import ANNOUNCED
-from study import Bench, arguments, table
+from study import Bench, table
 
 from gb_pixel_env.evaluation.statistics import mcnemar
 from gb_pixel_env.student import Student
@@ -91,4 +91,4 @@ def main(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    main(arguments(__doc__).parse_args())
+    main(Bench.arguments(__doc__).parse_args())

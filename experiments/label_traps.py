@@ -9,7 +9,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from study import Bench, arguments, table
+from study import Bench, table
 
 from gb_pixel_env.corpus import Corpus, Episode, RecordCorpus
 from gb_pixel_env.observation import SHAPE, STACK
@@ -161,4 +161,4 @@ def main(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    main(arguments(__doc__).parse_args())
+    main(Bench.arguments(__doc__).parse_args())

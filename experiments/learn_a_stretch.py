@@ -50,7 +50,7 @@ until = { above = "outside.npz" }
 def train_triggers(folder: Path, quick: bool) -> Path:
     """A copy of Thicket's folder, with the waypoints and the new goal added."""
     corpus, out = folder / "opening", folder / "thicket-wakes"
-    decisions, steps = (1200, 150) if quick else (15_000, 400)
+    decisions, steps = (1200, 70) if quick else (15_000, 400)
     gbpixel("collect", "--budget", 80, "--stray", 0.1, "--decisions", decisions, "--out", corpus)
     shutil.copytree(load_profile("thicket").folders[0], out, dirs_exist_ok=True)
     with (out / "goals.toml").open("a") as goals:

@@ -54,10 +54,18 @@ class Bench:
         self.folder, self._steps = work_folder(options), 10 if options.quick else Scene.steps
         self._patching = not options.quick
         self._sizes = (11_000, 1_500) if options.quick else (50_000, 100_000)
-        self._seed = options.seed
+        self._seed, self._given = options.seed, options.corpus
+
+    @staticmethod
+    def arguments(description: str | None) -> argparse.ArgumentParser:
+        parser = arguments(description)
+        parser.add_argument("--corpus", type=Path, help="to learn from; use a new --work for each")
+        return parser
 
     @functools.cached_property
     def corpus(self) -> Corpus:
+        if self._given:
+            return Corpus(self._given)
         return self._collect("corpus", self._sizes[0], 300_000)
 
     @functools.cached_property

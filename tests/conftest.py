@@ -45,7 +45,9 @@ def played(tmp_path_factory, worker_id):
     folder = (home if worker_id == "master" else home.parent) / "played"
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # the first of pytest's workers collects it for all
-        code, *_ = gbpixel("collect", "--seed", 500_000, "--decisions", 15_000, "--out", folder)
+        code, *_ = gbpixel(
+            "collect", "--seed", 500_000, "--decisions", 15_000, "--workers", 2, "--out", folder
+        )
     assert code == 0
     return folder
 

@@ -28,8 +28,10 @@ def work(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_it_runs_and_prints_its_table(name, work):
+def test_it_runs_and_prints_its_table(name, work, played):
     command = [sys.executable, ROOT / "experiments" / f"{name}.py", "--quick", "--seed", "0"]
+    if name.endswith("traps"):
+        command += ["--corpus", played]
 
     output = subprocess.check_output([*command, "--work", work], text=True)
 

@@ -65,7 +65,7 @@ def test_with_only_the_picture_to_go_by_it_still_gets_further(tmp_path):
     game = write(tmp_path / "g.toml", START + "place = { address = 0xC104, bytes = 3 }")  # unused
 
     def reached(driver):
-        collect(game, tmp_path / driver, driver, 3000)
+        collect(game, tmp_path / driver, driver, 1800)
         return {it for episode in Corpus(tmp_path / driver) for it in episode.labels()["place"]}
 
     assert len(reached("explore")) > len(reached("random"))

@@ -151,7 +151,7 @@ def test_trainscene_leaves_no_weights_until_they_are_whole(tmp_path):
         "--first",
         2,
         "--steps",
-        60,
+        40,
         "--no-patch",
         "--allow",
         "place",

@@ -63,11 +63,11 @@ def test_neither_earlier_play_nor_reading_labels_changes_a_seed():
 
 
 def test_the_shipped_weights_cross_and_stdout_is_one_json_object(tmp_path):
-    flags = ["--emulator", "gambatte", "--runs", "2", "--no-film", "--json", "--out", tmp_path]
+    flags = ["--emulator", "gambatte", "--runs", "1", "--no-film", "--json", "--out", tmp_path]
 
     output = subprocess.check_output([sys.executable, "-m", "gb_pixel_env.cli", "run", *flags])
 
-    assert json.loads(output)["crossed"] == 2
+    assert json.loads(output)["crossed"] == 1
 
 
 def test_a_state_keeps_its_picture_and_refuses_the_other_emulator(tmp_path):

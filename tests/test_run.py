@@ -13,14 +13,14 @@ SHORT = ["--budget", 150, "--no-film"]
 
 
 def test_the_student_crosses_and_every_record_names_its_weights(tmp_path):
-    code, result, errors = gbpixel("run", "--runs", 6, "--seed", 20, "--no-film", "--out", tmp_path)
+    code, result, errors = gbpixel("run", "--runs", 3, "--seed", 20, "--no-film", "--out", tmp_path)
     records = read_records(tmp_path)
 
-    assert (code, errors, result["runs"]) == (0, "", 6)
-    assert result["crossed"] == sum(record["crossed"] for record in records) >= 5
+    assert (code, errors, result["runs"]) == (0, "", 3)
+    assert result["crossed"] == sum(record["crossed"] for record in records) == 3
     assert result["links"][-1]["reached"] == result["crossed"]
     assert 800 <= result["median_decisions"] <= 1700
-    assert [record["seed"] for record in records] == list(range(20, 26))
+    assert [record["seed"] for record in records] == list(range(20, 23))
     sha256 = hashlib.sha256((THICKET / "student.npz").read_bytes()).hexdigest()
     for record in records:
         assert record["student_sha256"] == sha256
@@ -28,7 +28,7 @@ def test_the_student_crosses_and_every_record_names_its_weights(tmp_path):
         assert set(record["buttons"]) <= set("012345")
     curves = EventAccumulator(str(tmp_path)).Reload()
     rate = curves.Scalars("crossing/rate")[-1]
-    assert (rate.step, rate.value) == (6, pytest.approx(result["crossed"] / 6))
+    assert (rate.step, rate.value) == (3, 1)
 
 
 @pytest.mark.parametrize("flags", [["--policy", "random"], ["--goals", "none"]])

@@ -132,7 +132,8 @@ def test_stable_baselines_evaluates_it_to_the_last_link():
     assert successes == [True]
 
 
-def test_cloning_draws_its_curve_and_stops_once_the_student_is_good_enough(tmp_path):
+def test_cloning_draws_its_curve_and_stops_once_the_student_is_good_enough(tmp_path, monkeypatch):
+    monkeypatch.setattr("gb_pixel_env.teaching.cloning.BATCH", 64)
     links = 'links = [{ name = "home", done = "map=1" }]'
     game = write(tmp_path / "g.toml", f'format = 1\nextends = "thicket"\nbudget = 30\n{links}')
     goals = write(tmp_path / "goals.toml", "format = 1")
@@ -145,7 +146,8 @@ def test_cloning_draws_its_curve_and_stops_once_the_student_is_good_enough(tmp_p
     assert student.name == "student-1.npz"
 
 
-def test_adding_a_goal_trains_only_its_adapter(tmp_path):
+def test_adding_a_goal_trains_only_its_adapter(tmp_path, monkeypatch):
+    monkeypatch.setattr("gb_pixel_env.teaching.cloning.BATCH", 64)
     game = write(tmp_path / "g.toml", 'format = 1\nextends = "thicket"\nbudget = 9')
     rule = 'name = "wake"\nkind = "trigger"\npriority = 1\nwhen = { not = { says = "LAMP" } }'
     goals = write(tmp_path / "goals.toml", f'format = 1\nfont = "thicket"\n[[goals]]\n{rule}')

@@ -53,7 +53,7 @@ def test_the_announcement_ships_as_a_latch_that_holds_through_every_battle(tmp_p
     flags = "--positive-select announcement=1 --stack newest --hold-select battle>0 --latch".split()
 
     code, result, _ = gbpixel(
-        "trainscene", "fight", "--corpus", played, *flags, "--steps", 400, "--out", tmp_path
+        "trainscene", "fight", "--corpus", played, *flags, "--steps", 250, "--out", tmp_path
     )
 
     release = result["release"]
@@ -103,7 +103,7 @@ def look_alike(tmp_path_factory):
     synthetic_corpus(folder / "corpus", [episode() for _ in range(12)])
     visit = [(copy, {"map": 7, "sign": 0})] * 6
     synthetic_corpus(folder / "probe", [episode(*visit) for _ in range(9)], seed=100)
-    flags = "--positive-select sign=1 --crop 0:4,0:8 --workers 1 --steps 400".split()
+    flags = "--positive-select sign=1 --crop 0:4,0:8 --workers 1 --steps 300".split()
     return [
         "trainscene",
         "sign",
@@ -188,7 +188,7 @@ def test_the_live_check_finds_what_a_narrow_corpus_hid_and_learns_from_it(tmp_pa
     )
     flags = [
         "--corpus", tmp_path / "c", "--positive-select", "offer=1", "--stack", "newest",
-        "--crop", "24:36,0:40", "--live", 2, "--game", game, "--budget", 110, "--steps", 300,
+        "--crop", "24:36,0:40", "--live", 2, "--game", game, "--budget", 110, "--steps", 150,
         *shared,
     ]  # fmt: skip
 

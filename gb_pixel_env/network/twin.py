@@ -44,9 +44,10 @@ class Twin(nn.Module):
         )
 
     def forward(self, cropped: Tensor, goals: Tensor | None = None) -> Tensor:
-        x = (cropped.contiguous(memory_format=torch.channels_last) - INPUT_CENTRE) * INPUT_SCALE
+        x = cropped.to(torch.float32, copy=True, memory_format=torch.channels_last)
+        x.sub_(INPUT_CENTRE).mul_(INPUT_SCALE)
         for convolution in self.convolutions:
-            x = torch.relu(convolution(x))
+            x = torch.relu_(convolution(x))
         x = self.dense(x.flatten(1))
         if goals is None or not self.adapters:
             return self.head(torch.relu(x))  # type: ignore[no-any-return]
