@@ -41,12 +41,23 @@ pip_install() {
 }
 
 install_for_development() {
-  command -v git >/dev/null || apt_install git
-  command -v sdcc >/dev/null || apt_install sdcc
-  command -v Xvfb >/dev/null || apt_install xvfb
-  command -v xdotool >/dev/null || apt_install xdotool
+  local missing=() apt=
+  command -v git >/dev/null || missing+=(git)
+  command -v sdcc >/dev/null || missing+=(sdcc)
+  command -v Xvfb >/dev/null || missing+=(xvfb)
+  command -v xdotool >/dev/null || missing+=(xdotool)
   compgen -G "/usr/lib/*/libretro/gambatte_libretro.so" >/dev/null ||
-    [ -n "${GBPIXEL_GAMBATTE:-}" ] || apt_install libretro-gambatte
-  pip_install torch torch==2.13.0
-  pip_install development --editable ".[train,cluster,dev,atari-test]"
+    [ -n "${GBPIXEL_GAMBATTE:-}" ] || missing+=(libretro-gambatte)
+  [ -x "$venv/bin/pip" ] || make_venv
+  if [ ${#missing[@]} -gt 0 ] && [ "$(id -u)" = 0 ]; then
+    apt_install "${missing[@]}" &
+    apt=$!
+  elif [ ${#missing[@]} -gt 0 ]; then
+    apt_install "${missing[@]}" # sudo may ask for a password
+  fi
+  # Only the modules that get used are compiled, once: the tests start hundreds of processes.
+  unset PYTHONDONTWRITEBYTECODE
+  pip_install torch --no-compile torch==2.13.0
+  pip_install development --no-compile --editable ".[train,cluster,dev,atari-test]"
+  [ -z "$apt" ] || wait "$apt"
 }

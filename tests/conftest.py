@@ -12,6 +12,14 @@ from helpers import gbpixel
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+SLOWEST = "faults teach experiments trainscene play explorer audit learning cluster parallel run"
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that pytest's workers finish together."""
+    ranks = {f"test_{name}": rank for rank, name in enumerate(SLOWEST.split())}
+    items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def one_worker_by_default():
