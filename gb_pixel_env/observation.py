@@ -19,14 +19,19 @@ CONSOLE_BUTTONS = (*BUTTONS, "start", "select")
 UP, DOWN, LEFT, RIGHT, A, B = range(6)
 DEFAULT_GOAL = "default"
 _ADD_QUARTERS, _TO_MEAN = np.array(0x0001_0001_0001_0001, np.uint64), np.array(48 + 4, np.uint64)
+_HALF = np.array(8, np.uint64)
 _EXPECTED = SHAPE, np.dtype(np.uint8)
 
 
 def pool(grey: Pixels) -> Pixels:
     """Shrink a grey picture to a quarter of its size: each 4×4 block's ``(sum + 8) // 16``."""
     # Four neighbours share one 64-bit word, and one multiplication adds them into its top.
-    words = grey.astype(np.uint16, order="C").view(np.uint64)
-    columns = np.add.reduce(words.reshape(len(grey) // 4, 4, -1), axis=1, initial=8)
+    lines = grey.reshape(len(grey) // 4, 4, -1).transpose(1, 0, 2)
+    words = lines.astype(np.uint16, order="C").view(np.uint64)
+    columns = words[0] + words[1]  # faster than a reduction
+    columns += words[2]
+    columns += words[3]
+    columns += _HALF
     columns *= _ADD_QUARTERS
     columns >>= _TO_MEAN
     return columns.astype(np.uint8)  # type: ignore[no-any-return]

@@ -54,7 +54,7 @@ class Recogniser:
         key = hash(picture.tobytes())
         score = self._memo.get(key)
         if score is None:
-            ((no, yes),) = self._network(picture[None]).tolist()
+            no, yes = self._network(picture)
             score = self._memo.keep(key, 1 / (1 + math.exp(min(no - yes, _MOST))))
         return score
 

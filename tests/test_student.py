@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -65,6 +67,16 @@ def test_a_recogniser_scores_the_same_bits_alone_and_in_a_batch(name):
     recogniser = Recogniser.load(THICKET / f"{name}.npz")
 
     assert recogniser.scores(NOISE).tolist() == [recogniser(stack) for stack in NOISE]
+
+
+def test_threads_that_share_a_student_each_get_their_own_answers():
+    student, goals = Student.load("thicket"), np.zeros(1, int)
+    alone = [student.logits(stack, goals).tolist() for stack in NOISE]
+
+    with ThreadPoolExecutor(4) as threads:
+        together = threads.map(lambda stack: student.logits(stack, goals).tolist(), [*NOISE] * 10)
+
+    assert list(together) == alone * 10
 
 
 def test_it_takes_a_sure_button_and_samples_otherwise():

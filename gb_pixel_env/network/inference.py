@@ -6,7 +6,10 @@ So a threshold found by probing a corpus means the same thing in play.
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import math
+import threading
 from typing import Any
 
 import numpy as np
@@ -29,15 +32,16 @@ class Inference:
     def __init__(self, arrays: Arrays, crop: Crop) -> None:
         self._arrays, self._crop = arrays, crop
         self._batch = min(_LARGEST_BATCH, _BATCH_CELLS // math.prod(crop.size))
-        self._alone: Any = None
+        self._alone: _Bound | None = None
         self._scan: Any = None
 
-    def __call__(self, cropped: Pixels) -> Outputs:
+    def __call__(self, cropped: Pixels) -> list[float]:
+        """The outputs for one cropped stack."""
         if self._alone is None:
-            pixels = value("pixels", np.uint8, ["batch", STACK, *self._crop.size])
-            self._alone = _session(self._graph([], [pixels], edge=_EDGE))
-        feed = {"pixels": np.ascontiguousarray(cropped)}
-        return self._alone.run(["outputs"], feed, None)[0]  # type: ignore[no-any-return]
+            shape = (1, STACK, *self._crop.size)
+            one = self._graph([], [value("pixels", np.uint8, shape)], edge=_EDGE)
+            self._alone = _Bound(one, shape, len(self._arrays["head.bias"]))
+        return self._alone(cropped)
 
     def rows(self, frames: Pixels, rows: NDArray[np.int64]) -> Outputs:
         """The same outputs, for the stacks that begin at those cropped frames, in one call.
@@ -93,13 +97,44 @@ class Inference:
         return graph(before + nodes, inputs, value("outputs", np.float32), constants)
 
 
-def _session(main_graph: bytes) -> Any:
+class _Bound:
+    """A session on fixed buffers. In play the emulator has just emptied the processor's caches,
+    so setting up an input and an output would take a sixth of each call."""
+
+    def __init__(self, main_graph: bytes, shape: tuple[int, ...], outputs: int) -> None:
+        session = _session(main_graph, arena=False)
+        self._pixels, self._outputs = np.zeros(shape, np.uint8), np.zeros(outputs, np.float32)
+        binding = session.io_binding()
+        binding.bind_input("pixels", "cpu", 0, np.uint8, shape, self._pixels.ctypes.data)
+        binding.bind_output(
+            "outputs", "cpu", 0, np.float32, (1, outputs), self._outputs.ctypes.data
+        )
+        self._session, self._binding = session, binding
+        self._run = functools.partial(session.run_with_iobinding, binding)
+        with contextlib.suppress(AttributeError):  # the same call, less its checks
+            self._run = functools.partial(
+                session._sess.run_with_iobinding, binding._iobinding, _runtime().RunOptions()
+            )
+        self._lock = threading.Lock()
+
+    def __call__(self, cropped: Pixels) -> list[float]:
+        with self._lock:
+            self._pixels[...] = cropped
+            self._run()
+            return self._outputs.tolist()  # type: ignore[no-any-return]
+
+
+def _runtime() -> Any:
     import onnxruntime  # slow to import, and many commands never need it
 
-    options = onnxruntime.SessionOptions()
+    return onnxruntime
+
+
+def _session(main_graph: bytes, *, arena: bool = True) -> Any:
+    options = _runtime().SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # workers use the cores
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(
+    options.enable_cpu_mem_arena = arena
+    return _runtime().InferenceSession(
         model(main_graph), options, providers=["CPUExecutionProvider"]
     )
-    return getattr(session, "_sess", session)  # the same run(), less its checks

@@ -106,7 +106,7 @@ class Student:
                 f"The observation shows a goal index outside 0 to {len(self._networks) - 1}. "
                 "Pass the environment's goal names to Student.load(..., goals=)."
             )
-        return self._networks[goal](stack[None]).tolist()[0]  # type: ignore[no-any-return]
+        return self._networks[goal](stack)
 
     def predict(
         self,

@@ -154,7 +154,7 @@ def measure(seeds: Sequence[int]) -> list[tuple[str, str, str]]:
             button, state = student.predict(observation, state)
             observation, _, terminated, truncated, _ = scout.step(button)
             buttons.append(int(button))
-            stacks.append(observation["pixels"][None])
+            stacks.append(observation["pixels"])
             over = terminated or truncated
         forward(stacks[0])
         playing = {
