@@ -121,7 +121,7 @@ class _Bound:
         with self._lock:
             self._pixels[...] = cropped
             self._run()
-            return self._outputs.tolist()  # type: ignore[no-any-return]
+            return self._outputs.tolist()
 
 
 def _runtime() -> Any:
