@@ -39,6 +39,22 @@ def test_a_phrase_matches_anywhere_on_a_text_row_of_the_newest_frame():
     assert phrase(printed("mended", x=12)) == 0.0  # half a tile out
 
 
+@pytest.mark.parametrize("frames", [1, 2, 4])
+@pytest.mark.parametrize("grey", [0, 255])
+def test_a_blank_is_a_whole_frame_of_one_grey_among_the_newest(tmp_path, frames, grey):
+    text = HEAD.replace("latch", "trigger") + f"when.blank = {frames}"
+    machine = GoalMachine(load_goals(write(tmp_path / "goals.toml", text)))
+
+    for age in range(4):
+        stack = printed("hi")
+        stack[-1 - age] = grey
+        assert (machine.step(stack) == "g") == (age < frames)
+        for corner in (0, -1):
+            marked = stack.copy()
+            marked[-1 - age, corner, corner] ^= 1
+            assert machine.step(marked) == "default"
+
+
 def test_a_goal_file_reads_paths_beside_itself(tmp_path, monkeypatch):
     folder = tmp_path / "my göals"
     text = HEAD.replace('"thicket"', '"f.json"') + (
@@ -64,6 +80,8 @@ def test_a_goal_file_reads_paths_beside_itself(tmp_path, monkeypatch):
         (HEAD + "when = { say = 'a' }", "Did you mean 'says'?"),
         (HEAD + "when = { says = 'a', holding = 'g' }", "cannot go together"),
         (HEAD + "when = { says = 'é' }", "which the font lacks"),
+        (HEAD + "when = { blank = 5 }", "The observation has 4 frames"),
+        (HEAD + "when = { blank = 0 }", "1 or more"),
         (HEAD + "when = { holding = 'h' }", "this file has no goal 'h'"),
         (HEAD + "when = { above = 'gone.npz' }", "There is no recogniser file at"),
         (HEAD + "when = { above = 'goals.toml' }", "is damaged, or not a recogniser file"),

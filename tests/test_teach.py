@@ -208,6 +208,7 @@ def test_a_goal_that_has_lost_its_trigger_takes_those_that_need_it_along():
     assert list(goals)[5:] == ["forest", "talk", "decline", "back"]
     assert [it["name"] for it in plan.goals(["battle", "forest-entry"], font=False)] == []
     assert goals["forest"]["until"] == {"any": [{"says": "Everything"}, {"says": "mended"}]}
+    assert goals["forest"]["when"]["all"][1]["gate"] == {"blank": 4}
 
 
 def test_the_full_effort_builds_the_scenes_as_the_shipped_ones_were():

@@ -12,8 +12,11 @@ from collections.abc import Iterator
 
 from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.files import PathLike
+from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, as_stack
 from gb_pixel_env.recognisers import Font, Phrase
 from gb_pixel_env.wrappers.decision import Decision, Scorer
+
+_FRAME = HEIGHT * WIDTH
 
 
 class Condition:
@@ -111,6 +114,25 @@ class Says(Above):
 
     def __init__(self, phrase: str, font: Font | PathLike) -> None:
         super().__init__(Phrase(phrase, font))
+
+
+class Blank(Condition):
+    """One of the newest ``frames`` is a single grey, as in the fade through a door."""
+
+    cost = 1
+
+    def __init__(self, frames: int = STACK) -> None:
+        self.frames = whole_number("The frames in which to look for a blank", frames, least=1)
+        if self.frames > STACK:
+            raise BadInput(
+                f"The observation has {STACK} frames, so a blank cannot be sought in {frames}. "
+                "To remember one for longer, let it fire a latch."
+            )
+        self._starts = range((STACK - self.frames) * _FRAME, STACK * _FRAME, _FRAME)
+
+    def holds(self, decision: Decision) -> bool:
+        cells = as_stack(decision.observation).tobytes()
+        return any(cells.startswith(cells[at + 1 : at + _FRAME], at) for at in self._starts)
 
 
 class Holding(Condition):

@@ -17,6 +17,7 @@ from gb_pixel_env.wrappers.conditions import (
     AllOf,
     AnyOf,
     Below,
+    Blank,
     Condition,
     Consecutive,
     Gated,
@@ -29,6 +30,7 @@ from gb_pixel_env.wrappers.machine import GoalMachine, Rule
 FORMAT = 1
 DEPTH_LIMIT = 32
 _KINDS = ("latch", "trigger")
+_CONDITIONS = ("above", "below", "released", "says", "blank", "holding", "any", "all", "not")
 
 
 def load_goals(source: PathLike) -> tuple[Rule, ...]:
@@ -91,7 +93,7 @@ class _Reader:
     def _condition(self, table: Table, depth: int) -> Condition:
         if depth > DEPTH_LIMIT:
             raise self._file.error(f"conditions nest over {DEPTH_LIMIT} deep. Flatten them.")
-        kind = table.one_of("above", "below", "released", "says", "holding", "any", "all", "not")
+        kind = table.one_of(*_CONDITIONS)
         table.only(kind, "gate", "consecutive", *(["threshold"] * (kind in ("above", "below"))))
         with _blame(table):
             condition = self._bare_condition(table, kind, depth + 1)
@@ -107,6 +109,8 @@ class _Reader:
             return AnyOf(*parts) if kind == "any" else AllOf(*parts)
         if kind == "not":
             return Not(self._condition(table.table(kind), depth))
+        if kind == "blank":
+            return Blank(table.get(kind, int))
         text = table.get(kind, str)
         if kind == "says":
             return Says(text, font=self._font())
