@@ -174,6 +174,9 @@ def progress_bar(
 ) -> Iterator[Callable[..., None]]:
     """Yields rich's ``update``. The bar goes to stderr, and only on a terminal."""
     console = Console(stderr=True)
+    if not console.is_terminal:  # some releases of rich print a blank line even when disabled
+        yield lambda **_: None
+        return
     _, bar, share, remaining = Progress.get_default_columns()
     columns = [bar, share, *([remaining, MofNCompleteColumn()] if total and counts else [])]
     with Progress(
@@ -182,7 +185,6 @@ def progress_bar(
         TimeElapsedColumn(),
         console=console,
         transient=True,
-        disable=not console.is_terminal,
     ) as progress:
         task = progress.add_task(description, total=total)
         yield lambda **changes: progress.update(task, **changes)
