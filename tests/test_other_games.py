@@ -55,7 +55,7 @@ def test_the_player_walks_about(game):
     ("game", "driver", "decisions", "flags"),
     [
         ("2048", "random", 15_000, "game_over=1 --stack newest --margin 1"),
-        ("mistery", "teacher", 9_000, "map=26585,came_from=27980 --first 2"),
+        ("mistery", "teacher", 9_000, "map=29369 --first 2"),
     ],
 )
 def test_a_trigger_ships_unaided_and_is_right_in_30_live_episodes(
@@ -63,8 +63,12 @@ def test_a_trigger_ships_unaided_and_is_right_in_30_live_episodes(
 ):
     make(game)
     hints = """
-    labels.came_from.before = "map"
-    route.doors = [{ from = [27980, 20, 4], press = "up", to = [26585, 6, 15] }]
+    labels.let_out.since = "map!=27980"
+    route.legs = [
+      { name = "the dresser", when = "armed=0", to = [27980, 8, 6], face = "up" },
+      { name = "the door", when = "let_out=0", to = [27980, 20, 2] },
+      { name = "wander", when = "let_out=1", to = [1] },  # there is no such map
+    ]
     """
     text = f"format = 1\nextends = '{profile(game)}'\n{hints * (game == 'mistery')}"
     hinted = write(tmp_path / "g.toml", text)
