@@ -13,6 +13,7 @@ Pixels = NDArray[np.uint8]
 Info = dict[str, Any]
 
 STACK, HEIGHT, WIDTH = SHAPE = (4, 36, 40)
+FRAME_BYTES = HEIGHT * WIDTH
 SHADES = (255, 170, 85, 0)
 BUTTONS = ("up", "down", "left", "right", "a", "b")
 CONSOLE_BUTTONS = (*BUTTONS, "start", "select")

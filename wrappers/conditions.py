@@ -12,11 +12,9 @@ from collections.abc import Iterator
 
 from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.files import PathLike
-from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, as_stack
+from gb_pixel_env.observation import FRAME_BYTES, STACK, as_stack
 from gb_pixel_env.recognisers import Font, Phrase
 from gb_pixel_env.wrappers.decision import Decision, Scorer
-
-_FRAME = HEIGHT * WIDTH
 
 
 class Condition:
@@ -128,11 +126,13 @@ class Blank(Condition):
                 f"The observation has {STACK} frames, so a blank cannot be sought in {frames}. "
                 "To remember one for longer, let it fire a latch."
             )
-        self._starts = range((STACK - self.frames) * _FRAME, STACK * _FRAME, _FRAME)
+        self._starts = range((STACK - self.frames) * FRAME_BYTES, STACK * FRAME_BYTES, FRAME_BYTES)
 
     def holds(self, decision: Decision) -> bool:
+        # A flat frame equals itself moved by one cell. pictures.blank, which is for batches,
+        # takes over three times as long on one stack.
         cells = as_stack(decision.observation).tobytes()
-        return any(cells.startswith(cells[at + 1 : at + _FRAME], at) for at in self._starts)
+        return any(cells.startswith(cells[at + 1 : at + FRAME_BYTES], at) for at in self._starts)
 
 
 class Holding(Condition):

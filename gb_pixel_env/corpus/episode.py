@@ -16,11 +16,10 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays
-from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels
+from gb_pixel_env.observation import FRAME_BYTES, HEIGHT, STACK, WIDTH, Pixels
 
 FORMAT = 1
 CHUNK_ROWS = 1024
-_FRAME = HEIGHT * WIDTH
 _NAME = re.compile(r"episode-\d+-[0-9a-f]{8}\.npz")
 
 
@@ -117,7 +116,7 @@ class Episode:
         pixels = bytearray()
         with damage(self.path, "episode"):
             for chunk in np.split(arrays["frames"], np.cumsum(arrays["chunk_sizes"])[:-1]):
-                room = min(count * _FRAME - len(pixels), CHUNK_ROWS * _FRAME) + 1
+                room = min(count * FRAME_BYTES - len(pixels), CHUNK_ROWS * FRAME_BYTES) + 1
                 pixels += zlib.decompressobj().decompress(chunk.tobytes(), max(room, 1))
             return np.frombuffer(memoryview(pixels).toreadonly(), np.uint8).reshape(
                 count, HEIGHT, WIDTH

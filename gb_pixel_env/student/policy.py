@@ -22,10 +22,9 @@ from gb_pixel_env.network.weights import HIDDEN, layer_shapes
 from gb_pixel_env.observation import (
     BUTTONS,
     DEFAULT_GOAL,
-    HEIGHT,
+    FRAME_BYTES,
     SHAPE,
     STACK,
-    WIDTH,
     Pixels,
     as_stack,
     as_stacks,
@@ -38,9 +37,8 @@ SURE = 0.8  # a button above this is taken; below it, buttons are sampled
 BACK_OFF = 1.0  # what a button's logit loses each time it brings nothing new to the screen
 _SURE_LEAD = math.log((len(BUTTONS) - 1) * SURE / (1 - SURE))  # sure, whatever the other logits
 _NO_PAST = [0.0] * (2 + len(BUTTONS))
-_FRAME = HEIGHT * WIDTH
 _earlier_frames = operator.itemgetter(
-    *(slice(i * _FRAME, (i + 1) * _FRAME) for i in range(STACK - 1))
+    *(slice(i * FRAME_BYTES, (i + 1) * FRAME_BYTES) for i in range(STACK - 1))
 )
 
 
@@ -143,7 +141,7 @@ class Student:
         key = hash(picture), goal
         logits = self._memo.get(key) or self._memo.keep(key, self._logits(stack, goal))
         decision, last, *penalties = past
-        newest = picture[-_FRAME:]
+        newest = picture[-FRAME_BYTES:]
         # Tiles animate, so "nothing new" means any earlier frame, not just the last.
         if decision and newest in _earlier_frames(picture):
             penalties[int(last)] += BACK_OFF

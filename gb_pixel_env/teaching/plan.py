@@ -193,4 +193,6 @@ class _Pruner:
                     return settled_by
                 left = [part for part in parts if not isinstance(part, bool)]
                 return {kind: left} if left else not settled_by
-        return {} if self.font or "says" not in condition else False
+        if "says" in condition and not self.font:
+            return False
+        return {}
