@@ -1,5 +1,7 @@
 """Rewards, the autopilot and Stable-Baselines3."""
 
+import os
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -187,3 +189,28 @@ def test_the_callback_logs_the_crossing_rate_against_training(tmp_path):
     assert [(it.step, it.value) for it in rates] == [(50, 1.0), (64, 1.0)]
     with pytest.raises(BadInput, match="graded=True"):
         CrossingCallback(thicket())
+
+
+class Breaks(gym.Wrapper):
+    def step(self, action):
+        if action == 4:
+            os._exit(1)
+        if action == 5:
+            raise LookupError("my wrapper broke")
+        return self.env.step(action)
+
+
+@pytest.mark.parametrize(
+    ("button", "kind", "words"),
+    [(5, LookupError, "my wrapper broke"), (4, ChildProcessError, "environment 1 ended")],
+)
+def test_a_workers_error_reaches_the_caller_and_close_returns(button, kind, words):
+    envs = make_vec_env("GBPixel/Thicket-v0", 2, wrap=Breaks)
+    envs.reset()
+
+    with pytest.raises(kind, match=words) as caught:
+        envs.step(np.array([1, button]))
+    envs.close()
+
+    assert not any(process.is_alive() for process in envs.processes)
+    assert button == 4 or "raise LookupError" in caught.value.__notes__[0]

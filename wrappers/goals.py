@@ -10,6 +10,7 @@ import gymnasium as gym
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike
+from gb_pixel_env.goal_index import goal_indices, goal_space
 from gb_pixel_env.observation import Info
 from gb_pixel_env.wrappers.conditions import Condition
 from gb_pixel_env.wrappers.goal_file import load_goals
@@ -46,7 +47,7 @@ class _GoalWrapper(_Watcher):
 
     def __init__(self, env: Env, rules: Sequence[Rule]) -> None:
         gym.Wrapper.__init__(self, env)
-        self.machine: GoalMachine = GoalMachine(rules, below=machine_in(env))
+        self.machine: GoalMachine = GoalMachine(rules, below=self._below(rules))
         self._shown = shown_goals(env)
         if self._shown is not None:
             self._shown.require(self.machine.goals)
@@ -65,6 +66,10 @@ class _GoalWrapper(_Watcher):
 
     def set_state(self, state: Any) -> None:
         self.machine.set_state(state)
+
+    def _below(self, rules: Sequence[Rule]) -> GoalMachine | None:
+        """The machine inside, whose rules compete with these."""
+        return machine_in(self.env)
 
     def _decide(self, observation: Any) -> str:
         return self.machine.step(observation)
@@ -123,7 +128,8 @@ class Goals(_GoalWrapper):
 class GoalObservation(_Watcher):
     """Show the policy its goal: observations become ``{"pixels", "goal"}``.
 
-    ``goal`` indexes ``goals``, so wrapping order never renumbers it.
+    ``goal`` indexes ``goals``, so wrapping order never renumbers it. The index carries those
+    names with it, so a student that numbers its goals differently still plays the right one.
     """
 
     def __init__(self, env: Env, *, goals: Sequence[str]) -> None:
@@ -132,12 +138,12 @@ class GoalObservation(_Watcher):
         gym.utils.RecordConstructorArgs.__init__(self, goals=list(goals))
         gym.Wrapper.__init__(self, env)
         self.goals = tuple(goals)
-        self._indices = {goal: i for i, goal in enumerate(goals)}
+        self._indices = goal_indices(goals)
         machine = machine_in(env) or GoalMachine(())
         self._default = machine.default
         self.require(machine.goals)
         self.observation_space = gym.spaces.Dict(
-            pixels=env.observation_space, goal=gym.spaces.Discrete(len(goals))
+            pixels=env.observation_space, goal=goal_space(goals)
         )
 
     def require(self, goals: Sequence[str]) -> None:

@@ -97,9 +97,8 @@ class Autopilot(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
         self._chosen = _known(env, goals, "Autopilot")
         if not self._chosen:
             raise BadInput("Autopilot needs at least one goal for the learner to drive.")
-        self._student = (
-            Student(student.weights) if isinstance(student, Student) else Student.load(student)
-        )
+        loaded = student if isinstance(student, Student) else Student.load(student)
+        self._student = Student(loaded.weights)
         others = (goal for goal in machine_in(env).goals if goal not in self._chosen)  # type: ignore[union-attr]
         self._indices = {goal: self._student.index(goal) for goal in others}
         self._bare = shown_goals(env) is None

@@ -11,7 +11,7 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.selector import Selector
-from gb_pixel_env.wrappers import Above, Goals, Rule
+from gb_pixel_env.wrappers import Above, GoalMachine, Goals, Rule
 
 ORACLE = "oracle"
 
@@ -45,7 +45,10 @@ def oracle_rules(profile: Profile) -> list[Rule]:
 
 
 class OracleGoals(Goals):
-    """Sets ``info["goal"]`` and ``info["goal_events"]`` by the profile's ``oracle``."""
+    """Sets ``info["goal"]`` and ``info["goal_events"]`` by the profile's ``oracle``.
+
+    If wrappers inside it switch any of the same goals from pixels, it takes their place.
+    """
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         if not isinstance(game := env.unwrapped, GBPixelEnv):
@@ -53,6 +56,10 @@ class OracleGoals(Goals):
         gym.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env, oracle_rules(game.profile))
         self._game = game
+
+    def _below(self, rules: Sequence[Rule]) -> GoalMachine | None:
+        inner = super()._below(rules)
+        return None if inner and any(rule.goal in inner.goals for rule in rules) else inner
 
     def _decide(self, observation: Any) -> str:
         return self.machine.step(self._game.read_labels())

@@ -18,6 +18,7 @@ from stable_baselines3.dqn.policies import DQNPolicy
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike, read_bytes
+from gb_pixel_env.goal_index import goal_names
 from gb_pixel_env.observation import BUTTONS, SHAPE
 
 
@@ -27,7 +28,7 @@ class Checkpoint:
     Loading unpickles the file, as Stable-Baselines3 does, so load only what you trust.
 
     Args:
-        goals: The environment's goals. A model that sees the goal must have had as many.
+        goals: The environment's goals. A model that sees the goal must have had the same ones.
     """
 
     def __init__(self, path: PathLike, goals: Sequence[str], seed: int = 0) -> None:
@@ -53,6 +54,13 @@ class Checkpoint:
                 f"pixels, alone or with one of {len(goals)} goals, and press one of six buttons. "
                 "Give the --goals that it was trained with."
             )
+        known = goal_names(spaces[0]["goal"]) if spaces[0] == with_goal else None
+        if known is not None and set(known) != set(goals):
+            raise BadInput(
+                f"{path} was trained on the goals {', '.join(known)}, and not on "
+                f"{', '.join(goals)}. Give the --goals that it was trained with."
+            )
+        self._indices = [(known or goals).index(goal) for goal in goals]
         if not isinstance(policy, ActorCriticPolicy | DQNPolicy) or hasattr(policy, "lstm_actor"):
             raise BadInput(f"{path} holds a {type(policy).__name__}. Give a PPO, A2C or DQN model.")
         policy.set_training_mode(False)
@@ -68,7 +76,9 @@ class Checkpoint:
     ) -> tuple[int, int]:
         """For one observation with its goal. The state counts the episode's decisions."""
         decision = 0 if state is None or episode_start else state
-        shown = observation["pixels"] if self._bare else observation
+        shown = observation["pixels"]
+        if not self._bare:
+            shown = {"pixels": shown, "goal": self._indices[observation["goal"]]}
         tensor, _ = self._policy.obs_to_tensor(shown)
         with torch.inference_mode():
             if isinstance(self._policy, DQNPolicy):

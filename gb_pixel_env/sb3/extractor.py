@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import Arrays, PathLike
+from gb_pixel_env.goal_index import goal_names
 from gb_pixel_env.network import Crop
 from gb_pixel_env.network.twin import Twin
 from gb_pixel_env.network.weights import CONVOLUTIONS, HIDDEN, INPUT_CENTRE, INPUT_SCALE
@@ -25,14 +26,27 @@ class PixelExtractor(BaseFeaturesExtractor):
 
     It takes bare pixels, or pixels and a goal, which then shifts and scales the features as the
     student's adapters do. ``weights`` are where it starts from: see :func:`policy_kwargs`.
+    ``goals`` name their adapters' rows, which are then matched with the observation's by name.
+
+    Its features are the same whether or not the policy has ``normalize_images``.
     """
 
-    def __init__(self, observation_space: gym.Space[Any], weights: Arrays | None = None) -> None:
+    def __init__(
+        self,
+        observation_space: gym.Space[Any],
+        weights: Arrays | None = None,
+        goals: Sequence[str] | None = None,
+    ) -> None:
         super().__init__(observation_space, HIDDEN)
         spaces = getattr(observation_space, "spaces", {"pixels": observation_space})
         if getattr(spaces.get("pixels"), "shape", None) != SHAPE:
             raise BadInput(
                 f"PixelExtractor needs pixels of shape {SHAPE}, not {observation_space}."
+            )
+        if np.min(spaces["pixels"].low) < 0:
+            raise BadInput(
+                f"PixelExtractor needs greys from 0 to 255, or to 1, not {spaces['pixels']}. It "
+                "scales them itself, so take away the wrapper that normalises them."
             )
         start = weights or Twin(Crop(), 1, seed=int(torch.randint(1 << 31, ()))).to_arrays()
         start = {key: it for key, it in start.items() if key.startswith(("convolutions", "dense"))}
@@ -40,6 +54,8 @@ class PixelExtractor(BaseFeaturesExtractor):
             for name in ("shift", "gain"):
                 zeros = np.zeros((spaces["goal"].n, HIDDEN), np.float32)
                 start[name] = (weights or {}).get(name, zeros)
+                if goals and (shown := goal_names(spaces["goal"])):
+                    start[name] = start[name][_rows(goals, shown)]
                 if start[name].shape != zeros.shape:
                     raise BadInput(
                         f"The student has {len(start[name])} goals, and the observation has "
@@ -52,7 +68,9 @@ class PixelExtractor(BaseFeaturesExtractor):
 
     def forward(self, observations: Tensor | dict[str, Tensor]) -> Tensor:
         shown = observations if isinstance(observations, dict) else {"pixels": observations}
-        x = (shown["pixels"] * 255 - INPUT_CENTRE) * INPUT_SCALE  # the policy has divided by 255
+        # A policy does not tell its extractor whether it has divided by 255, but each stack does.
+        divided = shown["pixels"].amax((1, 2, 3), keepdim=True) <= 1
+        x = (shown["pixels"] * torch.where(divided, 255, 1) - INPUT_CENTRE) * INPUT_SCALE
         x = x.contiguous(memory_format=torch.channels_last)
         for i, (_, _, kernel) in enumerate(CONVOLUTIONS):
             x = torch.conv2d(x, *self._layer(f"convolutions_{i}"), 2, kernel // 2).relu()
@@ -66,6 +84,11 @@ class PixelExtractor(BaseFeaturesExtractor):
         return self.weights[f"{name}_weight"], self.weights[f"{name}_bias"]
 
 
+def _rows(known: Sequence[str], shown: Sequence[str]) -> list[int]:
+    """A goal that is not known starts as the default one."""
+    return [known.index(goal) if goal in known else 0 for goal in shown]
+
+
 def policy_kwargs(
     student: PathLike | None = None, *, goals: Sequence[str] | None = None
 ) -> dict[str, Any]:
@@ -73,19 +96,19 @@ def policy_kwargs(
 
     Args:
         student: Start the features from this student's. The checkpoint will not need its file.
-        goals: The environment's goals, if they are not the student's own, in its order. One
-            that the student does not know starts as its default goal.
+        goals: The student's goal for each of the observation's indices. By default they are
+            matched by name. One that the student does not know starts as its default goal.
     """
-    weights = None
+    weights = by_name = None
     if student is not None:
         loaded = Student.load(student)
         weights = dict(loaded.weights.arrays)
-        rows = [loaded.goals.index(it) if it in loaded.goals else 0 for it in goals or loaded.goals]
+        rows, by_name = _rows(loaded.goals, goals or loaded.goals), None if goals else loaded.goals
         for name in ("shift", "gain"):
             adapters = weights.get(f"adapters.{name}", ())
             weights[name] = np.vstack([np.zeros(HIDDEN, np.float32), *adapters])[rows]
     return {
         "features_extractor_class": PixelExtractor,
-        "features_extractor_kwargs": {"weights": weights},
+        "features_extractor_kwargs": {"weights": weights, "goals": by_name},
         "net_arch": [],
     }

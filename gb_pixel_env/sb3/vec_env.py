@@ -9,10 +9,11 @@ from typing import Any
 
 import gymnasium as gym
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from threadpoolctl import threadpool_limits
 
 from gb_pixel_env.errors import BadInput, choices, whole_number
+from gb_pixel_env.sb3.processes import SpawnedVecEnv
 from gb_pixel_env.workers import usable_cores
 from gb_pixel_env.wrappers.goals import Env
 
@@ -42,8 +43,8 @@ def make_vec_env(
     make = functools.partial(_make, gym.spec(name), wrap, {"render_mode": "rgb_array", **options})
     envs: VecEnv
     if count > 1 if processes is None else processes:
-        make().close()  # a child's error would reach us only as a ConnectionResetError
-        envs = SubprocVecEnv([make] * count, start_method="spawn")
+        make().close()  # bad input is found before any process starts
+        envs = SpawnedVecEnv([make] * count)
     else:
         envs = DummyVecEnv([make] * count)
     envs.seed(seed)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import bisect
+import contextlib
 import itertools
 import math
 import operator
+import os
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,6 +18,7 @@ from numpy.typing import NDArray
 from gb_pixel_env.errors import BadInput, choices, whole_number
 from gb_pixel_env.files import Arrays, PathLike, damage
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.goal_index import goal_names
 from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.network.weights import HIDDEN, layer_shapes
@@ -29,6 +32,7 @@ from gb_pixel_env.observation import (
     as_stack,
     as_stacks,
 )
+from gb_pixel_env.tables import read_toml
 
 State = tuple[NDArray[Any], ...]
 Floats = NDArray[np.float64]
@@ -36,6 +40,7 @@ Floats = NDArray[np.float64]
 SURE = 0.8  # a button above this is taken; below it, buttons are sampled
 BACK_OFF = 1.0  # what a button's logit loses each time it brings nothing new to the screen
 _SURE_LEAD = math.log((len(BUTTONS) - 1) * SURE / (1 - SURE))  # sure, whatever the other logits
+_GIVE_NAMES = "Pass the environment's goal names to Student.load(..., goals=)."
 _NO_PAST = [0.0] * (2 + len(BUTTONS))
 _earlier_frames = operator.itemgetter(
     *(slice(i * FRAME_BYTES, (i + 1) * FRAME_BYTES) for i in range(STACK - 1))
@@ -45,9 +50,11 @@ _earlier_frames = operator.itemgetter(
 class Student:
     """A frozen base network with one small adapter a goal.
 
+    It finds the observation's goal by the name that the index carries, and refuses a goal that it
+    was not taught. A bare number is an index into :attr:`goals`.
+
     Args:
-        goals: The names behind the observation's goal index, if the environment numbers
-            them differently from :attr:`goals`.
+        goals: The goal to play for each index, whatever names the observation carries.
     """
 
     def __init__(
@@ -63,8 +70,9 @@ class Student:
         count = len(self.goals) - 1
         adapters = {f"adapters.{name}": (count, size) for name, size in sizes.items() if count}
         weights.check(layer_shapes(Crop(), len(BUTTONS)) | adapters)
-        shown = self.goals if goals is None else goals
-        self._networks = [Inference(self._folded(self.index(goal)), Crop()) for goal in shown]
+        self._networks = {it: Inference(self._folded(i), Crop()) for i, it in enumerate(self.goals)}
+        self._given = None if goals is None else tuple(self.goals[self.index(it)] for it in goals)
+        self._bare: tuple[str, ...] | None = self.goals  # None if a bare index could mean two goals
         self._memo: Memo[list[float]] = Memo()
 
     def index(self, goal: str) -> int:
@@ -91,20 +99,39 @@ class Student:
     ) -> Student:
         """``source`` is a built-in name, a weights file or a taught folder."""
         path = catalogue.locate(source, catalogue.STUDENT, "student")
-        return cls(Weights.load(path, "student"), seed=seed, goals=goals)
+        student = cls(Weights.load(path, "student"), seed=seed, goals=goals)
+        if os.path.isdir(os.path.expanduser(source)):  # noqa: PTH111, PTH112 (they never raise)
+            with contextlib.suppress(BadInput):  # the environment complains of a bad goal file
+                listed = read_toml(path.with_name(catalogue.GOALS), "goal file", 1).tables("goals")
+                names = dict.fromkeys([DEFAULT_GOAL, *(it.get("name", str) for it in listed)])
+                if any(map(operator.ne, names, student.goals)):
+                    student._bare = None
+        return student
 
     def logits(self, stacks: Pixels, goals: NDArray[Any]) -> Floats:
         """Each button's logit, before any back-off, for a batch of stacks and goal indices."""
         pairs = zip(as_stacks(stacks), goals.tolist(), strict=True)
-        return np.array([self._logits(stack, goal) for stack, goal in pairs])
+        names = self._names(goals)
+        return np.array([self._network(names, goal)(stack) for stack, goal in pairs])
 
-    def _logits(self, stack: Pixels, goal: int) -> list[float]:
-        if not 0 <= goal < len(self._networks):
+    def _names(self, shown: Any) -> tuple[str, ...]:
+        """The goal behind each index. ``shown`` is the observation's goal, if it has one."""
+        names = self._given or (self.goals if shown is None else goal_names(shown) or self._bare)
+        if names is None:
             raise BadInput(
-                f"The observation shows a goal index outside 0 to {len(self._networks) - 1}. "
-                "Pass the environment's goal names to Student.load(..., goals=)."
+                f"{self.weights.path} and the goal file beside it number their goals differently, "
+                f"and this observation does not say which it follows. {_GIVE_NAMES}"
             )
-        return self._networks[goal](stack)
+        return names
+
+    def _network(self, names: Sequence[str], goal: int) -> Inference:
+        if not 0 <= goal < len(names):
+            raise BadInput(
+                f"The observation shows a goal index outside 0 to {len(names) - 1}. {_GIVE_NAMES}"
+            )
+        if names[goal] not in self._networks:
+            self.index(names[goal])  # which raises
+        return self._networks[names[goal]]
 
     def predict(
         self,
@@ -119,27 +146,30 @@ class Student:
         in the seed's stream. Play is always repeatable, so ``deterministic`` changes nothing.
         Bare pixels are played under the first goal.
         """
-        pixels, goal = observation, 0
+        pixels, shown = observation, None
         if type(observation) is dict or isinstance(observation, Mapping):
-            pixels, goal = observation["pixels"], observation.get("goal", 0)
-        pixels = np.asarray(pixels)
-        if pixels.ndim == len(SHAPE) and episode_start is None and type(goal) is int:
+            pixels, shown = observation["pixels"], observation.get("goal")
+        pixels, names, goal = np.asarray(pixels), self._names(shown), 0 if shown is None else shown
+        if pixels.ndim == len(SHAPE) and episode_start is None and isinstance(goal, int):
             past = _NO_PAST if state is None else state[0][0].tolist()
-            button, past = self._decide(as_stack(pixels), goal, past)
+            button, past = self._decide(as_stack(pixels), self._network(names, goal), past)
             return np.array(button, np.int64), (np.array([past]),)
         stacks = as_stacks(pixels)
         goals = np.broadcast_to(np.asarray(goal, np.int64).reshape(-1), len(stacks)).tolist()
         pasts = np.array([_NO_PAST] * len(stacks)) if state is None else state[0].copy()
         if episode_start is not None:
             pasts[np.asarray(episode_start, bool).reshape(-1)] = _NO_PAST
-        buttons, after = zip(*map(self._decide, stacks, goals, pasts.tolist()), strict=True)
+        networks = (self._network(names, it) for it in goals)
+        buttons, after = zip(*map(self._decide, stacks, networks, pasts.tolist()), strict=True)
         return np.array(buttons, np.int64).reshape(pixels.shape[:-3]), (np.array(after),)
 
-    def _decide(self, stack: Pixels, goal: int, past: list[float]) -> tuple[int, list[float]]:
+    def _decide(
+        self, stack: Pixels, network: Inference, past: list[float]
+    ) -> tuple[int, list[float]]:
         """``past`` holds the decisions so far, the last button, and each button's penalty."""
         picture = stack.tobytes()
-        key = hash(picture), goal
-        logits = self._memo.get(key) or self._memo.keep(key, self._logits(stack, goal))
+        key = hash(picture), network
+        logits = self._memo.get(key) or self._memo.keep(key, network(stack))
         decision, last, *penalties = past
         newest = picture[-FRAME_BYTES:]
         # Tiles animate, so "nothing new" means any earlier frame, not just the last.

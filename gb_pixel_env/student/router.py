@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.errors import BadInput, choices
+from gb_pixel_env.goal_index import goal_indices, goal_names
 from gb_pixel_env.observation import as_stacks
 
 
@@ -32,7 +33,7 @@ class GoalRouter:
 
     Args:
         policies: Stable-Baselines3 models or students, by goal.
-        goals: The names behind the observation's goal index.
+        goals: The names behind the observation's goal index, if that does not carry its own.
         otherwise: The policy of every other goal.
     """
 
@@ -47,10 +48,16 @@ class GoalRouter:
             if goal not in goals:
                 raise BadInput(f"There is no goal {goal!r} to drive. {choices(goal, goals)}")
         self._policies: list[Policy] = []
+        self._indices = goal_indices(goals)
         for goal in goals:
             if (policy := policies.get(goal, otherwise)) is None:
                 raise BadInput(f"No policy drives {goal!r}. Add one, or pass otherwise=student.")
             self._policies.append(policy)
+
+    def _index(self, goal: str) -> int:
+        if goal not in self._indices:
+            raise BadInput(f"No policy drives {goal!r}. Add it to the router's goals=.")
+        return self._indices[goal]
 
     def predict(
         self,
@@ -61,7 +68,8 @@ class GoalRouter:
     ) -> tuple[NDArray[np.int64], Any]:
         """The state keeps each policy's own, for each environment."""
         stacks = as_stacks(observation["pixels"])
-        goals = np.reshape(observation["goal"], -1).tolist()
+        names = goal_names(observation["goal"]) or list(self._indices)
+        goals = [self._index(names[it]) for it in np.reshape(observation["goal"], -1).tolist()]
         starts = np.broadcast_to(False if episode_start is None else episode_start, len(goals))
         buttons, states = [], []
         for i, (pixels, goal) in enumerate(zip(stacks, goals, strict=True)):
