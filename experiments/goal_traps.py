@@ -60,10 +60,10 @@ def variants(bench: Bench) -> dict[str, Sequence[Rule]]:
     }
 
 
-def play(rules: Sequence[Rule], seeds: range, budget: int | None) -> tuple[list[bool], int]:
+def play(rules: Sequence[Rule], seeds: range) -> tuple[list[bool], int]:
     """Which seeds cross, and how many runs ever took the forest's goal back to town."""
     student = Student.load("thicket")
-    game = gym.make("GBPixel/Thicket-v0", graded=True, labels=True, budget=budget)
+    game = gym.make("GBPixel/Thicket-v0", graded=True, labels=True)
     env = GoalObservation(Goals(game, rules), goals=student.goals)
     crossed, lost = [], 0
     for student.seed in seeds:
@@ -80,10 +80,10 @@ def play(rules: Sequence[Rule], seeds: range, budget: int | None) -> tuple[list[
 
 
 def main(options: argparse.Namespace) -> None:
-    runs, budget = (1, 150) if options.quick else (30, None)
+    runs = 1 if options.quick else 30
     seeds, rows, fixed = range(options.seed, options.seed + runs), [], None
     for title, rules in variants(Bench(options)).items():
-        crossed, astray = play(rules, seeds, budget)
+        crossed, astray = play(rules, seeds)
         pairs = list(zip(fixed := fixed or crossed, crossed, strict=True))
         p = mcnemar(pairs.count((False, True)), pairs.count((True, False)))
         rows.append([title, f"{sum(crossed)}/{runs}", f"{p:.2g}", f"{astray}/{runs}"])

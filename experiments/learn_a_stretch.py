@@ -22,6 +22,7 @@ from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.recognisers.finding import KINDS
 from gb_pixel_env.sb3 import CrossingCallback, make_vec_env, policy_kwargs
+from gb_pixel_env.student import Student
 from gb_pixel_env.wrappers import Above, GoalReward, Latch
 
 GAME = "GBPixel/Thicket-v0"
@@ -105,6 +106,20 @@ def learn(game: Path, triggers: Path, seed: int, timesteps: int, out: Path) -> N
     model.save(out)
 
 
+def paid(triggers: Path, policy: Any, seed: int) -> str:
+    """The waypoints that pay in one episode. With no policy, the buttons are random."""
+    env, total, over = rewarded(triggers, gym.make(GAME, budget=60)), 0.0, False
+    (observation, _), state = env.reset(seed=seed), None
+    env.action_space.seed(seed)
+    while not over:
+        button = env.action_space.sample()
+        if policy:
+            button, state = policy.predict(observation, state, deterministic=True)
+        observation, reward, terminated, truncated, _ = env.step(button)
+        total, over = total + float(reward), terminated or truncated
+    return f"{total:.0f} of {len(WAYPOINTS)}"
+
+
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--learners", type=int, default=3)
@@ -121,7 +136,19 @@ def main() -> None:
         return f"{gbpixel('run', *flags, *seeds)['crossed']}/{runs}"
 
     alone = (game, "--goals", "none", "--policy")
-    rows = [["Random buttons", "", crossed("stretch-random", 100, *alone, "random"), ""]]
+    rows = [
+        [
+            title,
+            "",
+            crossed(f"stretch-{name}", 100, *alone, name),
+            paid(triggers, it, options.seed),
+            "",
+        ]
+        for title, name, it in (
+            ("Random buttons", "random", None),
+            ("The student", "student", Student.load("thicket")),
+        )
+    ]
     for number in range(1 if quick else options.learners):
         seed = options.seed + 1000 * (number + 1)  # its episodes are not the measured ones
         model, took = folder / f"ppo-{seed}.zip", folder / f"ppo-{seed}.txt"
@@ -133,9 +160,17 @@ def main() -> None:
         whole = crossed(
             f"whole-{seed}", 10, triggers, "--drive", f"wake={model}", *["--budget", 50] * quick
         )
-        rows.append([f"PPO, seed {seed}", took.read_text(), stretch, whole])
+        pay = paid(triggers, PPO.load(model), options.seed)
+        rows.append([f"PPO, seed {seed}", took.read_text(), stretch, pay, whole])
     table(
-        ["Who plays", "Minutes to learn", "Finishes the stretch", "Then the student crosses"], rows
+        [
+            "Who plays",
+            "Minutes to learn",
+            "Finishes the stretch",
+            "Paid, on one seed",
+            "Then the student crosses",
+        ],
+        rows,
     )
 
 

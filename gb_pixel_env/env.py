@@ -6,7 +6,7 @@ import copy
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import gymnasium as gym
 import numpy as np
@@ -37,9 +37,11 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             or the file with the profile's hash in the folder ``$GBPIXEL_ROMS``.
         budget: Decisions until the episode is truncated. Defaults to the profile's.
         state: A state file to start from, instead of a cold boot.
-        emulator: A back end's name, or a callable from a ``Rom`` to an ``Emulator``.
+        emulator: A back end's name, or a callable from a ``Rom`` to an ``Emulator``. By default
+            PyBoy, unless only Gambatte plays the ROM.
         labels: Whether ``info["labels"]`` holds the profile's labels, read from memory.
-        jitter: Whether seeded waits and harmless presses make each seed differ.
+        jitter: Whether seeded waits and harmless presses make each seed differ. From a state it
+            only waits, since a press could close a saved dialogue, unless it is ``"presses"``.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
@@ -53,7 +55,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         state: PathLike | None = None,
         emulator: str | EmulatorFactory = "pyboy",
         labels: bool = False,
-        jitter: bool = True,
+        jitter: bool | Literal["presses"] = True,
         render_mode: str | None = None,
     ) -> None:
         modes = self.metadata["render_modes"]
@@ -74,6 +76,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         )
         self._with_labels = labels
         self._jitter = jitter
+        self._only_waits = bool(self.from_state) and jitter != "presses"
         self._presses = [Press(button, profile.hold, profile.release) for button in BUTTONS]
         self._reader = LabelReader(profile.labels)
         self._labels: Labels | None = None
@@ -149,6 +152,11 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     def describe_state(self) -> Any:
         return f"ROM {self.rom.sha1}", f"emulator {self.emulator.name}"
 
+    def describe_jitter(self) -> dict[str, Any]:
+        """How the jitter differs from the plain one, for the records of runs and stages."""
+        waits = {"jitter": "waits"} if self._only_waits else {}
+        return waits | ({"wait": self.profile.wait} if self.profile.wait else {})
+
     def get_state(self) -> Any:
         """All that the episode's future depends on, for :func:`gb_pixel_env.snapshot`."""
         if not self.started:
@@ -190,7 +198,9 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         for _ in range(_JITTER_ROUNDS):
             button = harmless[self.np_random.integers(len(harmless))]
             hold, wait = self.np_random.integers(1, [_LONGEST_HOLD + 1, _LONGEST_WAIT + 1])
-            self.emulator.press(button, int(hold), int(wait))
+            self.emulator.press(None if self._only_waits else button, int(hold), int(wait))
+        if self.profile.wait and (frames := int(self.np_random.integers(self.profile.wait + 1))):
+            self.emulator.press(None, 0, frames)
 
 
 def _own_rom(profile: Profile) -> Path | None:

@@ -9,6 +9,7 @@ import json
 import lzma
 import os
 import re
+import tempfile
 import tokenize
 import zipfile
 import zlib
@@ -63,25 +64,52 @@ def read_bytes(path: Path, what: str, *, limit: int = 1 << 30) -> bytes:
 
 def write_whole(path: Path, data: bytes) -> None:
     """Write through a temporary name, so that no reader ever meets half a file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name[:50]}.{os.getpid()}.partial")
+    with written_together({path: data}):
+        pass
+
+
+@contextlib.contextmanager
+def written_together(files: Mapping[Path, bytes]) -> Iterator[None]:
+    """The body runs once all the files are on the disk, and then they take their names, in order.
+
+    So move or delete what they replace in the body, and a full disk will cost nothing.
+    """
+    partials: dict[Path, Path] = {}
     try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())  # some disks own up to being full only now
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        for number, (path, data) in enumerate(files.items()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partials[path] = path.with_name(f".{path.name[:50]}.{os.getpid()}-{number}.partial")
+            try:
+                with partials[path].open("wb") as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())  # some disks own up to being full only now
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(path)) from None
+        yield
+        for path, partial in partials.items():
+            try:
+                partial.replace(path)
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in partials.values():
+            with contextlib.suppress(OSError):
+                partial.unlink()
 
 
-def set_aside(path: Path, new: bytes | None) -> Path | None:
-    """Rename a file that ``new`` would replace, unless they are equal. Returns its new path."""
+def remove_partials(folder: Path, prefix: str = "") -> None:
+    """Delete what killed writers left there, of the files whose names begin with ``prefix``."""
+    for leftover in folder.glob(PARTIALS) if prefix else folder.rglob(PARTIALS):
+        if leftover.name.startswith(f".{prefix[:50]}"):
+            leftover.unlink(missing_ok=True)
+
+
+def aside(path: Path, new: bytes | None) -> Path | None:
+    """Where to keep a file that ``new`` would replace. None if there is none, or they are equal."""
     if not path.exists() or (old := path.read_bytes()) == new:
         return None
-    return path.replace(path.with_suffix(f".{hashlib.sha256(old).hexdigest()[:8]}{path.suffix}"))
+    return path.with_suffix(f".{hashlib.sha256(old).hexdigest()[:8]}{path.suffix}")
 
 
 def check_format(found: object, newest: int, where: object) -> None:
@@ -104,10 +132,14 @@ def _check_header(header: object, path: Path, kind: str, newest: int) -> dict[st
 
 
 def write_json(path: Path, kind: str, version: int, content: Mapping[str, Any]) -> None:
+    write_whole(path, pack_json(kind, version, content))
+
+
+def pack_json(kind: str, version: int, content: Mapping[str, Any]) -> bytes:
     """One line a key, so that changes show in a diff."""
     items = {"kind": kind, "format": version, **content}.items()
     lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in items)
-    write_whole(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 
 def read_json(path: Path, kind: str, newest: int) -> dict[str, Any]:
@@ -127,7 +159,13 @@ def pack_arrays(kind: str, version: int, header: Mapping[str, Any], arrays: Arra
             np.save(member, array, allow_pickle=False)
             entry = zipfile.ZipInfo(f"{name}.npy")
             archive.writestr(entry, member.getvalue(), zipfile.ZIP_DEFLATED, compresslevel=5)
+        if _too_much(archive.infolist()):
+            raise BadInput(f"This {kind} is over {UNPACKED_LIMIT:,} bytes. Store a smaller one.")
     return buffer.getvalue()
+
+
+def _too_much(members: list[zipfile.ZipInfo]) -> bool:
+    return len(members) > MOST_ARRAYS or sum(it.file_size for it in members) > UNPACKED_LIMIT
 
 
 def unpack_arrays(
@@ -135,8 +173,7 @@ def unpack_arrays(
 ) -> tuple[dict[str, Any], Arrays]:
     """The header and arrays that :func:`pack_arrays` stored. Nothing is ever unpickled."""
     with damage(path, kind), np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
-        members = archive.zip.infolist() if archive.zip else []
-        if len(members) > MOST_ARRAYS or sum(it.file_size for it in members) > UNPACKED_LIMIT:
+        if _too_much(archive.zip.infolist() if archive.zip else []):
             raise BadInput(
                 f"{path} unpacks to over {MOST_ARRAYS} arrays or {UNPACKED_LIMIT:,} bytes, "
                 f"too much for a {kind} file. Check the path."
@@ -148,9 +185,18 @@ def unpack_arrays(
 
 def file_stem(name: str) -> str:
     """A user's name for something as a file's. It can never name another folder."""
-    return (
-        re.sub(r"[^\w-]+", "-", name).strip("-").encode()[:150].decode(errors="ignore") or "unnamed"
-    )
+    stem = re.sub(r"[^\w-]+", "-", name).strip("-").encode()[:150].decode(errors="ignore")
+    return as_path(stem) or "unnamed"
+
+
+def as_path(text: str) -> str:
+    """Text from a file, as a path that is the same on the disk in every locale."""
+    return os.fsdecode(text.encode(errors="surrogateescape"))
+
+
+def as_text(typed: PathLike) -> str:
+    """A path or a command's argument, as text. Python escapes what the locale cannot spell."""
+    return os.fspath(typed).encode(errors="surrogateescape").decode(errors="replace")
 
 
 @contextlib.contextmanager
@@ -177,11 +223,13 @@ def png(image: Any) -> bytes:
 
 
 def make_folder(folder: Path) -> Path:
+    """Also try writing in it, so that a job finds out before its work rather than after."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise BadInput(
-            f"Cannot make the folder {folder}: {error.strerror}. Choose another."
+            f"Cannot write in the folder {folder}: {error.strerror}. Choose another."
         ) from None
     return folder
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gb_pixel_env.errors import BadInput, choices
+from gb_pixel_env.files import as_text
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
@@ -35,7 +36,7 @@ class Selector:
     @classmethod
     def parse(cls, text: str, labels: Collection[str]) -> Selector:
         """``labels`` are the names that the selector may use."""
-        comparisons = []
+        comparisons, text = [], as_text(text)
         for part in text.split(","):
             match = _COMPARISON.fullmatch(part)
             if match is None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.files import check_format, read_bytes
+from gb_pixel_env.files import as_path, check_format, read_bytes
 
 T = TypeVar("T")
 REQUIRED: Any = object()
@@ -59,7 +59,7 @@ def _depth(content: dict[str, Any]) -> int:
 
 def path_in(folder: Path, typed: str) -> Path:
     """Files travel between systems, so either slash will do."""
-    return folder / os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111 (never raises)
+    return folder / os.path.expanduser(as_path(typed).replace("\\", "/"))  # noqa: PTH111
 
 
 class Table:

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gb_pixel_env.files import png
+from gb_pixel_env.lettering import typeface
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import Pixels
 
@@ -28,7 +29,7 @@ def montage(entries: Sequence[tuple[str, Pixels]], crop: Crop | None = None) -> 
     for place, pick in enumerate(picks):
         caption, stack = entries[pick]
         x, y = _GAP + place % _COLUMNS * across, _GAP + place // _COLUMNS * down
-        pen.text((x, y), caption, fill="white")
+        pen.text((x, y), caption, fill="white", font=typeface(10))
         for i, frame in enumerate(stack):
             large = Image.fromarray(frame.repeat(_ZOOM, 0).repeat(_ZOOM, 1))
             left, top = x + i * (large.width + 2), y + _CAPTION

@@ -30,11 +30,7 @@ class Probe:
 
         def score(group: range) -> list[tuple[Scores, Keys]]:
             own = [episodes[i] for i in group]
-            scored = scorer.together((rows.episode.frames(), rows.open) for rows in own)
-            return [
-                (scores, np.unique(keys[rows.negative]))
-                for rows, (scores, keys) in zip(own, scored, strict=True)
-            ]
+            return scorer.together((rows.episode.frames(), rows.open) for rows in own)
 
         self.recogniser, self.episodes = recogniser, list(episodes)
         groups = scorer.groups([len(rows.open) for rows in episodes])
@@ -64,7 +60,8 @@ class Probe:
 
     @property
     def distinct_negatives(self) -> int:
-        return len(np.unique(np.concatenate(self._keys)))
+        negative = np.concatenate([rows.negative for rows in self.episodes])
+        return len(np.unique(np.concatenate(self._keys)[negative]))
 
     def false_fires(self, threshold: float) -> int:
         return int((self.negatives >= threshold).sum())
@@ -86,8 +83,10 @@ class Probe:
     def loudest(self, least: float, most: int) -> list[tuple[float, Pixels]]:
         """Up to ``most`` different negatives that score ``least`` or more, loudest first."""
         scores = np.concatenate([np.where(rows.negative, its, -1) for rows, its in self])
-        places = np.unique(-scores, return_index=True)[1][:most]  # equal pictures score equally
-        return self._pictures(places[scores[places] >= least], scores)
+        places = np.flatnonzero(scores >= least)
+        # In the order of their hashes, so that pictures with one score come from all over.
+        places = places[np.unique(np.concatenate(self._keys)[places], return_index=True)[1]]
+        return self._pictures(places[np.argsort(-scores[places], kind="stable")[:most]], scores)
 
     def weakest(self, most: int) -> list[tuple[float, Pixels]]:
         """The best row of each of the ``most`` weakest occurrences, weakest first."""

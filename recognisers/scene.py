@@ -14,7 +14,7 @@ from gb_pixel_env.corpus.select import Mask, Stack
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.network import Crop
-from gb_pixel_env.observation import STACK
+from gb_pixel_env.observation import DEFAULT_GOAL, STACK
 from gb_pixel_env.recognisers.pictures import Scorer, blank
 from gb_pixel_env.recognisers.recogniser import Recogniser
 
@@ -46,6 +46,11 @@ class Scene:
     tolerate_misses: int = 0
 
     def __post_init__(self) -> None:
+        if self.name in ("", DEFAULT_GOAL):
+            raise BadInput(
+                f"{self.name!r} cannot name a scene, since its goal would take that name, and "
+                f"{DEFAULT_GOAL!r} is the goal when no other is active. Choose another."
+            )
         if self.latch and self.hold is None:
             raise BadInput("--latch needs the rows to hold through. Name them with --hold-select.")
 

@@ -8,8 +8,18 @@ import os
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import file_stem, read_json, set_aside, write_json, write_whole
+from gb_pixel_env.files import (
+    as_text,
+    aside,
+    file_stem,
+    pack_json,
+    read_json,
+    remove_partials,
+    written_together,
+)
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.recognisers.finding import KINDS
 from gb_pixel_env.recognisers.judge import show_score
@@ -37,11 +47,11 @@ def write_verdict(verdict: Verdict, folder: Path, *, font: str | None = None) ->
     record = folder / f"{stem}.json"
     same_scene = _flags_in(record) == json.loads(json.dumps(report["flags"]))
     replaced = {weights: data, entry: text} | ({} if same_scene else {html: None, record: None})
-    if kept := [str(moved) for item in replaced.items() if (moved := set_aside(*item))]:
-        report["warnings"].append(f"Earlier results were moved to {', '.join(kept)}.")
-    for path, content in ((weights, data), (entry, text)):
-        if content:
-            write_whole(path, content)
+    moves = {path: to for path, new in replaced.items() if (to := aside(path, new))}
+    if moves:
+        report["warnings"].append(
+            f"Earlier results were moved to {', '.join(map(str, moves.values()))}."
+        )
     report |= {
         "weights": str(weights) if data else None,
         "entry": str(entry) if shipped else None,
@@ -57,13 +67,21 @@ def write_verdict(verdict: Verdict, folder: Path, *, font: str | None = None) ->
         ):
             sheets[heading] = [(show_score(score), stack) for score, stack in scored]
     pngs = {heading: montage(entries, verdict.scene.crop) for heading, entries in sheets.items()}
-    for heading in (*_HEADINGS, *(f"audit {kind}" for kind in KINDS)):
-        (folder / f"{stem}.{heading.replace(' ', '-')}.png").unlink(missing_ok=True)
-    for heading, png in pngs.items():
-        write_whole(folder / f"{stem}.{heading.replace(' ', '-')}.png", png)
     headed = {heading.capitalize().replace("Audit", "Audit:"): png for heading, png in pngs.items()}
-    write_whole(html, page(report, headed).encode())
-    write_json(record, _KIND, REPORT_FORMAT, report)
+
+    def picture(heading: str) -> Path:
+        return folder / f"{stem}.{heading.replace(' ', '-')}.png"
+
+    files = {path: content for path, content in ((weights, data), (entry, text)) if content}
+    files |= {picture(heading): png for heading, png in pngs.items()}
+    files[html] = as_text(page(report, headed)).encode()
+    files[record] = pack_json(_KIND, REPORT_FORMAT, report)
+    remove_partials(folder, f"{stem}.")
+    with written_together(files):
+        for path, to in moves.items():
+            path.replace(to)
+        for heading in (*_HEADINGS, *(f"audit {kind}" for kind in KINDS)):
+            picture(heading).unlink(missing_ok=True)
     return report
 
 
@@ -78,7 +96,7 @@ def _entry(verdict: Verdict, shipped: Recogniser | Phrase, weights: Path, font: 
     scene, lines = verdict.scene, ["format = 1"]
 
     def quoted(text: str) -> str:
-        return json.dumps(text, ensure_ascii=False)
+        return tomli_w.dumps({"it": as_text(text)}).removeprefix("it = ").strip()
 
     def relative(path: str | Path) -> str:
         return quoted(os.path.relpath(path, weights.parent))

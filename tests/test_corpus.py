@@ -1,4 +1,6 @@
+import contextlib
 import itertools
+import os
 
 import gymnasium as gym
 import numpy as np
@@ -8,6 +10,13 @@ from hypothesis import strategies as st
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.corpus import Corpus, RecordCorpus, Selector, occurrences, selected_rows
+from gb_pixel_env.corpus.folder import add_episode
+from gb_pixel_env.evaluation.playing import Setup
+from gb_pixel_env.files import pack_arrays
+from gb_pixel_env.student import Student
+from gb_pixel_env.teaching.collecting import Recorder
+from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.wrappers import Autopilot
 from helpers import frames_of, gbpixel, thicket
 
 OUT_OF_THE_HOUSE = [0] * 3 + [3] * 6 + [0] + [1] * 12
@@ -130,3 +139,75 @@ def test_montage_counts_and_draws_the_selected_rows(tmp_path):
 
     assert result["rows"] == expected > 0
     assert (tmp_path / "montage.png").read_bytes().startswith(b"\x89PNG")
+
+
+class Skips(gym.Wrapper):
+    def step(self, action):
+        self.env.step(action)
+        return self.env.step(action)
+
+
+class FailsOnB(gym.Wrapper):
+    def step(self, action):
+        step = self.env.step(action)
+        if action == 5:
+            raise RuntimeError
+        return step
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [Skips, FailsOnB, lambda env: Autopilot(env, goals="default", student="thicket")],
+    ids=["skipping", "an exception", "autopilot"],
+)
+def test_the_rows_stored_are_those_observed_even_where_stacks_do_not_overlap(tmp_path, wrap):
+    game = gym.make("GBPixel/ThicketGoals-v0", labels=True, budget=90)
+    env, student = RecordCorpus(wrap(game), tmp_path), Student.load("thicket")
+    seen, over = [env.reset(seed=0)[0]], False
+    while not over:
+        with contextlib.suppress(RuntimeError):
+            if wrap is FailsOnB and len(seen) % 7 == 0:
+                with pytest.raises(RuntimeError):
+                    env.step(5)
+            observation, _, _, over, _ = env.step(student.predict(seen[-1])[0])
+            seen.append(observation)
+    env.close()
+
+    stored = np.concatenate([episode.observations() for episode in Corpus(tmp_path)])
+
+    assert np.array_equal(stored, [it["pixels"] for it in seen])
+    assert [it.midway for it in Corpus(tmp_path)][:2] == [False, True]
+
+
+def test_no_episode_is_written_too_large_to_open(tmp_path, monkeypatch):
+    monkeypatch.setattr("gb_pixel_env.files.UNPACKED_LIMIT", 40_000)
+    monkeypatch.setattr("gb_pixel_env.corpus.episode.UNPACKED_LIMIT", 40_000)
+    monkeypatch.setattr("gb_pixel_env.corpus.episode._HEADROOM", 10_000)
+    env = RecordCorpus(thicket(labels=True), tmp_path / "a")
+    stacks = frames_of(env, 0, [0, 1] * 100)
+    env.close()
+    packed, decisions = Recorder(Setup("thicket", NamedDriver("random"), budget=200))(0)
+    add_episode(tmp_path / "b", packed)
+
+    parts = Corpus(tmp_path / "a").episodes
+    rows = [it.observations()[bool(i) :] for i, it in enumerate(parts) if it.labels()]
+    assert len(parts) > 1 and np.array_equal(np.concatenate(rows), stacks)
+    assert len(Corpus(tmp_path / "b").episodes[0].labels()["x"]) == decisions + 1 < 200
+    with pytest.raises(BadInput, match="over 40,000 bytes"):
+        pack_arrays("episode", 1, {}, {"labels": np.zeros(5001)})
+
+
+def test_storing_an_episode_lists_the_folder_only_if_another_hand_has_changed_it(
+    tmp_path, monkeypatch
+):
+    listings, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda folder: listings.append(folder) or listdir(folder))
+    for number in range(20):
+        add_episode(tmp_path, bytes([number]))
+    (tmp_path / "episode-000040-00000000.npz").touch()
+    os.utime(tmp_path, ns=(1, 1))  # the clock may not have ticked
+
+    add_episode(tmp_path, b"last")
+
+    assert len(listings) == 2
+    assert sorted(int(it.name[8:14]) for it in tmp_path.iterdir()) == [*range(20), 40, 41]

@@ -17,8 +17,17 @@ EXPECTED = {
         r"battle byte \| [1-9]\d*/\d+ are blank",
         r"inside the battle gate \|  \| 0/",
     ],
-    "goal_traps": [rf"\| {trap}\. .*\| 0/1 \| 1 \| 0/1 \|" for trap in (9, 10, 11)],
-    "learn_a_stretch": [r"Random buttons \|  \| 0/1", r"PPO, seed 1000 \| [\d.]+ \| [01]/1 \| 0/1"],
+    "goal_traps": [
+        r"Fixed: the shipped rules \| 1/1 \|",
+        r"9\. .* the shipped gate.* \| 1/1 \|",
+        r"10\. A higher goal evicts `forest` \| 0/1 \|",
+        r"11\. .* \| 1/1 \| 1 \| 0/1 \|",
+    ],
+    "learn_a_stretch": [
+        r"Random buttons \|  \| 0/1 \| [0-4] of 5 \|",
+        r"The student \|  \| 1/1 \| 5 of 5 \|",
+        r"PPO, seed 1000 \|",
+    ],
 }
 
 

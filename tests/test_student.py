@@ -183,3 +183,27 @@ def test_adding_a_goal_trains_only_its_adapter(tmp_path, monkeypatch):
     assert files[0].read_bytes() == files[1].read_bytes()
     with pytest.raises(BadInput, match="knows all these goals"):
         clone(game, "thicket", tmp_path / "none", rounds, onto="thicket")
+
+
+def test_a_reused_folder_is_resumed_only_as_far_as_its_inputs_are_the_same(tmp_path, monkeypatch):
+    monkeypatch.setattr("gb_pixel_env.teaching.cloning.BATCH", 16)
+    game = write(tmp_path / "g.toml", 'format = 1\nextends = "thicket"\nbudget = 9')
+    goals, work = write(tmp_path / "goals.toml", "format = 1\n"), tmp_path / "work"
+    theirs = write(work / "events.out.tfevents.1.somebody", "curves")
+    rounds = [Round(9, 2, 0.1), Round(9, 2, 0.1)]
+
+    def moved():
+        return sorted(str(it.relative_to(work)) for it in work.glob("earlier-*/*.npz"))
+
+    first = clone(game, goals, work, rounds).read_bytes()
+    (work / "clone.json").unlink()  # as the first release left its folders
+    assert clone(game, goals, work, rounds).read_bytes() == first and not moved()
+
+    assert clone(game, goals, work, [rounds[0], Round(9, 3, 0.1)]).read_bytes() != first
+    assert moved() == ["earlier-1/student-1.npz"]
+
+    rule = 'name = "fade"\nkind = "trigger"\npriority = 1\nwhen = { blank = 1 }'
+    write(goals, f"format = 1\n[[goals]]\n{rule}")
+    assert Student.load(clone(game, goals, work, rounds[:1])).goals == ("default", "fade")
+    assert moved()[1:] == ["earlier-2/student-0.npz", "earlier-2/student-1.npz"]
+    assert theirs.read_text() == "curves"

@@ -117,6 +117,19 @@ def test_a_failed_link_is_named_and_the_rest_is_still_taught(taught):
     assert {it["result"] for it in result["check"]["checks"]} == {"ok"}
 
 
+def test_a_failed_link_and_a_refused_trigger_are_told_before_the_long_work(taught, tmp_path):
+    twins = PROFILE.replace('{ select = "battle>0" }', '{ select = "map=1,x=7", stack = "newest" }')
+    folder = shutil.copytree(taught[0], tmp_path / "copy")
+    game = write(tmp_path / "g.toml", twins)
+
+    lines = gbpixel("teach", game, "--rom", ROM, "--out", folder)[2].splitlines()
+
+    def first(words):
+        return next(i for i, line in enumerate(lines) if words in line)
+
+    assert first("The link 'forest'") < first("The trigger battle: refuse") < first("evaluating")
+
+
 def test_run_and_gym_make_take_the_folder_wherever_it_is_moved(taught, tmp_path):
     folder = shutil.copytree(taught[0], tmp_path / "moved", ignore=shutil.ignore_patterns("work"))
     text = (folder / "game.toml").read_text().replace(str(THICKET), "/on/another/machine")
@@ -125,7 +138,8 @@ def test_run_and_gym_make_take_the_folder_wherever_it_is_moved(taught, tmp_path)
     _, result, _ = gbpixel("run", folder, "--runs", 4, "--no-film", "--out", tmp_path / "runs")
     env = gym.make("GBPixel/Cartridge-v0", game=folder, goals=folder)
 
-    assert (result["crossed"], len(result["links"])) >= (3, 3)
+    assert result["crossed"] >= 3
+    assert [it["name"] for it in result["links"]] == ["downstairs", "village", "lodge"]
     assert result["goals"]["outdoors"]["fired"] >= 3
     assert env.observation_space["goal"].n == len(Student.load(folder).goals) == 2
 
@@ -215,9 +229,13 @@ def test_the_full_effort_builds_the_scenes_as_the_shipped_ones_were():
     for name, planned in Plan(GBPixelEnv(game="thicket").profile).scenes.items():
         recipe = Recogniser.load(THICKET / f"{name}.npz").weights.header["recipe"]
         flags = json.loads(json.dumps(planned.scene.flags()))
-        assert {**flags, "gate": bool(planned.gate)} == {
-            it: recipe.get(it, flags[it]) for it in flags
-        } | {"gate": bool(recipe["gate"])}
+        gate = planned.gate and Recogniser.load(THICKET / f"{planned.gate}.npz").sha256
+        # A recipe with no steps is from when every scene trained for 1,200.
+        assert flags | {"gate": gate} == {"steps": 1200} | {
+            key: value
+            for key, value in recipe.items()
+            if key not in ("seed", "corpus", "probe", "extra")
+        }
 
 
 def test_quick_is_sized_to_the_route_and_full_is_not(monkeypatch):

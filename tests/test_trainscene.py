@@ -1,19 +1,23 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 from gb_pixel_env import cli
-from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.corpus import Corpus, RecordCorpus
+from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.recognisers.coverage import areas
 from gb_pixel_env.recognisers.parts import Dealer
-from gb_pixel_env.recognisers.scene import Scene
+from gb_pixel_env.recognisers.probe import Probe
+from gb_pixel_env.recognisers.scene import Roles, Scene
 from gb_pixel_env.wrappers import Goals
-from helpers import THICKET, Walk, gbpixel, synthetic_corpus, thicket, write
+from helpers import ROM, THICKET, Walk, frames_of, gbpixel, synthetic_corpus, thicket, write
 
 PARTY_ROW = "--positive-select party_row=1 --stack newest --margin 1 --crop 4:8,2:22".split()
 
@@ -238,3 +242,64 @@ def test_too_few_episodes_are_counted_for_the_user(played, tmp_path):
     )
 
     assert "in 2 of 2 episodes; a verdict needs 10 in at least 3" in errors
+
+
+def test_different_false_fires_with_one_score_are_all_kept(tmp_path):
+    frames = np.random.default_rng(0).integers(256, size=(24, 36, 40), dtype=np.uint8)
+    corpus = Corpus(synthetic_corpus(tmp_path, [[(it, {"a": 0}) for it in frames]] * 2))
+    arrays = Recogniser.load(THICKET / "battle.npz").weights.arrays
+    saturated = arrays | {"head.bias": np.array([0, 1e6], np.float32)}
+    recogniser = Recogniser(Weights.create("recogniser", {}, saturated))
+    probe = Probe(recogniser, list(map(Roles(Scene(name="a", positive="a=1"), ["a"]), corpus)), 1)
+
+    loudest = probe.loudest(0.5, 100)
+
+    assert {score for score, _ in loudest} == {1.0}
+    assert len(loudest) == len({stack.tobytes() for _, stack in loudest}) == 24
+    assert len(probe.loudest(0.5, 5)) == 5
+
+
+def test_the_live_check_and_the_font_are_those_of_the_corpus_own_game(tmp_path):
+    rom = tmp_path / "other.gb"
+    rom.write_bytes(ROM.read_bytes()[:-1] + b"\0")
+    text = 'format = 1\nstart = "200 start:120"\nbudget = 12\nlabels.column.address = 0xC105'
+    game = write(tmp_path / "other" / "game.toml", text)
+    flags = "--driver", "random", "--decisions", 400, "--out", tmp_path / "c"
+    gbpixel("collect", game, "--rom", rom, *flags)
+    job = (
+        "trainscene", "a", "--corpus", tmp_path / "c", "--positive-select", "column=2", "--stack",
+        "newest", "--phrase", "LAMP", "--tolerate-misses", 999, "--out", tmp_path / "s",
+    )  # fmt: skip
+
+    assert "no font.json beside the profile of game" in gbpixel(*job)[2]
+
+    shutil.copy(THICKET / "font.json", game.parent)
+    _, result, _ = gbpixel(*job, "--live", 2, "--driver", "random")
+    assert 0 < result["live"]["probed"] <= 2 * 13
+    assert 'font = "../other/font.json"' in Path(result["entry"]).read_text()
+
+    shutil.rmtree(game.parent), rom.unlink()
+    assert "Give its profile or taught folder with --game" in gbpixel(*job)[2]
+
+
+def test_a_wrapper_notes_its_game_and_a_corpus_that_does_not_gets_a_warning(tmp_path):
+    rom = tmp_path / "other.gb"
+    rom.write_bytes(ROM.read_bytes()[:-1] + b"\0")
+    with RecordCorpus(
+        gym.make("GBPixel/Cartridge-v0", rom=rom, labels=True), tmp_path / "c"
+    ) as env:
+        frames_of(env, 0, [0])
+    rows = [(np.eye(36, 40, i, np.uint8), {"a": i // 4}) for i in range(8)]
+    job = "trainscene", "a", "--positive-select", "a=1", "--phrase", "LAMP", "--out", tmp_path
+
+    assert "with --game" in gbpixel(*job, "--corpus", tmp_path / "c")[2]
+    _, result, _ = gbpixel(*job, "--corpus", synthetic_corpus(tmp_path / "d", [rows] * 10))
+    assert "so it was taken to be thicket" in result["warnings"][-1]
+
+
+def test_a_scene_cannot_take_the_default_goals_name(played, tmp_path):
+    code, _, errors = gbpixel(
+        "trainscene", "default", "--corpus", played, *PARTY_ROW, "--out", tmp_path
+    )
+
+    assert (code, "'default' cannot name a scene" in errors) == (2, True)

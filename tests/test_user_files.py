@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 import struct
+import subprocess
 import zipfile
 
 import gymnasium as gym
@@ -11,7 +12,9 @@ import numpy as np
 import pytest
 
 from gb_pixel_env import BadInput
+from gb_pixel_env.cli.common import print_table
 from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.evaluation.panel import Panel
 from gb_pixel_env.evaluation.runs import read_records
 from gb_pixel_env.files import pack_arrays
 from gb_pixel_env.games.profile import load_profile
@@ -19,12 +22,13 @@ from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching import Atlas
-from gb_pixel_env.wrappers import load_goals
+from gb_pixel_env.wrappers import Blank, GoalMachine, Rule, load_goals
 from helpers import (
     ROM,
     ROOT,
     THICKET,
     cartridge,
+    command,
     extension,
     frames_of,
     gbpixel,
@@ -314,3 +318,33 @@ def test_users_names_stay_text_in_reports_and_file_names(tmp_path):
     assert played["out"] == "runs/script-alert-é-script-1"
     assert [it.read_text() for it in mine.parent.glob("*.toml")] == ["mine"]
     assert "Earlier results were moved" in result["warnings"][-1]
+
+
+def test_accents_are_drawn_and_emoji_codes_are_printed_as_typed(capsys):
+    def picture(name):
+        machine = GoalMachine([Rule(name, priority=1, when=Blank(1))])
+        machine.step(stack := np.zeros((4, 36, 40), np.uint8))
+        return Panel(machine).paint(np.zeros((144, 160, 3), np.uint8), stack, "").tobytes()
+
+    print_table(["goal"], [["shop:key:door [b]"]])
+
+    assert len(set(map(picture, "eéüñłЖ"))) == 6
+    assert "shop:key:door [b]" in capsys.readouterr().out
+
+
+def test_an_ascii_locale_gives_the_same_files_as_any_other(tmp_path):
+    (tmp_path / "Pokémon.gb").write_bytes(DATA)
+    extension(tmp_path / "g.toml", 'name = "Pokémon"\nrom = "Pokémon.gb"')
+    rows = [(np.eye(36, 40, i, np.uint8), {"é": i // 4}) for i in range(8)]
+    synthetic_corpus(tmp_path / "c", [rows] * 10)
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    scene = "trainscene café --corpus c --positive-select é=1 --phrase LAMP --tolerate-misses 99"
+
+    for words in (["run", "g.toml", *ONE_RUN], scene.split()):
+        done = subprocess.run(
+            command(*words), cwd=tmp_path, env=os.environ | ascii_only, capture_output=True
+        )
+        assert (done.returncode, done.stderr) == (0, b"")
+
+    assert read_records(tmp_path / "runs" / "Pokémon-1")
+    assert load_goals(tmp_path / "scenes" / "café.toml")[0].goal == "café"

@@ -47,7 +47,7 @@ def execute(options: argparse.Namespace) -> common.Result:
     recipe |= {"driver": options.driver} if exploring else {}
     name = player.game.profile.name
     folder = options.out or common.default_folder("corpora", name, KIND, recipe)
-    claim_folder(folder, KIND, recipe, EPISODES)
+    claim_folder(folder, KIND, recipe, EPISODES, notes={"paths": setup.paths()})
     if exploring:
         record = functools.partial(explore, player.game)
     else:

@@ -20,12 +20,12 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.playing import Setup
 from gb_pixel_env.files import (
-    PARTIALS,
     file_stem,
     locked,
     read_json,
     recipe_difference,
     recipe_path,
+    remove_partials,
 )
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import load_profile
@@ -71,15 +71,17 @@ def workers_from(options: argparse.Namespace) -> Workers:
 
 
 def add_game_flags(
-    parser: argparse.ArgumentParser, game: str = "game", *, goals: bool = True
+    parser: argparse.ArgumentParser, game: str = "game", *, goals: bool = True, default: str = ""
 ) -> None:
+    """``default`` says how the command finds a game that is not given, if it has its own way."""
     add = parser.add_argument_group("the game").add_argument
     add(
         game,
         nargs="?",
-        default=catalogue.default_game(),
+        default=None if default else catalogue.default_game(),
         metavar="GAME",
-        help="a built-in name, a profile, a taught folder or a bare ROM (default: %(default)s)",
+        help="a built-in name, a profile, a taught folder or a bare ROM "
+        f"(default: {default or '%(default)s'})",
     )
     add("--rom", metavar="FILE", help="the ROM (default: the profile's, or from $GBPIXEL_ROMS)")
     add("--state", metavar="FILE", help="start from this state instead of a cold boot")
@@ -162,8 +164,7 @@ def _numbered(parent: str, stem: str) -> Iterator[Path]:
 def unfinished(folder: Path) -> Iterator[None]:
     """Mark the folder until the job is done, and keep a second job out of it meanwhile."""
     with locked(folder / _UNFINISHED):
-        for leftover in folder.rglob(PARTIALS):
-            leftover.unlink()
+        remove_partials(folder)
         yield
     (folder / _UNFINISHED).unlink(missing_ok=True)
 
@@ -173,7 +174,7 @@ def progress_bar(
     description: str, total: int | None, *, counts: bool = True
 ) -> Iterator[Callable[..., None]]:
     """Yields rich's ``update``. The bar goes to stderr, and only on a terminal."""
-    console = Console(stderr=True)
+    console = Console(stderr=True, emoji=False)
     if not console.is_terminal:  # some releases of rich print a blank line even when disabled
         yield lambda **_: None
         return
@@ -198,4 +199,4 @@ def print_table(headings: list[str], rows: list[list[object]]) -> None:
         table.add_column(heading, justify="right" if i else "left")
     for row in rows:
         table.add_row(*("" if cell is None else str(cell) for cell in row))
-    Console(markup=False, highlight=False).print(table)
+    Console(markup=False, highlight=False, emoji=False).print(table)

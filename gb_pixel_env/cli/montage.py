@@ -10,7 +10,7 @@ import numpy as np
 
 from gb_pixel_env.cli import common
 from gb_pixel_env.corpus import Corpus, Selector, selected_rows
-from gb_pixel_env.files import set_aside, write_whole
+from gb_pixel_env.files import aside, written_together
 from gb_pixel_env.observation import SHAPE
 from gb_pixel_env.recognisers.montage import montage
 
@@ -44,8 +44,9 @@ def execute(options: argparse.Namespace) -> common.Result:
         (f"x{n}", np.frombuffer(x, np.uint8).reshape(SHAPE)) for x, n in counts.most_common()
     ]
     picture = montage(entries)
-    earlier = set_aside(path, picture)
-    write_whole(path, picture)
+    with written_together({path: picture}):
+        if earlier := aside(path, picture):
+            path.replace(earlier)
     return {"rows": rows, "montage": str(path), "earlier": earlier and str(earlier)}
 
 

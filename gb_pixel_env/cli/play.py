@@ -11,6 +11,7 @@ from gb_pixel_env.files import claim_folder
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.teaching.by_hand import MARK, HandPlay
+from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.wrappers import Above, Rule, load_goals
 
 
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--goals", metavar="FILE|none", help="a goal file to watch (default: the game's own)")
     add("--watch", nargs="+", action="extend", default=[], metavar="FILE", help="more recognisers")
     add("--speed", type=common.at_least(0), default=1, help="times the console's; 0 is unlimited")
+    parser.set_defaults(budget=None)
     common.add_job_flags(parser, "a new folder in corpora/; one of earlier play is added to")
 
 
@@ -37,7 +39,9 @@ def execute(options: argparse.Namespace) -> common.Result:
         first = max([options.seed, *(seed + 1 for seed in seeds if seed is not None)])
         hand = HandPlay(game, rules, folder, seed=first, speed=options.speed)
         with hand.open():
-            claim_folder(folder, "corpus", {"driver": "play", "rom_sha1": game.rom.sha1}, EPISODES)
+            recipe = {"driver": "play", "rom_sha1": game.rom.sha1}
+            paths = common.setup_from(options, NamedDriver("random"), own_goals=False).paths()
+            claim_folder(folder, "corpus", recipe, EPISODES, notes={"paths": paths})
             hand.play()
     corpus = Corpus.so_far(folder)
     return {

@@ -15,7 +15,7 @@ from gb_pixel_env.games import catalogue
 from gb_pixel_env.teaching.drivers import NamedDriver
 
 _PATHS = ("game", "rom", "goals", "state")
-_SAME_GAME = ("rom_sha1", "state_sha256")
+_SAME_GAME = ("rom_sha1", "state_sha256", "wait")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,13 +35,15 @@ def execute(options: argparse.Namespace) -> common.Result:
     if places.get("goals") == "none":
         del places["goals"]
     emulator = settings.get("emulator", "pyboy")
+    if settings and settings.get("jitter") != "waits":  # a run from a state may have had presses
+        places["jitter"] = "presses"
     player = Player(Setup(driver=NamedDriver("random"), emulator=emulator, **places))
     now = player.describe()
     for key in _SAME_GAME if settings else ():
-        if settings.get(key) != now[key]:
+        if settings.get(key) != now.get(key):
             raise BadInput(
-                f"The run had {key} = {settings.get(key)}, and this game has {now[key]}, so the "
-                "buttons would not replay. Give the run's own --rom and --state."
+                f"The run had {key} = {settings.get(key)}, and this game has {now.get(key)}, so "
+                "the buttons would not replay. Give the run's own --game, --rom and --state."
             )
     path = (options.out or options.folder) / f"film-{record['seed']}.gif"
     film_run(player, record["seed"], record["buttons"], path, shown=_span(options, record))

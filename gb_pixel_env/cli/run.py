@@ -10,7 +10,7 @@ from gb_pixel_env.evaluation.playing import Player
 from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
 from gb_pixel_env.evaluation.runs import KIND, RECORDS
 from gb_pixel_env.evaluation.statistics import CERTIFYING_RUNS
-from gb_pixel_env.files import claim_folder
+from gb_pixel_env.files import as_text, claim_folder
 from gb_pixel_env.teaching.drivers import NamedDriver
 
 
@@ -40,7 +40,7 @@ def _assignment(text: str) -> tuple[str, str]:
     goal, _, file = (part.strip() for part in text.partition("="))
     if not (goal and file):
         raise argparse.ArgumentTypeError(f"needs GOAL=FILE, such as battle=ppo.zip, not {text!r}")
-    return goal, file
+    return as_text(goal), file
 
 
 def execute(options: argparse.Namespace) -> common.Result:

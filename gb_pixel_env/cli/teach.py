@@ -10,9 +10,9 @@ from pathlib import Path
 
 from gb_pixel_env.cli import common
 from gb_pixel_env.cli.check import show_checks
-from gb_pixel_env.files import claim_folder, file_stem, recipe_path, write_json
+from gb_pixel_env.files import as_text, claim_folder, file_stem, recipe_path, write_json
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.teaching.course import WORK, Course
+from gb_pixel_env.teaching.course import FAILED_LINK, WORK, Course
 from gb_pixel_env.teaching.efforts import EFFORTS
 
 KIND, FORMAT = "teach", 1
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_game_flags(parser, goals=False)
     add = parser.add_argument
     add("--effort", choices=EFFORTS, default="quick", help="(default: %(default)s)")
-    add("--until", metavar="LINK", help="teach the route only as far as this link")
+    add("--until", type=as_text, metavar="LINK", help="teach the route only as far as this link")
     common.add_job_flags(parser, "taught/NAME")
 
 
@@ -42,6 +42,7 @@ def execute(options: argparse.Namespace) -> common.Result:
         course = Course(
             game, folder, EFFORTS[options.effort], until=options.until, seed=options.seed,
             workers=options.workers, listener=listener,
+            on_problem=lambda words: print(f"Warning: {words}", file=sys.stderr, flush=True),
         )  # fmt: skip
         recipe = {"rom_sha1": game.rom.sha1}
         claim_folder(folder, KIND, recipe, *_OUTPUTS)
@@ -66,10 +67,7 @@ def show(result: common.Result) -> None:
     if result["student"]:
         _show_student(result)
     if failure := result["failed_link"]:
-        print(
-            "The link {link!r} ({done}) failed: with seed {seed}, the teacher was still on the leg "
-            "{leg!r} after {decisions:,} decisions. {screenshot} shows where.".format(**failure)
-        )
+        print(FAILED_LINK.format(**failure))
         labels = " ".join(f"{name}={value}" for name, value in failure["labels"].items())
         print(textwrap.fill(f"Its labels there: {labels}", 100, subsequent_indent="  "))
         last = failure["last_link"]

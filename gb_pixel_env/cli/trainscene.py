@@ -8,9 +8,12 @@ from pathlib import Path
 
 from gb_pixel_env.cli import common
 from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.corpus.origin import origin
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.playing import Player
-from gb_pixel_env.files import file_stem, make_folder
+from gb_pixel_env.files import as_text, file_stem, make_folder
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.network import Crop
 from gb_pixel_env.recognisers import Phrase, Recogniser
 from gb_pixel_env.recognisers.finding import KINDS
@@ -24,7 +27,7 @@ from gb_pixel_env.teaching.live import with_live_check
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     count = common.at_least(0)
     many: common.Result = {"nargs": "+", "action": "extend", "default": []}
-    parser.add_argument("name", metavar="NAME", help="what to call the trigger")
+    parser.add_argument("name", type=as_text, metavar="NAME", help="what to call the trigger")
 
     add = parser.add_argument_group("the play to use").add_argument
     add("--corpus", **many, required=True, metavar="DIR", help="episodes to learn from")
@@ -44,7 +47,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--crop", default=str(Crop()), help="auto, or rows and then columns: 18:20,24:36")
     add("--gate", metavar="FILE", help="read the trigger only while this recogniser fires")
     add("--latch", action="store_true", help="measure a release from the --hold-select rows")
-    add("--phrase", metavar="TEXT", help="probe these printed words instead of training")
+    add(
+        "--phrase",
+        type=as_text,
+        metavar="TEXT",
+        help="probe these printed words instead of training",
+    )
     add("--font", metavar="FILE", help="the phrase's font (default: that of --game)")
 
     add = parser.add_argument_group("patching and the verdict").add_argument
@@ -63,7 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the live check").add_argument
     add("--live", type=count, default=0, metavar="N", help="also watch it in N new cold boots")
     add("--driver", default="teacher", choices=["teacher", "student", "random"], help="who plays")
-    common.add_game_flags(parser, "--game")
+    common.add_game_flags(parser, "--game", default="the one that the corpus was recorded on")
     common.add_job_flags(parser, "scenes/")
 
 
@@ -92,11 +100,49 @@ def _scene(options: argparse.Namespace, selectors: list[str]) -> Scene:
     )
 
 
+def _choose_game(options: argparse.Namespace, corpus: Corpus) -> list[str]:
+    """Fill in ``--game`` and ``--rom`` from the corpus. Returns any warning."""
+    games = catalogue.built_in()
+    found = origin(corpus, frozenset(games))
+    known = next((name for name, it in games.items() if found.rom_sha1 in it.sha1), None)
+    options.game = found.game or known
+    options.rom = options.rom or found.rom
+    if options.game is None and found.rom_sha1 is None:
+        options.game = catalogue.default_game()
+        return [
+            f"The corpus does not say which game it is from, so it was taken to be {options.game}. "
+            "If it is not, give --game."
+        ]
+    if options.game is None and options.rom:  # a ROM with no profile
+        options.game, options.rom = options.rom, None
+    if options.game is None:
+        raise BadInput(
+            f"The corpus is from the ROM with the SHA-1 {found.rom_sha1}, and does not say where "
+            "that game is now. Give its profile or taught folder with --game."
+        )
+    return []
+
+
+def _font(options: argparse.Namespace) -> str:
+    game = common.game_and_rom(options)[0]
+    if Path(options.game).is_dir() and (path := Path(options.game, catalogue.FONT)).exists():
+        return str(path)
+    if (font := (profile := load_profile(game)).file(catalogue.FONT)) is None:
+        raise BadInput(
+            f"There is no {catalogue.FONT} beside the profile of {profile.name}, so --phrase has "
+            "no letters to look for. Give --font the one that gbpixel check learns."
+        )
+    return game if game in catalogue.built_in() else str(font)
+
+
 def execute(options: argparse.Namespace) -> common.Result:
     extra = [text for text in options.negatives if Path(text).is_dir()]
     scene = _scene(options, [text for text in options.negatives if text not in extra])
     corpus, probe = Corpus(*options.corpus), Corpus(*options.probe) if options.probe else None
-    font = options.font or options.game
+    needs_font = options.phrase is not None and not options.font
+    needs_game = (options.live or needs_font) and options.game is None
+    warnings = _choose_game(options, corpus) if needs_game else []
+    font = _font(options) if needs_font else options.font
     phrase = None if options.phrase is None else Phrase(options.phrase, font)
     if phrase and scene.latch:
         raise BadInput("A phrase has no release to measure. End its latch on another phrase.")
@@ -131,6 +177,7 @@ def execute(options: argparse.Namespace) -> common.Result:
             )
         else:
             verdict = build([])
+    verdict.warnings += warnings
     return write_verdict(verdict, folder, font=font)
 
 

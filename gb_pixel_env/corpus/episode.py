@@ -15,11 +15,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays
+from gb_pixel_env.files import UNPACKED_LIMIT, damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.observation import FRAME_BYTES, HEIGHT, STACK, WIDTH, Pixels
 
 FORMAT = 1
 CHUNK_ROWS = 1024
+_HEADROOM = 4 << 20  # bytes, for the header and the frames that are not yet compressed
 _NAME = re.compile(r"episode-\d+-[0-9a-f]{8}\.npz")
 
 
@@ -31,7 +32,13 @@ class EpisodeWriter:
     """Gathers an episode, keeping each frame once and compressing as it goes."""
 
     def __init__(
-        self, first: Pixels, labels: Mapping[str, Any], *, seed: int | None, midway: bool = False
+        self,
+        first: Pixels,
+        labels: Mapping[str, Any],
+        *,
+        seed: int | None,
+        midway: bool = False,
+        rom_sha1: str | None = None,
     ) -> None:
         for name, value in labels.items():  # now, rather than after a whole episode
             if not isinstance(name, str) or not isinstance(value, numbers.Real | np.bool_):
@@ -42,14 +49,22 @@ class EpisodeWriter:
             "labels": self._names,
         }
         self._header |= {"midway": True} if midway else {}
+        self._header |= {"rom_sha1": rom_sha1} if rom_sha1 else {}
         self._labels = [list(labels.values())]
         self._buttons: list[int] = []
         self._chunks: list[bytes] = []
+        self._chunk_bytes = 0
         self._frames = [frame.tobytes() for frame in first]
 
     @property
     def decisions(self) -> int:
         return len(self._buttons)
+
+    @property
+    def full(self) -> bool:
+        """Whether more rows could make a file that is too large to open."""
+        row = 8 * len(self._names) + 1
+        return self._chunk_bytes + row * len(self._labels) > UNPACKED_LIMIT - _HEADROOM
 
     def add(self, button: int, stack: Pixels, labels: Mapping[str, Any]) -> None:
         if len(labels) != len(self._names) or not all(name in labels for name in self._names):
@@ -76,6 +91,7 @@ class EpisodeWriter:
     def _end_chunk(self) -> None:
         if self._frames:
             self._chunks.append(zlib.compress(b"".join(self._frames)))
+            self._chunk_bytes += len(self._chunks[-1])
             self._frames = []
 
 
@@ -85,6 +101,7 @@ class Episode:
     Attributes:
         buttons: ``buttons[i]`` was pressed on seeing row ``i``.
         midway: Whether it begins in the middle of play, rather than at a reset.
+        rom_sha1: The ROM's hash, if ``RecordCorpus`` noted it. A command notes it for the folder.
     """
 
     def __init__(self, path: Path) -> None:
@@ -95,6 +112,7 @@ class Episode:
         with damage(path, "episode"):
             self.seed = None if header["seed"] is None else int(header["seed"])
             self.midway = bool(header.get("midway"))
+            self.rom_sha1: str | None = header.get("rom_sha1")
             self.label_names = tuple(map(str, header["labels"]))
             self.buttons: NDArray[np.uint8] = arrays["buttons"].reshape(-1)
             if _NAME.fullmatch(path.name) and not self.sha256.startswith(path.stem[-8:]):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from gb_pixel_env.errors import BadInput, Damaged
 from gb_pixel_env.files import PathLike, write_whole
 
 EPISODES = "episode-*.npz"
+_next_numbers: dict[Path, tuple[int, int]] = {}  # when we last left a folder, and its next number
 
 
 def episode_paths(folder: Path) -> list[Path]:
@@ -19,8 +22,14 @@ def episode_paths(folder: Path) -> list[Path]:
 
 def add_episode(folder: Path, packed: bytes) -> None:
     """The number keeps the order; the hash keeps two writers from taking one name."""
-    name = f"episode-{len(episode_paths(folder)):06d}-{hashlib.sha256(packed).hexdigest()[:8]}.npz"
+    folder.mkdir(parents=True, exist_ok=True)
+    changed, number = _next_numbers.get(folder.absolute(), (None, 0))
+    if changed != folder.stat().st_mtime_ns:  # listing it every time would take quadratic time
+        taken = re.findall(r"(?m)^episode-(\d+)-", "\n".join(os.listdir(folder)))  # noqa: PTH208
+        number = 1 + max(map(int, taken), default=-1)
+    name = f"episode-{number:06d}-{hashlib.sha256(packed).hexdigest()[:8]}.npz"
     write_whole(folder / name, packed)
+    _next_numbers[folder.absolute()] = folder.stat().st_mtime_ns, number + 1
 
 
 def shared_labels(episodes: Sequence[Episode]) -> list[str]:

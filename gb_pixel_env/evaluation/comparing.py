@@ -11,7 +11,8 @@ from gb_pixel_env.evaluation.statistics import difference_interval, mcnemar
 from gb_pixel_env.files import PathLike
 
 SIGNIFICANT = 0.05
-_THE_TEST = ("rom_sha1", "state_sha256", "budget", "links")  # what makes a seed the same trial
+# What makes a seed the same trial.
+_THE_TEST = ("rom_sha1", "state_sha256", "budget", "links", "jitter", "wait")
 
 
 def compare(first: PathLike, second: PathLike) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any, Self
 from gb_pixel_env.evaluation.statistics import interval
 
 EVENTS = "events.out.tfevents.*"
+_OURS = f"{EVENTS}.gbpixel"
 
 
 def crossing_scalars(crossed: int, runs: int) -> dict[str, float]:
@@ -20,15 +21,15 @@ def crossing_scalars(crossed: int, runs: int) -> dict[str, float]:
 
 
 class Curves:
-    """It replaces the folder's curves, because a resumed job draws them all again."""
+    """It replaces its own earlier curves, because a resumed job draws them all again."""
 
     def __init__(self, folder: Path) -> None:
         # Not its EventFileWriter, whose thread would fail out of sight on a full disk.
         from tensorboard.summary.writer.record_writer import RecordWriter
 
-        for stale in folder.glob(EVENTS):
+        for stale in folder.glob(_OURS):
             stale.unlink()
-        path = folder / EVENTS.replace("*", f"{int(time.time())}.gbpixel")
+        path = folder / _OURS.replace("*", str(int(time.time())))
         self._writer = RecordWriter(path.open("wb"))
         self._write(file_version="brain.Event:2")
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from gb_pixel_env.files import png
+from gb_pixel_env.lettering import typeface
 from gb_pixel_env.observation import Pixels, luma
 from gb_pixel_env.wrappers import GoalMachine
 from gb_pixel_env.wrappers.decision import Scorer
@@ -38,7 +39,7 @@ class Panel:
     def __init__(self, machine: GoalMachine, footer: tuple[str, ...] = ()) -> None:
         self._machine = machine
         self._triggers = sorted(machine.thresholds(), key=lambda it: -it.cost)
-        self._small, self._large = ImageFont.load_default(11), ImageFont.load_default(17)
+        self._small, self._large = typeface(11), typeface(16)
         self._rows = -(-len(self._triggers) // 2)
         height = max(2 * _PAD + 288, _SCORES_TOP + (self._rows + 1) * _ROW + _PAD)
         self._caption_top = height - _PAD - _LINE + 2
@@ -57,8 +58,7 @@ class Panel:
     ) -> None:
         pen = ImageDraw.Draw(image)
         pen.fontmode = "1"  # pixels are palette indices, which must not be blended
-        spaced = text.replace(" ", "  ")  # unblended, the font's own space all but vanishes
-        pen.text((x, y), spaced, fill=colour, font=self._large if large else self._small)
+        pen.text((x, y), text, fill=colour, font=self._large if large else self._small)
 
     def paint(
         self,
@@ -81,7 +81,7 @@ class Panel:
         for i, trigger in enumerate(self._triggers):
             x, y = self._place(i)
             score = (score_of or machine.last_score)(trigger.recogniser)
-            name = getattr(trigger.recogniser, "name", "recogniser")[:16]
+            name = getattr(trigger.recogniser, "name", "recogniser")[:14]
             if score is None:
                 self._write(image, x, y, name, _SKIPPED)
                 continue

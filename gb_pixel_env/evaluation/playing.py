@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import gymnasium as gym
 
@@ -34,6 +34,7 @@ class Setup:
     emulator: str = "pyboy"
     budget: int | None = None
     state: PathLike | None = None
+    jitter: bool | Literal["presses"] = True
 
     def paths(self) -> dict[str, str]:
         """Where its files are, from any working directory."""
@@ -66,6 +67,7 @@ class Player:
             emulator=setup.emulator,
             budget=setup.budget,
             state=setup.state,
+            jitter=setup.jitter,
         )
         self._goal_file = setup.goals
         self.grader = Grader(self.game) if self.game.profile.links else None
@@ -103,6 +105,7 @@ class Player:
             "driver": self.driver.name,
             "student_sha256": self.driver.sha256,
             "goals_sha256": self._goals_hash(),
+            **self.game.describe_jitter(),
         }
 
     def _goals_hash(self) -> str | None:

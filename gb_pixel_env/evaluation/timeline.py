@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from gb_pixel_env.files import png, write_whole
+from gb_pixel_env.lettering import typeface
 from gb_pixel_env.observation import DEFAULT_GOAL
 
 MOST_RUNS = 40
@@ -28,7 +29,7 @@ def draw_timeline(records: Sequence[Mapping[str, Any]], goals: Sequence[str], pa
     top = _PAD + _ROW * (-(-len(colours) // across) + 1)
     bottom = top + _ROW * len(shown)
     image = Image.new("RGB", (_LEFT + _WIDTH + _RIGHT, bottom + 2 * _ROW + _PAD), "white")
-    pen, font = ImageDraw.Draw(image), ImageFont.load_default(12)
+    pen, font = ImageDraw.Draw(image), typeface(11)
     scale = _WIDTH / max(1, *(it["decisions"] for it in shown))
 
     for i, (goal, colour) in enumerate(colours.items()):

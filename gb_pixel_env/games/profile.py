@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.files import PathLike
+from gb_pixel_env.files import PathLike, as_path
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import Label, label_name, parse_labels, selector, selectors
 from gb_pixel_env.games.route import Route, parse_route
@@ -19,10 +19,11 @@ from gb_pixel_env.tables import Table, read_toml
 
 FORMAT = 1
 MOST_EXTENDED = 16
+LONGEST_WAIT = 36_000  # frames, which is ten minutes
 _KEYS = (
     "format", "name", "id", "default", "extends", "caveat", "rom", "sha1", "start", "state",
-    "started", "sane", "budget", "hold", "release", "harmless", "labels", "explore", "text",
-    "links", "last_link", "route", "in_battle", "oracle", "scenes", "goals",
+    "started", "sane", "budget", "hold", "release", "harmless", "wait", "labels", "explore",
+    "text", "links", "last_link", "route", "in_battle", "oracle", "scenes", "goals",
 )  # fmt: skip
 
 
@@ -63,6 +64,7 @@ class Profile:
     hold: int = 8
     release: int = 16
     harmless: tuple[str, ...] = ("b",)
+    wait: int = 0
     labels: dict[str, Label] = field(default_factory=dict)
     text: TextLayout | None = None
     all_links: tuple[Link, ...] = ()
@@ -110,6 +112,7 @@ def load_profile(game: PathLike | None) -> Profile:
         hold=table.number("hold", 1, 600, Profile.hold),
         release=table.number("release", 1, 600, Profile.release),
         harmless=harmless,
+        wait=table.number("wait", 0, LONGEST_WAIT, Profile.wait),
         labels=labels,
         text=text,
         all_links=(links := _links(table, known)),
@@ -170,7 +173,9 @@ def _read(path: Path, children: tuple[Path, ...]) -> tuple[Table, tuple[Path, ..
         return table, (whole_path,)
     base_path = table.parsed(
         "extends",
-        lambda name: catalogue.locate(name, catalogue.PROFILE, "game profile", beside=path.parent),
+        lambda name: catalogue.locate(
+            as_path(name), catalogue.PROFILE, "game profile", beside=path.parent
+        ),
     )
     base, paths = _read(base_path, (*children, whole_path))
     merged = {**base.content, **table.content}

@@ -104,7 +104,8 @@ class HandPlay:
     def _decide(self, button: int) -> None:
         self._commit()
         self._quiet = 0 if self._mark else self._quiet + 1
-        if self._writer and self._writer.decisions >= _EPISODE and self._quiet > 2 * STACK:
+        due = self._writer and self._writer.decisions >= _EPISODE and self._quiet > 2 * STACK
+        if due or (self._writer and self._writer.full):
             self._store()
             self._commit()
         self._button: int | None = button

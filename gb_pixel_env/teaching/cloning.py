@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,14 @@ from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.curves import Curves, Tally
 from gb_pixel_env.evaluation.playing import Player, Setup
 from gb_pixel_env.evaluation.runs import play_runs
-from gb_pixel_env.files import PathLike, make_folder
+from gb_pixel_env.files import (
+    PathLike,
+    make_folder,
+    read_json,
+    recipe_difference,
+    recipe_path,
+    write_json,
+)
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.twin import Twin, fit
 from gb_pixel_env.observation import BUTTONS, DEFAULT_GOAL, Pixels
@@ -28,6 +37,7 @@ from gb_pixel_env.teaching.efforts import Round
 from gb_pixel_env.teaching.lessons import Lessons, MakeCoach
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 
+KIND, FORMAT = "clone", 1
 BATCH, SHARES = 256, 4
 _SEEDS_PER_ROUND = 10_000
 _FAILURES_THAT_SETTLE_IT = 4
@@ -53,6 +63,8 @@ def clone(
     on_work: Callable[[int, int, int], None] = lambda *_: None,
 ) -> Path:
     """Return the last round's weights file. Work already in ``folder`` is not done again.
+
+    Rounds that were made from other inputs are moved to ``earlier-N`` in it, and made afresh.
 
     Args:
         onto: A student to add goals to. Only the new goals' adapters are trained, so its base
@@ -85,7 +97,9 @@ def clone(
         report(f"round {number}: loss {loss:.4f}")
         pupil.weights(twin, {"seed": seed, "lessons": corpus.sha256}).save(students[number])
 
-    with Curves(make_folder(folder)) as curves:
+    inputs = Player(setup(MakeCoach(None, 0))).describe() | {"seed": seed, "onto": pupil.onto}
+    _move_stale_rounds(make_folder(folder), [inputs | asdict(it) for it in rounds], pupil)
+    with Curves(folder) as curves:
         for number, plan in enumerate(rounds):
             if not students[number].exists():
                 learn(number, plan)
@@ -107,6 +121,30 @@ def clone(
     return students[-1]
 
 
+def _move_stale_rounds(folder: Path, recipes: list[dict[str, Any]], pupil: _Pupil) -> None:
+    """Leave only the rounds that those recipes would make again, and note the recipes."""
+    path = recipe_path(folder, KIND)
+    if path.exists():
+        stored = read_json(path, KIND, FORMAT).get("rounds", [])
+        fresh = [not recipe_difference(*pair) for pair in zip(stored, recipes, strict=False)]
+    else:  # all that is known of such a folder is in its students
+        stored = []
+        fresh = [pupil.could_be(folder / f"student-{i}.npz") for i in range(len(recipes))]
+    if (kept := [*fresh, False].index(False)) == len(recipes) and stored:
+        return
+    parts = {
+        it: re.fullmatch(r"(?:student|lessons|screen)-(\d+)(?:\.npz)?", it.name)
+        for it in folder.iterdir()
+    }
+    if stale := [it for it, match in parts.items() if match and int(match[1]) >= kept]:
+        earlier = next(
+            it for n in itertools.count(1) if not (it := folder / f"earlier-{n}").exists()
+        )
+        for entry in stale:
+            entry.rename(make_folder(earlier) / entry.name)
+    write_json(path, KIND, FORMAT, {"rounds": recipes})
+
+
 class _Pupil:
     """The part of a student that learns: all of it, or the adapters of goals new to ``base``."""
 
@@ -114,8 +152,16 @@ class _Pupil:
         self._shown, self._base, self._seed = shown, base, seed
         self._kept = base.goals if base else (DEFAULT_GOAL,)
         self._new = [goal for goal in shown if goal not in self._kept]
+        self.onto = base.sha256 if base else None
         if base and not self._new:
             raise BadInput(f"{base.weights.path} knows all these goals. Add one to the goal file.")
+
+    def could_be(self, student: Path) -> bool:
+        """Whether there is such a file, with this pupil's goals, seed and base."""
+        header = Weights.load(student, "student").header if student.exists() else {}
+        recipe = header.get("recipe", {})
+        found = header.get("goals"), recipe.get("seed"), recipe.get("onto")
+        return found == ([*self._kept, *self._new], self._seed, self.onto)
 
     def twin(self, latest: Path | None) -> Twin:
         twin = Twin(Crop(), len(BUTTONS), adapters=len(self._new), seed=self._seed)

@@ -32,7 +32,7 @@ class Recorder:
         observation, _, button = next(moments)
         watch(observation["pixels"])
         writer = EpisodeWriter(observation["pixels"], self._labels(), seed=seed)
-        while button is not None:
+        while button is not None and not writer.full:
             observation, _, following = next(moments)
             watch(observation["pixels"])
             writer.add(button, observation["pixels"], self._labels())

@@ -10,7 +10,7 @@ from gb_pixel_env.errors import BadInput, require
 from gb_pixel_env.evaluation.playing import Player
 from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
 from gb_pixel_env.evaluation.runs import KIND
-from gb_pixel_env.files import claim_folder
+from gb_pixel_env.files import as_text, claim_folder
 from gb_pixel_env.games.catalogue import ATLAS, FONT, GOALS, STUDENT
 from gb_pixel_env.games.profile import links_until
 from gb_pixel_env.teaching import checking
@@ -25,6 +25,10 @@ from gb_pixel_env.teaching.triggers import NOT_MET, REFUSE, SHIP, TOO_RARE, Trig
 from gb_pixel_env.teaching.workbook import Result, Workbook, digest, meaning
 
 WORK = "work"
+FAILED_LINK = (
+    "The link {link!r} ({done}) failed: with seed {seed}, the teacher was still on the leg "
+    "{leg!r} after {decisions:,} decisions. {screenshot} shows where."
+)
 _CHECK, _WALK, _CLONE, _EVALUATE = "checking", "walking the route", "cloning", "evaluating"
 _SURVEY, _WALKS, _WALK_SEED = 100_000, 8, 90_000
 _SETTLED_BY_TEACHING = checking.ROM, checking.LINKS  # it pins the one, and walks the other
@@ -37,6 +41,7 @@ class Course:
     Args:
         student: Weights to keep, so that only the triggers are built.
         listener: Hears what is going on, the share that is done, and the seconds left.
+        on_problem: Hears of each failed check, link or trigger, as soon as it is known.
     """
 
     def __init__(
@@ -50,6 +55,7 @@ class Course:
         seed: int = 0,
         workers: int = 1,
         listener: Callable[[str, float, float], None] = lambda *_: None,
+        on_problem: Callable[[str], None] = lambda _: None,
     ) -> None:
         profile = game.profile
         if profile.route is None or not profile.links:
@@ -59,7 +65,7 @@ class Course:
             )
         self._plan, self._last_link = Plan(profile), until
         self._game, self._folder, self._effort, self._kept = game, folder, effort, student
-        self._seed, self._workers = seed, workers
+        self._seed, self._workers, self._on_problem = seed, workers, on_problem
         self._meter = Meter(listener)
         self._book = Workbook(folder / WORK, self._meter)
         self._draft = Draft(game, self._plan, folder / WORK / "game", seed)
@@ -77,10 +83,15 @@ class Course:
         result["check"] = self._check()
         if not result["check"]["ok"]:
             return result
+        for it in result["check"]["checks"]:
+            if it["result"] != checking.OK:
+                self._on_problem(f"The check of the {it['name']} says: {it['detail']}")
         if failure := self._walk():
             result["failed_link"], self._last_link = failure, failure["last_link"]
             if self._last_link is None:
                 return result
+            only = f"Teaching goes on, but only as far as {self._last_link!r}."
+            self._on_problem(f"{FAILED_LINK.format(**failure)} {only}")
             self._draft.end_at(self._last_link)
         scenes, phrases = self._student_and_triggers()
         warnings, earlier = self._warnings(scenes, phrases), self._folder / WORK / "earlier"
@@ -166,7 +177,15 @@ class Course:
         return Triggers(
             self._book, self._draft.profile, self._plan, self._corpus, corpora,
             self._effort.reserves, probes, key, title, self._seed, self._workers,
+            self._note_verdict,
         )  # fmt: skip
+
+    def _note_verdict(self, name: str, result: Result) -> None:
+        if result["verdict"] not in self._expected:
+            page = f" See {result['page']}." if result.get("page") else ""
+            self._on_problem(
+                f"The trigger {name}: {result['verdict']}. {' '.join(result['reasons'])}{page}"
+            )
 
     def _corpus(self, play: Play) -> Path:
         draft, task, by_student = self._draft, _collecting(play), play.driver.name == "student"
@@ -213,7 +232,7 @@ class Course:
         scenes = [
             [planned.content.get(key) for key in _MEANING]
             for name, planned in self._plan.scenes.items()
-            if f'"{recogniser_file(name)}"'.encode() in draft.files[GOALS]
+            if f'"{as_text(recogniser_file(name))}"'.encode() in draft.files[GOALS]
         ]
         given = [draft.hash_of(recogniser_file(name)) for name in self._plan.given]
         recipe = effort.rounds, effort.screen, effort.enough

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from gb_pixel_env.files import png
 from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.lettering import typeface
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import HEIGHT, WIDTH
 from gb_pixel_env.teaching.plan import Plan
@@ -27,7 +28,7 @@ def crop_sheet(profile: Profile, plan: Plan, trial: Trial) -> bytes:
     across, down = 2 * (width + _GAP), height + _CAPTION + _GAP
     size = min(_COLUMNS, len(cards)) * across + _GAP, -(-len(cards) // _COLUMNS) * down + _GAP
     sheet = Image.new("RGB", size, _PAPER)
-    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(14)
+    pen, font = ImageDraw.Draw(sheet), typeface(13)
     for place, (caption, moment, crops) in enumerate(cards):
         x, y = _GAP + place % _COLUMNS * across, _GAP + place // _COLUMNS * down + _CAPTION
         pen.text((x, y - _CAPTION), caption, "white", font)

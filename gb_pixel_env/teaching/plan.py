@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.files import file_stem
+from gb_pixel_env.files import as_path, as_text, file_stem
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import selector, selectors
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.network import Crop
+from gb_pixel_env.observation import DEFAULT_GOAL
 from gb_pixel_env.recognisers import Font, Phrase, Recogniser
 from gb_pixel_env.recognisers.finding import KINDS
 from gb_pixel_env.recognisers.scene import Scene
@@ -54,7 +55,10 @@ class Plan:
         self.given: dict[str, Path] = {}
         tables = profile.table.table("scenes", {})
         for name in tables.content:
-            if name != file_stem(name) or f"{name}.npz" == catalogue.STUDENT:
+            if name != as_text(file_stem(name)) or name in (
+                DEFAULT_GOAL,
+                Path(catalogue.STUDENT).stem,
+            ):
                 raise tables.error(f"{name!r} cannot name a scene. Try {file_stem(name)}-scene.")
             self.scenes[name] = self._scene(name, tables.table(name))
         self.all_goals = _merged_goals(profile.table)
@@ -107,7 +111,7 @@ class Plan:
         name = _scene_name(file)
         if name in self.scenes:
             return _StandIn(release=(0.5, 2) if self.scenes[name].scene.latch else None)
-        if (path := self._profile.file(f"{name}.npz")) is None:
+        if (path := self._profile.file(as_path(f"{name}.npz"))) is None:
             raise BadInput(f"there is no scene or file {file!r}. {choices(name, self.scenes)}")
         self.given[name] = path
         return Recogniser.load(path)
@@ -178,7 +182,9 @@ class _Pruner:
             if kind in condition:
                 name = _scene_name(condition[kind])
                 return (
-                    {kind: recogniser_file(name)} if name in self.recognisers else kind != "above"
+                    {kind: as_text(recogniser_file(name))}
+                    if name in self.recognisers
+                    else kind != "above"
                 )
         if "holding" in condition:
             return {} if condition["holding"] in self.goals else False

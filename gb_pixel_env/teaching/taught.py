@@ -12,7 +12,7 @@ import tomli_w
 
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.playing import MakeDriver, Setup
-from gb_pixel_env.files import write_whole
+from gb_pixel_env.files import as_text, write_whole, written_together
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.teaching.plan import Plan, recogniser_file
@@ -46,7 +46,7 @@ class Draft:
         self._content = {
             **{k: v for k, v in game.profile.table.content.items() if k not in _NOT_INHERITED},
             "name": game.profile.name,
-            "rom": str(game.rom.path.resolve()),
+            "rom": as_text(game.rom.path.resolve()),
             "sha1": [game.rom.sha1],
             "labels": labels | {name: {"says": it} for it, name in self.phrase_labels.items()},
             "goals": plan.all_goals,
@@ -75,7 +75,8 @@ class Draft:
         self.profile = profile = load_profile(self.folder)
         links = [it.content for it in profile.table.tables("links")[: len(profile.links)]]
         route = meaning(profile, content["route"], links, profile.route and profile.route.position)
-        self.key = digest(self._machine, [content.get(key) for key in _TIMING], route)
+        timing = [*map(content.get, _TIMING), *self._game.describe_jitter().items()]
+        self.key = digest(self._machine, timing, route)
 
     def adopt(self, weights: Mapping[str, Path]) -> None:
         """Take those scenes' recognisers and no others, and write the goal file that they allow."""
@@ -120,7 +121,7 @@ def publish(files: Mapping[str, bytes], folder: Path, earlier: Path) -> list[str
         old = (folder / name).read_bytes()
         write_whole(earlier / f"{hashlib.sha256(old).hexdigest()[:8]}-{name}", old)
     if changed:
-        (folder / catalogue.STUDENT).unlink(missing_ok=True)
-        for name in [*(it for it in changed if it != catalogue.STUDENT), catalogue.STUDENT]:
-            write_whole(folder / name, files[name])
+        names = [*(it for it in changed if it != catalogue.STUDENT), catalogue.STUDENT]
+        with written_together({folder / name: files[name] for name in names}):
+            (folder / catalogue.STUDENT).unlink(missing_ok=True)
     return replaced

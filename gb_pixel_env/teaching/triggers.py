@@ -34,6 +34,7 @@ class Triggers:
         corpus: Gives a corpus's folder. It is called only if a trigger has to be built.
         key: Covers all that decides how the game is played in those corpora.
         title: Tells these triggers' stages from those of another building.
+        on_verdict: Hears each trigger's name and figures, as soon as they are known.
     """
 
     book: Workbook
@@ -47,6 +48,7 @@ class Triggers:
     title: str
     seed: int
     workers: int
+    on_verdict: Callable[[str, Result], None]
 
     def scenes(self) -> tuple[dict[str, Path], dict[str, Result]]:
         """The weights of those that ship, and every scene's figures."""
@@ -62,12 +64,14 @@ class Triggers:
                     "page": None,
                 }
                 self.book.meter.finish(stage)
+                self.on_verdict(name, results[name])
                 continue
             if planned.gate is not None:
                 scene = replace(scene, gate=Recogniser.load(weights[planned.gate]))
             key = self._key(meaning(self.profile, planned.content), scene.flags())
             folder, result = self.book.stage(stage, key, functools.partial(self._train, scene))
             results[name] = result | _report(folder, result)
+            self.on_verdict(name, results[name])
             if result["verdict"] == SHIP:
                 weights[name] = folder / recogniser_file(name)
         return weights, results
@@ -82,6 +86,8 @@ class Triggers:
             key = self._key(meaning(self.profile, label), phrase.sha256)
             folder, result = self.book.stage(f"phrase {phrase.name}", key, job)
             results[phrase.name] = result | _report(folder, result)
+            if result["verdict"] == REFUSE:
+                self.on_verdict(phrase.name, results[phrase.name])
         return results
 
     def _key(self, *inputs: object) -> str:

@@ -1,0 +1,33 @@
+"""Which game a corpus was recorded on."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from gb_pixel_env.corpus.folder import Corpus
+from gb_pixel_env.files import damage, read_json, recipe_path
+
+KIND = "corpus"
+
+
+class Origin(NamedTuple):
+    """``game`` and ``rom`` are None where they were not noted, or are no longer there."""
+
+    rom_sha1: str | None = None
+    game: str | None = None
+    rom: str | None = None
+
+
+def origin(corpus: Corpus, built_in: frozenset[str]) -> Origin:
+    """That of its first folder or episode that tells. ``built_in`` are names that need no file."""
+    for folder in dict.fromkeys(episode.path.parent for episode in corpus):
+        if (path := recipe_path(Path(folder), KIND)).exists():
+            settings = read_json(path, KIND, 1)
+            with damage(path, KIND):
+                paths = (settings.get("paths", {}).get(key) for key in ("game", "rom"))
+                there = [
+                    it if it and (it in built_in or Path(it).exists()) else None for it in paths
+                ]
+                return Origin(settings.get("rom_sha1"), *there)
+    return Origin(next((it.rom_sha1 for it in corpus if it.rom_sha1), None))

@@ -1,0 +1,75 @@
+"""Probe Thicket's shipped triggers, at their own thresholds, on 2,000,000 decisions of new play.
+
+Nothing is trained. Run it again after an interruption, and it carries on.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from gb_pixel_env import cli
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.recognisers import Phrase, Recogniser
+from gb_pixel_env.recognisers.judge import judge, show_score
+from gb_pixel_env.recognisers.montage import montage
+from gb_pixel_env.recognisers.probe import Probe
+from gb_pixel_env.recognisers.scene import Roles, Scene
+from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.workers import usable_cores
+
+SHIPPED = catalogue.built_in()["thicket"].profile.parent
+PLAY = {
+    "teacher": "--driver teacher --stray 0.04 --decisions 900000",
+    "doors": "--driver teacher --stray 0.04 --doors --decisions 200000",
+    "student": "--driver student --stray 0.02 --decisions 300000",
+    "random": "--driver random --decisions 300000",
+    "explore": "--driver explore --decisions 300000",
+}
+
+
+def triggers() -> list[tuple[Scene, Recogniser | Phrase]]:
+    profile = load_profile("thicket")
+    plan, found = Plan(profile), list[tuple[Scene, Recogniser | Phrase]]()
+    for name, planned in plan.scenes.items():
+        recogniser = Recogniser.load(SHIPPED / f"{name}.npz")
+        gate = Recogniser.load(SHIPPED / f"{planned.gate}.npz") if planned.gate else None
+        found.append((Scene.of(recogniser, gate=gate), recogniser))
+    for label, entry in profile.table.content["labels"].items():
+        if "says" in entry:
+            phrase = Phrase(entry["says"], "thicket")
+            scene = Scene(name=label, positive=f"{label}=1", stack="newest", margin=1)
+            found.append((scene, phrase))
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path, metavar="WORK")
+    parser.add_argument("--seed", type=int, default=7_000_000, help="the first of 500,000")
+    options = parser.parse_args()
+    for number, (name, flags) in enumerate(PLAY.items()):
+        where = "--seed", options.seed + 100_000 * number, "--out", options.work / name
+        if code := cli.main(["collect", *flags.split(), *map(str, where)]):
+            sys.exit(code)
+    corpus = Corpus(*(options.work / name for name in PLAY))
+    print(f"{sum(map(len, corpus)):,} rows")
+    print("| Trigger | Threshold | False fires | Occurrences caught |\n|---|--:|--:|--:|")
+    for scene, trigger in triggers():
+        probe = Probe(trigger, list(map(Roles(scene, corpus.label_names), corpus)), usable_cores())
+        figures, faults = judge(scene, probe)
+        counts = "{false_fires}/{probed:,} | {caught:,}/{occurrences:,}".format(**figures)
+        print(
+            f"| {trigger.name} | {show_score(trigger.threshold)} | {counts} |", *faults, flush=True
+        )
+        missed = figures["occurrences"] - figures["caught"]
+        if wrong := probe.loudest(trigger.threshold, 30) + probe.weakest(min(missed, 30)):
+            pictures = [(show_score(score), stack) for score, stack in wrong]
+            (options.work / f"{scene.name}.png").write_bytes(montage(pictures, trigger.crop))
+
+
+if __name__ == "__main__":
+    main()
