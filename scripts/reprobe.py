@@ -38,11 +38,11 @@ def triggers() -> list[tuple[Scene, Recogniser | Phrase]]:
         recogniser = Recogniser.load(SHIPPED / f"{name}.npz")
         gate = Recogniser.load(SHIPPED / f"{planned.gate}.npz") if planned.gate else None
         found.append((Scene.of(recogniser, gate=gate), recogniser))
-    for label, entry in profile.table.content["labels"].items():
-        if "says" in entry:
-            phrase = Phrase(entry["says"], "thicket")
-            scene = Scene(name=label, positive=f"{label}=1", stack="newest", margin=1)
-            found.append((scene, phrase))
+    labels = profile.table.content["labels"]
+    printed = {it["says"]: f"{name}=1" for name, it in labels.items() if "says" in it}
+    for number, (words, selector) in enumerate((printed | {"B: go back": "menu=3"}).items()):
+        scene = Scene(name=f"phrase-{number}", positive=selector, stack="newest", margin=1)
+        found.append((scene, Phrase(words, "thicket")))
     return found
 
 
