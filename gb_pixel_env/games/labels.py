@@ -83,12 +83,16 @@ def parse_labels(table: Table, text: TextLayout | None) -> dict[str, Label]:
 
 
 def _from_memory(name: str, entry: Table) -> dict[str, Label]:
-    entry.only("address", "bytes", "order", "bit", "add", "count", "stride")
+    entry.only("address", "bytes", "order", "signed", "bit", "add", "count", "stride")
     size = entry.number("bytes", 1, 4, 1)
     order = entry.get("order", str, "little")
     if order not in ("little", "big"):
         raise entry.error(f"there is no byte order {order!r}. {choices(order, ['little', 'big'])}")
     byte_order: Literal["little", "big"] = "big" if order == "big" else "little"
+    signed = entry.get("signed", bool, False)
+    if signed and "bit" in entry:
+        raise entry.error("one bit has no sign. Leave out 'signed' or 'bit'.")
+    one_byte = size == 1 and not signed  # which is quicker to read
     shift, mask = entry.number("bit", 0, 8 * size - 1, 0), 1 if "bit" in entry else -1
     add = entry.number("add", -(1 << 32), 1 << 32, 0)
     count, stride = entry.number("count", 1, _MOST_COUNTED, 1), entry.number("stride", 1, 256, size)
@@ -96,7 +100,10 @@ def _from_memory(name: str, entry: Table) -> dict[str, Label]:
 
     def at(address: int) -> Label:
         def read(image: bytearray, _: Labels, __: Labels, ___: Labels) -> int:
-            value = image[address] if size == 1 else int.from_bytes(image[address:end], byte_order)
+            if one_byte:
+                value = image[address]
+            else:
+                value = int.from_bytes(image[address:end], byte_order, signed=signed)
             return (value >> shift & mask) + add
 
         end = address + size

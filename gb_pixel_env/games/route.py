@@ -5,17 +5,22 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.labels import label_name, selector
 from gb_pixel_env.games.script import console_button
-from gb_pixel_env.observation import BUTTONS, DOWN, LEFT, RIGHT, UP
+from gb_pixel_env.observation import BUTTONS, DOWN, LEFT, RIGHT, UP, A
 from gb_pixel_env.selector import Selector
 from gb_pixel_env.tables import REQUIRED, Table
 
 Cell = tuple[int, int, int]  # map, x, y
 DIRECTIONS = BUTTONS[:4]
-_FURTHEST = 256
+# A move is a direction, or from USE upwards a press of A. FACES has the way to face for each.
+USE = len(DIRECTIONS)
+FACES = dict(enumerate((None, UP, DOWN, LEFT, RIGHT), USE))
+FURTHEST = 256  # steps
+_ALWAYS = Selector("", ())
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Route:
         upset: Holds when the game may move the player for reasons other than the last step.
         facing: The label of the way the player faces, and its value for each direction.
         people: Each person's x and y labels, and a label that is 0 while they are present.
-        doors: Where some steps are said to lead. The teacher finds the rest by walking.
+        doors: Where some moves are said to lead. The teacher finds the rest by walking.
         paths: The same for plain steps, each of which can be taken both ways.
         maps: The maps worth surveying, or empty for all.
         avoid: Cells never to step on.
@@ -66,6 +71,15 @@ class Route:
     reflexes: tuple[Reflex, ...]
     legs: tuple[Leg, ...]
 
+    @cached_property
+    def uses(self) -> dict[Cell, tuple[int, ...]]:
+        """The moves that press A, in each cell that has a door which needs it."""
+        found: dict[Cell, tuple[int, ...]] = {}
+        for cell, move in self.doors:
+            if move >= USE:
+                found[cell] = (*found.get(cell, ()), move)
+        return found
+
 
 def parse_route(table: Table, labels: list[str]) -> Route:
     table.only(*(key.name for key in fields(Route)))
@@ -74,7 +88,7 @@ def parse_route(table: Table, labels: list[str]) -> Route:
         raise table.error('\'position\' must name three labels, such as ["map", "x", "y"].')
     for name in position:
         label_name(table, name, labels)
-    legs = tuple(_leg(leg, labels) for leg in table.tables("legs"))
+    legs = tuple(_leg(leg, i, labels) for i, leg in enumerate(table.tables("legs"), 1))
     if not legs:
         raise table.error("it has no legs, so the teacher has nowhere to go. Add [[route.legs]].")
     return Route(
@@ -126,17 +140,24 @@ def _people(table: Table, labels: list[str]) -> tuple[tuple[str, str, str | None
 
 
 def _door(table: Table) -> tuple[tuple[Cell, int], Cell]:
-    table.only("from", "press", "to")
+    table.only("from", "face", "press", "to")
     start, end = (_cell(table, key, table.get(key, list)) for key in ("from", "to"))
-    return (start, _direction(table, "press")), end
+    press = BUTTONS.index(table.parsed("press", lambda it: console_button(it, BUTTONS[: A + 1])))
+    if press == A:
+        return (start, USE + 1 + _direction(table, "face") if "face" in table else USE), end
+    if "face" in table:
+        raise table.error("'face' goes only with press = \"a\". Leave it out.")
+    return (start, press), end
 
 
 def _path(table: Table) -> Iterator[tuple[tuple[Cell, int], Cell]]:
     table.only("map", "by")
     area, corners = table.get("map", int), table.items("by", list, REQUIRED)
     for corner in corners:
-        if len(corner) != 2 or not all(type(it) is int and 0 <= it < _FURTHEST for it in corner):
-            raise table.error(f"'by' takes corners [x, y], under {_FURTHEST}, not {corner!r}.")
+        if len(corner) != 2 or not all(type(it) is int and abs(it) < FURTHEST for it in corner):
+            raise table.error(
+                f"'by' takes corners [x, y], under {FURTHEST} either side of 0, not {corner!r}."
+            )
     for (x, y), (to_x, to_y) in itertools.pairwise(corners):
         if x != to_x and y != to_y:
             raise table.error(f"{[x, y]} to {[to_x, to_y]} is not straight. Add a corner.")
@@ -148,14 +169,15 @@ def _path(table: Table) -> Iterator[tuple[tuple[Cell, int], Cell]]:
             yield ((area, x, down + 1), UP), (area, x, down)
 
 
-def _leg(table: Table, labels: list[str]) -> Leg:
+def _leg(table: Table, number: int, labels: list[str]) -> Leg:
     table.only("name", "when", "to", "face", "heals")
     to = tuple(table.items("to", int, REQUIRED))
     if len(to) != 3 and (len(to) != 1 or "face" in table):
         raise table.error(f"'to' takes [map, x, y], or with no 'face' just [map], not {list(to)}.")
     face = _direction(table, "face") if "face" in table else None
-    when = selector(table, "when", labels)
-    return Leg(table.get("name", str), when, to, face, table.get("heals", bool, False))
+    when = selector(table, "when", labels) if "when" in table else _ALWAYS
+    name = table.get("name", str, f"leg {number}")
+    return Leg(name, when, to, face, table.get("heals", bool, False))
 
 
 def _reflex(table: Table, labels: list[str]) -> Reflex:

@@ -6,15 +6,16 @@ from collections import defaultdict, deque
 from pathlib import Path
 
 from gb_pixel_env.files import PathLike, damage, read_json, write_json
-from gb_pixel_env.games.route import Cell
+from gb_pixel_env.games.route import FACES, USE, Cell
 
 FORMAT = 1
-Step = tuple[Cell, int]  # from a cell, in a direction
-_OFFSETS = ((0, -1), (0, 1), (-1, 0), (1, 0))
+Step = tuple[Cell, int]  # from a cell, by a move
+_OFFSETS = ((0, -1), (0, 1), (-1, 0), (1, 0), *[(0, 0)] * len(FACES))
 _OPEN, _WALL, _OTHER, _UNTRIED = "o#>?"
 
 
 def ahead(cell: Cell, direction: int) -> Cell:
+    """The next cell that way. A move that presses A enters no neighbour, so it gives ``cell``."""
     dx, dy = _OFFSETS[direction]
     return cell[0], cell[1] + dx, cell[2] + dy
 
@@ -44,6 +45,10 @@ class Atlas:
         ends = {end[0] for (start, _), end in self.steps.items() if start[0] == area}
         return sorted(ends - {area})
 
+    def has_distances(self, target: tuple[int, ...]) -> bool:
+        """Whether :meth:`distances` can answer without a search."""
+        return target in self._distances
+
     def distances(self, target: tuple[int, ...]) -> dict[Cell, int]:
         """Steps to ``target``, a cell or a whole map, from each cell with a known way there."""
         if target not in self._distances:
@@ -65,6 +70,8 @@ class Atlas:
         cells: dict[Cell, list[str]] = defaultdict(lambda: [_UNTRIED] * 4)
         jumps = []
         for (cell, direction), end in sorted(self.steps.items()):
+            if direction >= USE:  # the profile gives these
+                continue
             mark = {cell: _WALL, ahead(cell, direction): _OPEN}.get(end, _OTHER)
             cells[cell][direction] = mark
             if mark == _OTHER:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import platform
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -17,6 +19,7 @@ from gb_pixel_env.evaluation.grader import already_passed
 from gb_pixel_env.files import write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.route import FURTHEST
 from gb_pixel_env.observation import BUTTONS, A
 from gb_pixel_env.recognisers import Phrase
 from gb_pixel_env.recognisers.scene import widened
@@ -30,6 +33,7 @@ PICTURE = "check.png"
 ROM, FONT, LINKS = "ROM", "font", "links"
 OK, WARN, FAIL = "ok", "warn", "fail"
 _TRIAL, _PRODS = 1500, 60  # decisions
+_LEAST_WRAP = 16  # steps; a shorter jump is more likely a door
 _LIBRARIES = ("gb-pixel-env", "pyboy", "gymnasium", "numpy", "onnxruntime")
 
 
@@ -52,6 +56,7 @@ def check(game: GBPixelEnv, folder: Path, *, seed: int) -> dict[str, Any]:
         _start(game, trial, seed),
         *_labels(profile, trial),
         *_position(profile, trial),
+        *_wrapping(profile, trial),
         *_text(profile, plan, trial),
         *_links(game, trial),
     ]
@@ -141,6 +146,29 @@ def _position(profile: Profile, trial: Trial) -> Iterator[Check]:
         yield Check(
             "position", OK, f"{sum(steps)}/{len(steps)} moves were one step the way pressed."
         )
+
+
+def _wrapping(profile: Profile, trial: Trial) -> Iterator[Check]:
+    if (route := profile.route) is None:
+        return
+    area, *axes = route.position
+    for name in axes:
+        by_map = defaultdict(set)
+        for labels in filter(route.free, trial.labels):
+            by_map[labels[area]].add(labels[name])
+        if wrapped := next((it for it in by_map.items() if _wraps(sorted(it[1]))), None):
+            detail = (
+                f"On map {wrapped[0]}, {name} read from {min(wrapped[1])} to {max(wrapped[1])}, so "
+                "it seems to wrap below zero. Add signed = true to the label with its address."
+            )
+            yield Check(f"sign of {name}", WARN, detail)
+
+
+def _wraps(values: list[int]) -> bool:
+    """An unsigned -1 is all ones in binary, and far from the values on the other side of zero."""
+    top, gap = values[-1], max((b - a for a, b in itertools.pairwise(values)), default=0)
+    far = top > FURTHEST or (values[0] == 0 and gap > max(top // 2, _LEAST_WRAP))
+    return gap > FURTHEST or (top & (top + 1) == 0 and far)
 
 
 def _text(profile: Profile, plan: Plan, trial: Trial) -> Iterator[Check]:

@@ -3,18 +3,32 @@
 from __future__ import annotations
 
 import heapq
+import itertools
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from gb_pixel_env.games.route import Cell, Route
+from gb_pixel_env.games.route import FURTHEST, USE, Cell, Route
 from gb_pixel_env.teaching.atlas import Atlas, Step, ahead
+
+MOST_CELLS = 20_000  # that one search may expand
+_DIRECTIONS = tuple(range(USE))
+_REST = 200  # guesses to go without, after one that gave up
+
+
+@dataclass
+class Work:
+    """What an episode's searches have cost, counted in cells so that it is the same every time."""
+
+    cells: int = 0
+    resting: int = 0
 
 
 @dataclass
 class Pathfinder:
-    """
+    """Each way is given as the moves that start it.
+
     Attributes:
         tolls: The extra cost, in steps, of entering each cell that someone stands on.
         closed: Steps that the story forbids for now.
@@ -24,9 +38,12 @@ class Pathfinder:
     atlas: Atlas
     tolls: Mapping[Cell, int]
     closed: Collection[Step]
+    work: Work
 
     def known_way(self, here: Cell, target: tuple[int, ...]) -> tuple[int, ...]:
-        """Every direction that starts a shortest way over tried steps; empty if there is none."""
+        """Every move that starts a shortest way over tried steps; empty if there is none."""
+        if not self.atlas.has_distances(target):
+            self.work.cells += len(self.atlas.steps) // USE
         distances = self.atlas.distances(target)
         best = math.inf
         ways: list[int] = []
@@ -44,53 +61,74 @@ class Pathfinder:
 
     def guessed_way(self, here: Cell, target: tuple[int, ...]) -> tuple[int, ...]:
         """The start of the shortest way if every untried step were open."""
-        marks = {here, *self.atlas.steps.values()}
-        marks.update(cell for cell, _ in self.route.doors)
-        if len(target) == 3:
-            marks.add((target[0], target[1], target[2]))
-        corners: dict[int, tuple[int, int]] = {}  # guesses stay within a step of what is known
-        for area, x, y in marks:
-            right, bottom = corners.get(area, (0, 0))
-            corners[area] = max(right, x + 1), max(bottom, y + 1)
-        queue, seen = [(0, 0, here, -1)], set()
+        if self.work.resting:
+            self.work.resting -= 1
+            return ()
+        extents = self._extents(here, target)
+        if target[0] not in extents:
+            return ()
+        queue, seen = [(0, 0, here, -1)], set[Cell]()
         while queue:
             cost, _, cell, first = heapq.heappop(queue)
             if cell[: len(target)] == target:
                 return (first,)
             if cell in seen:
                 continue
-            seen.add(cell)
-            right, bottom = corners.get(cell[0], (0, 0))
-            for direction in range(4):
-                step, beside = (cell, direction), ahead(cell, direction)
+            if not self._expand(cell, seen):
+                self.work.resting = _REST
+                break
+            columns, rows = extents[cell[0]]
+            for move in self._moves(cell):
+                step, beside = (cell, move), ahead(cell, move)
                 end = self.atlas.steps.get(step)
-                if end is None and 0 <= beside[1] <= right and 0 <= beside[2] <= bottom:
+                if end is None and beside[1] in columns and beside[2] in rows:
                     end = beside
                 if end and end not in seen and self._allowed(step):
-                    further = cost + 1 + self._toll(cell, direction)
-                    start = direction if first < 0 else first
-                    heapq.heappush(queue, (further, len(seen), end, start))
+                    further = cost + 1 + self._toll(cell, move)
+                    heapq.heappush(queue, (further, len(seen), end, move if first < 0 else first))
         return ()
 
     def untried_way(
         self, here: Cell, people: Collection[Cell], maps: Collection[int] = ()
     ) -> tuple[int, ...]:
         """The start of the way to the nearest untried step on ``maps``, or on any map."""
-        queue, seen = deque([(here, -1)]), {here}
-        while queue:
+        queue, queued, seen = deque([(here, -1)]), {here}, set[Cell]()
+        while queue and self._expand(queue[0][0], seen):
             cell, first = queue.popleft()
-            for direction in range(4):
-                step = (cell, direction)
-                if not self._allowed(step) or ahead(cell, direction) in people:
+            for move in self._moves(cell):
+                step = (cell, move)
+                if not self._allowed(step) or ahead(cell, move) in people:
                     continue
-                start = direction if first < 0 else first
+                start = move if first < 0 else first
                 end = self.atlas.steps.get(step)
                 if end is None and (not maps or cell[0] in maps):
                     return (start,)
-                if end is not None and end not in seen:
-                    seen.add(end)
+                if end is not None and end not in queued:
+                    queued.add(end)
                     queue.append((end, start))
         return ()
+
+    def _expand(self, cell: Cell, seen: set[Cell]) -> bool:
+        """Count ``cell`` as searched, and say whether the search may go on."""
+        seen.add(cell)
+        self.work.cells += 1
+        return len(seen) <= MOST_CELLS
+
+    def _extents(self, here: Cell, target: tuple[int, ...]) -> dict[int, tuple[set[int], set[int]]]:
+        """The columns and rows of each map that a guess may enter."""
+        marks = {here, *self.atlas.steps.values()}
+        marks.update(cell for cell, _ in self.route.doors)
+        if len(target) == 3:
+            marks.add((target[0], target[1], target[2]))
+        self.work.cells += len(marks) // USE
+        known: dict[int, tuple[set[int], set[int]]] = defaultdict(lambda: ({0}, {0}))
+        for area, x, y in marks:
+            known[area][0].add(x)
+            known[area][1].add(y)
+        return {area: (_spanned(xs), _spanned(ys)) for area, (xs, ys) in known.items()}
+
+    def _moves(self, cell: Cell) -> tuple[int, ...]:
+        return _DIRECTIONS + self.route.uses.get(cell, ())
 
     def _allowed(self, step: Step) -> bool:
         return step not in self.closed and ahead(*step) not in self.route.avoid
@@ -99,26 +137,39 @@ class Pathfinder:
         return self.tolls.get(ahead(cell, direction), 0)
 
     def _known_steps(self, cell: Cell) -> Iterator[tuple[int, Cell]]:
-        for direction in range(4):
-            end = self.atlas.steps.get((cell, direction), cell)
-            if end != cell and self._allowed((cell, direction)):
-                yield direction, end
+        for move in self._moves(cell):
+            end = self.atlas.steps.get((cell, move), cell)
+            if end != cell and self._allowed((cell, move)):
+                yield move, end
 
     def _cost(self, start: Cell, distances: Mapping[Cell, int]) -> float:
         """A* with the toll-free distances as its estimate, so it strays only round people."""
         obstacles = (*self.tolls, *self.route.avoid, *(cell for cell, _ in self.closed))
         # A shortest way from anywhere nearer than every obstacle meets none of them.
         clear = min((distances[cell] for cell in obstacles if cell in distances), default=math.inf)
-        queue, seen = [(distances[start], distances[start], start)], set()
+        queue, seen = [(distances[start], distances[start], start)], set[Cell]()
         while queue:
             total, left, cell = heapq.heappop(queue)
             if left < clear or left == 0:
                 return total
             if cell in seen:
                 continue
-            seen.add(cell)
+            if not self._expand(cell, seen):
+                return total  # the least that it can be
             for direction, end in self._known_steps(cell):
                 if end in distances and end not in seen:
                     spent = total - left + 1 + self._toll(cell, direction)
                     heapq.heappush(queue, (spent + distances[end], distances[end], end))
         return math.inf
+
+
+def _spanned(known: set[int]) -> set[int]:
+    """The coordinates among the known ones, or a step beyond, but negative only if some are.
+
+    A gap wider than any map is left out. A position that has wrapped lies on its far side.
+    """
+    spanned = {it + step for it in known for step in (-1, 0, 1) if it or step >= 0}
+    for low, high in itertools.pairwise(sorted(known)):
+        if high - low <= FURTHEST:
+            spanned.update(range(low, high))
+    return spanned

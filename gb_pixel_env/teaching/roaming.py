@@ -8,6 +8,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from gb_pixel_env.observation import A, B, Pixels
+from gb_pixel_env.teaching.paths import MOST_CELLS
 
 Cell = tuple[Hashable, ...]  # its first part is its area
 Steps = dict[tuple[Cell, int], Cell | None]  # None for a step to try, whatever its neighbours say
@@ -87,7 +88,7 @@ class Roamer:
         if self._dice.random() < _STRAIGHT_ON:
             order.sort(key=lambda direction: direction != heading)
         queue, seen = deque[tuple[Cell, int | None]]([(here, None)]), {here}
-        while queue:
+        while queue and len(seen) <= MOST_CELLS:
             cell, first = queue.popleft()
             for direction in order:
                 start = direction if first is None else first

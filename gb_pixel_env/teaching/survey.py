@@ -19,6 +19,8 @@ from gb_pixel_env.teaching.teacher import Teacher
 from gb_pixel_env.workers import Workers
 
 _SURVEYS, _LEAST_PATIENCE = 3, 1000
+# A world may have no edge. Curiosity ends at so many steps, and a walk at so many cells searched.
+_MOST_STEPS, _MOST_SEARCHED = 50_000, 20_000_000
 _MUST_REACH = 0.75  # of the walks, for a link to count
 
 
@@ -26,11 +28,13 @@ def survey(game: GBPixelEnv, *, seed: int, decisions: int) -> Atlas:
     """Walk the route from an empty atlas, trying every step in reach on the way.
 
     Curiosity can lead where there is no way back. So a walk that has found nothing new for a
-    whole budget starts again with what it knows, and the last keeps to the route.
+    whole budget starts again with what it knows, and the last keeps to the route. So does a walk
+    that has searched too much, or that finds the world too large to try it all.
     """
     atlas, grader = Atlas(), Grader(game)
     for attempt in range(_SURVEYS):
-        teacher = Teacher(game.profile, atlas=atlas, curious=attempt < _SURVEYS - 1)
+        curious = attempt < _SURVEYS - 1 and len(atlas.steps) < _MOST_STEPS
+        teacher = Teacher(game.profile, atlas=atlas, curious=curious)
         atlas, found, stalled = teacher.atlas, (0, 0), 0
         _, info = grader.reset(seed=seed + attempt)
         for _ in range(decisions):
@@ -40,7 +44,9 @@ def survey(game: GBPixelEnv, *, seed: int, decisions: int) -> Atlas:
                 return atlas
             now = len(grader.reached), max(len(atlas.steps), found[1])
             found, stalled = now, 0 if now != found else stalled + 1
-            if stalled > max(game.budget, _LEAST_PATIENCE):
+            if stalled > max(game.budget, _LEAST_PATIENCE) or teacher.work.cells > _MOST_SEARCHED:
+                break
+            if curious and len(atlas.steps) >= _MOST_STEPS:
                 break
             teacher.pressed(button)
             *_, info = grader.step(button)

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.games.route import Cell, Leg, Reflex
+from gb_pixel_env.games.route import FACES, Cell, Leg, Reflex
 from gb_pixel_env.observation import DOWN, LEFT, RIGHT, UP, A, B
 from gb_pixel_env.teaching.atlas import Atlas, Step, ahead
-from gb_pixel_env.teaching.paths import Pathfinder
+from gb_pixel_env.teaching.paths import Pathfinder, Work
+from gb_pixel_env.teaching.people import SETTLED, People, apart
 
 Labels = Mapping[str, int]
-
-# Someone within NEAR steps is walked round if that costs under PATIENCE steps, and is
-# otherwise waited for. Once they have stood for SETTLED decisions they count at any distance.
-NEAR, PATIENCE, SETTLED = 1, 3, 24
 
 
 @dataclass
@@ -73,22 +70,26 @@ class Teacher:
         self.leg: Leg = self._legs[0]
         self.exploring = False
         self._closed: dict[str, set[Step]] = defaultdict(set)
-        self._stood: dict[Cell, int] = {}  # for how many decisions, of those on this map
-        self._last_seen: set[Cell] = set()  # everyone, on every map
+        self.work = Work()
+        self._people = People(self.route)
         self._refusals: Counter[Step] = Counter()
         self._attempt: _Attempt | None = None
         self._detour: Leg | None = None
         self._here: Cell | None = None  # None while the player cannot move
         self._last_button = B
+        self._cell: Cell | None = None  # even while the player cannot move
+        self._door: Step | None = None  # the door that needs A, if the last walk was advised to it
+        self._pressed_a_at: Cell | None = None  # a cell where A may be about to move the player
 
     def advise(self, labels: Labels) -> tuple[int, ...]:
         """The buttons that are equally right, the teacher's own choice first."""
         area, x, y = (labels[name] for name in self.route.position)
         here, free = (area, x, y), self.route.free(labels)
         if free:
-            self._watch_people(labels, area)
+            self._people.watch(labels, here)
         self._learn(labels, here, free)
-        self._here = here if free else None
+        self._learn_door(labels, here, free)
+        self._cell, self._here = here, here if free else None
         self.leg = next((leg for leg in self._legs if leg.when(labels)), self._legs[-1])
         if self._detour and (self.leg.heals or self._detour.to == (area,)):
             self._detour = None
@@ -104,22 +105,39 @@ class Teacher:
 
     def pressed(self, button: int) -> None:
         self._last_button = button
+        if button == A:
+            self._pressed_a()
         if button >= A:
             return
         if self._here is None:  # the game may have come free in time for this press to count
             self._attempt = None
         else:
             step = (self._here, button)
-            self._attempt = _Attempt(step, self.leg.name, ahead(*step) in self._stood)
+            self._attempt = _Attempt(step, self.leg.name, ahead(*step) in self._people.in_sight)
 
-    def _watch_people(self, labels: Labels, area: int) -> None:
-        cells = (
-            (area, labels[x], labels[y])
-            for x, y, hidden in self.route.people
-            if hidden is None or not labels[hidden]
-        )
-        self._stood = {cell: self._stood.get(cell, -1) + 1 for cell in cells}
-        self._last_seen = {cell for cell in self._last_seen if cell[0] != area} | set(self._stood)
+    def _pressed_a(self) -> None:
+        cell = self._cell
+        if cell in self.route.uses or (cell == self.leg.to and self.leg.face is not None):
+            self._pressed_a_at = cell
+        if self._door and self._door[0] == self._here:
+            self._refusals[self._door] += 1
+            if self._refusals[self._door] >= SETTLED:  # locked, but perhaps not on another leg
+                self._closed[self.leg.name].add(self._door)
+                del self._refusals[self._door]
+
+    def _moved_by_a(self, here: Cell) -> bool:
+        """A door may take its time, so the last button is not always the one that opened it."""
+        start = self._pressed_a_at
+        return start is not None and (here[0] != start[0] or apart(here, start) > 1)
+
+    def _learn_door(self, labels: Labels, here: Cell, free: bool) -> None:
+        if self.route.upset and self.route.upset(labels):
+            self._door = None
+        if free and here != self._pressed_a_at:
+            if self._door and self._door[0] == self._pressed_a_at and self._moved_by_a(here):
+                self.atlas.learn(self._door, here)
+                del self._refusals[self._door]
+            self._pressed_a_at = None
 
     def _learn(self, labels: Labels, here: Cell, free: bool) -> None:
         attempt = self._attempt
@@ -128,6 +146,9 @@ class Teacher:
         start = attempt.step[0]
         upset = bool(self.route.upset and self.route.upset(labels))
         sent_back = attempt.moved and _at_or_behind(attempt.step, here)
+        if start == self._pressed_a_at and self._moved_by_a(here):
+            self._attempt = None
+            return
         if here != start and (free or upset) and not (attempt.upset or sent_back):
             self.atlas.learn(attempt.step, here)
             del self._refusals[attempt.step]
@@ -135,9 +156,10 @@ class Teacher:
         attempt.upset |= upset
         if not free:
             return
+        crowded = attempt.crowded or ahead(*attempt.step) in self._people.in_sight
         if sent_back:  # by the story, which may relent on another leg
             self._closed[attempt.leg].add(attempt.step)
-        elif here == start and not (attempt.crowded or ahead(*attempt.step) in self._stood):
+        elif here == start and not crowded:
             self._refused(attempt.step)
         self._attempt = None
 
@@ -152,39 +174,44 @@ class Teacher:
             del self._refusals[step]
 
     def _walk(self, labels: Labels, here: Cell) -> tuple[int, ...]:
-        leg, tolls = self.leg, {}
-        for cell, stood in self._stood.items():
-            if stood >= SETTLED:
-                tolls[cell] = 4 * stood
-            elif abs(cell[1] - here[1]) + abs(cell[2] - here[2]) <= NEAR:
-                tolls[cell] = PATIENCE
-        paths = Pathfinder(self.route, self.atlas, tolls, self._closed[leg.name])
+        leg, people, self._door = self.leg, self._people, None
+        tolls = people.tolls(here)
+        paths = Pathfinder(self.route, self.atlas, tolls, self._closed[leg.name], self.work)
         if self._curious and not leg.heals:
-            way = paths.untried_way(here, self._last_seen, self.route.maps)
+            way = paths.untried_way(here, people.last_seen, self.route.maps)
             self.exploring = bool(way)
             if way:
-                return way
+                return self._buttons(labels, here, way)
         if here[: len(leg.to)] == leg.to:
-            return self._arrive(labels, leg)
-        way = (
-            paths.known_way(here, leg.to)
-            or paths.guessed_way(here, leg.to)
-            or paths.untried_way(here, self._last_seen)
-        )
-        if not way:  # shut in: something taken for a wall was not one
+            return (B if leg.face is None else self._face_and_press(labels, leg.face),)
+        way = paths.known_way(here, leg.to)
+        if len(way) > 1 and not tolls.keys() <= people.in_sight:
+            # A student cannot see the remembered, so it should swerve for them only if it must.
+            seen = {cell: toll for cell, toll in tolls.items() if cell in people.in_sight}
+            plain = replace(paths, tolls=seen).known_way(here, leg.to)
+            way = tuple(move for move in way if move in plain) or way
+        way = way or paths.guessed_way(here, leg.to) or paths.untried_way(here, people.last_seen)
+        if not way:  # shut in: something taken for a wall was not one, or someone has gone
             self.atlas.forget_walls(here[0])
+            people.forget(here[0])
             self._closed.clear()
-        return way or (B,)
+        return self._buttons(labels, here, way) or (B,)
 
-    def _arrive(self, labels: Labels, leg: Leg) -> tuple[int, ...]:
-        if leg.face is None:
-            return (B,)
+    def _buttons(self, labels: Labels, here: Cell, moves: tuple[int, ...]) -> tuple[int, ...]:
+        if doors := [move for move in moves if move in FACES]:
+            self._door = here, doors[0]
+            return (self._face_and_press(labels, FACES[doors[0]]),)
+        return moves
+
+    def _face_and_press(self, labels: Labels, face: int | None) -> int:
+        if face is None:
+            return A
         if self.route.facing is None:
-            faces = self._last_button == leg.face
+            faces = self._last_button == face
         else:
             name, values = self.route.facing
-            faces = labels[name] == values[leg.face]
-        return (A,) if faces else (leg.face,)
+            faces = labels[name] == values[face]
+        return A if faces else face
 
 
 def _at_or_behind(step: Step, cell: Cell) -> bool:
