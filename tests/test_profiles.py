@@ -75,7 +75,7 @@ def test_the_small_parsers_raise_only_our_own_error(text):
 
 
 def test_labels_read_bytes_in_either_order_and_single_bits(tmp_path):
-    # The title in the cartridge header, THICKET, starts at 0x134.
+    # The title in the cartridge header, THICKET, starts at 0x134. C3 50 is at 0x101.
     game = write(
         tmp_path / "g.toml",
         BASE
@@ -85,6 +85,8 @@ def test_labels_read_bytes_in_either_order_and_single_bits(tmp_path):
         set = { address = 0x134, bit = 2 }
         clear = { address = 0x134, bit = 3 }
         letter = { address = 0x134, count = 2, stride = 2, add = -65 }
+        signed = { address = 0x101, signed = true }
+        wide = { address = 0x101, bytes = 2, order = "big", signed = true, add = 1 }
         double = { formula = "2 * hp" }
         """,
     )
@@ -98,6 +100,8 @@ def test_labels_read_bytes_in_either_order_and_single_bits(tmp_path):
         "clear": 0,
         "letter_0": 19,
         "letter_1": 8,
+        "signed": 0xC3 - 0x100,
+        "wide": 0xC350 - 0x10000 + 1,
     }
     assert labels.items() >= {**expected, "hp": 26, "double": 52}.items()
     assert {type(value) for value in labels.values()} == {int}
@@ -149,6 +153,12 @@ def test_paths_are_relative_to_the_profile_that_gives_them(tmp_path):
         ("format = 1\n[labels]\na = { adress = 5 }", "Did you mean 'address'?"),
         ("format = 1\n[labels]\na = { address = 0x10000 }", "must be from 0 to 65535"),
         ("format = 1\n[labels]\na = { address = 1, bit = 8 }", "'bit' must be from 0 to 7"),
+        ("format = 1\n[labels]\na = { address = 1, bit = 0, signed = true }", "has no sign"),
+        (
+            BASE + "route.doors = [{ from = [0,0,0], face = 'up', press = 'up', to = [1,0,0] }]",
+            "'face' goes only with",
+        ),
+        (BASE + "route.doors = [{ from = [0,0,0], press = 'b', to = [1,0,0] }]", "no button 'b'"),
         ("format = 1\n[labels]\na = { says = 'hi' }", "Add a [text] table"),
         (BASE + "[labels]\na = { formula = 'b' }", "No earlier label is called 'b'"),
         (BASE + "links = [{ name = 'a', done = 'mapp=1' }]", "Did you mean 'map'?"),

@@ -14,6 +14,7 @@ from gb_pixel_env.teaching.atlas import Atlas, Step, ahead
 
 MOST_CELLS = 20_000  # that one search may expand
 _DIRECTIONS = tuple(range(USE))
+_WRAPPED_BYTE = 255
 _REST = 200  # guesses to go without, after one that gave up
 
 
@@ -169,7 +170,8 @@ def _spanned(known: set[int]) -> set[int]:
     A gap wider than any map is left out. A position that has wrapped lies on its far side.
     """
     spanned = {it + step for it in known for step in (-1, 0, 1) if it or step >= 0}
+    widest = FURTHEST // 2 if max(known) == _WRAPPED_BYTE else FURTHEST
     for low, high in itertools.pairwise(sorted(known)):
-        if high - low <= FURTHEST:
+        if high - low <= widest:
             spanned.update(range(low, high))
     return spanned

@@ -20,7 +20,7 @@ from gb_pixel_env.workers import Workers
 
 _SURVEYS, _LEAST_PATIENCE = 3, 1000
 # A world may have no edge. Curiosity ends at so many steps, and a walk at so many cells searched.
-_MOST_STEPS, _MOST_SEARCHED = 50_000, 20_000_000
+_MOST_STEPS, _MOST_SEARCHED = 50_000, 10_000_000
 _MUST_REACH = 0.75  # of the walks, for a link to count
 
 

@@ -77,7 +77,6 @@ class Teacher:
         self._detour: Leg | None = None
         self._here: Cell | None = None  # None while the player cannot move
         self._last_button = B
-        self._cell: Cell | None = None  # even while the player cannot move
         self._door: Step | None = None  # the door that needs A, if the last walk was advised to it
         self._pressed_a_at: Cell | None = None  # a cell where A may be about to move the player
 
@@ -89,7 +88,7 @@ class Teacher:
             self._people.watch(labels, here)
         self._learn(labels, here, free)
         self._learn_door(labels, here, free)
-        self._cell, self._here = here, here if free else None
+        self._here = here if free else None
         self.leg = next((leg for leg in self._legs if leg.when(labels)), self._legs[-1])
         if self._detour and (self.leg.heals or self._detour.to == (area,)):
             self._detour = None
@@ -116,9 +115,13 @@ class Teacher:
             self._attempt = _Attempt(step, self.leg.name, ahead(*step) in self._people.in_sight)
 
     def _pressed_a(self) -> None:
-        cell = self._cell
-        if cell in self.route.uses or (cell == self.leg.to and self.leg.face is not None):
-            self._pressed_a_at = cell
+        here, uses = self._here, self.route.uses
+        if here in uses or (here == self.leg.to and self.leg.face is not None):
+            self._pressed_a_at = here
+        elif self._attempt and not self._attempt.moved:  # it may still be bumping into the door
+            start, direction = self._attempt.step
+            if any(FACES[move] == direction for move in uses.get(start, ())):
+                self._pressed_a_at = start
         if self._door and self._door[0] == self._here:
             self._refusals[self._door] += 1
             if self._refusals[self._door] >= SETTLED:  # locked, but perhaps not on another leg
