@@ -3,6 +3,11 @@
 Importing this package registers the ``GBPixel/...`` ids with Gymnasium.
 """
 
+# ruff: noqa: E402
+from gb_pixel_env import interrupts
+
+interrupts.guard_start_up()  # before the slow imports
+
 from gb_pixel_env.errors import BadInput, MissingExtra
 from gb_pixel_env.registration import register_environments
 from gb_pixel_env.snapshots import Snapshot, restore, snapshot

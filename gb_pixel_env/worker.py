@@ -18,7 +18,7 @@ from typing import Any
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
-from gb_pixel_env.emulators.watchdog import watchdog
+from gb_pixel_env.emulators.watchdog import EmulatorHung, watchdog
 
 ATTEMPTS = 3  # at one item, when its worker dies
 HUNG, DIED = "emulator hung", "worker died"
@@ -127,9 +127,18 @@ def serve(pipe: int) -> None:
 
 
 def adopt(packed_job: bytes) -> Callable[[Any], Any]:
-    """Make this process a worker: one thread, and an end to it if the emulator hangs."""
+    """Make this process a worker: one thread, and ``Lost`` for an item that hangs the emulator."""
     os.environ["OMP_NUM_THREADS"] = "1"  # for libraries that the job has yet to import
     watchdog.arm(lambda: os._exit(_HUNG_EXIT))
-    job: Callable[[Any], Any] = cloudpickle.loads(packed_job)
+    job = cloudpickle.loads(packed_job)
     threadpool_limits(1)
-    return job
+
+    def work(item: Any) -> Any:
+        nonlocal job
+        try:
+            return job(item)
+        except EmulatorHung:
+            job = cloudpickle.loads(packed_job)  # the old one was stopped in mid-episode
+            return Lost(HUNG)
+
+    return work

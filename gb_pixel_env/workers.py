@@ -42,7 +42,7 @@ def in_order(
 
     Each worker gets a copy of ``job``, so it reads no file, and can be on any machine. A result
     must depend on its item alone: if a worker dies, its item is simply done again. Even one
-    worker is a process of its own, since nothing else can be stopped when an emulator hangs.
+    worker is a process of its own, so that a crash in an emulator costs only its item.
 
     Args:
         ahead: Item ``i`` is not asked for until result ``i - ahead`` has been handed over.

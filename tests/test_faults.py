@@ -216,10 +216,16 @@ def test_a_hang_costs_one_recorded_episode_and_not_the_job(tmp_path, job):
         )
 
 
-def test_a_hang_outside_a_worker_ends_the_command_with_one_message(tmp_path):
+NO_RESCUE = """
+import gb_pixel_env.emulators.watchdog as it; it.SECONDS = 1
+import gb_pixel_env.emulators as it; it.PyBoyEmulator.rescue = lambda *_, **__: None
+"""
+
+
+@pytest.mark.parametrize("before", ["", NO_RESCUE], ids=["rescued", "beyond rescue"])
+def test_a_hang_outside_a_worker_ends_the_command_with_one_message(tmp_path, before):
     (tmp_path / "hang.gb").write_bytes(cartridge(b"\xd3"))
-    sooner = "import gb_pixel_env.emulators.watchdog as it; it.SECONDS = 2"
-    process = start("check", "hang.gb", cwd=tmp_path, before=sooner)
+    process = start("check", "hang.gb", cwd=tmp_path, before=before)
 
     errors = process.communicate(timeout=60)[1]
 

@@ -12,7 +12,7 @@ from gb_pixel_env.corpus import Corpus, RecordCorpus
 from gb_pixel_env.emulators import PyBoyEmulator, Rom
 from gb_pixel_env.student import Student
 from gb_pixel_env.wrappers import Above, Consecutive, Holding, Latch, Trigger
-from helpers import ROM, frames_of, thicket
+from helpers import ROM, cartridge, frames_of, thicket
 
 BUTTONS = np.random.default_rng(0).integers(6, size=30)
 
@@ -115,17 +115,46 @@ def test_another_kind_of_environment_is_refused_and_left_as_it_was():
         snapshot(gym.make("CartPole-v1"))
 
 
-def test_pyboys_unsaved_halt_flag_is_not_lost_by_a_save_and_does_not_leak_into_a_load():
-    data = bytearray(ROM.read_bytes())
-    data[0x40], data[0x100:0x104] = 0xD9, bytes.fromhex("00 c35001")
-    # Each frame: count at C000, spin for that long, then "ei; halt".
-    data[0x150:0x167] = bytes.fromhex(
-        "3e80 e040 3e01 e0ff f3 2100c0 34 7e 00 3d 20fc fb 76 00 18f1"
-    )
-    first, second, third = (PyBoyEmulator(Rom(ROM, bytes(data))) for _ in range(3))
+def sleeper(kind, at=0x150, wakes_on=1):
+    """Each time it wakes: count at C000, spin for that long, then "ei; halt"."""
+    data = bytearray(cartridge(b"\xc3" + at.to_bytes(2, "little"), kind=kind))
+    data[0x40] = data[0x60] = 0xD9
+    code = f"3e80 e040 3e{wakes_on:02x} e0ff f3 2100c0 34 7e 00 3d 20fc fb 76 00 18f1"
+    data[at : at + 23] = bytes.fromhex(code)
+    return PyBoyEmulator(Rom(ROM, bytes(data)))
 
-    def counts(emulator, frames):
-        return [emulator.press(None, 0, 1) or emulator.read(0xC000, 1)[0] for _ in range(frames)]
+
+def counts(emulator, frames):
+    return [emulator.press(None, 0, 1) or emulator.read(0xC000, 1)[0] for _ in range(frames)]
+
+
+CLOCK = 0x10
+
+
+@pytest.mark.parametrize("at", [0x150, 0x4100])
+def test_saving_a_cartridge_with_a_clock_changes_nothing_and_repeats(at, capfd):
+    saved, left_alone = sleeper(CLOCK, at), sleeper(CLOCK, at)
+    counts(saved, 100), counts(left_alone, 100)
+
+    for _ in range(4):
+        assert saved.save() == saved.save()
+        assert counts(saved, 3) == counts(left_alone, 3)
+    assert saved.save() == left_alone.save() and capfd.readouterr() == ("", "")
+
+
+def test_saving_changes_nothing_in_a_sleep_of_many_frames():
+    saved, left_alone = (sleeper(0, wakes_on=0x10) for _ in range(2))  # a button wakes it
+    counts(saved, 100), counts(left_alone, 100)
+
+    for _ in range(4):
+        saved.save(), saved.press("a", 1, 2), left_alone.press("a", 1, 2)
+        assert counts(saved, 1) == counts(left_alone, 1)
+    assert counts(saved, 1) > [1]
+
+
+@pytest.mark.parametrize("kind", [0, CLOCK])
+def test_pyboys_unsaved_halt_flag_is_not_lost_by_a_save_and_does_not_leak_into_a_load(kind):
+    first, second, third = (sleeper(kind) for _ in range(3))
 
     counts(first, 100)
     start, expected = first.save(), counts(first, 250)

@@ -13,11 +13,12 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
+from gb_pixel_env import interrupts
 from gb_pixel_env.cli import check, collect, compare, montage, play, replay, run, teach, trainscene
 from gb_pixel_env.emulators.watchdog import watchdog
 from gb_pixel_env.errors import BadInput, MissingExtra
 
-DONE, BAD_INPUT, REFUSED, INTERRUPTED = 0, 2, 3, 130
+DONE, BAD_INPUT, REFUSED, INTERRUPTED = 0, 2, 3, interrupts.EXIT_CODE
 HUNG = (
     "The cartridge hung the emulator, as a damaged or unsupported ROM can. "
     "Finished episodes are kept. Try --emulator gambatte, or copy the ROM again."
@@ -43,7 +44,15 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        with interrupts.between_imports():
+            return _execute(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:
+        print(interrupts.MESSAGE, file=sys.stderr)
+        return INTERRUPTED
+
+
+def _execute(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a user's names may not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")
     stdout, options = sys.stdout, argparse.Namespace(command=None)
@@ -64,12 +73,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return complain(error)
     except OSError as error:
         return complain(_explained(error))
-    except KeyboardInterrupt:
-        print(
-            "gbpixel: interrupted. Finished work is kept, and the same command resumes.",
-            file=sys.stderr,
-        )
-        return INTERRUPTED
     if options.json:
         print(json.dumps(result))
     else:

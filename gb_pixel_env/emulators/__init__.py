@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from gb_pixel_env.emulators.gambatte_emulator import GambatteEmulator
-from gb_pixel_env.emulators.interface import Emulator
+from gb_pixel_env.emulators.interface import Emulator, Unsupported
 from gb_pixel_env.emulators.pyboy_emulator import PyBoyEmulator
 from gb_pixel_env.emulators.rom import Rom, load_rom
+from gb_pixel_env.emulators.watchdog import EmulatorHung
 from gb_pixel_env.errors import BadInput, choices
 
 __all__ = [
     "Emulator",
     "EmulatorFactory",
+    "EmulatorHung",
     "GambatteEmulator",
     "PyBoyEmulator",
     "Rom",
@@ -24,9 +26,28 @@ EmulatorFactory = Callable[[Rom], Emulator]
 _BACK_ENDS: dict[str, EmulatorFactory] = {it.name: it for it in (PyBoyEmulator, GambatteEmulator)}
 
 
-def open_emulator(emulator: str | EmulatorFactory, rom: Rom) -> Emulator:
+def open_emulator(emulator: str | EmulatorFactory | None, rom: Rom) -> Emulator:
+    """The named emulator. For None, PyBoy, unless only Gambatte supports the cartridge."""
     if callable(emulator):
         return emulator(rom)
-    if emulator not in _BACK_ENDS:
-        raise BadInput(f"There is no emulator {emulator!r}. {choices(emulator, _BACK_ENDS)}")
-    return _BACK_ENDS[emulator](rom)
+    first = PyBoyEmulator.name if emulator is None else emulator
+    if first not in _BACK_ENDS:
+        raise BadInput(f"There is no emulator {first!r}. {choices(first, _BACK_ENDS)}")
+    try:
+        return _BACK_ENDS[first](rom)
+    except Unsupported as error:
+        refusal = str(error)
+    (other,) = _BACK_ENDS.keys() - {first}
+    try:
+        opened = _BACK_ENDS[other](rom)
+    except Unsupported:
+        raise Unsupported(f"{refusal} Nor does the other emulator. Try another ROM.") from None
+    except BadInput as error:
+        raise Unsupported(f"{refusal} The other emulator may. {error}") from None
+    if emulator is None:
+        return opened
+    opened.close()
+    raise Unsupported(
+        f"{refusal} The other emulator supports it: "
+        f'use --emulator {other} (emulator="{other}" in Python).'
+    )

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env import interrupts
+from gb_pixel_env.emulators.interface import Unsupported
 from gb_pixel_env.emulators.libretro import RGB565, Core
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.errors import BadInput
@@ -55,12 +57,14 @@ class GambatteEmulator:
     name = "gambatte"
 
     def __init__(self, rom: Rom) -> None:
-        path = find_core()
+        path, self._image = find_core(), rom.image
         try:
-            self._core = Core(path, rom.data, _VARIABLES)
+            with interrupts.held():  # while it loads, the core calls Python, which would lose it
+                self._core = Core(path, self._image, _VARIABLES)
+        except Unsupported:
+            raise Unsupported(f"Gambatte does not support the hardware in {rom.path}.") from None
         except BadInput as error:
             raise BadInput(f"{path} cannot play {rom.path}: {error}. Use PyBoy.") from None
-        self._rom = rom
         self._colour = rom.colour
         self._blank = self._core.save()
         self._fields = _fields(self._blank)
@@ -134,9 +138,9 @@ class GambatteEmulator:
         memory: bytes | memoryview
         if address < 0x8000:
             bank = address // 0x4000
-            if bank and len(self._rom.data) > 0x8000:  # with no banks, the field is left unset
+            if bank and len(self._image) > 0x8000:  # with no banks, the field is left unset
                 bank = int.from_bytes(field("rombank")) or 1
-            memory, offset = self._rom.data, bank * 0x4000 + address % 0x4000
+            memory, offset = self._image, bank * 0x4000 + address % 0x4000
         elif address < 0xA000:
             bank = self._colour and registers[0x14F] & 1
             memory, offset = field("vram"), bank * 0x2000 + address % 0x2000

@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Protocol
 
+from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import Pixels
+
+
+class Unsupported(BadInput):
+    """An emulator lacks the hardware that a cartridge has."""
 
 
 class Emulator(Protocol):

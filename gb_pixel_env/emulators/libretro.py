@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.emulators.interface import Unsupported
 from gb_pixel_env.errors import BadInput
 
 JOYPAD = {"b": 0, "select": 2, "start": 3, "up": 4, "down": 5, "left": 6, "right": 7, "a": 8}
@@ -65,7 +66,7 @@ class Core:
                 ctypes.byref(_GameInfo(b"game", game, len(game)))
             )
         if not loaded:
-            raise BadInput("it does not support the cartridge's hardware")
+            raise Unsupported("it does not support the cartridge's hardware")
         if self.pixel_format not in (XRGB8888, RGB565):
             raise BadInput("it draws in neither RGB565 nor XRGB8888")
         self._size = self._library.retro_serialize_size()

@@ -9,75 +9,136 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
+from PIL import Image
 
+from gb_pixel_env import interrupts
 from gb_pixel_env.emulators import pyboy_states
+from gb_pixel_env.emulators.interface import Unsupported
 from gb_pixel_env.emulators.rom import Rom
-from gb_pixel_env.emulators.watchdog import MOST_FRAMES, watchdog
+from gb_pixel_env.emulators.watchdog import EmulatorHung, watchdog
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import CONSOLE_BUTTONS, SHADES, Pixels, luma
 
-with warnings.catch_warnings():
+with interrupts.held(), warnings.catch_warnings():
     warnings.filterwarnings("ignore", message="Using SDL2 binaries")
     from pyboy import PyBoy
     from pyboy.utils import PyBoyException
 
 _EI_HALT, _HALT, _CALL = b"\xfb\x76", 0x76, 0xCD
+_ILLEGAL = bytes.fromhex("d3 db dd e3 e4 eb ec ed f4 fc fd")
+_HIGH_RAM, _RAISED, _ENABLED = 0xFF80, 0xFF0F, 0xFFFF  # the last two are sets of interrupts
+_INC_B, _SPIN = b"\x04", b"\x18\xfe"
 _BOOT_FRAMES, _STACK_BYTES = 600, 64
+_MOST_FRAMES = 1000  # to run at once, since Ctrl-C waits for them
+_SILENT = 5  # even "CRITICAL" prints that a clock has no file
+_GREYS = tuple(shade * 0x010101 for shade in SHADES)
+
+
+class _InertImage(Image.Image):
+    """After each tick, PyBoy reads its image's ``readonly``, in a function that drops exceptions.
+
+    Pillow's is a property, so a Ctrl-C from during the tick would be raised there, and lost. With
+    a plain attribute, a tick runs no Python, and the signal's handler runs once it has returned.
+    """
+
+    readonly = True
 
 
 class PyBoyEmulator:
     name = "pyboy"
 
     def __init__(self, rom: Rom) -> None:
+        self._rom, self._running = rom, False
+        self._hang: str | None = None
+        self._switch_on(rom.colour)
+        watchdog.watch(self)
+
+    def _switch_on(self, colour: bool) -> None:
+        """Put the cartridge in a new Game Boy, or a new Game Boy Color."""
+        rom, image = self._rom, bytearray(self._rom.image)
+        image[0x14D] = rom.header_checksum  # PyBoy refuses a wrong one, though it plays the game
         try:
-            self._pyboy = PyBoy(
-                io.BytesIO(rom.data),  # given a path, PyBoy reads and writes saves beside it
+            pyboy = PyBoy(
+                io.BytesIO(image),  # given a path, PyBoy reads and writes saves beside it
                 window="null",
                 sound_emulated=False,  # games can tell, so it is off everywhere
-                cgb=rom.colour,
-                color_palette=tuple(shade * 0x010101 for shade in SHADES),
-                log_level="CRITICAL",
+                cgb=colour,
+                color_palette=_GREYS,
+                cgb_color_palette=(_GREYS,) * 3,  # for a grey cartridge in a colour console
+                log_level=_SILENT,
             )
-        except (PyBoyException, KeyError) as error:
-            raise BadInput(
-                f"PyBoy does not support the hardware in {rom.path} ({error}). Try another ROM."
-            ) from None
-        self._pyboy.set_emulation_speed(0)
+        except (PyBoyException, KeyError):
+            raise Unsupported(f"PyBoy does not support the hardware in {rom.path}.") from None
+        pyboy.memory[0, 0x14D] = rom.data[0x14D]
+        pyboy.screen.image.__class__ = _InertImage
+        pyboy.set_emulation_speed(0)
         if rom.has_clock:  # it would follow the wall clock, and no run would repeat
-            self._pyboy.rtc_lock_experimental(True)
-        self._rom, self._colour = rom, rom.colour
-        self._screen: Pixels = self._pyboy.screen.ndarray  # a live buffer
+            pyboy.rtc_lock_experimental(True)
+        self._pyboy, self._colour = pyboy, colour
+        self._screen: Pixels = pyboy.screen.ndarray  # a live buffer
         self._words = self._screen.view("<u4")[:, :, 0]
         self._has_drawn = False
-        self._power_on, self._bank_0 = self._save(), rom.data[:0x4000]
-        boot_rom_end = 0x900 if rom.colour else 0x100
-        self._a_halt = rom.data.find(_HALT, boot_rom_end, 0x8000)
+        self._power_on = self._save()
 
     def press(
         self, button: str | None, hold: int, idle: int, each_frame: Callable[[], None] | None = None
     ) -> None:
         # Both edges happen here because a queued press would survive load().
-        usual = each_frame is None and hold + idle <= MOST_FRAMES
-        tick = self._pyboy.tick if usual else functools.partial(self._in_pieces, each_frame)
-        with watchdog:
-            if button is None:
-                idle += hold
-            else:
+        usual = each_frame is None and hold + idle <= _MOST_FRAMES
+        tick = self._tick if usual else functools.partial(self._in_pieces, each_frame)
+        if button is None:
+            idle += hold
+        else:
+            try:
                 self._pyboy.button_press(button)
-                tick(hold, False, False)
+                tick(hold, False)
+            finally:  # or Ctrl-C would leave it down
                 self._pyboy.button_release(button)
-            tick(idle, True, False)
+        tick(idle, True)
         self._has_drawn = True
 
-    def _in_pieces(
-        self, each_frame: Callable[[], None] | None, frames: int, draw: bool, sound: bool
-    ) -> None:
-        most = 1 if each_frame else MOST_FRAMES
+    def _in_pieces(self, each_frame: Callable[[], None] | None, frames: int, draw: bool) -> None:
+        most = 1 if each_frame else _MOST_FRAMES
         for left in range(frames, 0, -most):
-            with watchdog:
-                self._pyboy.tick(min(left, most), draw or bool(each_frame), sound)
+            self._tick(min(left, most), draw or bool(each_frame))
             if each_frame:
                 each_frame()
+
+    def _tick(self, frames: int, draw: bool) -> None:
+        """Every frame is run from here, where the watchdog can see it."""
+        if not watchdog.awake:
+            watchdog.wake()
+        try:
+            self._running = True
+            self._pyboy.tick(frames, draw, False)
+        finally:
+            self._running = False
+        if self._hang:
+            raise EmulatorHung(self._hang)
+
+    def frame_in_progress(self) -> int | None:
+        return self._pyboy.frame_count if self._running else None
+
+    def rescue(self, *, whatever_the_cause: bool) -> None:
+        at = self._pyboy.register_file.PC
+        if (opcode := self._pyboy.memory[at]) in _ILLEGAL:
+            cause = f"it ran the illegal opcode {opcode:#04x} at {at:#06x}"
+        elif whatever_the_cause:
+            cause = "a frame never ended"
+        else:
+            return
+        self._hang = self._hang or (
+            f"{self._rom.path} hung the emulator, as a damaged or unsupported ROM can: {cause}. "
+            'Try --emulator gambatte (emulator="gambatte" in Python), or copy the ROM again.'
+        )
+        self._divert(_SPIN, pending=0)
+
+    def _divert(self, code: bytes, *, pending: int) -> None:
+        """Have the processor run our code instead of the game's, which a load undoes."""
+        memory = self._pyboy.memory
+        memory[_ENABLED] = memory[_RAISED] = pending
+        memory[_HIGH_RAM : _HIGH_RAM + len(code)] = code
+        self._pyboy.register_file.PC = _HIGH_RAM
 
     def grey(self) -> Pixels:
         # The cast keeps each pixel's red byte, and is faster than striding over the others.
@@ -93,31 +154,33 @@ class PyBoyEmulator:
         """PyBoy's own state, made good for one flag that it leaves out.
 
         Now and then, after ``ei; halt``, PyBoy will wake at the ``halt`` rather than after it, and
-        so sleep twice. We find that out by trying. A processor that is halted one byte earlier does
-        the same with no flag.
+        so sleep twice. A processor that is halted one byte earlier does the same with no flag.
         """
-        state, registers = self._save(), self._pyboy.register_file
-        at = registers.PC
-        if at >= len(self._bank_0) or self._bank_0[at - 1 : at + 1] == _EI_HALT:
-            future = self._next_state()
-            self._load(state)
-            if self._next_state() != future:
-                self._load(state)
-                registers.PC = at - 1
-                earlier = self._save()
-                state = earlier if self._next_state() == future else state
-            self._load(state)
+        if self._hang:
+            raise EmulatorHung(self._hang)
+        state, at = self._save(), self._pyboy.register_file.PC
+        if at and pyboy_states.is_halted(state) and self.read(at - 1, 2) == _EI_HALT:
+            with interrupts.held():
+                flagged = self._take_halt_flag(state)
+                self._read_state(state)
+                if flagged:
+                    self._pyboy.register_file.PC = at - 1
+                    state = self._save()
         return state
 
     def _save(self) -> bytes:
         buffer = io.BytesIO()
         self._pyboy.save_state(buffer)
-        return buffer.getvalue()
+        state = buffer.getvalue()
+        return pyboy_states.without_time_of_day(state) if self._rom.has_clock else state
 
-    def _next_state(self) -> bytes:
-        with watchdog:
-            self._pyboy.tick(1, False, False)
-        return self._save()
+    def _take_halt_flag(self, any_state: bytes) -> bool:
+        """Read the flag and clear it, by waking from a halt. It leaves a machine to load over."""
+        self._read_state(pyboy_states.halted_without_interrupts(any_state))  # the flag outlives it
+        self._divert(_INC_B + _SPIN, pending=1)
+        self._pyboy.register_file.B = 0
+        self._tick(1, False)
+        return bool(self._pyboy.register_file.B)
 
     def load(self, state: bytes) -> None:
         self._load(state)
@@ -126,12 +189,23 @@ class PyBoyEmulator:
             self._load(state)
 
     def _load(self, state: bytes) -> None:
-        # That flag would outlive the load, and make play depend on what ran before. A bare
-        # ``halt`` clears it.
-        if self._a_halt >= 0:
-            self._pyboy.load_state(io.BytesIO(self._power_on))
-            self._pyboy.register_file.PC = self._a_halt
-            self._pyboy.tick(1, False, False)
+        """Change to the console that it was saved on, if need be."""
+        if len(state) < pyboy_states.SHORTEST:
+            raise BadInput(pyboy_states.WRONG_LENGTH)
+        colour, dropped = pyboy_states.is_colour(state), pyboy_states.has_dropped_colour(state)
+        self._hang = None
+        if colour != self._colour or (not dropped and self._has_dropped_colour()):
+            self._switch_on(colour)
+        # The halt flag would outlive the load, and make play depend on what ran before.
+        self._take_halt_flag(state if dropped else self._power_on)
+        self._read_state(state)
+
+    def _has_dropped_colour(self) -> bool:
+        """Once it has, PyBoy cannot load a state from before that."""
+        may_have = self._colour and not self._rom.colour
+        return may_have and pyboy_states.has_dropped_colour(self._save())
+
+    def _read_state(self, state: bytes) -> None:
         buffer = io.BytesIO(state)
         try:
             self._pyboy.load_state(buffer)
@@ -141,7 +215,7 @@ class PyBoyEmulator:
             raise BadInput(pyboy_states.WRONG_LENGTH)
 
     def load_foreign(self, state: bytes) -> None:
-        """A state that PyBoy itself saved, in any release, with any palette and buttons held."""
+        """A state that PyBoy itself saved, in any release and mode, with any buttons held."""
         self.load_any_version(state)
         loaded = self._save()
         if pyboy_states.is_halted(loaded):
@@ -162,6 +236,8 @@ class PyBoyEmulator:
     def load_any_version(self, state: bytes) -> None:
         """Load it, and run none of it."""
         if pyboy_states.needs_mending(state):
+            if pyboy_states.is_colour(state) != self._colour:
+                self._switch_on(not self._colour)
             state = pyboy_states.mended(state, self._rom, len(self._power_on))
         self._load(state)
 

@@ -14,25 +14,55 @@ _VIDEO = 0x2000 + 160 + 11  # its memory, the sprites and the registers
 _COLOUR_VIDEO = 0x2000 + 137
 _SCREEN_TO_TIMER = 144 * 160 * 5 + 0x2000 + 367
 _COLOUR_MEMORY = 0x6000
+SHORTEST = _VIDEO
 _SERIAL, _MOST_SOUND = 36, 4000
 _GROWTH, _CLOCK_GROWTH = 12_426, 27  # from version 12 to PyBoy 2.8's own
+_CLOCK, _AFTER_CLOCK = (
+    33,
+    2 + _SERIAL + 10_379,
+)  # the joypad, the serial port and the Super Game Boy
 _RUMBLE = dict.fromkeys([0x19, 0x1A, 0x1B], b"\0") | dict.fromkeys([0x1C, 0x1D, 0x1E], b"\1\0")
+
+
+def is_colour(state: bytes) -> bool:
+    """Whether it is of a Game Boy Color, whichever kind of cartridge was in it."""
+    return state[0] >= 8 and bool(state[4 + (state[0] >= 16)])
+
+
+def has_dropped_colour(state: bytes) -> bool:
+    """Whether it is of a Game Boy Color that has found a grey cartridge, and now draws in grey."""
+    return state[0] >= 17 and bool(state[2])
 
 
 def _processor(state: bytes) -> int:
     """Where the processor's registers begin."""
-    if state[0] < 8:
-        return 2
-    colour = 4 + (state[0] >= 16)
-    return colour + 1 + 10 * bool(state[colour])
+    return 2 if state[0] < 8 else 5 + (state[0] >= 16) + 10 * is_colour(state)
+
+
+def _halted(state: bytes) -> int:
+    return _processor(state) + 13 + (state[0] >= 19)
 
 
 def is_halted(state: bytes) -> bool:
-    return bool(state[_processor(state) + 13 + (state[0] >= 19)])
+    return bool(state[_halted(state)])
+
+
+def halted_without_interrupts(state: bytes) -> bytes:
+    """Its processor is asleep, and on waking will go on rather than call a handler."""
+    changed = bytearray(state)
+    changed[_processor(state) + 12], changed[_halted(state)] = False, True
+    return bytes(changed)
+
+
+def without_time_of_day(state: bytes) -> bytes:
+    """PyBoy 2.8's state of a cartridge with a clock, less two times that a locked clock ignores."""
+    end = len(state) - _AFTER_CLOCK
+    start = end - _CLOCK
+    return state[:start] + bytes(8) + state[start + 8 : end - 8] + bytes(8) + state[end:]
 
 
 def needs_mending(state: bytes) -> bool:
-    return len(state) > _VIDEO and 8 <= state[0] <= 15
+    return len(state) > SHORTEST and 8 <= state[0] <= 15
 
 
 def mended(state: bytes, rom: Rom, own_length: int) -> bytes:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import os
+import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,7 +17,8 @@ from gb_pixel_env.files import MALFORMED, PathLike, read_bytes
 FOLDER_VARIABLE = "GBPIXEL_ROMS"
 SIZE_LIMIT = 16 << 20  # twice the largest cartridge
 _SUFFIXES = (".gb", ".gbc")
-_HEADER_END = 0x150
+_HEADER_END, _BANK = 0x150, 0x4000
+_JUMP = re.compile(rb"[\x00\xf3]?[\xc3\x18]")  # perhaps nop or di, and then jp or jr
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Rom:
 
     @property
     def colour(self) -> bool:
-        return self.data[0x143] in (0x80, 0xC0)
+        return bool(self.data[0x143] & 0x80)
 
     @property
     def title(self) -> str:
@@ -44,6 +46,19 @@ class Rom:
     @property
     def has_clock(self) -> bool:
         return self.kind in (0x0F, 0x10)
+
+    @property
+    def header_checksum(self) -> int:
+        """What byte 0x14D should be."""
+        return _header_checksum(self.data)
+
+    @property
+    def image(self) -> bytes:
+        """What an emulator is given: the file, with any padding that its maker left off."""
+        size = len(self.data)
+        if size >= _declared(self.data) and not size % _BANK:
+            return self.data
+        return self.data.ljust(max(2 * _BANK, 1 << (size - 1).bit_length()), b"\0")
 
 
 def load_rom(path: PathLike | None, sha1: Sequence[str] = (), game: str = "this game") -> Rom:
@@ -117,11 +132,31 @@ def _problem(data: bytes) -> str | None:
         return "is a web page, not a Game Boy ROM"
     if len(data) < _HEADER_END:
         return f"is cut short, or no ROM: its {len(data)} bytes end before a Game Boy header would"
-    if (-sum(data[0x134:0x14D]) - 25) & 0xFF != data[0x14D] or data[0x148] > 8:
-        return "is not a Game Boy ROM, or is damaged: its header fails the checksum"
-    declared = 0x8000 << data[0x148]
+    # Emulators never minded a wrong header checksum, so many published games have one.
+    begins_like_a_rom = _JUMP.match(data, 0x100) and data[0x149] <= 5
+    if data[0x148] > 8 or not (data[0x14D] == _header_checksum(data) or begins_like_a_rom):
+        return "is not a Game Boy ROM, or is damaged: it has no valid header"
+    if (sum(data) - data[0x14E] - data[0x14F]) & 0xFFFF == int.from_bytes(data[0x14E:0x150]):
+        return None  # the checksum of the whole file shows that it is as its maker left it
+    if _never_padded(data):
+        return None
+    declared = _declared(data)
     if len(data) < declared:
         return f"is cut short: it has {len(data):,} bytes, and its header promises {declared:,}"
-    if len(data) % 0x4000:
+    if len(data) % _BANK:
         return f"has {len(data) - declared:,} stray bytes after the {declared:,} of the ROM"
     return None
+
+
+def _never_padded(data: bytes) -> bool:
+    """Straight from a linker: no size or checksum filled in, and it ends where its code does."""
+    unfilled = not any((data[0x148], data[0x14E], data[0x14F]))
+    return unfilled and len(data) < 2 * _BANK and len(data) % 256 > 0 and len(set(data[-8:])) > 1
+
+
+def _header_checksum(data: bytes) -> int:
+    return (-sum(data[0x134:0x14D]) - 25) & 0xFF
+
+
+def _declared(data: bytes) -> int:
+    return 2 * _BANK << data[0x148]

@@ -1,48 +1,78 @@
-"""Noticing that an emulator has hung.
+"""Noticing that an emulator is stuck inside a frame, and getting it out.
 
-An illegal opcode makes PyBoy spin for ever, deaf to Ctrl-C. Nothing can interrupt it, so the
-only way out is to end the process. Workers and commands do that, and environments do not.
+At an illegal opcode PyBoy spins for ever, deaf to Ctrl-C. It has released the GIL, though, so
+another thread can move its processor to a harmless loop. The frame then ends, and the emulator
+raises ``EmulatorHung``.
 """
 
 from __future__ import annotations
 
+import os
 import threading
 import time
+import weakref
 from collections.abc import Callable
+from typing import Protocol
 
-SECONDS = 6  # a decision takes a millisecond
-MOST_FRAMES = 1000  # to run in one entry
+from gb_pixel_env.errors import BadInput
+
+SECONDS = 6  # a frame takes under a millisecond
+_LOOK_SECONDS = 0.25
+
+
+class EmulatorHung(BadInput):
+    """The game has crashed the emulator, which runs again once a state is loaded."""
+
+
+class Watched(Protocol):
+    def frame_in_progress(self) -> int | None:
+        """A number that no other frame has, or None if no frame is being run."""
+
+    def rescue(self, *, whatever_the_cause: bool) -> None:
+        """End a frame that has lasted a second or more. It is called from another thread."""
 
 
 class Watchdog:
-    """Emulators enter it while they run frames."""
+    """One thread, which looks at every open emulator a few times a second."""
 
     def __init__(self) -> None:
-        self._entered = 0
-        self._inside = False
-        self._thread: threading.Thread | None = None
+        self.awake = False
+        self._open: set[weakref.ref[Watched]] = set()
+        self._last_resort: Callable[[], None] | None = None
+        if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+            os.register_at_fork(after_in_child=lambda: setattr(self, "awake", False))
 
-    def __enter__(self) -> None:
-        self._entered += 1
-        self._inside = True
+    def watch(self, emulator: Watched) -> None:
+        self._open.add(weakref.ref(emulator, self._open.discard))
 
-    def __exit__(self, *_: object) -> None:
-        self._inside = False
+    def wake(self) -> None:
+        threading.Thread(target=self._keep_watch, name="gbpixel watchdog", daemon=True).start()
+        self.awake = True
 
-    def arm(self, on_hang: Callable[[], None]) -> None:
-        """From now on, call ``on_hang`` from another thread if one entry lasts too long."""
-        if self._thread is None:
-            self._thread = threading.Thread(target=self._watch, args=(on_hang,), daemon=True)
-            self._thread.start()
+    def arm(self, last_resort: Callable[[], None]) -> None:
+        """From now on, call ``last_resort`` from another thread if a rescue does not work."""
+        self._last_resort = last_resort
 
-    def _watch(self, on_hang: Callable[[], None]) -> None:
+    def _keep_watch(self) -> None:
+        stalls: dict[weakref.ref[Watched], tuple[int | None, float]] = {}
+        while True:
+            time.sleep(_LOOK_SECONDS)
+            stalls = {it: self._look(it, *stalls.get(it, (None, 0))) for it in self._open.copy()}
+
+    def _look(
+        self, reference: weakref.ref[Watched], seen: int | None, stalled: float
+    ) -> tuple[int | None, float]:
+        emulator = reference()
+        frame = emulator.frame_in_progress() if emulator else None
+        if emulator is None or frame is None or frame != seen:
+            return frame, 0
         # Counts its own wakings, not the clock, so that a suspended process has not hung.
-        seen = stalled = 0
-        while stalled < SECONDS:
-            time.sleep(1)
-            stalled = stalled + 1 if self._inside and self._entered == seen else 0
-            seen = self._entered
-        on_hang()
+        stalled += _LOOK_SECONDS
+        if stalled >= 2 * SECONDS and self._last_resort:
+            self._last_resort()
+        if stalled >= 1:
+            emulator.rescue(whatever_the_cause=stalled >= SECONDS)
+        return frame, stalled
 
 
 watchdog = Watchdog()
