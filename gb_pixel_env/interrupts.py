@@ -36,13 +36,13 @@ def held() -> Iterator[None]:
     if not callable(handler) or handler is _leave:
         yield
         return
-    signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+    signal.signal(signal.SIGINT, lambda _, frame: heard.append(frame))
     try:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
         if heard:
-            signal.raise_signal(signal.SIGINT)
+            handler(signal.SIGINT, heard[0])
 
 
 @contextlib.contextmanager
@@ -61,6 +61,8 @@ def between_imports() -> Iterator[None]:
     def hear(number: int, frame: FrameType | None) -> None:
         nonlocal heard, retry
         heard = True
+        if retry:
+            retry.cancel()
         if _imports(frame) <= outer_imports:
             raise KeyboardInterrupt
         retry = threading.Timer(_RETRY_SECONDS, _interrupt_main)

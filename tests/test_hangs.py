@@ -72,7 +72,13 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
 def test_a_frame_that_never_ends_for_another_reason_raises_too(monkeypatch):
     monkeypatch.setattr("gb_pixel_env.emulators.watchdog.SECONDS", 1)
     monkeypatch.setattr("gb_pixel_env.emulators.watchdog.watchdog._last_resort", None)
-    emulator = booted(WAITS_FOR_RIGHT + bytes.fromhex("af e040 3e80 e040 18f7"))  # screen off, on
+    # PyBoy fetches the last two bytes of bank 0 from another bank, so the opcode is out of sight.
+    data = bytearray(
+        cartridge(WAITS_FOR_RIGHT + bytes.fromhex("3e02 ea0020 c3fe3f"), kind=1, size=1)
+    )
+    data[0x7FFE] = data[0xBFFE] = 0xD3
+    emulator = PyBoyEmulator(Rom(ROM, bytes(data)))
+    emulator.press(None, 0, 100)
 
     with pytest.raises(EmulatorHung, match="a frame never ended"):
         emulator.press("right", 8, 16)

@@ -39,6 +39,7 @@ BAD = {
     "wrong": (OTHER, f"is {hashlib.sha1(OTHER).hexdigest()}, and the profile expects {SHA1}"),
     "zip of two": (zipped(a_gb=DATA, b_gb=DATA), "holds 2 .gb or .gbc files"),
     "zip of none": (zipped(read_me=b"hello"), "holds 0 .gb or .gbc files"),
+    "zip of a cut one": (zipped(a_gb=DATA[:0x4000]), "is cut short"),
     "cut zip": (zipped(a_gb=DATA)[:999], "Cannot open the zip"),
 }
 
@@ -143,6 +144,14 @@ def test_a_zip_of_one_rom_opens(tmp_path):
     path.write_bytes(zipped(GAME_GB=DATA, readme_txt=b"hello"))
 
     assert thicket(rom=path).unwrapped.rom.sha1 == SHA1
+
+
+def test_a_zip_vouches_for_a_short_rom_with_no_checksum_of_its_own(tmp_path):
+    short = cartridge(COPIES, kind=1, size=2)[:0x9000]
+
+    assert opened(tmp_path, zipped(a_gb=short)).name == "pyboy"
+    with pytest.raises(BadInput, match="is cut short"):
+        opened(tmp_path, short)
 
 
 def test_a_rom_is_found_by_its_hash(tmp_path, monkeypatch):

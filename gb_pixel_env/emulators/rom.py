@@ -95,9 +95,9 @@ def _find(sha1: Sequence[str], game: str) -> Rom:
 
 def _read(path: Path) -> Rom:
     data = read_bytes(path, "ROM", limit=SIZE_LIMIT)
-    if data.startswith(b"PK\x03\x04") or data.startswith(b"PK\x05\x06"):
+    if zipped := data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         data = _unzip(path, data)
-    if problem := _problem(data):
+    if problem := _problem(data, zipped=zipped):
         raise BadInput(f"{path} {problem}. Copy it from the cartridge or its source again.")
     return Rom(path, data)
 
@@ -125,7 +125,7 @@ def _unzip(path: Path, data: bytes) -> bytes:
         raise BadInput(f"Cannot open the zip {path} ({error}). Give the unzipped ROM.") from None
 
 
-def _problem(data: bytes) -> str | None:
+def _problem(data: bytes, *, zipped: bool) -> str | None:
     if not data:
         return "is empty"
     if data[:512].lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
@@ -138,10 +138,10 @@ def _problem(data: bytes) -> str | None:
         return "is not a Game Boy ROM, or is damaged: it has no valid header"
     if (sum(data) - data[0x14E] - data[0x14F]) & 0xFFFF == int.from_bytes(data[0x14E:0x150]):
         return None  # the checksum of the whole file shows that it is as its maker left it
-    if _never_padded(data):
-        return None
     declared = _declared(data)
     if len(data) < declared:
+        if not any(data[0x14E:0x150]) and (zipped or _never_padded(data)):
+            return None  # it has no such checksum, but a zip has its own
         return f"is cut short: it has {len(data):,} bytes, and its header promises {declared:,}"
     if len(data) % _BANK:
         return f"has {len(data) - declared:,} stray bytes after the {declared:,} of the ROM"
@@ -149,9 +149,8 @@ def _problem(data: bytes) -> str | None:
 
 
 def _never_padded(data: bytes) -> bool:
-    """Straight from a linker: no size or checksum filled in, and it ends where its code does."""
-    unfilled = not any((data[0x148], data[0x14E], data[0x14F]))
-    return unfilled and len(data) < 2 * _BANK and len(data) % 256 > 0 and len(set(data[-8:])) > 1
+    """Straight from a linker: no size is filled in, and it ends where its code does."""
+    return not data[0x148] and len(data) % 256 > 0 and len(set(data[-8:])) > 1
 
 
 def _header_checksum(data: bytes) -> int:
