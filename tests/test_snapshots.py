@@ -146,10 +146,10 @@ def test_saving_changes_nothing_in_a_sleep_of_many_frames():
     saved, left_alone = (sleeper(0, wakes_on=0x10) for _ in range(2))  # a button wakes it
     counts(saved, 100), counts(left_alone, 100)
 
-    for _ in range(4):
+    for _ in range(9):
         saved.save(), saved.press("a", 1, 2), left_alone.press("a", 1, 2)
         assert counts(saved, 1) == counts(left_alone, 1)
-    assert counts(saved, 1) > [1]
+    assert counts(saved, 1) == [9]  # and not 10, since one sleep had the flag
 
 
 @pytest.mark.parametrize("kind", [0, CLOCK])
