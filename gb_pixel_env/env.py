@@ -53,7 +53,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         rom: PathLike | None = None,
         budget: int | None = None,
         state: PathLike | None = None,
-        emulator: str | EmulatorFactory = "pyboy",
+        emulator: str | EmulatorFactory | None = None,
         labels: bool = False,
         jitter: bool | Literal["presses"] = True,
         render_mode: str | None = None,
@@ -183,7 +183,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         """Cold boots are identical, so one serves every episode, and the next environments too."""
         global _last_boot
         recipe, (known, state) = (self._back_end, self.rom.sha1, self.profile.start), _last_boot
-        if recipe != known or not isinstance(self._back_end, str):
+        if recipe != known or callable(self._back_end):
             for press in self.profile.start:
                 self.emulator.press(*press)
             _last_boot = recipe, (state := self.emulator.save())

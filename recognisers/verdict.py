@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from gb_pixel_env import interrupts
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.errors import require
 from gb_pixel_env.network import Weights
@@ -111,7 +112,8 @@ def train_scene(
         )
         return verdict
 
-    from gb_pixel_env.recognisers.patching import learn  # which imports torch
+    with interrupts.held():
+        from gb_pixel_env.recognisers.patching import learn  # which imports torch
 
     learnt = learn(scene, parts, seed=seed, workers=workers, on_stage=on_stage)
     hashes = {"corpus": corpus, "probe": probe, "extra": extra}

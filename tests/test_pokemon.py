@@ -10,7 +10,6 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from red_blue import MAPS, RED
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.emulators import PyBoyEmulator, Rom
@@ -24,6 +23,7 @@ from gb_pixel_env.teaching import Atlas, Teacher
 from gb_pixel_env.teaching.fonts import font_on_show
 from gb_pixel_env.teaching.plan import Plan
 from helpers import DOWN, RIGHT, ROM, ROOT, THICKET, cartridge, gbpixel
+from red_blue import MAPS, RED
 
 
 def test_both_games_load_and_have_ids():

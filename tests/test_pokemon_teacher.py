@@ -1,6 +1,8 @@
 """The buttons that Red and Blue's teacher presses, on images of the game's memory."""
 
 import pytest
+
+from helpers import DOWN, LEFT, RIGHT, UP, A, B
 from red_blue import (
     CANCEL,
     CHOOSING,
@@ -17,8 +19,6 @@ from red_blue import (
     YES,
     Memory,
 )
-
-from helpers import DOWN, LEFT, RIGHT, UP, A, B
 
 
 def rested(cell):

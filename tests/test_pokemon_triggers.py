@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from red_blue import HIDDEN, OPPONENT, POKEDEX, RED, WINDOW, Memory
 
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.observation import pool
@@ -13,6 +12,7 @@ from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.wrappers import GoalMachine
 from gb_pixel_env.wrappers.goal_file import parse_goals
 from helpers import synthetic_corpus
+from red_blue import HIDDEN, OPPONENT, POKEDEX, RED, WINDOW, Memory
 
 PLAN = Plan(RED)
 WHITE, PICTURE = np.full((36, 40), 255, np.uint8), np.eye(36, 40, dtype=np.uint8)

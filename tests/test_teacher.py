@@ -179,3 +179,13 @@ def test_told_not_to_heal_it_never_meets_the_healer():
     walk = Walk(seed=0, heal=False).until(map=HILLTOP)
 
     assert not any(labels["map"] == CLINIC for labels in walk.history)
+
+
+def test_a_battle_that_starts_on_a_turn_is_not_taken_for_a_wall():
+    teacher, here = Teacher(load_profile("thicket"), atlas=Atlas()), (VILLAGE, 10, 7)
+
+    for labels in (at(here), at(here, battle=1, busy=1), at(here)):
+        teacher.advise(labels)
+        teacher.pressed(A if labels["busy"] else UP)
+
+    assert (here, UP) not in teacher.atlas.steps

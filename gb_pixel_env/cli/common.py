@@ -85,7 +85,7 @@ def add_game_flags(
     )
     add("--rom", metavar="FILE", help="the ROM (default: the profile's, or from $GBPIXEL_ROMS)")
     add("--state", metavar="FILE", help="start from this state instead of a cold boot")
-    add("--emulator", default="pyboy", metavar="pyboy|gambatte", help="(default: %(default)s)")
+    add("--emulator", metavar="pyboy|gambatte", help="(default: PyBoy, if it supports the ROM)")
     if goals:
         add("--goals", metavar="FILE|none|oracle", help="a goal file (default: the game's own)")
         add("--budget", type=at_least(1), help="decisions an episode (default: the profile's)")

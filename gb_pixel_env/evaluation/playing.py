@@ -31,7 +31,7 @@ class Setup:
     driver: MakeDriver
     rom: PathLike | None = None
     goals: PathLike | None = None
-    emulator: str = "pyboy"
+    emulator: str | None = None
     budget: int | None = None
     state: PathLike | None = None
     jitter: bool | Literal["presses"] = True

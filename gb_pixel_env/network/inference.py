@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env import interrupts
 from gb_pixel_env.files import Arrays
 from gb_pixel_env.network.crop import Crop
 from gb_pixel_env.network.onnx_model import Node, graph, model, value
@@ -125,7 +126,8 @@ class _Bound:
 
 
 def _runtime() -> Any:
-    import onnxruntime  # slow to import, and many commands never need it
+    with interrupts.held():
+        import onnxruntime  # slow to import, and many commands never need it
 
     return onnxruntime
 

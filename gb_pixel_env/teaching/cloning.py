@@ -53,7 +53,7 @@ def clone(
     rounds: Sequence[Round],
     *,
     rom: PathLike | None = None,
-    emulator: str = "pyboy",
+    emulator: str | None = None,
     onto: PathLike | None = None,
     screen: int = 0,
     enough: int | None = None,

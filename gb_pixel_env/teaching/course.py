@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from gb_pixel_env import interrupts
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, require
 from gb_pixel_env.evaluation.playing import Player
@@ -218,7 +219,8 @@ class Course:
             meter.note(_CLONE, f"{doing}: {'training' if steps else 'lessons'}", done)
 
         def job(folder: Path) -> Result:
-            from gb_pixel_env.teaching.cloning import clone  # which imports torch
+            with interrupts.held():
+                from gb_pixel_env.teaching.cloning import clone  # which imports torch
 
             rounds: list[str] = []
             student = clone(

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from gb_pixel_env import interrupts
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.drivers import Driver, PolicyDriver, RandomDriver, Straying
 from gb_pixel_env.games import catalogue
@@ -89,7 +90,8 @@ class NamedDriver:
 
 def _policy(name: str, profile: Profile, goals: Sequence[str], driven: Sequence[str]) -> Any:
     if name.lower().endswith(".zip"):
-        from gb_pixel_env.sb3 import Checkpoint  # which imports torch
+        with interrupts.held():
+            from gb_pixel_env.sb3 import Checkpoint  # which imports torch
 
         return Checkpoint(name, goals)
     if (source := profile.file(catalogue.STUDENT) if name == "student" else name) is None:

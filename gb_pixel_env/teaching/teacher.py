@@ -162,7 +162,7 @@ class Teacher:
         crowded = attempt.crowded or ahead(*attempt.step) in self._people.in_sight
         if sent_back:  # by the story, which may relent on another leg
             self._closed[attempt.leg].add(attempt.step)
-        elif here == start and not crowded:
+        elif here == start and not (crowded or attempt.upset):  # a turn can start a battle
             self._refused(attempt.step)
         self._attempt = None
 
