@@ -1,5 +1,7 @@
 """The teacher in a game that hides whoever is off screen."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from gb_pixel_env.env import GBPixelEnv
@@ -8,9 +10,10 @@ from gb_pixel_env.teaching import Atlas, Teacher
 from gb_pixel_env.teaching.survey import survey
 from helpers import RIGHT, THICKET, TOWN, UP, VILLAGE, extension, thicket
 
+# People show only from a step away, so that even one room is larger than the view.
 VANISHING = """
 labels.person_hidden.count = 6
-labels.person_hidden.formula = "person_x<x-4 or person_x>x+5 or person_y<y-4 or person_y>y+4"
+labels.person_hidden.formula = "person_x<x-1 or person_x>x+1 or person_y<y-1 or person_y>y+1"
 route.people = { x = "person_x", y = "person_y", hidden = "person_hidden" }
 """
 
@@ -37,14 +40,16 @@ def shown(tmp_path):
 
 
 def test_a_survey_finds_as_much_as_if_nobody_were_hidden(tmp_path):
-    path = extension(
-        tmp_path / "g.toml", f'last_link = "companion"\n{VANISHING}route.maps = [2, 3]'
-    )
+    path = extension(tmp_path / "g.toml", f'last_link = "companion"\n{VANISHING}route.maps = [3]')
 
-    found = survey(GBPixelEnv(game=path), seed=0, decisions=4000).steps
+    game = GBPixelEnv(game=path)
+    game.reset = Mock(wraps=game.reset)
 
-    shipped = [it for it in Atlas.load(THICKET / "atlas.json").steps if it[0][0] in (2, 3)]
+    found = survey(game, seed=0, decisions=1500).steps
+
+    shipped = [it for it in Atlas.load(THICKET / "atlas.json").steps if it[0][0] == 3]
     assert sum(step in found for step in shipped) > 0.97 * len(shipped)
+    assert game.reset.call_count == 1  # a walk that stalls is started again
 
 
 def test_it_does_not_turn_back_once_someone_who_blocks_a_gap_is_out_of_sight(shown):
