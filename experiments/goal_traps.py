@@ -11,7 +11,7 @@ import gymnasium as gym
 from label_traps import ANNOUNCED
 from study import Bench, table
 
-from gb_pixel_env.evaluation.statistics import mcnemar
+from gb_pixel_env.evaluation import mcnemar
 from gb_pixel_env.student import Student
 from gb_pixel_env.wrappers import (
     Above,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,11 @@ import numpy as np
 from study import Bench, table
 
 from gb_pixel_env.corpus import Corpus, Episode, RecordCorpus
-from gb_pixel_env.observation import SHAPE, STACK
 from gb_pixel_env.recognisers import Recogniser
-from gb_pixel_env.recognisers.pictures import blank
-from gb_pixel_env.recognisers.probe import Probe
-from gb_pixel_env.recognisers.scene import Roles, Scene
+from gb_pixel_env.recognisers.training import Probe, Roles, Scene, blank
 
 Row = list[object]
+STACK, _, _ = SHAPE = 4, 36, 40
 ENTRY = Scene(name="entry", positive="map=10", first=2)
 ANNOUNCED = Scene(
     name="announced", positive="announcement=1", stack="newest", ignore=("battle>0,announcement=0",)
@@ -41,7 +38,7 @@ def share(scene: Scene, corpus: Corpus, test: Any) -> str:
 def held_out_accuracy(bench: Bench) -> list[Row]:
     """Trap 1: a place, learnt against its neighbours alone, against an event."""
     place = Scene(name="place", positive="map=10,battle=0,text=0", ignore=("map=10,busy=1",))
-    neighbours = replace(place, ignore=(*place.ignore, "map<9", "map>11"))
+    neighbours = place.replace(ignore=(*place.ignore, "map<9", "map>11"))
     recogniser = bench.train(neighbours)
     return [
         [
@@ -92,7 +89,7 @@ def cut_at_doors(corpus: Corpus, folder: Path) -> Corpus:
 
 def the_probe_lies(bench: Bench) -> list[Row]:
     """Trap 2: corpora cut at every door hold no stack that spans one."""
-    scene = replace(ENTRY, name="cut", skip=3)  # the rows that ENTRY takes from a whole episode
+    scene = ENTRY.replace(name="cut", skip=3)  # the rows that ENTRY takes from a whole episode
     recogniser = bench.train(scene, corpus=cut_at_doors(bench.corpus, bench.folder / "cut-corpus"))
     cut = cut_at_doors(bench.probe, bench.folder / "cut-probe")
     return [
@@ -108,7 +105,7 @@ def the_last_room(bench: Bench) -> list[Row]:
     def dragged(episode: Episode) -> Any:
         return np.roll(episode.labels()["map"], STACK - 1) != 10
 
-    newest = replace(ENTRY, name="newest", stack="newest", first=4)
+    newest = ENTRY.replace(name="newest", stack="newest", first=4)
     return [
         [
             title,
@@ -147,7 +144,7 @@ def out_of_context(bench: Bench) -> list[Row]:
         [
             "7. The bar's crop, read everywhere",
             "",
-            *counts(bar, replace(gated, gate=None), bench.probe),
+            *counts(bar, gated.replace(gate=None), bench.probe),
         ],
         ["7. Fixed: read inside the battle gate", "", *counts(bar, gated, bench.probe)],
     ]

@@ -16,11 +16,11 @@ from typing import Any
 import gymnasium as gym
 import torch
 from stable_baselines3 import PPO
-from study import arguments, gbpixel, table, work_folder
+from study import THICKET, arguments, table, work_folder
 
-from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env import api
 from gb_pixel_env.recognisers import Recogniser
-from gb_pixel_env.recognisers.finding import KINDS
+from gb_pixel_env.recognisers.training import AUDIT_KINDS
 from gb_pixel_env.sb3 import CrossingCallback, make_vec_env, policy_kwargs
 from gb_pixel_env.student import Student
 from gb_pixel_env.wrappers import Above, GoalReward, Latch
@@ -52,19 +52,20 @@ def train_triggers(folder: Path, quick: bool) -> Path:
     """A copy of Thicket's folder, with the waypoints and the new goal added."""
     corpus, out = folder / "opening", folder / "thicket-wakes"
     decisions, steps = (1200, 70) if quick else (15_000, 400)
-    gbpixel("collect", "--budget", 80, "--stray", 0.1, "--decisions", decisions, "--out", corpus)
-    shutil.copytree(load_profile("thicket").folders[0], out, dirs_exist_ok=True)
+    api.collect(budget=80, stray=0.1, decisions=decisions, out=corpus)
+    shutil.copytree(THICKET, out, dirs_exist_ok=True)
     with (out / "goals.toml").open("a") as goals:
         goals.write(NEW_GOAL)
     # These are places, and a reward may be a little wrong where a goal may not.
-    flags = f"--stack newest --margin 1 --drop-blank --steps {steps} --allow {' '.join(KINDS)}"
-    flags += " --tolerate-false-fires 20 --tolerate-misses 5" + " --no-patch" * quick
     for name, selector in {"loft": "map=0", **WAYPOINTS}.items():
         if not (out / f"{name}.npz").exists():
-            select = ("--corpus", corpus, "--positive-select", selector)
-            verdict = gbpixel("trainscene", name, *select, *flags.split(), "--out", out)
-            if verdict["verdict"] != "ship":
-                sys.exit(f"The trigger {name} was refused. See {verdict['report']}.")
+            result = api.trainscene(
+                name, corpus=corpus, positive_select=selector, stack="newest", margin=1,
+                drop_blank=True, steps=steps, allow=AUDIT_KINDS, tolerate_false_fires=20,
+                tolerate_misses=5, no_patch=quick, out=out,
+            )  # fmt: skip
+            if result.verdict != "ship":
+                sys.exit(f"The trigger {name} was refused. See {result.report}.")
     return out
 
 
@@ -130,25 +131,20 @@ def main() -> None:
     game.write_text(STRETCH)
     triggers = train_triggers(folder, quick)
 
-    def crossed(name: str, runs: int, *flags: object) -> str:
+    def crossed(name: str, runs: int, played: Path, **flags: Any) -> str:
         runs = 1 if quick else runs
-        seeds = ("--seed", options.seed, "--runs", runs, "--no-film", "--out", folder / name)
-        return f"{gbpixel('run', *flags, *seeds)['crossed']}/{runs}"
-
-    alone = (game, "--goals", "none", "--policy")
-    rows = [
-        [
-            title,
-            "",
-            crossed(f"stretch-{name}", 100, *alone, name),
-            paid(triggers, it, options.seed),
-            "",
-        ]
-        for title, name, it in (
-            ("Random buttons", "random", None),
-            ("The student", "student", Student.load("thicket")),
+        result = api.run(
+            played, seed=options.seed, runs=runs, no_film=True, out=folder / name, **flags
         )
-    ]
+        return f"{result.crossed}/{runs}"
+
+    rows = []
+    for title, name, policy in (
+        ("Random buttons", "random", None),
+        ("The student", "student", Student.load("thicket")),
+    ):
+        stretch = crossed(f"stretch-{name}", 100, game, goals="none", policy=name)
+        rows.append([title, "", stretch, paid(triggers, policy, options.seed), ""])
     for number in range(1 if quick else options.learners):
         seed = options.seed + 1000 * (number + 1)  # its episodes are not the measured ones
         model, took = folder / f"ppo-{seed}.zip", folder / f"ppo-{seed}.txt"
@@ -156,9 +152,9 @@ def main() -> None:
             began = time.monotonic()
             learn(game, triggers, seed, 512 if quick else options.timesteps, model)
             took.write_text(f"{(time.monotonic() - began) / 60:.1f}")
-        stretch = crossed(f"stretch-{seed}", 100, *alone, model)
+        stretch = crossed(f"stretch-{seed}", 100, game, goals="none", policy=model)
         whole = crossed(
-            f"whole-{seed}", 10, triggers, "--drive", f"wake={model}", *["--budget", 50] * quick
+            f"whole-{seed}", 10, triggers, drive={"wake": model}, budget=50 if quick else None
         )
         pay = paid(triggers, PPO.load(model), options.seed)
         rows.append([f"PPO, seed {seed}", took.read_text(), stretch, pay, whole])

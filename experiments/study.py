@@ -3,24 +3,18 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import functools
-import io
-import json
-import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env import cli
+from gb_pixel_env import api
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.recognisers import Recogniser
-from gb_pixel_env.recognisers.finding import KINDS
-from gb_pixel_env.recognisers.scene import Scene
-from gb_pixel_env.recognisers.verdict import train_scene
-from gb_pixel_env.workers import usable_cores
+from gb_pixel_env.recognisers.training import AUDIT_KINDS, Scene, train_scene
+
+THICKET = load_profile("thicket").folders[0]
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -38,20 +32,11 @@ def work_folder(options: argparse.Namespace) -> Path:
     return folder
 
 
-def gbpixel(*words: object) -> dict[str, Any]:
-    """Run a command, and return its JSON. A refusal is a result; bad input ends the study."""
-    with contextlib.redirect_stdout(io.StringIO()) as output:
-        code = cli.main([*map(str, words), "--json"])
-    if code not in (cli.DONE, cli.REFUSED):
-        sys.exit(code)
-    return dict(json.loads(output.getvalue()))
-
-
 class Bench:
     """Play by a straying teacher: a corpus to learn from, and a probe on the measured seeds."""
 
     def __init__(self, options: argparse.Namespace) -> None:
-        self.folder, self._steps = work_folder(options), 10 if options.quick else Scene.steps
+        self.folder, self._shorter = work_folder(options), {"steps": 10} if options.quick else {}
         self._patching = not options.quick
         self._sizes = (11_000, 1_500) if options.quick else (50_000, 100_000)
         self._seed, self._given = options.seed, options.corpus
@@ -74,7 +59,7 @@ class Bench:
 
     def _collect(self, name: str, decisions: int, seed: int) -> Corpus:
         folder = self.folder / name
-        gbpixel("collect", "--decisions", decisions, "--seed", seed, "--out", folder)
+        api.collect(decisions=decisions, seed=seed, out=folder)
         return Corpus(folder)
 
     def train(
@@ -84,14 +69,14 @@ class Bench:
         patch = patch and self._patching
         path = self.folder / f"{scene.name}{'-patched' * patch}.npz"
         if not path.exists():
-            scene = replace(scene, patch=patch, allow=KINDS, steps=self._steps)
-            probe: Any = train_scene(scene, corpus or self.corpus, workers=usable_cores()).probe
+            scene = scene.replace(patch=patch, allow=AUDIT_KINDS, **self._shorter)
+            probe: Any = train_scene(scene, corpus or self.corpus, workers=2).probe
             probe.recogniser.weights.save(path)
         return Recogniser.load(path)
 
     @staticmethod
     def shipped(name: str) -> Recogniser:
-        return Recogniser.load(catalogue.locate("thicket", f"{name}.npz", "recogniser"))
+        return Recogniser.load(THICKET / f"{name}.npz")
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

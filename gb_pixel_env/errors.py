@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import difflib
 import importlib.util
-from collections.abc import Iterable
+import numbers
+from collections.abc import Collection, Iterable
 
 
 class BadInput(ValueError):
@@ -45,3 +46,19 @@ def whole_number(name: str, value: object, *, least: int | None = None) -> int:
             return number
     bound = "" if least is None else f", {least} or more"
     raise BadInput(f"{name} must be a whole number{bound}, not {value!r}.")
+
+
+def chance(name: str, value: object, most: float = 1.0) -> float:
+    if (
+        isinstance(value, numbers.Real)
+        and not isinstance(value, bool)
+        and 0 <= float(value) <= most
+    ):
+        return float(value)
+    raise BadInput(f"{name} must be a chance from 0 to {most:g}, not {value!r}.")
+
+
+def one_of(what: str, given: str, known: Collection[str]) -> str:
+    if given not in known:
+        raise BadInput(f"There is no {what} {given!r}. {choices(given, known)}")
+    return given

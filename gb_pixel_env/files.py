@@ -112,6 +112,14 @@ def aside(path: Path, new: bytes | None) -> Path | None:
     return path.with_suffix(f".{hashlib.sha256(old).hexdigest()[:8]}{path.suffix}")
 
 
+def replace_keeping(path: Path, data: bytes) -> Path | None:
+    """Write a file. Returns where another that had its name is now kept, if there was one."""
+    with written_together({path: data}):
+        if earlier := aside(path, data):
+            path.replace(earlier)
+    return earlier
+
+
 def check_format(found: object, newest: int, where: object) -> None:
     if isinstance(found, bool) or not isinstance(found, int) or found < 1:
         raise BadInput(f"{where} does not give its format. It should say: format = {newest}")
@@ -199,23 +207,6 @@ def as_text(typed: PathLike) -> str:
     return os.fspath(typed).encode(errors="surrogateescape").decode(errors="replace")
 
 
-@contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Hold a lock that ends with the process, however that ends. Windows goes without."""
-    with path.open("ab") as file:
-        try:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise BadInput(
-                f"Another gbpixel is at work in {path.parent}. Wait for it, or give another --out."
-            ) from None
-        except (ImportError, OSError):
-            pass
-        yield
-
-
 def png(image: Any) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, "PNG")
@@ -234,37 +225,5 @@ def make_folder(folder: Path) -> Path:
     return folder
 
 
-def claim_folder(
-    folder: Path,
-    kind: str,
-    recipe: Mapping[str, Any],
-    *outputs: str,
-    notes: Mapping[str, Any] | None = None,
-) -> None:
-    """Take ``folder`` for the job that ``recipe`` describes, unless another's results are there.
-
-    ``outputs`` are glob patterns for the files that the job writes. ``notes`` are stored with
-    the recipe, but may differ when the job resumes.
-    """
-    path = recipe_path(make_folder(folder), kind)
-    if path.exists():
-        if difference := recipe_difference(read_json(path, kind, 1), recipe):
-            raise BadInput(
-                f"{folder} holds results made with {difference}. "
-                "Choose another folder with --out, or delete this one."
-            )
-    elif taken := [entry.name for pattern in outputs for entry in folder.glob(pattern)]:
-        raise BadInput(f"{folder} already holds {taken[0]}. Choose another folder with --out.")
-    else:
-        write_json(path, kind, 1, {**recipe, **(notes or {})})
-
-
 def recipe_path(folder: Path, kind: str) -> Path:
     return folder / f"{kind}.json"
-
-
-def recipe_difference(stored: Mapping[str, Any], recipe: Mapping[str, Any]) -> str | None:
-    for key, value in json.loads(json.dumps(recipe)).items():
-        if stored.get(key) != value:
-            return f"{key} = {stored.get(key)}, not {value}"
-    return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -63,3 +64,8 @@ def as_stack(observation: Any) -> Pixels:
     if len(stacks) != 1:
         raise BadInput(f"Got {len(stacks)} observations, not one. For a batch, use scores().")
     return stacks[0]  # type: ignore[no-any-return]
+
+
+def pixels_of(observation: Any) -> Pixels:
+    """One observation's stack, whether or not a goal is shown beside it."""
+    return as_stack(observation["pixels"] if isinstance(observation, Mapping) else observation)

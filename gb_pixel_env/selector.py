@@ -26,6 +26,12 @@ _COMPARISON = re.compile(
 )
 
 
+def check_label(name: str, labels: Collection[str]) -> str:
+    if name not in labels:
+        raise BadInput(f"There is no label {name!r}. {choices(name, labels)}")
+    return name
+
+
 @dataclass(frozen=True)
 class Selector:
     """Holds where every one of its comparisons does."""
@@ -34,8 +40,8 @@ class Selector:
     comparisons: tuple[tuple[str, Callable[[Any, Any], Any], float], ...]
 
     @classmethod
-    def parse(cls, text: str, labels: Collection[str]) -> Selector:
-        """``labels`` are the names that the selector may use."""
+    def parse(cls, text: str, labels: Collection[str] | None = None) -> Selector:
+        """``labels`` are the names that the selector may use, if they are known yet."""
         comparisons, text = [], as_text(text)
         for part in text.split(","):
             match = _COMPARISON.fullmatch(part)
@@ -45,11 +51,19 @@ class Selector:
                     "of = != < <= > >=, and a number, with commas between: map=51,battle=0"
                 )
             name, sign, hexadecimal, decimal = match.groups()
-            if name not in labels:
-                raise BadInput(f"There is no label {name!r}. {choices(name, labels)}")
+            if labels is not None:
+                check_label(name, labels)
             value = int(hexadecimal, 16) if hexadecimal else float(decimal)
             comparisons.append((name, _OPERATORS[sign], value))
         return cls(text, tuple(comparisons))
+
+    @property
+    def labels(self) -> list[str]:
+        """The names that it compares."""
+        return [name for name, _, _ in self.comparisons]
+
+    def __str__(self) -> str:
+        return self.text
 
     def __call__(self, labels: Mapping[str, float]) -> bool:
         for name, compare, value in self.comparisons:  # noqa: SIM110 (twice as fast as all())

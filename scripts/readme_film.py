@@ -8,9 +8,9 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from gb_pixel_env.evaluation.film import film_run
-from gb_pixel_env.evaluation.playing import Player, Setup
+from gb_pixel_env.evaluation.replaying import film_run
 from gb_pixel_env.evaluation.runs import read_records
+from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.teaching.drivers import NamedDriver
 
 # Decisions kept before and after each goal first fires.
@@ -25,9 +25,9 @@ def main() -> None:
     else:
         sys.exit(f"No run in that folder crosses and fires all of {list(CUTS)}. Play more.")
     shown = {fired[goal] + i for goal, (early, late) in CUTS.items() for i in range(-early, late)}
-    player = Player(Setup("thicket", NamedDriver("student"), goals="thicket"))
+    rollout = Setup("thicket", NamedDriver("student"), goals="thicket").open()
     path = Path(__file__).parent.parent / "docs" / "film.gif"
-    film_run(player, record["seed"], record["buttons"], path, shown=shown)
+    film_run(rollout, record["seed"], record["buttons"], path, shown=shown)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.recognisers.judge import show_score
-from gb_pixel_env.teaching.course import Course
+from gb_pixel_env.jobs.workers import usable_cores
+from gb_pixel_env.reports.scores import show_score
 from gb_pixel_env.teaching.efforts import EFFORTS
-from gb_pixel_env.workers import usable_cores
+from gb_pixel_env.teaching.pipeline import Pipeline
 
 SHIPPED = catalogue.built_in()["thicket"].profile.parent
 
@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("--install", action="store_true", help="copy the results into the package")
     options = parser.parse_args()
     with GBPixelEnv(game="thicket") as game:
-        result = Course(
+        result = Pipeline(
             game,
             options.work,
             EFFORTS["full"],

@@ -6,28 +6,29 @@ Nothing is trained. Run it again after an interruption, and it carries on.
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
+from typing import Any
 
-from gb_pixel_env import cli
+from gb_pixel_env import api
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.jobs.workers import usable_cores
 from gb_pixel_env.recognisers import Phrase, Recogniser
-from gb_pixel_env.recognisers.judge import judge, show_score
-from gb_pixel_env.recognisers.montage import montage
-from gb_pixel_env.recognisers.probe import Probe
-from gb_pixel_env.recognisers.scene import Roles, Scene
+from gb_pixel_env.recognisers.training.judge import judge
+from gb_pixel_env.recognisers.training.probe import Probe
+from gb_pixel_env.recognisers.training.scene import Roles, Scene
+from gb_pixel_env.reports.montage import montage
+from gb_pixel_env.reports.scores import show_score
 from gb_pixel_env.teaching.plan import Plan
-from gb_pixel_env.workers import usable_cores
 
 SHIPPED = catalogue.built_in()["thicket"].profile.parent
-PLAY = {
-    "teacher": "--driver teacher --stray 0.04 --decisions 900000",
-    "doors": "--driver teacher --stray 0.04 --doors --decisions 200000",
-    "student": "--driver student --stray 0.02 --decisions 300000",
-    "random": "--driver random --decisions 300000",
-    "explore": "--driver explore --decisions 300000",
+PLAY: dict[str, dict[str, Any]] = {
+    "teacher": {"driver": "teacher", "stray": 0.04, "decisions": 900_000},
+    "doors": {"driver": "teacher", "stray": 0.04, "doors": True, "decisions": 200_000},
+    "student": {"driver": "student", "stray": 0.02, "decisions": 300_000},
+    "random": {"driver": "random", "decisions": 300_000},
+    "explore": {"driver": "explore", "decisions": 300_000},
 }
 
 
@@ -38,8 +39,8 @@ def triggers() -> list[tuple[Scene, Recogniser | Phrase]]:
         recogniser = Recogniser.load(SHIPPED / f"{name}.npz")
         gate = Recogniser.load(SHIPPED / f"{planned.gate}.npz") if planned.gate else None
         found.append((Scene.of(recogniser, gate=gate), recogniser))
-    labels = profile.table.content["labels"]
-    printed = {it["says"]: f"{name}=1" for name, it in labels.items() if "says" in it}
+    labels = profile.source.labels
+    printed = {it.says: f"{name}=1" for name, it in labels.items() if it.says}
     for number, (words, selector) in enumerate((printed | {"B: go back": "menu=3"}).items()):
         scene = Scene(name=f"phrase-{number}", positive=selector, stack="newest", margin=1)
         found.append((scene, Phrase(words, "thicket")))
@@ -52,9 +53,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=7_000_000, help="the first of 500,000")
     options = parser.parse_args()
     for number, (name, flags) in enumerate(PLAY.items()):
-        where = "--seed", options.seed + 100_000 * number, "--out", options.work / name
-        if code := cli.main(["collect", *flags.split(), *map(str, where)]):
-            sys.exit(code)
+        api.collect(**flags, seed=options.seed + 100_000 * number, out=options.work / name)
     corpus = Corpus(*(options.work / name for name in PLAY))
     print(f"{sum(map(len, corpus)):,} rows")
     print("| Trigger | Threshold | False fires | Occurrences caught |\n|---|--:|--:|--:|")

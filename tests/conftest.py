@@ -1,9 +1,9 @@
 import contextlib
-import fcntl
 import signal
 
 import psutil
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from gb_pixel_env.corpus import Corpus
@@ -25,7 +25,7 @@ def pytest_collection_modifyitems(items):
 def one_worker_by_default():
     """The tests already run side by side."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("gb_pixel_env.cli.common.usable_cores", lambda: 1)
+        patch.setattr("gb_pixel_env.api.usable_cores", lambda: 1)
         yield
 
 
@@ -51,8 +51,7 @@ def played(tmp_path_factory, worker_id):
     """The folder of a corpus of about a dozen whole games, played by a straying teacher."""
     home = tmp_path_factory.getbasetemp()
     folder = (home if worker_id == "master" else home.parent) / "played"
-    with folder.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # the first of pytest's workers collects it for all
+    with FileLock(folder.with_suffix(".lock")):  # the first of pytest's workers collects it for all
         code, *_ = gbpixel(
             "collect", "--seed", 500_000, "--decisions", 15_000, "--workers", 2, "--out", folder
         )

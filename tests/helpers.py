@@ -131,13 +131,13 @@ def command(*arguments, before=""):
 
 # An effort small enough for a test, for a route of a few dozen decisions.
 TINY_EFFORT = """
-from gb_pixel_env.teaching.efforts import EFFORTS, Effort, NamedDriver, Play, Round
+from gb_pixel_env.teaching.efforts import EFFORTS, Effort, NamedDriver, CorpusSpec, Round
 EFFORTS["quick"] = Effort(
-    corpora=(Play("teacher", NamedDriver("teacher", stray=0.04), 1500, 0),),
-    reserves=(Play("more", NamedDriver("teacher", stray=0.04), 1500, 5000),),
+    corpora=(CorpusSpec("teacher", NamedDriver("teacher", stray=0.04), 1500, 0),),
+    reserves=(CorpusSpec("more", NamedDriver("teacher", stray=0.04), 1500, 5000),),
     rounds=(Round(1200, 200, 0.05), Round(800, 150, 0.03)),
     screen=0,
     runs=6,
 )
 """
-SHORT_TRIAL = "import gb_pixel_env.teaching.checking as it; it._TRIAL = 100"
+SHORT_TRIAL = "import gb_pixel_env.teaching.checks.checking as it; it._TRIAL = 100"

@@ -71,7 +71,7 @@ def test_a_read_only_folder_is_found_before_any_training(job, tmp_path, monkeypa
         raise OSError(errno.EROFS, os.strerror(errno.EROFS))
 
     monkeypatch.setattr(tempfile, "TemporaryFile", refuse)
-    monkeypatch.setattr("gb_pixel_env.recognisers.patching.learn", pytest.fail)
+    monkeypatch.setattr("gb_pixel_env.recognisers.training.patching.learn", pytest.fail)
 
     code, _, errors = gbpixel(*job, "--out", tmp_path)
 

@@ -62,7 +62,7 @@ def test_the_guides_profiles_load_and_its_parts_are_those_of_the_shipped_one(tmp
 
     assert len(Plan(guide).goals(Plan(guide).scenes)) == 2
     for key in ("labels", "scenes"):
-        assert guide.table.content[key].items() <= shipped.table.content[key].items()
+        assert getattr(guide.source, key).items() <= getattr(shipped.source, key).items()
     assert "doormat" in load_profile(write(tmp_path / "b.toml", doormat)).labels
 
 

@@ -10,11 +10,10 @@ from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.evaluation.runs import read_records
 from gb_pixel_env.files import pack_arrays, read_json
 from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.jobs.stages import StageCache
 from gb_pixel_env.recognisers import Font, Recogniser
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching import Atlas
-from gb_pixel_env.teaching.meter import Meter
-from gb_pixel_env.teaching.workbook import Workbook
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 from helpers import ROOT, thicket, write
 
@@ -76,7 +75,7 @@ def test_settings_and_reports(name, kind, key, value):
 def test_a_finished_stage_is_not_done_again(tmp_path):
     write(tmp_path / "cloning-0" / "stage.json", (SAMPLES / "reports" / "stage.json").read_text())
 
-    _, result = Workbook(tmp_path, Meter(print)).stage("cloning", "0", pytest.fail)
+    _, result = StageCache(tmp_path).stage("cloning", "0", pytest.fail)
 
     assert result["student"] == "student-1.npz"
 

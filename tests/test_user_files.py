@@ -14,12 +14,12 @@ import pytest
 from gb_pixel_env import BadInput
 from gb_pixel_env.cli.common import print_table
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.evaluation.panel import Panel
 from gb_pixel_env.evaluation.runs import read_records
 from gb_pixel_env.files import pack_arrays
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.reports.panel import Panel
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching import Atlas
 from gb_pixel_env.wrappers import Blank, GoalMachine, Rule, load_goals
@@ -248,8 +248,8 @@ def test_a_bad_file_gets_one_message_and_exit_code_2(tmp_path, kind):
 
 @pytest.mark.parametrize("damage", ["cut", "empty", "a flipped bit"])
 def test_a_damaged_chunk_is_named_and_the_rest_stays_readable(tmp_path, damage):
-    dice = np.random.default_rng(0)
-    rows = [[(dice.integers(256, size=(36, 40), dtype="u1"), {"a": 1}) for _ in range(9)]] * 3
+    rng = np.random.default_rng(0)
+    rows = [[(rng.integers(256, size=(36, 40), dtype="u1"), {"a": 1}) for _ in range(9)]] * 3
     first, hurt, last = Corpus(synthetic_corpus(tmp_path / "c", rows))
     data = bytearray(hurt.path.read_bytes())
     data[5000] ^= 1
@@ -282,12 +282,12 @@ def test_a_damaged_chunk_is_named_and_the_rest_stays_readable(tmp_path, damage):
 )
 def test_a_stored_file_with_any_byte_changed_opens_or_raises_our_error(tmp_path, name, load):
     path = shutil.copytree(SAMPLES, tmp_path / "s") / name
-    data, dice, refused = path.read_bytes(), np.random.default_rng(0), 0
+    data, rng, refused = path.read_bytes(), np.random.default_rng(0), 0
 
     for _ in range(150):
         hurt = bytearray(data)
-        ends = dice.integers(-min(len(data), 600), min(len(data), 300))
-        hurt[ends] = dice.integers(256) if dice.random() < 0.5 else dice.choice(list(data))
+        ends = rng.integers(-min(len(data), 600), min(len(data), 300))
+        hurt[ends] = rng.integers(256) if rng.random() < 0.5 else rng.choice(list(data))
         path.write_bytes(hurt)
         try:
             load(path)

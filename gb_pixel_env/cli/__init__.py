@@ -1,4 +1,4 @@
-"""The ``gbpixel`` command."""
+"""The ``gbpixel`` command: it parses flags, calls the API, and prints."""
 
 from __future__ import annotations
 
@@ -68,7 +68,8 @@ def _execute(arguments: Sequence[str]) -> int:
     try:
         options = make_parser().parse_args(arguments)
         with contextlib.redirect_stdout(sys.stderr):  # libraries print, and would spoil the JSON
-            result = options.command.execute(options)
+            flags = {key: it for key, it in vars(options).items() if key not in ("command", "json")}
+            result = options.command.execute(**flags).to_json()
     except (BadInput, MissingExtra) as error:
         return complain(error)
     except OSError as error:

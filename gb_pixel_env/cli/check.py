@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import argparse
 import textwrap
-from pathlib import Path
+from typing import Any
 
+from gb_pixel_env import api
 from gb_pixel_env.cli import common
-from gb_pixel_env.files import claim_folder, write_json
-from gb_pixel_env.games import catalogue
-from gb_pixel_env.teaching.checking import PICTURE, check
-from gb_pixel_env.teaching.plan import Plan
 
-KIND, FORMAT = "check", 1
 ON_BAD_INPUT = {"ok": False}
 
 
@@ -21,15 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_job_flags(parser, "a new folder in checks/")
 
 
-def execute(options: argparse.Namespace) -> common.Result:
-    with common.open_game(options) as game:
-        Plan(game.profile)  # a fault in it should leave no folder
-        folder: Path = options.out or common.unused_folder("checks", game.profile.name)
-        claim_folder(folder, KIND, {"rom_sha1": game.rom.sha1}, PICTURE, catalogue.FONT)
-        with common.progress_bar("playing a trial", None):
-            report = check(game, folder, seed=options.seed)
-    write_json(folder / f"{KIND}.json", KIND, FORMAT, report)
-    return report | {"report": str(folder / f"{KIND}.json")}
+def execute(*, workers: int | None, **flags: Any) -> api.CheckResult:
+    with common.progress_bar() as show_progress:
+        show_progress(api.Progress("playing a trial"))
+        return api.check(**flags)
 
 
 def show_checks(checks: list[common.Result]) -> None:

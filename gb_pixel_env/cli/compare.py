@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from gb_pixel_env import api
 from gb_pixel_env.cli import common
-from gb_pixel_env.evaluation.comparing import compare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("second", type=Path, metavar="B", help="another, with the same seeds")
 
 
-def execute(options: argparse.Namespace) -> common.Result:
-    return compare(options.first, options.second)
+execute = api.compare
 
 
 def show(result: common.Result) -> None:

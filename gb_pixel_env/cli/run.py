@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import argparse
 import shlex
+from typing import Any
 
+from gb_pixel_env import api
 from gb_pixel_env.cli import common
-from gb_pixel_env.evaluation.playing import Player
-from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
-from gb_pixel_env.evaluation.runs import KIND, RECORDS
+from gb_pixel_env.evaluation.runs import RECORDS
 from gb_pixel_env.evaluation.statistics import CERTIFYING_RUNS
-from gb_pixel_env.files import as_text, claim_folder
-from gb_pixel_env.teaching.drivers import NamedDriver
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--drive",
         action="append",
         default=[],
-        type=_assignment,
         metavar="GOAL=FILE",
         help="let another policy drive this goal; repeat it for more",
     )
@@ -36,37 +33,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_job_flags(parser, "a new folder in runs/", ray=True)
 
 
-def _assignment(text: str) -> tuple[str, str]:
-    goal, _, file = (part.strip() for part in text.partition("="))
-    if not (goal and file):
-        raise argparse.ArgumentTypeError(f"needs GOAL=FILE, such as battle=ppo.zip, not {text!r}")
-    return as_text(goal), file
-
-
-def execute(options: argparse.Namespace) -> common.Result:
-    driver = NamedDriver(options.policy, by_goal=tuple(options.drive))
-    setup = common.setup_from(options, driver, own_goals=True)
-    player, workers = Player(setup), common.workers_from(options)
-    recipe = player.describe() | {"seed": options.seed}
-    folder = options.out or common.default_folder("runs", player.game.profile.name, KIND, recipe)
-    claim_folder(folder, KIND, recipe, *OUTPUTS, notes={"paths": setup.paths()})
-    seeds = range(options.seed, options.seed + options.runs)
-    with common.unfinished(folder), common.progress_bar("runs", options.runs) as update:
-        return report_runs(
-            player,
-            folder,
-            seeds,
-            workers,
-            film=not options.no_film,
-            on_run=lambda it: update(completed=it.runs, description=f"{it.crossed} crossed"),
-        )
+def execute(**flags: Any) -> api.RunResult:
+    with common.progress_bar() as show_progress:
+        return api.run(**flags, on_progress=show_progress)
 
 
 def show(result: common.Result) -> None:
     runs, (low, high), out = result["runs"], result["interval"], shlex.quote(result["out"])
     _show_tables(result)
     if result["links"]:
-        screen = f" This is a screen: certifying takes {CERTIFYING_RUNS:,} runs."
+        screen = f" This is preliminary: certifying takes {CERTIFYING_RUNS:,} runs."
         print(
             f"Crossed {result['crossed']}/{runs} (95% interval {_percent(low)} to "
             f"{_percent(high)}). The median run took {result['median_decisions']:,.0f} decisions."

@@ -6,56 +6,39 @@ import argparse
 import shlex
 import sys
 import textwrap
-from pathlib import Path
+from typing import Any
 
+from gb_pixel_env import api
 from gb_pixel_env.cli import common
 from gb_pixel_env.cli.check import show_checks
-from gb_pixel_env.files import as_text, claim_folder, file_stem, recipe_path, write_json
-from gb_pixel_env.games import catalogue
-from gb_pixel_env.teaching.course import FAILED_LINK, WORK, Course
 from gb_pixel_env.teaching.efforts import EFFORTS
-
-KIND, FORMAT = "teach", 1
-_OUTPUTS = catalogue.PROFILE, catalogue.GOALS, catalogue.FONT, catalogue.ATLAS, "*.npz", WORK
+from gb_pixel_env.teaching.pipeline import FAILED_LINK
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_game_flags(parser, goals=False)
     add = parser.add_argument
     add("--effort", choices=EFFORTS, default="quick", help="(default: %(default)s)")
-    add("--until", type=as_text, metavar="LINK", help="teach the route only as far as this link")
+    add("--until", metavar="LINK", help="teach the route only as far as this link")
     common.add_job_flags(parser, "taught/NAME")
 
 
-def execute(options: argparse.Namespace) -> common.Result:
-    with common.open_game(options) as game, common.progress_bar("", 1, counts=False) as update:
-        said = [""]
+def execute(**flags: Any) -> api.TeachResult:
+    said = [""]
 
-        def listener(doing: str, share: float, seconds: float) -> None:
-            line = f"{doing} (about {max(1, round(seconds / 60))} min left)"
-            update(description=line, completed=share)
-            if doing != said[-1] and not sys.stderr.isatty():  # a log of an unattended run
+    def warn(words: str) -> None:
+        print(f"Warning: {words}", file=sys.stderr, flush=True)
+
+    with common.progress_bar(counts=False) as show_progress:
+
+        def on_progress(now: api.Progress) -> None:
+            line = f"{now.doing} (about {max(1, round((now.seconds_left or 0) / 60))} min left)"
+            show_progress(now._replace(doing=line))
+            if now.doing != said[-1] and not sys.stderr.isatty():  # a log of an unattended run
                 print(line, file=sys.stderr, flush=True)
-            said[-1] = doing
+            said[-1] = now.doing
 
-        folder = options.out or _default_folder(options.game, game.profile.name)
-        course = Course(
-            game, folder, EFFORTS[options.effort], until=options.until, seed=options.seed,
-            workers=options.workers, listener=listener,
-            on_problem=lambda words: print(f"Warning: {words}", file=sys.stderr, flush=True),
-        )  # fmt: skip
-        recipe = {"rom_sha1": game.rom.sha1}
-        claim_folder(folder, KIND, recipe, *_OUTPUTS)
-        with common.unfinished(folder):
-            result = course.teach()
-            write_json(recipe_path(folder, KIND), KIND, FORMAT, recipe | result)
-    return result
-
-
-def _default_folder(game: str, name: str) -> Path:
-    """Always the same one, so that the same command resumes. A taught folder is its own."""
-    taught = game not in catalogue.built_in() and recipe_path(Path(game), KIND).exists()
-    return Path(game) if taught else Path("taught", file_stem(name))
+        return api.teach(**flags, on_progress=on_progress, on_problem=warn)
 
 
 def show(result: common.Result) -> None:

@@ -1,4 +1,4 @@
-"""Recorded play: whole episodes of frames, buttons and labels."""
+"""Storing recorded play: whole episodes of frames, buttons and labels."""
 
 from gb_pixel_env.corpus.episode import Episode
 from gb_pixel_env.corpus.folder import Corpus

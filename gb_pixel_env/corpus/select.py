@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.observation import STACK
+from gb_pixel_env.corpus.episode import Episode
+from gb_pixel_env.observation import SHAPE, STACK, Pixels
 from gb_pixel_env.selector import Selector
 
 Mask = NDArray[np.bool_]
 Stack = Literal["all", "newest"]
+_MOST_KEPT = 20_000  # distinct stacks; 115 MB
 
 
 def selected_rows(selector: Selector, labels: Mapping[str, Any], stack: Stack = "all") -> Mask:
@@ -29,3 +32,19 @@ def occurrences(rows: Mask) -> list[tuple[int, int]]:
     """The start and the end (excluded) of each unbroken run of selected rows."""
     edges = np.flatnonzero(np.diff(rows, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def commonest_stacks(
+    episodes: Iterable[Episode], selector: Selector | None, stack: Stack
+) -> tuple[int, list[tuple[int, Pixels]]]:
+    """How many rows are selected, and the distinct ones with their counts, commonest first."""
+    counts: Counter[bytes] = Counter()
+    rows = 0
+    for episode in episodes:
+        stacks = episode.observations()
+        if selector is not None:
+            stacks = stacks[selected_rows(selector, episode.labels(), stack)]
+        rows += len(stacks)
+        pictures = map(np.ndarray.tobytes, stacks)
+        counts.update(x for x in pictures if len(counts) < _MOST_KEPT or x in counts)
+    return rows, [(n, np.frombuffer(x, np.uint8).reshape(SHAPE)) for x, n in counts.most_common()]

@@ -1,6 +1,7 @@
-"""Grading, running and reporting. This package may read memory; it never steers play."""
+"""Grading runs and turning them into figures. It may read memory, and never steers play."""
 
 from gb_pixel_env.evaluation.grader import Grader
 from gb_pixel_env.evaluation.oracle import OracleGoals
+from gb_pixel_env.evaluation.statistics import interval, mcnemar
 
-__all__ = ["Grader", "OracleGoals"]
+__all__ = ["Grader", "OracleGoals", "interval", "mcnemar"]

@@ -11,7 +11,7 @@ import gymnasium as gym
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.labels import Labels
-from gb_pixel_env.games.profile import Link
+from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.observation import Info
 
 

@@ -6,21 +6,21 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.evaluation.curves import EVENTS, Curves, Tally
-from gb_pixel_env.evaluation.film import film_run
-from gb_pixel_env.evaluation.playing import Player
+from gb_pixel_env.evaluation.replaying import film_run
 from gb_pixel_env.evaluation.runs import RECORDS, Record, play_runs
-from gb_pixel_env.evaluation.statistics import summarise
-from gb_pixel_env.evaluation.timeline import draw_timeline
+from gb_pixel_env.evaluation.setup import GradedRollout
+from gb_pixel_env.evaluation.statistics import Tally, summarise
 from gb_pixel_env.files import write_json
-from gb_pixel_env.workers import Workers
+from gb_pixel_env.jobs.workers import Workers
+from gb_pixel_env.reports.curves import EVENTS, Curves
+from gb_pixel_env.reports.timeline import draw_timeline
 
 SUMMARY, SUMMARY_FORMAT, FILM, TIMELINE = "summary.json", 1, "film.gif", "timeline.png"
 OUTPUTS = RECORDS, SUMMARY, FILM, TIMELINE, EVENTS
 
 
 def report_runs(
-    player: Player,
+    rollout: GradedRollout,
     folder: Path,
     seeds: Sequence[int],
     workers: Workers,
@@ -29,21 +29,21 @@ def report_runs(
     on_run: Callable[[Tally], None] = lambda _: None,
 ) -> dict[str, Any]:
     """Play the seeds that ``folder`` lacks, and return the summary of them all."""
-    links = [link.name for link in player.game.profile.links]
+    links = [link.name for link in rollout.game.profile.links]
     records: list[Record] = []
     tally = Tally(links)
     with Curves(folder) as curves:
-        for record in play_runs(player, folder, seeds, workers):
+        for record in play_runs(rollout, folder, seeds, workers):
             records.append(record)
             curves.add(len(records), tally.add(record))
             on_run(tally)
-    draw_timeline(records, player.goals.machine.goals, folder / TIMELINE)
+    draw_timeline(records, rollout.goals.machine.goals, folder / TIMELINE)
     best = max(records, key=lambda each: (len(each["links"]), bool(each["buttons"])))
     if film := film and bool(best["buttons"]):
-        film_run(player, best["seed"], best["buttons"], folder / FILM)
+        film_run(rollout, best["seed"], best["buttons"], folder / FILM)
     result = {
         **summarise(records, links),
-        "student_sha256": player.driver.sha256,
+        "student_sha256": rollout.driver.sha256,
         "out": str(folder),
         "film": str(folder / FILM) if film else None,
         "timeline": str(folder / TIMELINE),

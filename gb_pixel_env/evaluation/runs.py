@@ -10,11 +10,11 @@ from typing import Any
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.failures import classify
-from gb_pixel_env.evaluation.playing import Player
+from gb_pixel_env.evaluation.setup import GradedRollout
 from gb_pixel_env.files import check_format, read_bytes, read_json, recipe_path, write_whole
 from gb_pixel_env.games.labels import AREA
-from gb_pixel_env.worker import Lost
-from gb_pixel_env.workers import Workers, in_order
+from gb_pixel_env.jobs.worker import Lost
+from gb_pixel_env.jobs.workers import Workers, in_order
 
 FORMAT = 1
 KIND, RECORDS = "run", "runs.jsonl"
@@ -25,31 +25,31 @@ Record = dict[str, Any]
 class Runner:
     """Call it with a seed to play that seed and get its record."""
 
-    def __init__(self, player: Player) -> None:
-        self._player = player
+    def __init__(self, rollout: GradedRollout) -> None:
+        self._rollout = rollout
 
     def __call__(self, seed: int) -> Record:
-        player = self._player
+        rollout = self._rollout
         buttons: list[str] = []
         goals: list[str] = []
         labels, events, changes = [], [], []
-        for decision, (_, info, button) in enumerate(player.play(seed)):
-            labels.append(player.game.read_labels())
+        for decision, (_, info, button) in enumerate(rollout.play(seed)):
+            labels.append(rollout.game.read_labels())
             events += [[decision, *event, labels[-1].get(AREA)] for event in info["goal_events"]]
             if goals[-1:] != [info["goal"]]:
                 changes.append([decision, info["goal"]])
             goals.append(info["goal"])
             if button is not None:
                 buttons.append(str(button))
-        failed = player.grader and not info["is_success"]
+        failed = rollout.grader and not info["is_success"]
         return {
             "format": FORMAT,
             "seed": seed,
             "crossed": info.get("is_success", False),
             "decisions": len(buttons),
-            "student_sha256": player.driver.sha256,
-            "failure": classify(player.game.profile, labels, goals) if failed else None,
-            "links": player.grader.reached if player.grader else [],
+            "student_sha256": rollout.driver.sha256,
+            "failure": classify(rollout.game.profile, labels, goals) if failed else None,
+            "links": rollout.grader.reached if rollout.grader else [],
             "last_labels": labels[-1],
             "buttons": "".join(buttons),
             "goals": changes,
@@ -89,19 +89,19 @@ def read_settings(folder: Path) -> dict[str, Any]:
 
 
 def play_runs(
-    player: Player, folder: Path, seeds: Sequence[int], workers: Workers
+    rollout: GradedRollout, folder: Path, seeds: Sequence[int], workers: Workers
 ) -> Generator[Record, None, None]:
     """Each seed's record, in order. Those already in ``folder`` are not played again."""
     path = folder / RECORDS
     kept = {record["seed"]: record for record in (read_records(folder) if path.exists() else ())}
     write_whole(path, "".join(map(_line, kept.values())).encode())
     wanted = [seed for seed in seeds if seed not in kept]
-    played = in_order(Runner(player), wanted, workers)
+    played = in_order(Runner(rollout), wanted, workers)
     with contextlib.closing(played), path.open("a", encoding="utf-8", newline="\n") as file:
         for seed in seeds:
             if seed not in kept:
                 record = next(played)
-                kept[seed] = _lost(seed, record, player) if isinstance(record, Lost) else record
+                kept[seed] = _lost(seed, record, rollout) if isinstance(record, Lost) else record
                 try:
                     file.write(_line(kept[seed]))
                     file.flush()
@@ -110,12 +110,12 @@ def play_runs(
             yield kept.pop(seed)
 
 
-def _lost(seed: int, lost: Lost, player: Player) -> Record:
+def _lost(seed: int, lost: Lost, rollout: GradedRollout) -> Record:
     """Its buttons went with its worker."""
     failure: Record = {"class": lost.reason, "place": {}, "goal": None, "expected_goal": None}
     known = {"format": FORMAT, "seed": seed, "crossed": False, "decisions": 0, "failure": failure}
     unknown = {"links": [], "last_labels": {}, "buttons": "", "goals": [], "goal_events": []}
-    return known | {"student_sha256": player.driver.sha256} | unknown
+    return known | {"student_sha256": rollout.driver.sha256} | unknown
 
 
 def _line(record: Record) -> str:

@@ -86,3 +86,40 @@ def _failures(records: Records) -> list[dict[str, Any]]:
         dict(zip(("class", "map", "goal", "expected_goal"), key, strict=True)) | {"seeds": seeds}
         for key, seeds in sorted(groups.items(), key=lambda item: -len(item[1]))
     ]
+
+
+def crossing_scalars(crossed: int, runs: int) -> dict[str, float]:
+    low, high = interval(crossed, runs)
+    rates = {"rate": crossed / runs, "interval_low": low, "interval_high": high}
+    return {f"crossing/{name}": rate for name, rate in rates.items()}
+
+
+class Tally:
+    """Running figures of a batch of runs. Counts of events and decisions are means a run."""
+
+    def __init__(self, links: Sequence[str]) -> None:
+        self._links = [f"{i:02d}-{name}" for i, name in enumerate(links, 1)]
+        self.runs = self.crossed = 0
+        self._reached: Counter[str] = Counter()
+        self._spent: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
+
+    def add(self, record: Mapping[str, Any]) -> dict[str, float]:
+        """Count one more run, and return the scalars as they now stand."""
+        self.runs += 1
+        self.crossed += record["crossed"]
+        times = record["links"]
+        for link, began, ended in zip(self._links, [0, *times], times, strict=False):
+            self._reached[link] += 1
+            self._spent[link] += ended - began
+        self._counts.update(f"{event}/{goal}" for _, goal, event, _ in record["goal_events"])
+        if record["failure"]:
+            self._counts[f"failures/{record['failure']['class'].replace(' ', '-')}"] += 1
+        return {
+            **crossing_scalars(self.crossed, self.runs),
+            "run/decisions": record["decisions"],
+            "run/links_reached": len(times),
+            **{f"reach/{link}": self._reached[link] / self.runs for link in self._links},
+            **{f"decisions/{link}": self._spent[link] / n for link, n in self._reached.items()},
+            **{tag: count / self.runs for tag, count in self._counts.items()},
+        }

@@ -1,1 +1,1 @@
-"""Game profiles. A game is data: each built-in one is a folder here, laid out like a taught one."""
+"""Knowing a game: its profile as typed models, and one data folder for each built-in game."""

@@ -40,6 +40,11 @@ def default_game() -> str:
     return next(name for name, game in built_in().items() if game.default)
 
 
+def name_of(sha1: str | None) -> str | None:
+    """The built-in game whose ROM has that hash."""
+    return next((name for name, game in built_in().items() if sha1 in game.sha1), None)
+
+
 def built_in_rom(sha1: Collection[str]) -> Path | None:
     return next((game.rom for game in built_in().values() if set(game.sha1) & set(sha1)), None)
 

@@ -28,14 +28,22 @@ _OPERATORS: dict[type, Callable[[int, int], int]] = {
 }
 
 
-def parse_formula(text: str, labels: Collection[str]) -> Formula:
-    """``labels`` are the names that the formula may use. Truth is 1 and falsehood 0."""
+def parse_formula(
+    text: str, labels: Collection[str], stands_for: Callable[[str], str] = str
+) -> Formula:
+    """``labels`` are the names that the formula may use. Truth is 1 and falsehood 0.
+
+    ``stands_for`` is asked which label each of the formula's names means.
+    """
     if len(text) > LENGTH_LIMIT:
         raise BadInput(f"The formula is over {LENGTH_LIMIT} characters. Split it between labels.")
     try:
         tree = ast.parse(text.strip(), mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise _unreadable(text) from None
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            node.id = stands_for(node.id)
     formula = _compile(tree.body, labels)
     return lambda values: max(-_LARGEST, min(formula(values), _LARGEST))
 

@@ -5,16 +5,17 @@ They label, teach and grade. Nothing on the play path may import this module.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
-from typing import Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
+
+from pydantic import Field, model_validator
 
 from gb_pixel_env.emulators.interface import Emulator
-from gb_pixel_env.errors import choices
+from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.games.formula import parse_formula
 from gb_pixel_env.games.text import TextLayout
+from gb_pixel_env.models import Between, LabelText, Model, SelectorText, blame, labels_used, one_of
 from gb_pixel_env.selector import Selector
-from gb_pixel_env.tables import REQUIRED, Table
 
 AREA = "map"  # the label that names areas
 Labels = dict[str, int]
@@ -25,11 +26,66 @@ MOST_LABELS, _MOST_COUNTED = 2000, 64
 _WORTH_SKIPPING = 32  # bytes; a shorter gap costs less than another read
 
 
+class LabelEntry(Model):
+    """A whole number on every decision: read from memory, or worked out from earlier labels."""
+
+    kinds: ClassVar = {
+        "address": ("bytes", "order", "signed", "bit", "add", "count", "stride"),
+        "formula": ("count",),
+        "says": (),
+        "before": (),
+        "since": ("until",),
+        "first_run": ("within",),
+    }
+
+    address: Annotated[int, Between(0, 0xFFFF)] | None = None
+    bytes: Annotated[int, Between(1, 4)] = 1
+    order: Annotated[str, one_of("byte order", ("little", "big"))] = "little"
+    signed: bool = False
+    bit: Annotated[int, Between(0, 31)] | None = None
+    add: Annotated[int, Between(-(1 << 32), 1 << 32)] = 0
+    count: Annotated[int, Between(1, _MOST_COUNTED)] | None = Field(
+        default=None, description="Makes the labels NAME_0, NAME_1 and so on."
+    )
+    stride: Annotated[int, Between(1, 256)] | None = None
+    formula: str | None = None
+    says: str | None = Field(default=None, description="1 while these words are on a text row.")
+    before: LabelText | None = Field(
+        default=None, description="What that label was before it last changed."
+    )
+    since: SelectorText | None = None
+    until: SelectorText | None = None
+    first_run: SelectorText | None = None
+    within: SelectorText | None = None
+
+    @model_validator(mode="after")
+    def _agrees(self) -> Self:
+        last = 0x10000 - self.bytes - (self.stride or self.bytes) * ((self.count or 1) - 1)
+        for key, value, most in (
+            ("address", self.address, last),
+            ("bit", self.bit, 8 * self.bytes - 1),
+        ):
+            if value is not None and value > most:
+                raise BadInput(f"{key!r} must be from 0 to {most}, not {value}.")
+        if self.signed and self.bit is not None:
+            raise BadInput("one bit has no sign. Leave out 'signed' or 'bit'.")
+        if self.first_run and not self.within:
+            raise BadInput("'within' is missing. Add it.")
+        return self
+
+
 class Label(NamedTuple):
-    """``spans`` are the addresses that ``read`` needs in the image."""
+    """
+    Attributes:
+        entry: The key in ``[labels]`` that made it.
+        spans: The addresses that ``read`` needs in the image.
+        needs: The labels that it reads.
+    """
 
     read: Reading
+    entry: str
     spans: tuple[range, ...] = ()
+    needs: tuple[str, ...] = ()
 
 
 class LabelReader:
@@ -62,63 +118,68 @@ class LabelReader:
         return now
 
 
-def parse_labels(table: Table, text: TextLayout | None) -> dict[str, Label]:
+def make_labels(
+    entries: Mapping[str, LabelEntry], text: TextLayout | None, where: object
+) -> dict[str, Label]:
     labels: dict[str, Label] = {}
-    for name in table.content:
-        if not name.isidentifier():
-            raise table.error(f"{name!r} cannot name a label. Use letters, digits and _.")
-        if len(labels) >= MOST_LABELS:
-            raise table.error(f"there are over {MOST_LABELS:,} labels. Keep those that are used.")
-        entry = table.table(name)
-        kind = entry.one_of("address", "formula", "says", "before", "since", "first_run")
-        if kind == "address":
-            labels.update(_from_memory(name, entry))
-        elif kind == "says":
-            labels[name] = _says(entry, text)
-        elif kind == "formula":
-            labels.update(_formulas(name, entry, list(labels)))
-        else:
-            labels[name] = Label(_DERIVED[kind](name, entry, list(labels)))
+    for name, entry in entries.items():
+        with blame(where, "labels"):
+            if not name.isidentifier():
+                raise BadInput(f"{name!r} cannot name a label. Use letters, digits and _.")
+            if len(labels) >= MOST_LABELS:
+                raise BadInput(f"there are over {MOST_LABELS:,} labels. Keep those that are used.")
+        with blame(where, "labels", name):
+            labels.update(_labels_of(name, entry, labels, text))
     return labels
 
 
-def _from_memory(name: str, entry: Table) -> dict[str, Label]:
-    entry.only("address", "bytes", "order", "signed", "bit", "add", "count", "stride")
-    size = entry.number("bytes", 1, 4, 1)
-    order = entry.get("order", str, "little")
-    if order not in ("little", "big"):
-        raise entry.error(f"there is no byte order {order!r}. {choices(order, ['little', 'big'])}")
-    byte_order: Literal["little", "big"] = "big" if order == "big" else "little"
-    signed = entry.get("signed", bool, False)
-    if signed and "bit" in entry:
-        raise entry.error("one bit has no sign. Leave out 'signed' or 'bit'.")
-    one_byte = size == 1 and not signed  # which is quicker to read
-    shift, mask = entry.number("bit", 0, 8 * size - 1, 0), 1 if "bit" in entry else -1
-    add = entry.number("add", -(1 << 32), 1 << 32, 0)
-    count, stride = entry.number("count", 1, _MOST_COUNTED, 1), entry.number("stride", 1, 256, size)
-    first = entry.number("address", 0, 0x10000 - size - stride * (count - 1))
-
-    def at(address: int) -> Label:
-        def read(image: bytearray, _: Labels, __: Labels, ___: Labels) -> int:
-            if one_byte:
-                value = image[address]
-            else:
-                value = int.from_bytes(image[address:end], byte_order, signed=signed)
-            return (value >> shift & mask) + add
-
-        end = address + size
-        return Label(read, (range(address, end),))
-
-    if "count" not in entry:
-        return {name: at(first)}
-    return {f"{name}_{i}": at(first + stride * i) for i in range(count)}
+def _labels_of(
+    name: str, entry: LabelEntry, earlier: Mapping[str, Label], text: TextLayout | None
+) -> dict[str, Label]:
+    needs = tuple(other for other, _ in labels_used(entry))
+    for other in needs:
+        if other not in earlier:
+            raise BadInput(f"No earlier label is called {other!r}. {choices(other, earlier)}")
+    suffixes = [f"_{i}" for i in range(entry.count or 0)] or [""]
+    if entry.address is not None:
+        addresses = range(entry.address, 0x10000, entry.stride or entry.bytes)
+        return {
+            name + it: _in_memory(name, entry, at)
+            for it, at in zip(suffixes, addresses, strict=False)
+        }
+    if entry.formula is not None:
+        return {name + it: _formula(name, entry.formula, earlier, it) for it in suffixes}
+    if entry.says is not None:
+        return {name: _says(name, entry.says, text)}
+    if entry.before is not None:
+        read = _before(name, str(entry.before))
+    elif entry.first_run and entry.within:
+        read = _first_run(name, entry.first_run, entry.within)
+    else:
+        read = _since(name, entry.since or _never, entry.until or _never)
+    return {name: Label(read, name, needs=needs)}
 
 
-def _says(entry: Table, text: TextLayout | None) -> Label:
-    entry.only("says")
+def _in_memory(name: str, entry: LabelEntry, address: int) -> Label:
+    order: Any = entry.order
+    end, signed, add = address + entry.bytes, entry.signed, entry.add
+    one_byte = entry.bytes == 1 and not signed  # which is quicker to read
+    shift, mask = entry.bit or 0, -1 if entry.bit is None else 1
+
+    def read(image: bytearray, _: Labels, __: Labels, ___: Labels) -> int:
+        if one_byte:
+            value = image[address]
+        else:
+            value = int.from_bytes(image[address:end], order, signed=signed)
+        return (value >> shift & mask) + add
+
+    return Label(read, name, (range(address, end),))
+
+
+def _says(name: str, words: str, text: TextLayout | None) -> Label:
     if text is None:
-        raise entry.error("'says' needs to know where text is. Add a [text] table to the profile.")
-    tiles = entry.parsed("says", text.encode)
+        raise BadInput("'says' needs to know where text is. Add a [text] table to the profile.")
+    tiles = text.encode(words)
     rows = tuple(range(start, start + 20) for start in text.row_addresses)
 
     def read(image: bytearray, _: Labels, __: Labels, ___: Labels) -> int:
@@ -127,32 +188,23 @@ def _says(entry: Table, text: TextLayout | None) -> Label:
                 return 1
         return 0
 
-    return Label(read, rows)
+    return Label(read, name, rows)
 
 
-def _formulas(name: str, entry: Table, earlier: list[str]) -> dict[str, Label]:
+def _formula(name: str, text: str, earlier: Mapping[str, Label], suffix: str) -> Label:
     """With a ``count``, number ``i`` takes each counted label that it names as that one's ``i``."""
-    entry.only("formula", "count")
+    needs: list[str] = []
 
-    def label(suffix: str) -> Label:
-        def counted(word: re.Match[str]) -> str:
-            return word[0] + suffix if word[0] + suffix in earlier else word[0]
+    def stands_for(word: str) -> str:
+        needs.append(word + suffix if word + suffix in earlier else word)
+        return needs[-1]
 
-        formula = entry.parsed(
-            "formula", lambda text: parse_formula(re.sub(r"\w+", counted, text), earlier)
-        )
-        return Label(lambda _, now, *__: formula(now))
-
-    count = entry.number("count", 1, _MOST_COUNTED, 0)
-    return {name + suffix: label(suffix) for suffix in [f"_{i}" for i in range(count)] or [""]}
+    formula = parse_formula(text, earlier, stands_for)
+    return Label(lambda _, now, *__: formula(now), name, needs=tuple(needs))
 
 
-def _before(name: str, entry: Table, earlier: list[str]) -> Reading:
+def _before(name: str, other: str) -> Reading:
     """What another label was before it last changed; -1 until it has."""
-    entry.only("before")
-    other = entry.get("before", str)
-    if other not in earlier:
-        raise entry.error(f"no earlier label is called {other!r}. {choices(other, earlier)}")
 
     def label(_: bytearray, now: Labels, previous: Labels, __: Labels) -> int:
         if not previous:
@@ -162,18 +214,17 @@ def _before(name: str, entry: Table, earlier: list[str]) -> Reading:
     return label
 
 
-def _since(name: str, entry: Table, earlier: list[str]) -> Reading:
+def _never(_: Labels) -> bool:
+    return False
+
+
+def _since(name: str, since: Callable[[Labels], bool], until: Callable[[Labels], bool]) -> Reading:
     """1 from a decision on which ``since`` holds, up to one on which ``until`` does."""
-    entry.only("since", "until")
-    since = selector(entry, "since", earlier)
-    until = selector(entry, "until", earlier) if "until" in entry else lambda _: False
     return lambda _, now, previous, __: int(not until(now) if previous.get(name) else since(now))
 
 
-def _first_run(name: str, entry: Table, earlier: list[str]) -> Reading:
-    """1 during the first unbroken run of ``first_run`` in each stretch of ``within``."""
-    entry.only("first_run", "within")
-    run, within = selector(entry, "first_run", earlier), selector(entry, "within", earlier)
+def _first_run(name: str, run: Selector, within: Selector) -> Reading:
+    """1 during the first unbroken run of ``run`` in each stretch of ``within``."""
 
     def label(_: bytearray, now: Labels, previous: Labels, spent: Labels) -> int:
         if not within(now):
@@ -184,23 +235,3 @@ def _first_run(name: str, entry: Table, earlier: list[str]) -> Reading:
         return int(run(now) and not spent.get(name))
 
     return label
-
-
-def selector(table: Table, key: str, labels: list[str]) -> Selector:
-    return table.parsed(key, lambda text: Selector.parse(text, labels))
-
-
-def selectors(
-    table: Table, key: str, labels: list[str], default: object = REQUIRED
-) -> tuple[Selector, ...]:
-    texts = table.items(key, str, default)
-    return tuple(selector(Table({key: text}, table.where), key, labels) for text in texts)
-
-
-def label_name(table: Table, name: str, labels: list[str]) -> str:
-    if name not in labels:
-        raise table.error(f"there is no label {name!r}. {choices(name, labels)}")
-    return name
-
-
-_DERIVED = {"before": _before, "since": _since, "first_run": _first_run}

@@ -2,26 +2,58 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import functools
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
 
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.tables import Table
+from gb_pixel_env.models import Between, Many, Model
 
 
-@dataclass(frozen=True)
-class TextLayout:
-    """
-    Attributes:
-        rows: The screen's tile rows that hold text.
-        row_addresses: Where memory keeps the 20 tile codes of each of those rows.
-        codes: Each character's tile code.
-        glyph_blocks: The video memory addresses of tile 0 and of tile 128.
-    """
+class Characters(Model):
+    """Characters with consecutive tile codes."""
 
-    rows: tuple[int, ...]
-    row_addresses: tuple[int, ...]
-    codes: dict[str, int]
-    glyph_blocks: tuple[int, int]
+    first: Annotated[int, Between(0, 256)]
+    are: str
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.first > (most := 256 - len(self.are)):
+            raise BadInput(f"'first' must be from 0 to {most}, not {self.first}.")
+        return self
+
+
+class TextLayout(Model):
+    """Where the game prints, and in which tiles."""
+
+    rows: Many[int] = Field(default=(), description="The screen's tile rows that hold text.")
+    tiles: Annotated[int, Between(0, 0xFD00)] = Field(
+        default=0x9800, description="The address of the tile codes on screen."
+    )
+    tiles_first_row: Annotated[int, Between(0, 17)] = 0
+    tiles_width: Annotated[int, Between(20, 32)] = 20
+    characters: Many[Characters] = ()
+    low_glyphs: Annotated[int, Between(0x8000, 0x9000)] = Field(
+        default=0x9000, description="The video address of tile 0."
+    )
+
+    @model_validator(mode="after")
+    def _has_rows(self) -> Self:
+        first = self.tiles_first_row
+        if not self.rows or not all(first <= row <= 17 for row in self.rows):
+            raise BadInput(f"'rows' must list tile rows from {first} to 17, such as [14, 16].")
+        return self
+
+    @property
+    def row_addresses(self) -> list[int]:
+        """Where memory keeps the 20 tile codes of each of the rows."""
+        return [self.tiles + self.tiles_width * (row - self.tiles_first_row) for row in self.rows]
+
+    @functools.cached_property
+    def codes(self) -> dict[str, int]:
+        """Each character's tile code."""
+        return {it: run.first + i for run in self.characters for i, it in enumerate(run.are)}
 
     def encode(self, phrase: str) -> bytes:
         if not phrase or (set(phrase) - set(self.codes)):
@@ -30,22 +62,4 @@ class TextLayout:
 
     def glyph_address(self, character: str) -> int:
         block, tile = divmod(self.codes[character], 128)
-        return self.glyph_blocks[block] + 16 * tile
-
-
-def parse_text(table: Table) -> TextLayout:
-    table.only("rows", "tiles", "tiles_first_row", "tiles_width", "characters", "low_glyphs")
-    rows = tuple(table.items("rows", int))
-    first_row = table.number("tiles_first_row", 0, 17, 0)
-    if not rows or not all(first_row <= row <= 17 for row in rows):
-        raise table.error(f"'rows' must list tile rows from {first_row} to 17, such as [14, 16].")
-    start, width = table.number("tiles", 0, 0xFD00, 0x9800), table.number("tiles_width", 20, 32, 20)
-    codes = {}
-    for run in table.tables("characters"):
-        run.only("first", "are")
-        characters = run.get("are", str)
-        first = run.number("first", 0, 256 - len(characters))
-        codes.update({character: first + i for i, character in enumerate(characters)})
-    addresses = tuple(start + width * (row - first_row) for row in rows)
-    low_glyphs = table.number("low_glyphs", 0x8000, 0x9000, 0x9000)
-    return TextLayout(rows, addresses, codes, (low_glyphs, 0x8800))
+        return (self.low_glyphs, 0x8800)[block] + 16 * tile

@@ -6,7 +6,6 @@ So a threshold found by probing a corpus means the same thing in play.
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import math
 import threading
@@ -110,12 +109,7 @@ class _Bound:
         binding.bind_output(
             "outputs", "cpu", 0, np.float32, (1, outputs), self._outputs.ctypes.data
         )
-        self._session, self._binding = session, binding
-        self._run = functools.partial(session.run_with_iobinding, binding)
-        with contextlib.suppress(AttributeError):  # the same call, less its checks
-            self._run = functools.partial(
-                session._sess.run_with_iobinding, binding._iobinding, _runtime().RunOptions()
-            )
+        self._run = functools.partial(session.run_with_iobinding, binding, _runtime().RunOptions())
         self._lock = threading.Lock()
 
     def __call__(self, cropped: Pixels) -> list[float]:

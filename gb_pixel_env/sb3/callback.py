@@ -8,7 +8,9 @@ import gymnasium as gym
 from stable_baselines3.common.callbacks import BaseCallback
 
 from gb_pixel_env.errors import BadInput, whole_number
-from gb_pixel_env.evaluation.curves import crossing_scalars
+from gb_pixel_env.evaluation.statistics import crossing_scalars
+from gb_pixel_env.rollout.drivers import PolicyDriver
+from gb_pixel_env.rollout.loop import play
 
 
 class CrossingCallback(BaseCallback):
@@ -51,9 +53,5 @@ class CrossingCallback(BaseCallback):
         self.logger.dump(self._last)
 
     def _crosses(self, seed: int) -> bool:
-        (observation, info), state, over = self._env.reset(seed=seed), None, False
-        while not over:
-            button, state = self.model.predict(observation, state)
-            observation, _, terminated, truncated, info = self._env.step(button)
-            over = terminated or truncated
-        return bool(info["is_success"])
+        *_, last = play(self._env, PolicyDriver(self.model), seed)
+        return bool(last.info["is_success"])

@@ -87,10 +87,10 @@ class Checkpoint:
             else:
                 distribution: Any = self._policy.get_distribution(tensor).distribution
                 chances = distribution.probs[0].double().numpy()
-        dice = np.random.default_rng([self.seed, decision, 5])
+        rng = np.random.default_rng([self.seed, decision, 5])
         button = (
             chances.argmax()
             if deterministic
-            else dice.choice(len(BUTTONS), p=chances / chances.sum())
+            else rng.choice(len(BUTTONS), p=chances / chances.sum())
         )
         return int(button), decision + 1

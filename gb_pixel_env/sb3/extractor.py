@@ -15,10 +15,12 @@ from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import Arrays, PathLike
 from gb_pixel_env.goal_index import goal_names
 from gb_pixel_env.network import Crop
-from gb_pixel_env.network.twin import Twin
-from gb_pixel_env.network.weights import CONVOLUTIONS, HIDDEN, INPUT_CENTRE, INPUT_SCALE
+from gb_pixel_env.network.torch_network import TorchNetwork, features
+from gb_pixel_env.network.weights import CONVOLUTIONS, HIDDEN
 from gb_pixel_env.observation import SHAPE
 from gb_pixel_env.student import Student
+
+_LAYERS = (*(f"convolutions_{i}" for i in range(len(CONVOLUTIONS))), "dense")
 
 
 class PixelExtractor(BaseFeaturesExtractor):
@@ -48,7 +50,7 @@ class PixelExtractor(BaseFeaturesExtractor):
                 f"PixelExtractor needs greys from 0 to 255, or to 1, not {spaces['pixels']}. It "
                 "scales them itself, so take away the wrapper that normalises them."
             )
-        start = weights or Twin(Crop(), 1, seed=int(torch.randint(1 << 31, ()))).to_arrays()
+        start = weights or TorchNetwork(Crop(), 1, seed=int(torch.randint(1 << 31, ()))).to_arrays()
         start = {key: it for key, it in start.items() if key.startswith(("convolutions", "dense"))}
         if "goal" in spaces:
             for name in ("shift", "gain"):
@@ -70,18 +72,12 @@ class PixelExtractor(BaseFeaturesExtractor):
         shown = observations if isinstance(observations, dict) else {"pixels": observations}
         # A policy does not tell its extractor whether it has divided by 255, but each stack does.
         divided = shown["pixels"].amax((1, 2, 3), keepdim=True) <= 1
-        x = (shown["pixels"] * torch.where(divided, 255, 1) - INPUT_CENTRE) * INPUT_SCALE
-        x = x.contiguous(memory_format=torch.channels_last)
-        for i, (_, _, kernel) in enumerate(CONVOLUTIONS):
-            x = torch.conv2d(x, *self._layer(f"convolutions_{i}"), 2, kernel // 2).relu()
-        x = nn.functional.linear(x.flatten(1), *self._layer("dense"))
+        greys = shown["pixels"] * torch.where(divided, 255, 1)
+        layers = [(self.weights[f"{it}_weight"], self.weights[f"{it}_bias"]) for it in _LAYERS]
         if "goal" not in shown:
-            return x.relu()
+            return features(greys, layers)
         goal = shown["goal"].flatten(1)  # one-hot
-        return (x + goal @ self.weights["shift"]).relu() * (1 + goal @ self.weights["gain"])  # type: ignore[no-any-return]
-
-    def _layer(self, name: str) -> tuple[Tensor, Tensor]:
-        return self.weights[f"{name}_weight"], self.weights[f"{name}_bias"]
+        return features(greys, layers, (goal @ self.weights["shift"], goal @ self.weights["gain"]))
 
 
 def _rows(known: Sequence[str], shown: Sequence[str]) -> list[int]:

@@ -13,8 +13,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from threadpoolctl import threadpool_limits
 
 from gb_pixel_env.errors import BadInput, choices, whole_number
+from gb_pixel_env.jobs.workers import usable_cores
 from gb_pixel_env.sb3.processes import SpawnedVecEnv
-from gb_pixel_env.workers import usable_cores
 from gb_pixel_env.wrappers.goals import Env
 
 

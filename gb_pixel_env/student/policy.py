@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from gb_pixel_env.errors import BadInput, choices, whole_number
 from gb_pixel_env.files import Arrays, PathLike, damage
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.goals import GoalFile
 from gb_pixel_env.goal_index import goal_names
 from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo
@@ -32,7 +33,6 @@ from gb_pixel_env.observation import (
     as_stack,
     as_stacks,
 )
-from gb_pixel_env.tables import read_toml
 
 State = tuple[NDArray[Any], ...]
 Floats = NDArray[np.float64]
@@ -102,8 +102,8 @@ class Student:
         student = cls(Weights.load(path, "student"), seed=seed, goals=goals)
         if os.path.isdir(os.path.expanduser(source)):  # noqa: PTH111, PTH112 (they never raise)
             with contextlib.suppress(BadInput):  # the environment complains of a bad goal file
-                listed = read_toml(path.with_name(catalogue.GOALS), "goal file", 1).tables("goals")
-                names = dict.fromkeys([DEFAULT_GOAL, *(it.get("name", str) for it in listed)])
+                listed = GoalFile.load(path.with_name(catalogue.GOALS)).goals
+                names = dict.fromkeys([DEFAULT_GOAL, *(it.name for it in listed)])
                 if any(map(operator.ne, names, student.goals)):
                     student._bare = None
         return student
@@ -191,5 +191,5 @@ class Student:
         if 1 / total > SURE:
             return logits.index(best)
         # The frame keeps draws varied for a caller who never passes the state back.
-        dice = np.random.default_rng([self.seed, decision, zlib.crc32(frame)])
-        return bisect.bisect(bounds, dice.random() * total)
+        rng = np.random.default_rng([self.seed, decision, zlib.crc32(frame)])
+        return bisect.bisect(bounds, rng.random() * total)

@@ -5,9 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,28 +14,26 @@ import torch
 
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.evaluation.curves import Curves, Tally
-from gb_pixel_env.evaluation.playing import Player, Setup
 from gb_pixel_env.evaluation.runs import play_runs
-from gb_pixel_env.files import (
-    PathLike,
-    make_folder,
-    read_json,
-    recipe_difference,
-    recipe_path,
-    write_json,
-)
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.evaluation.statistics import Tally
+from gb_pixel_env.files import PathLike, make_folder, replace_keeping
+from gb_pixel_env.games.catalogue import STUDENT
+from gb_pixel_env.jobs.stages import Result, StageCache, digest
 from gb_pixel_env.network import Crop, Weights
-from gb_pixel_env.network.twin import Twin, fit
+from gb_pixel_env.network.torch_network import TorchNetwork, fit
 from gb_pixel_env.observation import BUTTONS, DEFAULT_GOAL, Pixels
+from gb_pixel_env.reports.curves import Curves
+from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.student import Student
-from gb_pixel_env.teaching.collecting import collect
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Round
 from gb_pixel_env.teaching.lessons import Lessons, MakeCoach
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 
-KIND, FORMAT = "clone", 1
+__all__ = ["Round", "clone"]
+
+_LESSONS = "lessons"
 BATCH, SHARES = 256, 4
 _SEEDS_PER_ROUND = 10_000
 _FAILURES_THAT_SETTLE_IT = 4
@@ -64,7 +60,7 @@ def clone(
 ) -> Path:
     """Return the last round's weights file. Work already in ``folder`` is not done again.
 
-    Rounds that were made from other inputs are moved to ``earlier-N`` in it, and made afresh.
+    Each round is a stage, so one is made afresh if its inputs differ, and the earlier one is kept.
 
     Args:
         onto: A student to add goals to. Only the new goals' adapters are trained, so its base
@@ -76,39 +72,41 @@ def clone(
     shown = GoalMachine(load_goals(goals)).goals
     pupil = _Pupil(shown, None if onto is None else Student.load(onto), seed)
     setup = functools.partial(Setup, game, rom=rom, goals=goals, emulator=emulator)
-    students = [folder / f"student-{number}.npz" for number in range(len(rounds))]
-    lessons = [folder / f"lessons-{number}" for number in range(len(rounds))]
+    stages, lessons = StageCache(make_folder(folder)), list[Path]()
     unseen = seed + len(rounds) * _SEEDS_PER_ROUND  # the first seed that no lesson has
 
-    def learn(number: int, plan: Round) -> None:
-        last = students[number - 1] if number else None
-        new = collect(
-            setup(MakeCoach(last, plan.stray)),
-            lessons[number],
-            decisions=plan.decisions,
-            seed=seed + number * _SEEDS_PER_ROUND,
-            workers=workers,
-            on_progress=lambda done: on_work(number, min(done, plan.decisions), 0),
-        )
-        report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
-        corpus, twin = Corpus(*lessons[: number + 1]), pupil.twin(last)
-        on_step = functools.partial(on_work, number, plan.decisions)
-        loss = _train(twin, pupil.lessons(corpus), plan, seed + number, workers, on_step)
-        report(f"round {number}: loss {loss:.4f}")
-        pupil.weights(twin, {"seed": seed, "lessons": corpus.sha256}).save(students[number])
+    def learn(number: int, plan: Round, last: Path | None, stage: Path) -> Result:
+        if not pupil.adopts(folder, number, stage):
+            new = collect(
+                setup(MakeCoach(last, plan.stray)).open(),
+                stage / _LESSONS,
+                decisions=plan.decisions,
+                seed=seed + number * _SEEDS_PER_ROUND,
+                workers=workers,
+                on_progress=lambda done: on_work(number, min(done, plan.decisions), 0),
+            )
+            report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
+            corpus, network = Corpus(*lessons, stage / _LESSONS), pupil.network(last)
+            on_step = functools.partial(on_work, number, plan.decisions)
+            loss = _train(network, pupil.lessons(corpus), plan, seed + number, workers, on_step)
+            report(f"round {number}: loss {loss:.4f}")
+            pupil.weights(network, {"seed": seed, "lessons": corpus.sha256}).save(stage / STUDENT)
+        return {}
 
-    inputs = Player(setup(MakeCoach(None, 0))).describe() | {"seed": seed, "onto": pupil.onto}
-    _move_stale_rounds(make_folder(folder), [inputs | asdict(it) for it in rounds], pupil)
+    key, student = digest(setup(MakeCoach(None, 0)).open().describe(), seed, pupil.onto), None
     with Curves(folder) as curves:
         for number, plan in enumerate(rounds):
-            if not students[number].exists():
-                learn(number, plan)
+            key, job = digest(key, plan), functools.partial(learn, number, plan, student)
+            stage, _ = stages.stage(f"round {number}", key, job)
+            lessons.append(stage / _LESSONS)
+            student, made = folder / f"student-{number}.npz", (stage / STUDENT).read_bytes()
+            if not student.exists() or student.read_bytes() != made:
+                replace_keeping(student, made)
             if not screen:
                 continue
-            player = Player(setup(NamedDriver(str(students[number]))))
-            tally = Tally([link.name for link in player.game.profile.links])
-            seeds = range(unseen, unseen + screen)
-            runs = play_runs(player, folder / f"screen-{number}", seeds, workers)
+            rollout = setup(NamedDriver(str(student))).open()
+            tally = Tally([link.name for link in rollout.game.profile.links])
+            runs = play_runs(rollout, stage / "screen", range(unseen, unseen + screen), workers)
             with contextlib.closing(runs):
                 for record in runs:
                     scalars = tally.add(record)
@@ -117,32 +115,10 @@ def clone(
             curves.add(sum(it.steps for it in rounds[: number + 1]), scalars)
             report(f"round {number}: crossed {tally.crossed}/{tally.runs}")
             if enough and number + 1 >= enough and tally.crossed == screen:
-                return students[number]
-    return students[-1]
-
-
-def _move_stale_rounds(folder: Path, recipes: list[dict[str, Any]], pupil: _Pupil) -> None:
-    """Leave only the rounds that those recipes would make again, and note the recipes."""
-    path = recipe_path(folder, KIND)
-    if path.exists():
-        stored = read_json(path, KIND, FORMAT).get("rounds", [])
-        fresh = [not recipe_difference(*pair) for pair in zip(stored, recipes, strict=False)]
-    else:  # all that is known of such a folder is in its students
-        stored = []
-        fresh = [pupil.could_be(folder / f"student-{i}.npz") for i in range(len(recipes))]
-    if (kept := [*fresh, False].index(False)) == len(recipes) and stored:
-        return
-    parts = {
-        it: re.fullmatch(r"(?:student|lessons|screen)-(\d+)(?:\.npz)?", it.name)
-        for it in folder.iterdir()
-    }
-    if stale := [it for it, match in parts.items() if match and int(match[1]) >= kept]:
-        earlier = next(
-            it for n in itertools.count(1) if not (it := folder / f"earlier-{n}").exists()
-        )
-        for entry in stale:
-            entry.rename(make_folder(earlier) / entry.name)
-    write_json(path, KIND, FORMAT, {"rounds": recipes})
+                break
+    if student is None:
+        raise BadInput("There are no rounds to clone with. Give at least one Round.")
+    return student
 
 
 class _Pupil:
@@ -156,25 +132,35 @@ class _Pupil:
         if base and not self._new:
             raise BadInput(f"{base.weights.path} knows all these goals. Add one to the goal file.")
 
-    def could_be(self, student: Path) -> bool:
-        """Whether there is such a file, with this pupil's goals, seed and base."""
-        header = Weights.load(student, "student").header if student.exists() else {}
-        recipe = header.get("recipe", {})
-        found = header.get("goals"), recipe.get("seed"), recipe.get("onto")
-        return found == ([*self._kept, *self._new], self._seed, self.onto)
+    def adopts(self, folder: Path, number: int, stage: Path) -> bool:
+        """Move a finished round into its stage, from a folder that the first release laid out.
 
-    def twin(self, latest: Path | None) -> Twin:
-        twin = Twin(Crop(), len(BUTTONS), adapters=len(self._new), seed=self._seed)
-        arrays = twin.to_arrays()
+        All that is known of such a round is in its student: its goals, its seed and its base.
+        """
+        student, lessons = folder / f"student-{number}.npz", folder / f"{_LESSONS}-{number}"
+        if not (student.exists() and lessons.is_dir()) or (stage / _LESSONS).exists():
+            return False
+        weights = Weights.load(student, "student")
+        recipe = weights.header.get("recipe", {})
+        found = weights.header.get("goals"), recipe.get("seed"), recipe.get("onto")
+        if found != ([*self._kept, *self._new], self._seed, self.onto):
+            return False
+        weights.save(stage / STUDENT)
+        lessons.rename(stage / _LESSONS)
+        return True
+
+    def network(self, latest: Path | None) -> TorchNetwork:
+        network = TorchNetwork(Crop(), len(BUTTONS), adapters=len(self._new), seed=self._seed)
+        arrays = network.to_arrays()
         if latest is not None:
             saved = Weights.load(latest, "student").arrays
             arrays = {key: saved[key][-len(fresh) :] for key, fresh in arrays.items()}
         if self._base:
-            for key, parameter in twin.named_parameters():
+            for key, parameter in network.named_parameters():
                 if not key.startswith("adapters"):
                     arrays[key], parameter.requires_grad = self._base.weights.arrays[key], False
-        twin.load_arrays(arrays)
-        return twin
+        network.load_arrays(arrays)
+        return network
 
     def lessons(self, corpus: Corpus) -> Lessons:
         if self._base is None:
@@ -187,8 +173,8 @@ class _Pupil:
             )
         return lessons
 
-    def weights(self, twin: Twin, recipe: dict[str, Any]) -> Weights:
-        arrays = twin.to_arrays()
+    def weights(self, network: TorchNetwork, recipe: dict[str, Any]) -> Weights:
+        arrays = network.to_arrays()
         if self._base:
             recipe = {**recipe, "onto": self._base.sha256}
             for key, kept in self._base.weights.arrays.items():
@@ -198,7 +184,7 @@ class _Pupil:
 
 
 def _train(
-    twin: Twin,
+    network: TorchNetwork,
     lessons: Lessons,
     plan: Round,
     seed: int,
@@ -206,7 +192,7 @@ def _train(
     on_step: Callable[[int], None],
 ) -> float:
     """Returns the mean of each row's last loss, over the rows that were drawn."""
-    dice = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     losses = np.full(len(lessons), np.nan, np.float32)
     batches: list[np.ndarray] = []
     steps = itertools.count(1)
@@ -220,13 +206,13 @@ def _train(
         if not batches:
             weights = _EASY_WEIGHT + np.minimum(np.nan_to_num(losses, nan=0.5), 1).astype(float)
             shape = (_REDRAW_EVERY, *latest.shape)
-            batches.extend(dice.choice(len(weights), shape, p=weights / weights.sum()))
+            batches.extend(rng.choice(len(weights), shape, p=weights / weights.sum()))
         drawn = batches.pop()
-        return [functools.partial(loss, i, lessons.stacks(it, dice)) for i, it in enumerate(drawn)]
+        return [functools.partial(loss, i, lessons.stacks(it, rng)) for i, it in enumerate(drawn)]
 
     def loss(share: int, stacks: Pixels) -> torch.Tensor:
         rows = drawn[share]
-        logits = twin(torch.from_numpy(stacks), torch.from_numpy(lessons.goals[rows]))
+        logits = network(torch.from_numpy(stacks), torch.from_numpy(lessons.goals[rows]))
         # Any button that the teacher accepts will do, so ties between shortest ways cost nothing.
         accepted = logits.masked_fill(~torch.from_numpy(lessons.right[rows]), -torch.inf)
         each: torch.Tensor = logits.logsumexp(1) - accepted.logsumexp(1)
@@ -235,5 +221,5 @@ def _train(
 
     # A goal must be able to reverse the base's choice, and has few parameters to do it with.
     rates = {"rate": plan.rate, "adapter_rate": 10 * plan.rate}
-    fit(twin, shares, steps=plan.steps, workers=workers, **rates)
+    fit(network, shares, steps=plan.steps, workers=workers, **rates)
     return float(np.nanmean(losses))

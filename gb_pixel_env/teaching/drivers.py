@@ -1,4 +1,4 @@
-"""The teacher as a driver, and the drivers that the command line names."""
+"""The drivers that the commands name."""
 
 from __future__ import annotations
 
@@ -6,56 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from gb_pixel_env import interrupts
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.evaluation.drivers import Driver, PolicyDriver, RandomDriver, Straying
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.observation import DEFAULT_GOAL, Info
+from gb_pixel_env.observation import DEFAULT_GOAL
+from gb_pixel_env.rollout.drivers import Driver, NoisyDriver, RandomDriver, SeededDriver
 from gb_pixel_env.student import Student
-from gb_pixel_env.teaching.teacher import Teacher
-
-
-class TeacherDriver(Driver):
-    name = "teacher"
-    reads_labels = True
-
-    def __init__(self, teacher: Teacher) -> None:
-        self.teacher = teacher
-
-    def start(self, seed: int) -> None:
-        self.teacher.reset()
-
-    def choose(self, observation: Any, info: Info) -> int:
-        self.advice = self.teacher.advise(info["labels"])
-        return self.advice[0]
-
-    def pressed(self, button: int) -> None:
-        self.teacher.pressed(button)
-
-
-class DoorDriver(TeacherDriver):
-    """A teacher that, on reaching a map, often first visits one next door, or goes back."""
-
-    _CHANCE, _PATIENCE = 0.55, 80  # decisions, in case the story has shut that door
-
-    def start(self, seed: int) -> None:
-        super().start(seed)
-        self._dice = np.random.default_rng([seed, 4])
-        self._area: int | None = None
-        self._stayed = 0
-
-    def choose(self, observation: Any, info: Info) -> int:
-        teacher, area = self.teacher, info["labels"][self.teacher.route.position[0]]
-        self._stayed = self._stayed + 1 if area == self._area else 0
-        self._area = area
-        if self._stayed == self._PATIENCE:
-            teacher.detour(area)
-        elif not self._stayed and self._dice.random() < self._CHANCE:
-            teacher.detour(int(self._dice.choice(teacher.atlas.neighbours(area) or [area])))
-        return super().choose(observation, info)
+from gb_pixel_env.teaching.teachers.drivers import DoorDriver, TeacherDriver
+from gb_pixel_env.teaching.teachers.route import Teacher
 
 
 @dataclass(frozen=True)
@@ -84,8 +43,8 @@ class NamedDriver:
             files = dict(self.by_goal)
             rest = [goal for goal in goals if goal not in files]
             others = {goal: _policy(file, profile, goals, [goal]) for goal, file in files.items()}
-            driver = PolicyDriver(_policy(self.name, profile, goals, rest), others, goals)
-        return Straying(driver, self.stray) if self.stray else driver
+            driver = SeededDriver(_policy(self.name, profile, goals, rest), others, goals)
+        return NoisyDriver(driver, self.stray) if self.stray else driver
 
 
 def _policy(name: str, profile: Profile, goals: Sequence[str], driven: Sequence[str]) -> Any:

@@ -23,7 +23,7 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Play:
+class CorpusSpec:
     """A corpus to collect."""
 
     name: str
@@ -44,13 +44,13 @@ class Effort:
         sized_for: The route's length in decisions that these figures suit, if they may be scaled.
     """
 
-    corpora: tuple[Play, ...]
-    reserves: tuple[Play, ...]
+    corpora: tuple[CorpusSpec, ...]
+    reserves: tuple[CorpusSpec, ...]
     rounds: tuple[Round, ...]
     screen: int
     enough: int | None = None
-    final_corpora: tuple[Play, ...] = ()
-    probes: tuple[Play, ...] = ()
+    final_corpora: tuple[CorpusSpec, ...] = ()
+    probes: tuple[CorpusSpec, ...] = ()
     runs: int = 30
     sized_for: int | None = None
 
@@ -60,7 +60,7 @@ class Effort:
             return self
         scale = min(max(round((decisions / self.sized_for) ** 0.6, 1), 0.1), 2)
 
-        def plays(these: tuple[Play, ...]) -> tuple[Play, ...]:
+        def plays(these: tuple[CorpusSpec, ...]) -> tuple[CorpusSpec, ...]:
             return tuple(replace(it, decisions=round(scale * it.decisions)) for it in these)
 
         rounds = tuple(
@@ -75,15 +75,21 @@ class Effort:
 _TEACHER = NamedDriver("teacher", stray=0.04)
 _DOORS = NamedDriver("teacher", stray=0.04, doors=True)
 _RANDOM = NamedDriver("random")
-_RESERVES = Play("doors-2", _DOORS, 60_000, 30_000), Play("teacher-2", _TEACHER, 100_000, 40_000)
-_FULL_CORPORA = Play("teacher", _TEACHER, 200_000, 0), Play("random", _RANDOM, 20_000, 10_000)
+_RESERVES = (
+    CorpusSpec("doors-2", _DOORS, 60_000, 30_000),
+    CorpusSpec("teacher-2", _TEACHER, 100_000, 40_000),
+)
+_FULL_CORPORA = (
+    CorpusSpec("teacher", _TEACHER, 200_000, 0),
+    CorpusSpec("random", _RANDOM, 20_000, 10_000),
+)
 
 EFFORTS = {
     "quick": Effort(
         corpora=(
-            Play("teacher", _TEACHER, 60_000, 0),
-            Play("random", _RANDOM, 10_000, 10_000),
-            Play("doors", _DOORS, 20_000, 20_000),
+            CorpusSpec("teacher", _TEACHER, 60_000, 0),
+            CorpusSpec("random", _RANDOM, 10_000, 10_000),
+            CorpusSpec("doors", _DOORS, 20_000, 20_000),
         ),
         reserves=_RESERVES,
         rounds=(
@@ -107,12 +113,12 @@ EFFORTS = {
             Round(decisions=120_000, steps=8_000, stray=0.03, rate=1.5e-3),
         ),
         screen=30,
-        final_corpora=(*_FULL_CORPORA, Play("doors", _DOORS, 100_000, 20_000)),
+        final_corpora=(*_FULL_CORPORA, CorpusSpec("doors", _DOORS, 100_000, 20_000)),
         probes=(
-            Play("probe-teacher", _TEACHER, 1_020_000, 3_000_000),
-            Play("probe-doors", _DOORS, 150_000, 3_100_000),
-            Play("probe-student", NamedDriver("student", stray=0.02), 250_000, 3_200_000),
-            Play("probe-random", _RANDOM, 400_000, 3_300_000),
+            CorpusSpec("probe-teacher", _TEACHER, 1_020_000, 3_000_000),
+            CorpusSpec("probe-doors", _DOORS, 150_000, 3_100_000),
+            CorpusSpec("probe-student", NamedDriver("student", stray=0.02), 250_000, 3_200_000),
+            CorpusSpec("probe-random", _RANDOM, 400_000, 3_300_000),
         ),
     ),
 }

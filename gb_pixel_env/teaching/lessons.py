@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.evaluation.drivers import Driver, PolicyDriver, Straying
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.observation import BUTTONS, HEIGHT, STACK, WIDTH, Info, Pixels
+from gb_pixel_env.rollout.drivers import Driver, NoisyDriver, SeededDriver
 from gb_pixel_env.student import Student
-from gb_pixel_env.teaching.drivers import TeacherDriver
-from gb_pixel_env.teaching.teacher import Teacher
+from gb_pixel_env.teaching.teachers.drivers import TeacherDriver
+from gb_pixel_env.teaching.teachers.route import Teacher
 
 # After this many mistakes in this many decisions the teacher leads for a while. A student
 # left stuck would fill the lesson with one place, and never reach the later ones.
@@ -28,7 +28,7 @@ _FALSE_HISTORIES = 0.4
 class Coach(TeacherDriver):
     """Lets the student drive, if there is one yet, and notes what the teacher would press."""
 
-    def __init__(self, teacher: Teacher, student: PolicyDriver | None) -> None:
+    def __init__(self, teacher: Teacher, student: SeededDriver | None) -> None:
         super().__init__(teacher)
         self._student = student
 
@@ -38,12 +38,12 @@ class Coach(TeacherDriver):
             self._student.start(seed)
         self._wrong: deque[bool] = deque(maxlen=_WINDOW)
         self._leading = 0
-        self._dice = np.random.default_rng([seed, 3])
+        self._rng = np.random.default_rng([seed, 3])
 
     def choose(self, observation: Any, info: Info) -> int:
         super().choose(observation, info)
         # The student may come to prefer any of the right buttons, so it must see where each leads.
-        taught = self.advice[self._dice.integers(len(self.advice))]
+        taught = self.advice[self._rng.integers(len(self.advice))]
         self._goal = observation["goal"]
         if self._student is None:
             return taught
@@ -70,9 +70,9 @@ class MakeCoach:
         student = (
             None
             if self.student is None
-            else PolicyDriver(Student.load(self.student, goals=goals), {}, goals)
+            else SeededDriver(Student.load(self.student, goals=goals), {}, goals)
         )
-        return Straying(Coach(Teacher(profile), student), self.stray)
+        return NoisyDriver(Coach(Teacher(profile), student), self.stray)
 
 
 class Lessons:
@@ -106,15 +106,15 @@ class Lessons:
     def __len__(self) -> int:
         return len(self._starts)
 
-    def stacks(self, rows: NDArray[np.int64], dice: np.random.Generator) -> Pixels:
+    def stacks(self, rows: NDArray[np.int64], rng: np.random.Generator) -> Pixels:
         """The rows' observations, some with their three older frames taken from elsewhere.
 
         Given true histories alone, the student learns whole paths by heart, and is lost one
         step off them. This makes it read the newest frame, and use the past only to break ties.
         """
         frames = self._starts[rows, None] + np.arange(STACK)
-        swapped = dice.random(len(rows)) < _FALSE_HISTORIES
-        frames[swapped, :-1] = dice.choice(self._histories, (swapped.sum(), 1)) + np.arange(
+        swapped = rng.random(len(rows)) < _FALSE_HISTORIES
+        frames[swapped, :-1] = rng.choice(self._histories, (swapped.sum(), 1)) + np.arange(
             STACK - 1
         )
         return np.take(self._frames, frames, axis=0)

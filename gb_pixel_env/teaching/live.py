@@ -12,14 +12,14 @@ import numpy as np
 
 from gb_pixel_env.corpus import Episode
 from gb_pixel_env.corpus.folder import add_episode
-from gb_pixel_env.evaluation.playing import Setup
-from gb_pixel_env.observation import Pixels
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.jobs.worker import Lost
+from gb_pixel_env.jobs.workers import in_order
 from gb_pixel_env.recognisers import Phrase, Recogniser
-from gb_pixel_env.recognisers.scene import Roles, Scene
-from gb_pixel_env.recognisers.verdict import Verdict
-from gb_pixel_env.teaching.collecting import Recorder
-from gb_pixel_env.worker import Lost
-from gb_pixel_env.workers import in_order
+from gb_pixel_env.recognisers.training.scene import Roles, Scene
+from gb_pixel_env.recognisers.training.verdict import Verdict
+from gb_pixel_env.rollout.collecting import record_episode
+from gb_pixel_env.rollout.loop import Moment
 from gb_pixel_env.wrappers import Above, Condition, Gated, GoalMachine, Rule
 
 ROUNDS = 3
@@ -33,16 +33,16 @@ class _Watcher:
         if scene.gate is not None:
             when = Gated(when, by=Above(scene.gate))
         self._machine = GoalMachine([Rule("candidate", priority=0, when=when, latch=False)])
-        self._recorder = Recorder(setup)
+        self._rollout = setup.open()
 
     def __call__(self, seed: int) -> tuple[bytes, list[bool]]:
         fired = []
 
-        def watch(pixels: Pixels) -> None:
-            fired.append(self._machine.step(pixels) == "candidate")
+        def watch(moment: Moment) -> None:
+            fired.append(self._machine.step(moment.observation["pixels"]) == "candidate")
 
         self._machine.reset()
-        return self._recorder(seed, watch)[0], fired
+        return record_episode(self._rollout, seed, watch)[0], fired
 
 
 def live_check(

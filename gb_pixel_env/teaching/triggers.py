@@ -5,19 +5,20 @@ from __future__ import annotations
 import functools
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.jobs.stages import Result, StageCache, digest
 from gb_pixel_env.recognisers import Font, Phrase, Recogniser
-from gb_pixel_env.recognisers.parts import TooRare
-from gb_pixel_env.recognisers.scene import Scene
-from gb_pixel_env.recognisers.shipping import write_verdict
-from gb_pixel_env.recognisers.verdict import probe_phrase, train_scene
-from gb_pixel_env.teaching.efforts import Play
+from gb_pixel_env.recognisers.training.scene import Scene
+from gb_pixel_env.recognisers.training.shipping import write_verdict
+from gb_pixel_env.recognisers.training.splits import TooRare
+from gb_pixel_env.recognisers.training.verdict import probe_phrase, train_scene
+from gb_pixel_env.teaching.efforts import CorpusSpec
 from gb_pixel_env.teaching.plan import Plan, recogniser_file
-from gb_pixel_env.teaching.workbook import Result, Workbook, digest, meaning
+from gb_pixel_env.teaching.progress import ProgressMeter
 
 SHIP, REFUSE, TOO_RARE, NOT_MET = "ship", "refuse", "too rare", "not met"
 _FIGURES = ("verdict", "reasons", "threshold", "false_fires", "probed", "caught", "occurrences")
@@ -37,13 +38,14 @@ class Triggers:
         on_verdict: Hears each trigger's name and figures, as soon as they are known.
     """
 
-    book: Workbook
+    stages: StageCache
+    meter: ProgressMeter
     profile: Profile
     plan: Plan
-    corpus: Callable[[Play], Path]
-    corpora: Sequence[Play]
-    reserves: Sequence[Play]
-    probes: Sequence[Play]
+    corpus: Callable[[CorpusSpec], Path]
+    corpora: Sequence[CorpusSpec]
+    reserves: Sequence[CorpusSpec]
+    probes: Sequence[CorpusSpec]
     key: str
     title: str
     seed: int
@@ -63,13 +65,13 @@ class Triggers:
                     "reasons": ["Its gate was not built."],
                     "page": None,
                 }
-                self.book.meter.finish(stage)
+                self.meter.finish(stage)
                 self.on_verdict(name, results[name])
                 continue
             if planned.gate is not None:
-                scene = replace(scene, gate=Recogniser.load(weights[planned.gate]))
-            key = self._key(meaning(self.profile, planned.content), scene.flags())
-            folder, result = self.book.stage(stage, key, functools.partial(self._train, scene))
+                scene = scene.replace(gate=Recogniser.load(weights[planned.gate]))
+            key = self._key(self.profile.label_dependencies(scene), scene.flags())
+            folder, result = self.stages.stage(stage, key, functools.partial(self._train, scene))
             results[name] = result | _report(folder, result)
             self.on_verdict(name, results[name])
             if result["verdict"] == SHIP:
@@ -83,8 +85,8 @@ class Triggers:
             # The margin covers memory that is a frame ahead of the screen.
             scene = Scene(name="phrase", positive=f"{label}=1", stack="newest", margin=1)
             job = functools.partial(self._probe, scene, phrase, font)
-            key = self._key(meaning(self.profile, label), phrase.sha256)
-            folder, result = self.book.stage(f"phrase {phrase.name}", key, job)
+            key = self._key(self.profile.label_dependencies(scene), phrase.sha256)
+            folder, result = self.stages.stage(f"phrase {phrase.name}", key, job)
             results[phrase.name] = result | _report(folder, result)
             if result["verdict"] == REFUSE:
                 self.on_verdict(phrase.name, results[phrase.name])
@@ -93,7 +95,7 @@ class Triggers:
     def _key(self, *inputs: object) -> str:
         return digest(self.key, self.corpora, self.reserves, self.probes, *inputs)
 
-    def _read(self, plays: Sequence[Play]) -> Corpus:
+    def _read(self, plays: Sequence[CorpusSpec]) -> Corpus:
         return Corpus(*map(self.corpus, plays))
 
     def _train(self, scene: Scene, folder: Path) -> Result:
@@ -101,7 +103,7 @@ class Triggers:
         probe = self._read(self.probes) if self.probes else None
         for spent in range(len(self.reserves) + 1):
             corpus = self._read([*self.corpora, *self.reserves[:spent]])
-            self.book.meter.note(stage := f"{self.title} {scene.name}", stage)
+            self.meter.note(stage := f"{self.title} {scene.name}", stage)
             try:
                 verdict = train_scene(
                     scene, corpus, probe, seed=self.seed + spent, workers=self.workers

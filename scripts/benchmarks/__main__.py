@@ -14,22 +14,26 @@ import resets
 import stepping
 
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.evaluation.playing import Setup
+from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.teaching.collecting import collect
-from gb_pixel_env.teaching.efforts import EFFORTS, Play
-from gb_pixel_env.workers import usable_cores
+from gb_pixel_env.jobs.workers import usable_cores
+from gb_pixel_env.rollout.collecting import collect
+from gb_pixel_env.teaching.efforts import EFFORTS, CorpusSpec
 
 SHIPPED = catalogue.built_in()["thicket"].profile.parent
 PARTS = ["stepping", "resets", "workers", "probing", "trainscene"]
 
 
-def corpus(play: Play, work: Path) -> str:
+def corpus(play: CorpusSpec, work: Path) -> str:
     setup = Setup(
         "thicket", play.driver, goals="thicket" if play.driver.name == "student" else None
     )
     collect(
-        setup, work / play.name, decisions=play.decisions, seed=play.seed, workers=usable_cores()
+        setup.open(),
+        work / play.name,
+        decisions=play.decisions,
+        seed=play.seed,
+        workers=usable_cores(),
     )
     return str(work / play.name)
 

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from stepping import twin_of
+from stepping import torch_network_of
 
 from gb_pixel_env.corpus import Episode
 from gb_pixel_env.corpus.episode import stacks_of
+from gb_pixel_env.jobs.workers import usable_cores
 from gb_pixel_env.observation import STACK, Pixels
 from gb_pixel_env.recognisers import Recogniser
-from gb_pixel_env.recognisers.pictures import Scorer
-from gb_pixel_env.workers import usable_cores
+from gb_pixel_env.recognisers.training.pictures import Scorer
 
 TURN = 96  # episodes
 BATCHES = (32, 64, 128, 256, 512, 1024, 4096)
@@ -40,7 +40,7 @@ def measure(episodes: Sequence[Episode], files: Sequence[Path]) -> list[tuple[st
 
 
 def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> list[Any]:
-    twin, scorer = twin_of(recogniser), Scorer(recogniser)
+    twin, scorer = torch_network_of(recogniser), Scorer(recogniser)
 
     def by_torch(batch: int, frames: Pixels) -> Any:
         stacks = stacks_of(recogniser.crop.cut(frames))

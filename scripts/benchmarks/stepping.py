@@ -17,7 +17,7 @@ from gb_pixel_env.emulators.pyboy_emulator import PyBoy  # type: ignore[attr-def
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.network import Crop, Inference
-from gb_pixel_env.network.twin import Twin
+from gb_pixel_env.network.torch_network import TorchNetwork
 from gb_pixel_env.observation import BUTTONS, HEIGHT, STACK, WIDTH
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.student import Student
@@ -109,10 +109,12 @@ class Usual:
         small: Any = ResizeObservation(GrayscaleObservation(screens), (HEIGHT, WIDTH))
         self.env: Any = FrameStackObservation(small, STACK)
         student = Student.load(GAME)
-        self.student = Twin(Crop(), len(BUTTONS), adapters=len(student.goals) - 1)
+        self.student = TorchNetwork(Crop(), len(BUTTONS), adapters=len(student.goals) - 1)
         self.student.load_arrays(student.weights.arrays)
         found = (it.recogniser for it in GoalMachine(load_goals(GAME)).thresholds())
-        self.networks = [(twin_of(it), it.crop) for it in found if isinstance(it, Recogniser)]
+        self.networks = [
+            (torch_network_of(it), it.crop) for it in found if isinstance(it, Recogniser)
+        ]
 
     def start(self, seed: int, state: bytes) -> None:
         self.env.reset(options={"state": state})
@@ -122,8 +124,8 @@ class Usual:
         goal = torch.tensor([1])
         for button in buttons:
             stack = self.env.step(button)[0][None]
-            for twin, crop in self.networks:
-                twin(torch.from_numpy(crop(stack))).softmax(1)[0, 1].item()
+            for network, crop in self.networks:
+                network(torch.from_numpy(crop(stack))).softmax(1)[0, 1].item()
             self.student(torch.from_numpy(stack), goal).argmax().item()
 
 
@@ -131,10 +133,10 @@ def rom() -> io.BytesIO:
     return io.BytesIO(load_profile(GAME).rom.read_bytes())  # type: ignore[union-attr]
 
 
-def twin_of(recogniser: Recogniser) -> Twin:
-    twin = Twin(recogniser.crop, 2)
-    twin.load_arrays(recogniser.weights.arrays)
-    return twin
+def torch_network_of(recogniser: Recogniser) -> TorchNetwork:
+    network = TorchNetwork(recogniser.crop, 2)
+    network.load_arrays(recogniser.weights.arrays)
+    return network
 
 
 def measure(seeds: Sequence[int]) -> list[tuple[str, str, str]]:

@@ -1,0 +1,534 @@
+"""The commands, as Python functions.
+
+Each takes its command's flags as keyword arguments, with ``_`` for ``-``, and returns a result
+whose attributes are the command's JSON keys. Bad input raises ``BadInput``. A refusal is a
+result, and not an error. Nothing is printed.
+
+These arguments mean the same in every function that has them.
+
+| Argument | Meaning |
+|---|---|
+| ``game`` | A built-in name, a profile, a taught folder or a ROM. By default, the built-in game |
+| ``rom`` | The ROM. By default the profile's own, or the one in ``$GBPIXEL_ROMS`` with its hash |
+| ``state`` | A state to start from, instead of a cold boot |
+| ``emulator`` | ``"pyboy"`` or ``"gambatte"``. By default PyBoy, if it supports the ROM |
+| ``goals`` | A goal file, ``"none"`` or ``"oracle"``. By default the game's own |
+| ``budget`` | Decisions an episode. By default the profile's |
+| ``seed`` | The first seed |
+| ``workers`` | The number of processes. By default, one a core |
+| ``ray`` | The address of a Ray cluster to play on: ``HOST:PORT``, or ``"auto"`` |
+| ``out`` | The folder for the results. The same call resumes a job that was interrupted |
+| ``on_progress`` | It is called with a ``Progress`` as the work goes on |
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from gb_pixel_env.corpus import Corpus, Selector, occurrences
+from gb_pixel_env.corpus.folder import EPISODES
+from gb_pixel_env.corpus.origin import KIND as CORPUS
+from gb_pixel_env.corpus.select import commonest_stacks
+from gb_pixel_env.demos.keyboard import MARK, KeyboardPlay, rules_to_watch
+from gb_pixel_env.discovery import explorer
+from gb_pixel_env.discovery.doors import geography
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.errors import BadInput, chance, one_of, whole_number
+from gb_pixel_env.evaluation import comparing, replaying
+from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
+from gb_pixel_env.evaluation.runs import KIND as RUN
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.files import (
+    PathLike,
+    as_text,
+    file_stem,
+    recipe_path,
+    replace_keeping,
+    write_json,
+)
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import game_and_rom, load_profile
+from gb_pixel_env.games.scenes import AUTO, STEPS
+from gb_pixel_env.jobs.cluster import Cluster
+from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished, unused_folder
+from gb_pixel_env.jobs.workers import Workers, usable_cores
+from gb_pixel_env.network import Crop
+from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.recognisers.training import Scene
+from gb_pixel_env.reports.montage import montage as draw_montage
+from gb_pixel_env.results import (
+    CheckResult,
+    CollectResult,
+    CompareResult,
+    MontageResult,
+    PlayResult,
+    Progress,
+    ReplayResult,
+    RunResult,
+    TeachResult,
+    TrainSceneResult,
+)
+from gb_pixel_env.rollout import collecting
+from gb_pixel_env.teaching.checks import checking
+from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.efforts import EFFORTS
+from gb_pixel_env.teaching.pipeline import WORK, Pipeline
+from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.scene_job import SceneJob, font_of, game_of
+
+__all__ = [
+    "CheckResult",
+    "CollectResult",
+    "CompareResult",
+    "MontageResult",
+    "PlayResult",
+    "Progress",
+    "ReplayResult",
+    "RunResult",
+    "TeachResult",
+    "TrainSceneResult",
+    "check",
+    "collect",
+    "compare",
+    "montage",
+    "play",
+    "replay",
+    "run",
+    "teach",
+    "trainscene",
+]
+
+Paths = PathLike | Iterable[PathLike]
+OnProgress = Callable[[Progress], None]
+STRAY, MOST_STRAY = 0.03, 0.5
+WHOLE_SCREEN = str(Crop())
+DRIVERS = ("teacher", "student", "random", "explore")
+_CHECK, _TEACH = "check", "teach"
+_TAUGHT = catalogue.PROFILE, catalogue.GOALS, catalogue.FONT, catalogue.ATLAS, "*.npz", WORK
+
+
+def _ignore(_: object) -> None:
+    pass
+
+
+def run(
+    game: PathLike | None = None,
+    *,
+    rom: PathLike | None = None,
+    state: PathLike | None = None,
+    emulator: str | None = None,
+    goals: PathLike | None = None,
+    budget: int | None = None,
+    runs: int = 30,
+    policy: PathLike = "student",
+    drive: Mapping[str, PathLike] | Iterable[str] = (),
+    no_film: bool = False,
+    seed: int = 0,
+    workers: int | None = None,
+    ray: str | None = None,
+    out: PathLike | None = None,
+    on_progress: OnProgress = _ignore,
+) -> RunResult:
+    """Play cold boots, grade them, and write their records, curves, timeline and film.
+
+    Args:
+        runs: How many to play. Run ``i`` has the seed ``seed + i``.
+        policy: ``"student"``, ``"teacher"``, ``"random"``, a student's file, or the ``.zip`` of
+            a Stable-Baselines3 model that you trust.
+        drive: The files of other policies to drive some goals: ``{"duel": "ppo.zip"}``, or
+            ``["duel=ppo.zip"]``.
+        no_film: Do not film a run.
+    """
+    seeds = range(seed := _seed(seed), seed + whole_number("runs", runs, least=1))
+    driver = NamedDriver(os.fspath(policy), by_goal=_assignments(drive))
+    setup = Setup.of_command(
+        game,
+        driver,
+        own_goals=True,
+        rom=rom,
+        state=state,
+        emulator=emulator,
+        goals=goals,
+        budget=budget,
+    )
+    rollout, crew = setup.open(), _workers(workers, ray)
+    recipe = rollout.describe() | {"seed": seed}
+    folder = _path(out) or default_folder("runs", rollout.game.profile.name, RUN, recipe)
+    claim_folder(folder, RUN, recipe, *OUTPUTS, notes={"paths": setup.paths()})
+    with unfinished(folder):
+        summary = report_runs(
+            rollout, folder, seeds, crew, film=not no_film,
+            on_run=lambda it: on_progress(Progress(f"{it.crossed} crossed", it.runs, runs)),
+        )  # fmt: skip
+    return RunResult(**summary)
+
+
+def collect(
+    game: PathLike | None = None,
+    *,
+    rom: PathLike | None = None,
+    state: PathLike | None = None,
+    emulator: str | None = None,
+    goals: PathLike | None = None,
+    budget: int | None = None,
+    driver: str = "teacher",
+    decisions: int = 50_000,
+    stray: float = STRAY,
+    doors: bool = False,
+    seed: int = 0,
+    workers: int | None = None,
+    ray: str | None = None,
+    out: PathLike | None = None,
+    on_progress: OnProgress = _ignore,
+) -> CollectResult:
+    """Record a corpus of whole episodes, with every label.
+
+    Args:
+        driver: ``"teacher"``, ``"student"``, ``"random"`` or ``"explore"``.
+        decisions: Record until the folder holds this many.
+        stray: The chance, on each decision, that a burst of random buttons starts. At most 0.5.
+        doors: Have the teacher go in and out of doors on purpose.
+    """
+    decisions, seed = whole_number("decisions", decisions, least=1), _seed(seed)
+    exploring = one_of("driver", driver, DRIVERS) == "explore"
+    named = _straying("random" if exploring else driver, chance("stray", stray, MOST_STRAY), doors)
+    setup = Setup.of_command(
+        game,
+        named,
+        own_goals=driver == "student",
+        rom=rom,
+        state=state,
+        emulator=emulator,
+        goals=goals,
+        budget=budget,
+    )
+    rollout, crew = setup.open(), _workers(workers, ray)
+    recipe = rollout.describe() | {"stray": named.stray, "doors": doors, "seed": seed}
+    recipe |= {"driver": driver} if exploring else {}
+    folder = _path(out) or default_folder("corpora", rollout.game.profile.name, CORPUS, recipe)
+    claim_folder(folder, CORPUS, recipe, EPISODES, notes={"paths": setup.paths()})
+    if exploring:
+        record = functools.partial(explorer.explore, rollout.game)
+    else:
+        rollout.game.budget = min(rollout.game.budget, decisions)
+        record = functools.partial(collecting.collect, rollout)
+    with unfinished(folder):
+        corpus = record(
+            folder, decisions=decisions, seed=seed, workers=crew,
+            on_progress=lambda done: on_progress(Progress("decisions", done, decisions)),
+        )  # fmt: skip
+    return CollectResult(
+        decisions=corpus.decisions, episodes=len(corpus), lost=collecting.lost_seeds(folder),
+        **geography(corpus), driver=driver, out=str(folder),
+    )  # fmt: skip
+
+
+def trainscene(
+    name: str,
+    *,
+    corpus: Paths,
+    positive_select: str,
+    probe: Paths = (),
+    ignore_select: str | Iterable[str] = (),
+    hold_select: str | None = None,
+    stack: str = "all",
+    first: int | None = None,
+    skip: int = 0,
+    margin: int = 0,
+    drop_blank: bool = False,
+    crop: str | Crop = WHOLE_SCREEN,
+    gate: PathLike | None = None,
+    latch: bool = False,
+    phrase: str | None = None,
+    font: PathLike | None = None,
+    steps: int = STEPS,
+    no_patch: bool = False,
+    negatives: Paths = (),
+    allow: str | Iterable[str] = (),
+    tolerate_false_fires: int = 0,
+    tolerate_misses: int = 0,
+    live: int = 0,
+    driver: str = "teacher",
+    game: PathLike | None = None,
+    rom: PathLike | None = None,
+    state: PathLike | None = None,
+    emulator: str | None = None,
+    goals: PathLike | None = None,
+    budget: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    out: PathLike | None = None,
+    on_progress: OnProgress = _ignore,
+) -> TrainSceneResult:
+    """Train a trigger, probe it on real play, and ship it or refuse.
+
+    Args:
+        name: What to call the trigger.
+        corpus: The folders of episodes to learn from.
+        positive_select: A selector for the scene, such as ``"map=10,battle=0"``.
+        probe: The folders of episodes to judge on. By default, a fifth of ``corpus``.
+        ignore_select: Selectors for rows that may fire or not.
+        hold_select: A selector for the rows that a latch must hold through.
+        stack: Whether ``"all"`` four frames must match, or only the ``"newest"``.
+        first: Use only this many rows from the start of each occurrence.
+        skip: Ignore this many rows at the start of each occurrence.
+        margin: Ignore this many more rows on each side of it.
+        drop_blank: Ignore positives whose newest frame is blank.
+        crop: Rows and then columns, such as ``"18:20,24:36"``, or ``"auto"``.
+        gate: A recogniser's file. The trigger is read only while that one fires.
+        latch: Measure a release from the ``hold_select`` rows.
+        phrase: Printed words to probe, instead of training.
+        font: The phrase's font. By default, the game's.
+        steps: The batches to train for.
+        no_patch: Do not train again on the rows that fool it.
+        negatives: More selectors or corpus folders to learn from, as a refusal suggests.
+        allow: The audit's findings to train in spite of.
+        tolerate_false_fires: Ship with up to this many.
+        tolerate_misses: Ship with up to this many.
+        live: Also watch it in this many new cold boots.
+        driver: Who plays those: ``"teacher"``, ``"student"`` or ``"random"``.
+        game: The game of the live check and the font. By default, the corpus's own.
+    """
+    extra = [it for it in _listed(negatives) if Path(it).is_dir()]
+    auto_crop = str(crop).strip().lower() == AUTO
+    scene = Scene(
+        name=as_text(name), positive=positive_select, ignore=_listed(ignore_select),
+        hold=hold_select, negatives=[str(it) for it in _listed(negatives) if it not in extra],
+        stack=stack, first=first, skip=skip, margin=margin, drop_blank=drop_blank,
+        crop=WHOLE_SCREEN if auto_crop else crop, auto_crop=auto_crop, latch=latch, steps=steps,
+        gate=Recogniser.load(gate) if gate else None, patch=not (no_patch or phrase),
+        allow=_listed(allow), tolerate_false_fires=tolerate_false_fires,
+        tolerate_misses=tolerate_misses,
+    )  # fmt: skip
+    if not (folders := _listed(corpus)):
+        raise BadInput("corpus names no folder. Give one that collect recorded.")
+    learning, probes, warnings = Corpus(*folders), _listed(probe), list[str]()
+    if game is None and (whole_number("live", live, least=0) or (phrase is not None and not font)):
+        game, rom, warnings = game_of(learning, rom)
+    named = _straying(one_of("driver", driver, DRIVERS[:-1]))
+    flags = {"rom": rom, "state": state, "emulator": emulator, "goals": goals, "budget": budget}
+    setup = live and Setup.of_command(game, named, own_goals=driver == "student", **flags)
+    job = SceneJob(
+        scene, learning, Corpus(*probes) if probes else None, extra,
+        None if phrase is None else (as_text(phrase), os.fspath(font or font_of(game))),
+        (setup, live) if setup else None,
+        _seed(seed), _processes(workers), lambda stage: on_progress(Progress(stage)),
+    )  # fmt: skip
+    return TrainSceneResult(**job.run(_path(out) or Path("scenes"), warnings))
+
+
+def teach(
+    game: PathLike | None = None,
+    *,
+    rom: PathLike | None = None,
+    state: PathLike | None = None,
+    emulator: str | None = None,
+    effort: str = "quick",
+    until: str | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    out: PathLike | None = None,
+    on_progress: OnProgress = _ignore,
+    on_problem: Callable[[str], None] = _ignore,
+) -> TeachResult:
+    """Go from a ROM and a profile to a student, its recognisers and their goal file.
+
+    Args:
+        effort: ``"quick"`` or ``"full"``.
+        until: Teach the route only as far as this link.
+        out: By default ``taught/NAME``, or ``game`` itself if that is a taught folder.
+        on_problem: It is told of each failed link or refused trigger as soon as that is known.
+    """
+    with _open_game(game, rom, state, emulator) as opened:
+        taught = (
+            game not in (None, *catalogue.built_in())
+            and recipe_path(Path(game or ""), _TEACH).exists()
+        )
+        folder = _path(out or (game if taught else None)) or Path(
+            "taught", file_stem(opened.profile.name)
+        )
+        pipeline = Pipeline(
+            opened, folder, EFFORTS[one_of("effort", effort, EFFORTS)],
+            until=until and as_text(until), seed=_seed(seed), workers=_processes(workers),
+            listener=lambda doing, share, left: on_progress(Progress(doing, share, 1, left)),
+            on_problem=on_problem,
+        )  # fmt: skip
+        recipe = {"rom_sha1": opened.rom.sha1}
+        claim_folder(folder, _TEACH, recipe, *_TAUGHT)
+        with unfinished(folder):
+            result = pipeline.teach()
+            write_json(recipe_path(folder, _TEACH), _TEACH, 1, recipe | result)
+    return TeachResult(**result)
+
+
+def check(
+    game: PathLike | None = None,
+    *,
+    rom: PathLike | None = None,
+    state: PathLike | None = None,
+    emulator: str | None = None,
+    seed: int = 0,
+    out: PathLike | None = None,
+) -> CheckResult:
+    """Try a profile against a ROM, and write a report and a picture of what it reads."""
+    with _open_game(game, rom, state, emulator) as opened:
+        Plan(opened.profile)  # a fault in it should leave no folder
+        folder = _path(out) or unused_folder("checks", opened.profile.name)
+        claim_folder(
+            folder, _CHECK, {"rom_sha1": opened.rom.sha1}, checking.PICTURE, catalogue.FONT
+        )
+        report = checking.check(opened, folder, seed=_seed(seed))
+    write_json(path := recipe_path(folder, _CHECK), _CHECK, 1, report)
+    return CheckResult(**report, report=str(path))
+
+
+def compare(first: PathLike, second: PathLike) -> CompareResult:
+    """Pair two run folders by seed, and test whether one crosses more often."""
+    return CompareResult(**comparing.compare(first, second))
+
+
+def replay(
+    folder: PathLike,
+    *,
+    seed: int | None = None,
+    decisions: str | None = None,
+    game: PathLike | None = None,
+    rom: PathLike | None = None,
+    goals: PathLike | None = None,
+    state: PathLike | None = None,
+    out: PathLike | None = None,
+) -> ReplayResult:
+    """Film a recorded run. Give the game's files only if they have moved since.
+
+    Args:
+        folder: A run folder.
+        seed: The run. By default, the first that failed.
+        decisions: Film only these, such as ``"800:1000"``.
+        out: By default, the run folder.
+    """
+    paths = {"game": game, "rom": rom, "goals": goals, "state": state}
+    moved = {key: path for key, path in paths.items() if path}
+    return ReplayResult(
+        **replaying.replay(Path(folder), seed, decisions, moved, Path(out or folder))
+    )
+
+
+def montage(
+    corpus: Paths, *, select: str | None = None, stack: str = "all", out: PathLike | None = None
+) -> MontageResult:
+    """Draw a spread of the rows that a selector picks.
+
+    Args:
+        corpus: One or more corpus folders.
+        select: A selector. By default, every row.
+        stack: Whether ``"all"`` four frames must match, or only the ``"newest"``.
+    """
+    episodes, frames = Corpus(*_listed(corpus)), one_of("stack", stack, ("all", "newest"))
+    selector = Selector.parse(select, episodes.label_names) if select else None
+    rows, stacks = commonest_stacks(episodes, selector, "all" if frames == "all" else "newest")
+    if not rows:
+        return MontageResult(rows=0, montage=None, earlier=None)
+    path = (_path(out) or unused_folder("scenes", "montage")) / "montage.png"
+    earlier = replace_keeping(path, draw_montage([(f"x{count}", it) for count, it in stacks]))
+    return MontageResult(rows=rows, montage=str(path), earlier=str(earlier) if earlier else None)
+
+
+def play(
+    game: PathLike | None = None,
+    *,
+    rom: PathLike | None = None,
+    state: PathLike | None = None,
+    emulator: str | None = None,
+    goals: PathLike | None = None,
+    watch: Paths = (),
+    speed: int = 1,
+    seed: int = 0,
+    out: PathLike | None = None,
+) -> PlayResult:
+    """Open a window to play by keyboard, watch the triggers' scores, mark scenes and record.
+
+    Args:
+        watch: More recognisers' files, to show their scores.
+        speed: A multiple of the console's speed, or 0 for no limit.
+        out: A folder of earlier play is added to.
+    """
+    setup = Setup.of_command(
+        game, NamedDriver("random"), own_goals=True, rom=rom, state=state, goals=goals
+    )
+    with _open_game(game, rom, state, emulator) as opened:
+        rules = rules_to_watch(setup.goals, _listed(watch))
+        folder = _path(out) or unused_folder("corpora", opened.profile.name)
+        earlier = [it.seed + 1 for it in Corpus.so_far(folder) if it.seed is not None]
+        person = KeyboardPlay(
+            opened,
+            rules,
+            folder,
+            seed=max([_seed(seed), *earlier]),
+            speed=whole_number("speed", speed, least=0),
+        )
+        with person.open():
+            recipe = {"driver": person.name, "rom_sha1": opened.rom.sha1}
+            claim_folder(folder, CORPUS, recipe, EPISODES, notes={"paths": setup.paths()})
+            person.play()
+    corpus = Corpus.so_far(folder)
+    return PlayResult(
+        decisions=corpus.decisions,
+        episodes=len(corpus),
+        marked=sum(len(occurrences(episode.labels()[MARK] > 0)) for episode in corpus),
+        states=list(map(str, person.states)),
+        out=str(folder),
+    )
+
+
+def _open_game(
+    game: PathLike | None, rom: PathLike | None, state: PathLike | None, emulator: str | None
+) -> GBPixelEnv:
+    """A profile's caveat comes with any complaint, since it may be the cause."""
+    game, rom = game_and_rom(game, rom)
+    try:
+        return GBPixelEnv(game=game, rom=rom, state=state, emulator=emulator)
+    except BadInput as error:
+        caveat = load_profile(game).caveat
+        raise BadInput(f"{error} {caveat}") if caveat else error from None
+
+
+def _straying(name: str, stray: float = STRAY, doors: bool = False) -> NamedDriver:
+    return NamedDriver(name, 0 if name == "random" else stray, doors)
+
+
+def _assignments(drive: Mapping[str, PathLike] | Iterable[str]) -> tuple[tuple[str, str], ...]:
+    if isinstance(drive, Mapping):
+        return tuple((goal, os.fspath(file)) for goal, file in drive.items())
+    pairs = []
+    for text in _listed(drive):
+        goal, _, file = (part.strip() for part in text.partition("="))
+        if not (goal and file):
+            raise BadInput(f"--drive needs GOAL=FILE, such as battle=ppo.zip, not {text!r}.")
+        pairs.append((as_text(goal), file))
+    return tuple(pairs)
+
+
+def _seed(seed: int) -> int:
+    return whole_number("seed", seed, least=0)
+
+
+def _processes(workers: int | None) -> int:
+    return usable_cores() if workers is None else whole_number("workers", workers, least=1)
+
+
+def _workers(workers: int | None, ray: str | None) -> Workers:
+    processes = _processes(workers)
+    return processes if ray is None else Cluster(ray, workers)
+
+
+def _path(out: PathLike | None) -> Path | None:
+    return None if out is None else Path(out).expanduser()
+
+
+def _listed(given: Any) -> list[Any]:
+    """A lone path or text counts as a list of one."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given or ())

@@ -1,0 +1,1 @@
+"""Taking play from a person at the keyboard."""

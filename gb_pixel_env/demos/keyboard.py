@@ -1,0 +1,163 @@
+"""Playing by keyboard. A key is one decision, so the corpus is what an agent would see."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import itertools
+import signal
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from gb_pixel_env.corpus.folder import add_episode
+from gb_pixel_env.corpus.recorder import Recorder
+from gb_pixel_env.demos.window import QUIT, Window
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import PathLike
+from gb_pixel_env.observation import BUTTONS, STACK, Info, Pixels
+from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.reports.panel import SCREEN_BOX, Panel
+from gb_pixel_env.rollout.drivers import Driver
+from gb_pixel_env.rollout.loop import play
+from gb_pixel_env.wrappers import Above, GoalMachine, Rule, load_goals
+
+MARK = "mark"
+KEYS = dict(zip(("up", "down", "left", "right", "x", "z"), BUTTONS, strict=True))
+_CONSOLE_KEYS = {"return": "start", "backspace": "select"}
+_RESET = "r"
+_MARK_KEYS = {"m": 1} | {str(number): number for number in range(1, 10)}
+HELP = (
+    "Arrows move, X is A and Z is B. The game waits for a key. Hold Tab to hurry.",
+    "M (or 1 to 9) marks this picture and those after it, until it is pressed again.",
+    "Enter is START and Backspace is SELECT. R resets, S saves a state and Esc ends.",
+)
+_EPISODE = 300  # decisions after which one is stored, so that a crash loses little
+_FRAME_SECONDS = 1 / 59.73
+
+
+@contextlib.contextmanager
+def _interrupt_as_a_key(window: Window) -> Iterator[None]:
+    """So that Ctrl-C never falls within a decision, and the play so far is stored."""
+    before = signal.signal(signal.SIGINT, lambda *_: window.quit())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def rules_to_watch(goals: PathLike | None, recognisers: Sequence[PathLike]) -> list[Rule]:
+    """A goal file's rules, and above them a trigger for each of those recognisers."""
+    rules = list(load_goals(goals)) if goals else []
+    for recogniser in map(Recogniser.load, recognisers):
+        priority = 1 + max((rule.priority for rule in rules), default=0)
+        rules.append(Rule(recogniser.name, priority=priority, when=Above(recogniser), latch=False))
+    return rules
+
+
+class _Watched(gym.Wrapper[Pixels, Any, Pixels, Any]):
+    """Takes each decision through ``advance``, which can show its frames as they pass."""
+
+    def __init__(self, game: GBPixelEnv, advance: Callable[[str], Pixels]) -> None:
+        super().__init__(game)
+        self._advance = advance
+
+    def step(self, action: int) -> tuple[Pixels, float, bool, bool, Info]:
+        return self._advance(BUTTONS[action]), 0.0, False, False, {}
+
+
+class KeyboardPlay(Driver):
+    """A person as the driver.
+
+    ``speed`` is a multiple of the console's; at 0 only each decision's last frame is drawn.
+    """
+
+    name = "play"
+
+    def __init__(
+        self, game: GBPixelEnv, rules: Sequence[Rule], folder: Path, *, seed: int, speed: float
+    ) -> None:
+        if MARK in game.profile.labels:
+            raise BadInput(f"The profile has a label {MARK!r}, which play needs. Rename it.")
+        self._game, self._folder, self._speed = game, folder, speed
+        self._seeds = itertools.count(seed)
+        self._machine = GoalMachine(rules)
+        self._panel = Panel(self._machine, HELP)
+        self._mark = self._decisions = 0
+        self._due = 0.0
+        self._news, self._ending = "", _RESET
+        self.states: list[Path] = []
+
+    def open(self) -> Window:
+        self._window = Window(f"gbpixel: {self._game.profile.name}", self._panel.size)
+        return self._window
+
+    def play(self) -> None:
+        """Until the window is closed, or Ctrl-C."""
+        recorder = Recorder(functools.partial(add_episode, self._folder))
+        env, quiet = _Watched(self._game, self._advance), 0
+        with _interrupt_as_a_key(self._window):
+            while self._ending != QUIT:
+                if self._ending == _RESET:
+                    seed, resume, self._mark, self._decisions = next(self._seeds), None, 0, 0
+                    self._machine.reset()
+                else:  # no agent has this button, so it falls between two episodes
+                    resume = self._advance(_CONSOLE_KEYS[self._ending])
+                for _ in play(env, self, seed, resume=resume, recorder=recorder):
+                    quiet = 0 if self._mark else quiet + 1
+                    if recorder.decisions >= _EPISODE and quiet > 2 * STACK:
+                        recorder.begin(recorder.last, midway=True)
+                recorder.finish()
+
+    def choose(self, observation: Any, info: Info) -> int | None:
+        self._machine.step(observation)
+        while True:
+            key, self._news = self._show_and_ask(), ""
+            if key in KEYS:
+                return BUTTONS.index(KEYS[key])
+            if key in (QUIT, _RESET, *_CONSOLE_KEYS):
+                self._ending = key
+                return None
+            if key in _MARK_KEYS:
+                self._mark = 0 if self._mark == _MARK_KEYS[key] else _MARK_KEYS[key]
+            elif key == "s":
+                self._save_state()
+
+    def notes(self) -> dict[str, int]:
+        """A row's mark can change for as long as it is on show, so it is noted on leaving."""
+        return {MARK: self._mark}
+
+    def _show_and_ask(self) -> str:
+        if not self._window.waiting:
+            stack, screen = self._game.observation, self._game.emulator.rgb()
+            caption = self._news or f"Decision {self._decisions:,}"
+            alert = f"MARK {self._mark}" if self._mark else ""
+            self._window.set_panel(
+                self._panel.paint(
+                    screen, stack, caption, score_of=lambda it: it(stack), alert=alert
+                )
+            )
+            self._window.show(screen, SCREEN_BOX)
+        return self._window.next_key(set(KEYS))
+
+    def _advance(self, button: str) -> Pixels:
+        shown = self._speed and not self._window.is_down("tab") and self._window.waiting < 3
+        self._due = time.monotonic()
+        self._decisions += 1
+        return self._game.advance(button, self._each_frame if shown else None)
+
+    def _each_frame(self) -> None:
+        self._due += _FRAME_SECONDS / self._speed
+        if time.monotonic() < self._due:
+            self._window.show(self._game.emulator.rgb(), SCREEN_BOX)
+            time.sleep(max(0, self._due - time.monotonic()))
+
+    def _save_state(self) -> None:
+        paths = (self._folder / f"{number}.state" for number in itertools.count(1))
+        self.states.append(next(path for path in paths if not path.exists()))
+        self._game.save_state(self.states[-1])
+        self._news = f"Saved {self.states[-1].name}"

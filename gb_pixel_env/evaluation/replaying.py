@@ -1,0 +1,109 @@
+"""Playing a recorded run again from its seed and buttons, to film it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.evaluation.runs import Record, read_records, read_settings
+from gb_pixel_env.evaluation.setup import GradedRollout, Setup
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.reports.film import MOST_FRAMES, write_film
+from gb_pixel_env.reports.panel import Panel
+from gb_pixel_env.rollout.drivers import RandomDriver, ScriptedDriver
+from gb_pixel_env.rollout.loop import play
+
+_SAME_GAME = ("rom_sha1", "state_sha256", "wait")
+
+
+def film_run(
+    rollout: GradedRollout,
+    seed: int,
+    buttons: str,
+    path: Path,
+    *,
+    shown: Container[int] | None = None,
+) -> None:
+    """Replay a record's seed and buttons into a GIF of the decisions ``shown``.
+
+    By default that is all of them, or for a long run, every second or third.
+    """
+    if shown is None:
+        shown = range(len(buttons), -1, -(1 + len(buttons) // MOST_FRAMES))
+    write_film(_frames(rollout, seed, buttons, shown), path)
+
+
+def _frames(
+    rollout: GradedRollout, seed: int, buttons: str, shown: Container[int]
+) -> Iterator[Image.Image]:
+    panel, grader = Panel(rollout.goals.machine), rollout.grader
+    moments = play(rollout.env, ScriptedDriver(list(map(int, buttons))), seed, endless=True)
+    for decision, (observation, _, _) in enumerate(moments):
+        if decision in shown:
+            caption = f"Decision {decision:,}"
+            if grader and (reached := len(grader.reached)):
+                name = grader.links[reached - 1].name
+                caption += f", link {reached} of {len(grader.links)}: {name}"
+            yield panel.paint(rollout.game.emulator.rgb(), observation["pixels"], caption)
+
+
+def replay(
+    folder: Path, seed: int | None, decisions: str | None, moved: Mapping[str, Any], out: Path
+) -> dict[str, Any]:
+    """Film one of a folder's runs. ``moved`` has the paths that are no longer the run's own."""
+    record, settings = _chosen(folder, seed), read_settings(folder)
+    places = {"game": catalogue.default_game(), **settings.get("paths", {}), **moved}
+    if places.get("goals") == "none":
+        del places["goals"]
+    if settings and settings.get("jitter") != "waits":  # a run from a state may have had presses
+        places["jitter"] = "presses"
+    rollout = Setup(
+        driver=lambda *_: RandomDriver(), emulator=settings.get("emulator"), **places
+    ).open()
+    now = rollout.describe()
+    for key in _SAME_GAME if settings else ():
+        if settings.get(key) != now.get(key):
+            raise BadInput(
+                f"The run had {key} = {settings.get(key)}, and this game has {now.get(key)}, so "
+                "the buttons would not replay. Give the run's own --game, --rom and --state."
+            )
+    path = out / f"film-{record['seed']}.gif"
+    film_run(rollout, record["seed"], record["buttons"], path, shown=_span(decisions, record))
+    changed = [
+        it for it in ("profile", "goals") if settings.get(f"{it}_sha256") != now[f"{it}_sha256"]
+    ]
+    warnings = [f"The run's {it} changed since, so the film may differ from it." for it in changed]
+    return {
+        "seed": record["seed"],
+        "failure": record.get("failure"),
+        "film": str(path),
+        "warnings": warnings if settings else [],
+    }
+
+
+def _chosen(folder: Path, seed: int | None) -> Record:
+    records = sorted(read_records(folder), key=lambda it: it["crossed"])
+    record = next((it for it in records if seed in (None, it["seed"])), None)
+    if record is None:
+        seeds = [it["seed"] for it in records]
+        has = f"Its seeds run from {min(seeds)} to {max(seeds)}." if seeds else "It is empty."
+        raise BadInput(f"{folder} has no run with that seed. {has}")
+    if not re.fullmatch("[0-5]*", str(record.get("buttons"))):
+        raise BadInput(f"The buttons of seed {record['seed']} are not all 0 to 5. Play it again.")
+    return record
+
+
+def _span(decisions: str | None, record: Record) -> range | None:
+    if decisions is None:
+        return None
+    match = re.fullmatch(r"(\d{0,9}):(\d{0,9})", "".join(decisions.split()))
+    last = len(record["buttons"])
+    span = match and range(int(match[1] or 0), min(int(match[2] or last), last) + 1)
+    if not span:
+        raise BadInput(f"--decisions needs FROM:TO within 0:{last}, not {decisions!r}.")
+    return span

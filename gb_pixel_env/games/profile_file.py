@@ -1,0 +1,177 @@
+"""A profile as it is written: reading it, laying it over those that it extends, and writing it."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import tomli_w
+from pydantic import Field
+from pydantic_core import core_schema
+
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import as_path, as_text
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.goals import GoalEntry, GoalFile
+from gb_pixel_env.games.labels import LabelEntry
+from gb_pixel_env.games.route_entries import RouteEntry
+from gb_pixel_env.games.scenes import SceneEntry
+from gb_pixel_env.games.text import TextLayout
+from gb_pixel_env.models import Between, LabelText, Many, Model, Parsed, SelectorText, blame, one_of
+from gb_pixel_env.observation import CONSOLE_BUTTONS
+from gb_pixel_env.toml_files import path_in, read_toml
+
+FORMAT = 1
+MOST_EXTENDED = 16
+LONGEST_WAIT = 36_000  # frames, which is ten minutes
+_MERGED_BY_KEY = ("labels", "text", "route", "scenes")
+
+
+def _sha1(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{40}", value := text.strip().lower()):
+        raise BadInput(f"the sha1 {value!r} is not 40 hex digits. Copy it from sha1sum.")
+    return value
+
+
+class Link(Model):
+    """One stretch of the route, finished when ``done`` holds. If ``lasting``, it holds for good."""
+
+    name: str
+    done: SelectorText
+    lasting: bool = False
+
+
+class OracleGoal(Model):
+    """Active while any of ``when`` holds, or with ``until``, from then until any of those does."""
+
+    goal: str
+    when: Many[SelectorText]
+    until: Many[SelectorText] = ()
+
+
+class _GoalOrFile:
+    """A goal's table, or the path of a goal file. A plain union would blur a fault's place."""
+
+    def __get_pydantic_core_schema__(self, _: Any, handler: Any) -> Any:
+        def either(value: Any, as_goal: Any) -> Any:
+            return value if isinstance(value, str) else as_goal(value)
+
+        return core_schema.no_info_wrap_validator_function(
+            either,
+            handler.generate_schema(GoalEntry),
+            serialization=core_schema.wrap_serializer_function_ser_schema(either),
+        )
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> dict[str, Any]:
+        return {"anyOf": [handler(schema), {"type": "string"}]}
+
+
+class ProfileFile(Model):
+    """A game's profile. Only ``format`` is required."""
+
+    format: int
+    name: str | None = None
+    id: str | None = Field(default=None, description="For a built-in game, its Gymnasium id.")
+    default: bool = Field(
+        default=False, description="Whether it is the command line's default game."
+    )
+    extends: str | None = Field(
+        default=None, description="A built-in name, or another profile's path."
+    )
+    caveat: str | None = Field(default=None, description="A sentence that check and teach print.")
+    rom: str | None = Field(default=None, description="The ROM, relative to the profile.")
+    sha1: Many[Annotated[str, Parsed(_sha1)]] = Field(
+        default=(), description="The ROMs that it fits."
+    )
+    start: str = Field(default="", description="The start script, such as 500 start:150 a:100*5.")
+    state: str | None = Field(default=None, description="A state to start from instead.")
+    started: SelectorText | None = Field(
+        default=None, description="It holds after the start script."
+    )
+    sane: Many[SelectorText] = Field(default=(), description="These always hold.")
+    budget: Annotated[int, Between(1, 10**9)] = Field(
+        default=2000, description="Decisions an episode."
+    )
+    hold: Annotated[int, Between(1, 600)] = Field(
+        default=8, description="Frames with the button down."
+    )
+    release: Annotated[int, Between(1, 600)] = Field(
+        default=16, description="Frames with it up again."
+    )
+    harmless: Many[Annotated[str, one_of("button", CONSOLE_BUTTONS)]] = Field(
+        default=("b",), description="Buttons that the jitter may press."
+    )
+    wait: Annotated[int, Between(0, LONGEST_WAIT)] = Field(
+        default=0, description="The longest seeded wait after the jitter, in frames."
+    )
+    links: Many[Link] = ()
+    last_link: str | None = None
+    explore: Many[LabelText] = Field(
+        default=(), description="The labels that make the explorer's cell."
+    )
+    in_battle: SelectorText | None = None
+    oracle: Many[OracleGoal] = Field(
+        default=(), description="Goals from memory, lowest priority first."
+    )
+    goals: Many[Annotated[GoalEntry | str, _GoalOrFile()]] = Field(
+        default=(), description="The goals to teach, or a goal file's path."
+    )
+    scenes: dict[str, SceneEntry] = Field(default_factory=dict)
+    text: TextLayout | None = None
+    labels: dict[str, LabelEntry] = Field(default_factory=dict)
+    route: RouteEntry | None = None
+
+    @classmethod
+    def load(cls, path: Path) -> tuple[Self, tuple[Path, ...]]:
+        """The profile laid over those that it extends, and all their paths, nearest first.
+
+        Its own paths are made absolute. Raises ``BadInput``, naming the file and the key.
+        """
+        content, paths = _read(path, ())
+        return cls.parse(content, path), paths
+
+    def dumps(self) -> str:
+        """The file's text."""
+        return as_text(tomli_w.dumps(self.content()))
+
+    def all_goals(self) -> list[GoalEntry]:
+        """Its own goals and its goal files'. A later one replaces its namesake."""
+        parts = (
+            GoalFile.load(Path(it)).goals if isinstance(it, str) else [it] for it in self.goals
+        )
+        return list({goal.name: goal for goals in parts for goal in goals}.values())
+
+
+def _read(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], tuple[Path, ...]]:
+    """A profile that extends another may hold part of a table, so they merge before validation."""
+    whole_path = path.resolve()
+    if whole_path in children:
+        raise BadInput(f"{path} ends up extending itself. Remove one 'extends' from the circle.")
+    if len(children) > MOST_EXTENDED:
+        raise BadInput(f"{children[0]} extends over {MOST_EXTENDED} profiles. Merge some of them.")
+    content = read_toml(path, "game profile", FORMAT)
+    with blame(path):
+        ProfileFile.check_keys(content)
+    for key in ("rom", "state", "goals"):
+        if isinstance(content.get(key), str):
+            content[key] = str(path_in(whole_path.parent, content[key]))
+    if not isinstance(name := content.get("extends"), str):
+        return content, (whole_path,)
+    with blame(path, "extends"):
+        base_path = catalogue.locate(
+            as_path(name), catalogue.PROFILE, "game profile", beside=path.parent
+        )
+    base, paths = _read(base_path, (*children, whole_path))
+    merged = base | content
+    for key in _MERGED_BY_KEY:
+        if isinstance(base.get(key), dict) and isinstance(content.get(key), dict):
+            merged[key] = base[key] | content[key]
+    if "goals" in base and "goals" in content:
+        sides = base["goals"], content["goals"]
+        merged["goals"] = [
+            it for side in sides for it in (side if isinstance(side, list) else [side])
+        ]
+    if "links" in content and "last_link" not in content:
+        merged.pop("last_link", None)
+    return merged, (whole_path, *paths)

@@ -1,0 +1,1 @@
+"""Running long jobs: workers, Ray, output folders, and the stage cache that resumes them."""

@@ -1,0 +1,59 @@
+"""The stage cache. Each stage of a long job has a folder, named by a hash of its inputs."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
+
+from gb_pixel_env.files import damage, file_stem, make_folder, read_json, write_json
+from gb_pixel_env.selector import Selector
+
+FORMAT = 1
+Result = dict[str, Any]
+
+
+def digest(*inputs: object) -> str:
+    """A cache key, of plain data, dataclasses and the models of users' files."""
+    text = json.dumps(inputs, sort_keys=True, default=_content)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _content(value: Any) -> Any:
+    if isinstance(value, Selector):
+        return value.text
+    return vars(value) if dataclasses.is_dataclass(value) else value.content()
+
+
+class Listener(Protocol):
+    def began(self, stage: str) -> None: ...
+
+    def ended(self, stage: str, *, worked: bool) -> None: ...
+
+
+class StageCache:
+    """A finished stage is never done again, and an interrupted one finds its own files.
+
+    Attributes:
+        redone: The stages that this run had to work on.
+    """
+
+    def __init__(self, folder: Path, listener: Listener | None = None) -> None:
+        self._folder, self._listener = folder, listener
+        self.redone: list[str] = []
+
+    def stage(self, name: str, key: str, job: Callable[[Path], Result]) -> tuple[Path, Result]:
+        """The stage's folder, and what ``job`` returned when it was given that folder."""
+        folder = self._folder / f"{file_stem(name)}-{key}"
+        if worked := not (record := folder / "stage.json").exists():
+            self.redone.append(name)
+            if self._listener:
+                self._listener.began(name)
+            write_json(record, "stage", FORMAT, {"result": job(make_folder(folder))})
+        if self._listener:
+            self._listener.ended(name, worked=worked)
+        with damage(record, "stage"):
+            return folder, dict(read_json(record, "stage", FORMAT)["result"])

@@ -1,0 +1,129 @@
+"""The same network in torch, for training. Its parameter names are the weights file's."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from gb_pixel_env.files import Arrays
+from gb_pixel_env.network.crop import Crop
+from gb_pixel_env.network.weights import (
+    CONVOLUTIONS,
+    HIDDEN,
+    INPUT_CENTRE,
+    INPUT_SCALE,
+    layer_shapes,
+)
+
+
+def features(
+    greys: Tensor, layers: Sequence[Any], adapter: tuple[Tensor, Tensor] | None = None
+) -> Tensor:
+    """All of the network but its head. Stable-Baselines3's policies put their own heads on this.
+
+    Args:
+        greys: Stacks, from 0 to 255.
+        layers: The weight and the bias of each convolution, and then of the dense layer.
+        adapter: Each stack's shift and gain.
+    """
+    x = greys.to(torch.float32, copy=True, memory_format=torch.channels_last)
+    x.sub_(INPUT_CENTRE).mul_(INPUT_SCALE)
+    for (weight, bias), (_, _, kernel) in zip(layers, CONVOLUTIONS, strict=False):
+        x = torch.relu_(torch.conv2d(x, weight, bias, 2, kernel // 2))
+    x = nn.functional.linear(x.flatten(1), *layers[-1])
+    return torch.relu(x) if adapter is None else torch.relu(x + adapter[0]) * (1 + adapter[1])
+
+
+class TorchNetwork(nn.Module):
+    """With ``adapters``, goal ``g`` above 0 uses adapter ``g - 1``; goal 0 is the bare base."""
+
+    def __init__(self, crop: Crop, outputs: int, *, adapters: int = 0, seed: int = 0) -> None:
+        super().__init__()
+        self.convolutions = nn.ModuleList(
+            nn.Conv2d(inputs, channels, kernel, stride=2, padding=kernel // 2)
+            for inputs, channels, kernel in CONVOLUTIONS
+        )
+        self.dense = nn.Linear(layer_shapes(crop, outputs)["dense.weight"][1], HIDDEN)
+        self.head = nn.Linear(HIDDEN, outputs)
+        generator = torch.Generator().manual_seed(seed)
+        for name, parameter in self.named_parameters():
+            spread = 0.0 if name.endswith("bias") else math.sqrt(2 / parameter[0].numel())
+            nn.init.normal_(
+                parameter, std=spread / (8 if "head" in name else 1), generator=generator
+            )
+        sizes = {"shift": HIDDEN, "gain": HIDDEN, "bias": outputs} if adapters else {}
+        self.adapters = nn.ParameterDict(
+            {name: nn.Parameter(torch.zeros(adapters, size)) for name, size in sizes.items()}
+        )
+
+    def forward(self, cropped: Tensor, goals: Tensor | None = None) -> Tensor:
+        layers = [(layer.weight, layer.bias) for layer in (*self.convolutions, self.dense)]
+        if goals is None or not self.adapters:
+            return self.head(features(cropped, layers))  # type: ignore[no-any-return]
+        chosen = nn.functional.one_hot(goals, len(self.adapters["bias"]) + 1)[:, 1:].float()
+        shift, gain, bias = (chosen @ self.adapters[name] for name in ("shift", "gain", "bias"))
+        return self.head(features(cropped, layers, (shift, gain))) + bias  # type: ignore[no-any-return]
+
+    def to_arrays(self) -> Arrays:
+        return {
+            name: value.contiguous().numpy().copy() for name, value in self.state_dict().items()
+        }
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        self.load_state_dict({name: torch.tensor(value) for name, value in arrays.items()})
+
+
+def fit(
+    network: TorchNetwork,
+    batch: Callable[[], Sequence[Callable[[], Tensor]]],
+    *,
+    steps: int,
+    rate: float,
+    adapter_rate: float = 0.0,
+    workers: int = 1,
+) -> None:
+    """Minimise a loss. The rate warms up, then falls to zero.
+
+    ``batch`` draws a batch, and returns it as shares: functions whose results add up to the loss.
+    Each share runs on one thread. Torch's own threads would make the rounding, and so the
+    weights, depend on how many there are.
+    """
+    base = [value for name, value in network.named_parameters() if not name.startswith("adapters")]
+    groups = [
+        {"params": base, "lr": rate, "weight_decay": 0.02},
+        {"params": list(network.adapters.values()), "lr": adapter_rate, "weight_decay": 0.0},
+    ]
+    optimiser = torch.optim.AdamW(groups, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min(1, (step + 1) / 50) * (1 + math.cos(math.pi * step / steps)) / 2
+    )
+    learning = [value for value in network.parameters() if value.requires_grad]
+
+    def gradients(share: Callable[[], Tensor]) -> tuple[Tensor, ...]:
+        return torch.autograd.grad(share(), learning)
+
+    threads = torch.get_num_threads()
+    _prepare_thread()
+    try:
+        with ThreadPoolExecutor(workers, initializer=_prepare_thread) as pool:
+            for _ in range(steps):
+                shares = (pool.map if workers > 1 else map)(gradients, batch())
+                for value, parts in zip(learning, zip(*shares, strict=True), strict=True):
+                    value.grad = torch.empty_like(value).copy_(functools.reduce(torch.add, parts))
+                nn.utils.clip_grad_norm_(learning, 1.0, foreach=True)
+                optimiser.step()
+                schedule.step()
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
+
+
+def _prepare_thread() -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # a confident network's tiny gradients slow a CPU severalfold

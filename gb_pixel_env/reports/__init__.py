@@ -1,0 +1,1 @@
+"""Drawing results for people: film, timeline, montages, HTML and TensorBoard curves."""

@@ -1,0 +1,99 @@
+"""Pictures of play: the screen beside the observation, the goal and every trigger's score."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from gb_pixel_env.files import png
+from gb_pixel_env.observation import Pixels, luma
+from gb_pixel_env.reports.lettering import typeface
+from gb_pixel_env.wrappers import GoalMachine
+from gb_pixel_env.wrappers.decision import Scorer
+
+_GREYS = 16
+_PAPER, _INK, _FAINT, _SKIPPED, _TRACK, _FIRING = range(_GREYS, _GREYS + 6)
+_PALETTE = bytes(
+    [level * 17 for level in range(_GREYS) for _ in "rgb"]
+    + [22, 30, 38, 236, 240, 244, 140, 156, 172, 88, 102, 118, 54, 66, 80, 255, 190, 60]
+)
+_PAD, _PANEL, _LINE = 10, 340, 13
+_SCORES_TOP, _ROW = 148, 17
+SCREEN_BOX = _PAD, _PAD, 320, 288  # left, top, width, height
+
+
+def screenshot(screen: Pixels) -> bytes:
+    return png(Image.fromarray(screen.repeat(3, 0).repeat(3, 1)))
+
+
+def _enlarged(grey: Pixels) -> Image.Image:
+    indices = ((grey.astype(np.uint16) + 8) // 17).astype(np.uint8)
+    return Image.fromarray(indices.repeat(2, 0).repeat(2, 1))
+
+
+class Panel:
+    """Paints palette images. ``footer`` is lines of help to keep at the bottom."""
+
+    def __init__(self, machine: GoalMachine, footer: tuple[str, ...] = ()) -> None:
+        self._machine = machine
+        self._triggers = sorted(machine.thresholds(), key=lambda it: -it.cost)
+        self._small, self._large = typeface(11), typeface(16)
+        self._rows = -(-len(self._triggers) // 2)
+        height = max(2 * _PAD + 288, _SCORES_TOP + (self._rows + 1) * _ROW + _PAD)
+        self._caption_top = height - _PAD - _LINE + 2
+        self.size = _PANEL + 338, height + _ROW * len(footer)
+        self._backdrop = Image.new("L", self.size, _PAPER)
+        for i, line in enumerate(footer):
+            self._write(self._backdrop, _PAD, height - 4 + _ROW * i, line, _FAINT)
+        self._write(self._backdrop, _PANEL, _PAD - 3, "All that the agent sees", _FAINT)
+
+    def _place(self, i: int) -> tuple[int, int]:
+        column, row = divmod(i, self._rows)
+        return _PANEL + column * 168, _SCORES_TOP + row * _ROW
+
+    def _write(
+        self, image: Image.Image, x: int, y: int, text: str, colour: int, *, large: bool = False
+    ) -> None:
+        pen = ImageDraw.Draw(image)
+        pen.fontmode = "1"  # pixels are palette indices, which must not be blended
+        pen.text((x, y), text, fill=colour, font=self._large if large else self._small)
+
+    def paint(
+        self,
+        screen: Pixels,
+        stack: Pixels,
+        caption: str,
+        *,
+        score_of: Callable[[Scorer], float | None] | None = None,
+        alert: str = "",
+    ) -> Image.Image:
+        """By default, a trigger has a score only if the goals had need of it."""
+        machine, image = self._machine, self._backdrop.copy()
+        image.paste(_enlarged(luma(screen)), (_PAD, _PAD))
+        for i, frame in enumerate(stack):
+            image.paste(_enlarged(frame), (_PANEL + 83 * i, _PAD + _LINE))
+        self._write(image, _PANEL, 102, f"Goal: {machine.goal}", _FIRING, large=True)
+        if waiting := machine.active[1:]:
+            self._write(image, _PANEL, 125, "over " + ", ".join(waiting), _FAINT)
+        pen = ImageDraw.Draw(image)
+        for i, trigger in enumerate(self._triggers):
+            x, y = self._place(i)
+            score = (score_of or machine.last_score)(trigger.recogniser)
+            name = getattr(trigger.recogniser, "name", "recogniser")[:14]
+            if score is None:
+                self._write(image, x, y, name, _SKIPPED)
+                continue
+            firing = score >= trigger.threshold
+            self._write(image, x, y, name, _FIRING if firing else _INK)
+            pen.rectangle((x + 92, y + 3, x + 156, y + 10), fill=_TRACK)
+            if length := round(64 * score):
+                bar = (x + 92, y + 3, x + 92 + length, y + 10)
+                pen.rectangle(bar, fill=_FIRING if firing else _FAINT)
+        self._write(image, _PANEL, self._caption_top, caption, _INK)
+        if alert:
+            pen.rectangle((3, 3, 2 * _PAD + 316, 2 * _PAD + 284), outline=_FIRING, width=5)
+            self._write(image, _PANEL + 235, 102, alert, _FIRING, large=True)
+        image.putpalette(_PALETTE)
+        return image

@@ -1,0 +1,224 @@
+"""What the API's functions return. The attributes are the commands' JSON keys."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+Table = dict[str, Any]
+
+
+class Progress(NamedTuple):
+    """How far a job has got.
+
+    Attributes:
+        doing: What it is doing now.
+        done: The runs or decisions so far, or for ``teach``, the share from 0 to 1.
+        total: What ``done`` will come to, if that is known.
+        seconds_left: An estimate, if there is one.
+    """
+
+    doing: str
+    done: float = 0
+    total: float | None = None
+    seconds_left: float | None = None
+
+
+class Result(BaseModel):
+    """The base of every result."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def to_json(self) -> Table:
+        """What the command prints with ``--json``. Keys of work that was not done are left out."""
+        return self.model_dump(exclude_unset=True)
+
+
+class RunResult(Result):
+    """A batch of graded runs.
+
+    Attributes:
+        crossed: The runs that finished the last link.
+        interval: Wilson's 95% interval for the crossing rate.
+        standing: ``"certification"`` from 3,000 runs, and ``"screen"``, meaning preliminary, below.
+        links: For each link, its ``name``, how many ``reached`` it, and their ``median_decisions``.
+        goals: For each goal, how often it fired, was pre-empted, resumed and released, and where.
+        failures: The failed runs' seeds, grouped by class, map and goal.
+    """
+
+    runs: int
+    crossed: int
+    interval: tuple[float, float]
+    standing: Literal["screen", "certification"]
+    median_decisions: int | float
+    links: list[Table]
+    goals: dict[str, Table]
+    failures: list[Table]
+    student_sha256: str | None
+    out: str
+    film: str | None
+    timeline: str
+
+
+class CollectResult(Result):
+    """A corpus.
+
+    Attributes:
+        lost: The seeds that hung the emulator, or kept killing their worker.
+        maps: The rows on each map, if there is a label ``map``.
+        doors: The usual way from each map to each other.
+    """
+
+    decisions: int
+    episodes: int
+    lost: list[int]
+    maps: dict[str, int]
+    doors: list[Table]
+    driver: str
+    out: str
+
+
+class TrainSceneResult(Result):
+    """The verdict on a trigger. If the audit refused it, nothing was probed.
+
+    Attributes:
+        reasons: Why it was refused.
+        paste: Flags that would teach it the rows that fooled it.
+        probed: The probe's negative rows, on which ``false_fires`` were counted.
+        occurrences: The times that the scene came in the probe, of which it ``caught`` so many.
+        weights: The recogniser's path, if it shipped.
+        entry: The path of a goal file for it, if it shipped.
+        report: The path of the HTML report.
+    """
+
+    verdict: Literal["ship", "refuse"]
+    reasons: list[str]
+    warnings: list[str]
+    audit: list[Table]
+    paste: list[str]
+    threshold: float | None
+    false_fires: int | None
+    caught: int | None
+    release: Table | None
+    probed: int
+    occurrences: int
+    crop: str
+    positives: int
+    distinct_positives: int
+    patches: list[dict[Any, int]] = []
+    parameters: int | None = None
+    rows: int | None = None
+    distinct_negatives: int | None = None
+    false_fire_bound: float | None = None
+    loudest_negative: float | None = None
+    weakest_catch: float | None = None
+    confused_areas: dict[Any, int] = {}
+    sweep: list[Table] = []
+    areas: dict[Any, int] = {}
+    transitions: list[Table] = []
+    live: Table | None = None
+    mistakes: str | None = None
+    flags: Table
+    weights: str | None
+    entry: str | None
+    report: str
+
+
+class TeachResult(Result):
+    """A taught folder, and how its student did on new seeds.
+
+    Attributes:
+        verdict: ``"refuse"`` if anything that was asked for is missing.
+        redone: The stages that had to be worked on, rather than found finished.
+        student: The student's path, or None if nothing could be taught.
+        failed_link: The first link that the teacher could not finish, with a screenshot.
+        triggers: Each scene's and phrase's verdict and counts.
+        evaluation: The run folder of the evaluation.
+    """
+
+    verdict: Literal["ship", "refuse"]
+    out: str
+    redone: list[str]
+    caveat: str | None
+    student: str | None
+    failed_link: Table | None
+    check: Table
+    goals: list[str] = []
+    triggers: dict[str, Table] = {}
+    warnings: list[str] = []
+    runs: int | None = None
+    crossed: int | None = None
+    median_decisions: int | float | None = None
+    links: list[Table] = []
+    failures: list[Table] = []
+    evaluation: str | None = None
+
+
+class CheckResult(Result):
+    """Whether a profile fits a ROM.
+
+    Attributes:
+        checks: Each check's ``name``, ``result`` and ``detail``.
+        labels: Each label's first value, its range, and how many values it took.
+    """
+
+    ok: bool
+    game: str
+    caveat: str | None
+    checks: list[Table]
+    labels: dict[str, Table]
+    rom_sha1: str
+    profile_sha256: str | None
+    emulator: str
+    seed: int
+    versions: dict[str, str]
+    picture: str
+    report: str
+
+
+class CompareResult(Result):
+    """Two batches of runs, paired by seed.
+
+    Attributes:
+        gained: The seeds that the second crossed and the first did not.
+        p: By McNemar's exact test. The difference is ``proven`` if it is under 0.05.
+    """
+
+    pairs: int
+    unpaired: int
+    crossed: list[int]
+    gained: int
+    lost: int
+    p: float
+    difference: float
+    interval: tuple[float, float]
+    proven: bool
+    sentence: str
+
+
+class ReplayResult(Result):
+    """The film of one recorded run."""
+
+    seed: int
+    failure: Any
+    film: str
+    warnings: list[str]
+
+
+class MontageResult(Result):
+    """A picture of selected rows. ``earlier`` is where one that it replaced was moved."""
+
+    rows: int
+    montage: str | None
+    earlier: str | None
+
+
+class PlayResult(Result):
+    """A corpus from the keyboard. ``marked`` counts its marked stretches."""
+
+    decisions: int
+    episodes: int
+    marked: int
+    states: list[str]
+    out: str

@@ -1,0 +1,128 @@
+"""Who presses the buttons in a run or a recording."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gb_pixel_env.observation import BUTTONS, Info
+from gb_pixel_env.student import GoalRouter
+
+
+class Driver:
+    """The one way to choose an action. A policy, the teacher and a person each have an adapter.
+
+    Only a driver that sets ``reads_labels`` is shown them.
+    """
+
+    name: str
+    reads_labels = False
+    sha256: str | None = None  # of its weights file
+
+    def start(self, seed: int) -> None:
+        """An episode begins."""
+
+    def choose(self, observation: Any, info: Info) -> int | None:
+        """The next action, or None to end the episode."""
+        raise NotImplementedError
+
+    def pressed(self, button: int) -> None:
+        """Hear the button that was really pressed, which another driver may have changed."""
+
+    def notes(self) -> dict[str, int]:
+        """Labels of its own about its last choice, for a corpus."""
+        return {}
+
+
+class RandomDriver(Driver):
+    name = "random"
+
+    def start(self, seed: int) -> None:
+        self._rng = np.random.default_rng([seed, 1])  # the bare seed is the jitter's
+
+    def choose(self, observation: Any, info: Info) -> int:
+        return int(self._rng.integers(len(BUTTONS)))
+
+
+class ScriptedDriver(Driver):
+    """Those actions in turn, whatever it sees. Then it ends the episode."""
+
+    name = "replay"
+
+    def __init__(self, actions: Sequence[int]) -> None:
+        self._actions = actions
+
+    def start(self, seed: int) -> None:
+        self._left = iter(self._actions)
+
+    def choose(self, observation: Any, info: Info) -> int | None:
+        return next(self._left, None)
+
+
+class PolicyDriver(Driver):
+    """Anything with Stable-Baselines3's ``predict``, whose state it passes on."""
+
+    def __init__(self, policy: Any) -> None:
+        self._policy, self.name = policy, type(policy).__name__.lower()
+
+    def start(self, seed: int) -> None:
+        self._state: Any = None
+
+    def choose(self, observation: Any, info: Info) -> int:
+        action, self._state = self._policy.predict(observation, self._state)
+        return int(action)
+
+
+class SeededDriver(PolicyDriver):
+    """A student or a checkpoint, and others for some of the goals. Each gets the run's seed."""
+
+    def __init__(self, main: Any, by_goal: Mapping[str, Any], goals: Sequence[str]) -> None:
+        self._seeded = [main, *by_goal.values()]
+        super().__init__(GoalRouter(by_goal, goals=goals, otherwise=main) if by_goal else main)
+        self.sha256 = main.sha256
+        others = (f", {goal} by {it.sha256}" for goal, it in sorted(by_goal.items()))
+        self.name = type(main).__name__.lower() + "".join(others)
+
+    def start(self, seed: int) -> None:
+        for policy in self._seeded:
+            policy.seed = seed
+        super().start(seed)
+
+
+class NoisyDriver(Driver):
+    """Another driver, knocked off its way now and then by a burst of random buttons.
+
+    Args:
+        rate: The chance a decision that a burst starts, averaged over episodes. Each episode
+            draws its own, from none to twice this.
+    """
+
+    def __init__(self, driver: Driver, rate: float) -> None:
+        self._driver, self._rate = driver, rate
+        self.name, self.reads_labels, self.sha256 = driver.name, driver.reads_labels, driver.sha256
+
+    def start(self, seed: int) -> None:
+        self._driver.start(seed)
+        self._rng = np.random.default_rng([seed, 2])
+        self._chance = self._rng.uniform(0, 2 * self._rate)
+        self._left = self._button = 0
+
+    def choose(self, observation: Any, info: Info) -> int | None:
+        choice, rng = self._driver.choose(observation, info), self._rng
+        if not self._left:
+            if rng.random() >= self._chance:
+                return choice
+            self._left = rng.geometric(1 / 20 if rng.random() < 0.1 else 1 / 2)
+            self._button = int(rng.integers(len(BUTTONS)))
+        elif rng.random() < 0.4:  # mostly keep going, to get further than a random walk would
+            self._button = int(rng.integers(len(BUTTONS)))
+        self._left -= 1
+        return self._button
+
+    def pressed(self, button: int) -> None:
+        self._driver.pressed(button)
+
+    def notes(self) -> dict[str, int]:
+        return self._driver.notes()

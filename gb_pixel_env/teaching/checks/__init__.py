@@ -1,0 +1,1 @@
+"""Trying a profile against a ROM before anything is taught."""

@@ -1,0 +1,221 @@
+"""Trying a profile against a ROM."""
+
+from __future__ import annotations
+
+import itertools
+import platform
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gb_pixel_env.corpus import occurrences
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.evaluation.grader import already_passed
+from gb_pixel_env.files import write_whole
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.route_entries import FURTHEST
+from gb_pixel_env.network import Crop
+from gb_pixel_env.observation import BUTTONS, A
+from gb_pixel_env.recognisers import Phrase
+from gb_pixel_env.recognisers.training.scene import widened
+from gb_pixel_env.reports.crop_sheet import Card, crop_sheet
+from gb_pixel_env.rollout.drivers import ScriptedDriver
+from gb_pixel_env.rollout.loop import play
+from gb_pixel_env.teaching.checks.trial import START, TEXT, Trial, play_trial
+from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.teachers.atlas import ahead
+
+PICTURE = "check.png"
+ROM, FONT, LINKS = "ROM", "font", "links"
+OK, WARN, FAIL = "ok", "warn", "fail"
+_TRIAL, _PRODS = 1500, 60  # decisions
+_LEAST_WRAP = 16  # steps; a shorter jump is more likely a door
+_LIBRARIES = ("gb-pixel-env", "pyboy", "gymnasium", "numpy", "onnxruntime")
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    result: str
+    detail: str
+
+
+def check(game: GBPixelEnv, folder: Path, *, seed: int) -> dict[str, Any]:
+    """Returns the report, and leaves the picture and any font that it learnt in ``folder``."""
+    profile, plan = game.profile, Plan(game.profile)
+    scenes = {name: it.scene.positive for name, it in plan.scenes.items()}
+    trial = play_trial(game, scenes, seed=seed, decisions=_TRIAL)
+    checks = [
+        _identity(game),
+        _start(game, trial, seed),
+        *_labels(profile, trial),
+        *_position(profile, trial),
+        *_wrapping(profile, trial),
+        *_text(profile, plan, trial),
+        *_links(game, trial),
+    ]
+    write_whole(folder / PICTURE, crop_sheet(_cards(profile, plan, trial)))
+    if trial.font:
+        trial.font.save(folder / catalogue.FONT)
+    columns = {name: [it[name] for it in trial.labels] for name in profile.labels}
+    return {
+        "ok": all(it.result != FAIL for it in checks),
+        "game": profile.name,
+        "caveat": profile.caveat,
+        "checks": [vars(it) for it in checks],
+        "labels": {
+            name: {"first": its[0], "least": min(its), "most": max(its), "values": len(set(its))}
+            for name, its in columns.items()
+        },
+        "rom_sha1": game.rom.sha1,
+        "profile_sha256": profile.sha256,
+        "emulator": game.emulator.name,
+        "seed": seed,
+        "versions": {name: version(name) for name in _LIBRARIES}
+        | {"python": platform.python_version(), "system": platform.platform()},
+        "picture": str(folder / PICTURE),
+    }
+
+
+def _cards(profile: Profile, plan: Plan, trial: Trial) -> list[Card]:
+    start = trial.screens[START]
+    cards = [Card(START, start)]
+    if profile.text:
+        rows = [Crop(2 * row, 2 * row + 2) for row in profile.text.rows]
+        caption = f"text rows: {TEXT}" if trial.font else "text rows"
+        cards.append(Card(caption, trial.screens.get(TEXT, start), rows))
+    for name, (scene, _) in plan.scenes.items():
+        unmet = "" if name in trial.screens else " (not met, so drawn over the start)"
+        cards.append(
+            Card(f"{name}, {scene.crop}{unmet}", trial.screens.get(name, start), [scene.crop])
+        )
+    return cards
+
+
+def _identity(game: GBPixelEnv) -> Check:
+    rom = game.rom
+    facts = (
+        f"{rom.title!r}, {len(rom.data):,} bytes, {'colour' if rom.colour else 'grey'}, "
+        f"cartridge type {rom.kind:02X}, SHA-1 {rom.sha1}."
+    )
+    if game.profile.sha1:
+        return Check(ROM, OK, f"{facts} The profile expects that.")
+    return Check(ROM, WARN, f'{facts} To pin it, add: sha1 = ["{rom.sha1}"]')
+
+
+def _start(game: GBPixelEnv, trial: Trial, seed: int) -> Check:
+    name = "state" if game.from_state else "start script"
+    fix = f"See {PICTURE}, and lengthen or correct 'start'."
+    started = None if game.from_state else game.profile.started
+    if started and not started(trial.labels[0]):
+        found = ",".join(f"{it}={trial.labels[0][it]}" for it, *_ in started.comparisons)
+        return Check(name, FAIL, f"It should end at {started.text}, but ends at {found}. {fix}")
+    films = set()
+    for attempt in range(2):
+        buttons = np.random.default_rng(attempt).integers(len(BUTTONS), size=_PRODS).tolist()
+        moments = play(game, ScriptedDriver(buttons), seed, endless=True)
+        films.add(b"".join(it.observation[-1].tobytes() for it in moments))
+    if len(films) == 1:
+        return Check(name, FAIL, f"None of the six buttons does anything after it. {fix}")
+    return Check(name, OK, "The game answers to the six buttons after it.")
+
+
+def _labels(profile: Profile, trial: Trial) -> Iterator[Check]:
+    for rule in profile.sane:
+        if broken := next((it for it in trial.labels if not rule(it)), None):
+            found = ",".join(f"{name}={broken[name]}" for name, *_ in rule.comparisons)
+            yield Check("labels", FAIL, f"{rule.text} should always hold, unlike {found}.")
+            return
+    if profile.labels:
+        changed = sum(len({it[name] for it in trial.labels}) > 1 for name in profile.labels)
+        detail = f"{changed} of {len(profile.labels)} changed in {len(trial.labels):,} decisions."
+        yield Check(
+            "labels", OK if changed else WARN, detail + " Check the addresses." * (not changed)
+        )
+
+
+def _position(profile: Profile, trial: Trial) -> Iterator[Check]:
+    if (route := profile.route) is None:
+        return
+    cells: list[Any] = [tuple(it[name] for name in route.position) for it in trial.labels]
+    free = list(map(route.free, trial.labels))
+    steps = [
+        cells[i + 1] == ahead(cells[i], button)
+        for i, button in enumerate(trial.buttons[:-1])
+        if button < A and free[i] and cells[i] != cells[i + 1] and cells[i][0] == cells[i + 1][0]
+    ]
+    if not any(free):
+        yield Check("position", FAIL, f"The player was never free ({route.free.text}). Check it.")
+    elif not steps:
+        yield Check("position", FAIL, "Walking never changed x or y. Check their addresses.")
+    elif sum(steps) < 0.8 * len(steps):
+        fix = "Scale x and y to steps with a formula, or change 'hold' and 'release'."
+        yield Check("position", FAIL, f"Only {sum(steps)}/{len(steps)} moves were one step. {fix}")
+    else:
+        yield Check(
+            "position", OK, f"{sum(steps)}/{len(steps)} moves were one step the way pressed."
+        )
+
+
+def _wrapping(profile: Profile, trial: Trial) -> Iterator[Check]:
+    if (route := profile.route) is None:
+        return
+    area, *axes = route.position
+    for name in axes:
+        by_map = defaultdict(set)
+        for labels in filter(route.free, trial.labels):
+            by_map[labels[area]].add(labels[name])
+        if wrapped := next((it for it in by_map.items() if _wraps(sorted(it[1]))), None):
+            detail = (
+                f"On map {wrapped[0]}, {name} read from {min(wrapped[1])} to {max(wrapped[1])}, so "
+                "it seems to wrap below zero. Add signed = true to the label with its address."
+            )
+            yield Check(f"sign of {name}", WARN, detail)
+
+
+def _wraps(values: list[int]) -> bool:
+    """An unsigned -1 is all ones in binary, and far from the values on the other side of zero."""
+    top, gap = values[-1], max((b - a for a, b in itertools.pairwise(values)), default=0)
+    far = top > FURTHEST or (values[0] == 0 and gap > max(top // 2, _LEAST_WRAP))
+    return gap > FURTHEST or (top & (top + 1) == 0 and far)
+
+
+def _text(profile: Profile, plan: Plan, trial: Trial) -> Iterator[Check]:
+    if profile.text is None:
+        return
+    if trial.font is None:
+        detail = (
+            "The letters in memory never matched the screen, or none were printed. Check [text]."
+        )
+        yield Check(FONT, FAIL if plan.phrases else WARN, detail)
+        return
+    yield Check(FONT, OK, f"{len(trial.font.glyphs)} glyphs, read while the screen showed some.")
+    for words in plan.phrases:
+        tiles = profile.text.encode(words)
+        in_memory = np.array([any(tiles in row for row in rows) for rows in trial.printed])
+        on_screen = Phrase(words, trial.font).scores(np.array(trial.stacks)) > 0
+        printings = occurrences(in_memory)
+        seen = sum(bool(on_screen[start : end + 1].any()) for start, end in printings)
+        false = int((on_screen & ~widened(in_memory, 1)).sum())
+        detail = f"Seen in {seen}/{len(printings)} printings, and falsely on {false} rows."
+        result = WARN if false or seen < len(printings) else OK
+        yield Check(
+            f'"{words}"', result, detail if printings or false else "Spelt, but not printed yet."
+        )
+
+
+def _links(game: GBPixelEnv, trial: Trial) -> Iterator[Check]:
+    profile = game.profile
+    if profile.links and profile.route:
+        met = already_passed(profile.links, trial.labels[0]) if game.from_state else 0
+        for labels in trial.labels:
+            while met < len(profile.links) and profile.links[met].done(labels):
+                met += 1
+        finished = f"finished {met} of {len(profile.links)} in {len(trial.labels):,} decisions"
+        yield Check(LINKS, OK if met else WARN, f"The teacher {finished}, learning the walls.")

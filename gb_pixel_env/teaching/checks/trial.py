@@ -1,0 +1,73 @@
+"""A short game, by the teacher if there is one, in which a profile shows what it reads."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.games.labels import Labels
+from gb_pixel_env.observation import STACK, Pixels
+from gb_pixel_env.recognisers import Font
+from gb_pixel_env.rollout.drivers import Driver, RandomDriver
+from gb_pixel_env.rollout.loop import play
+from gb_pixel_env.selector import Selector
+from gb_pixel_env.teaching.checks.fonts import FontWatcher
+from gb_pixel_env.teaching.teachers.drivers import TeacherDriver
+from gb_pixel_env.teaching.teachers.route import Teacher
+
+START, TEXT = "after the start script", "the font was learnt here"
+_FONT_PATIENCE = 6  # times as long, while no font is learnt
+
+
+@dataclass
+class Trial:
+    """
+    Attributes:
+        screens: The screen and newest frame at the start, when the font was learnt, and when
+            each scene showed.
+        printed: The tiles of the text rows, on every row.
+    """
+
+    labels: list[Labels] = field(default_factory=list)
+    stacks: list[Pixels] = field(default_factory=list)
+    buttons: list[int] = field(default_factory=list)
+    printed: list[list[bytes]] = field(default_factory=list)
+    screens: dict[str, tuple[Pixels, Pixels]] = field(default_factory=dict)
+    font: Font | None = None
+
+
+def play_trial(
+    game: GBPixelEnv, scenes: Mapping[str, Selector], *, seed: int, decisions: int
+) -> Trial:
+    profile, trial = game.profile, Trial()
+    driver: Driver = TeacherDriver(Teacher(profile)) if profile.route else RandomDriver()
+    watcher = profile.text and FontWatcher(profile.text)
+    streaks, longest = Counter[str](), Counter[str]()
+    for decision, (stack, _, button) in enumerate(play(game, driver, seed, endless=True)):
+        if button is None or decision >= decisions * (
+            _FONT_PATIENCE if watcher and not trial.font else 1
+        ):
+            break
+        labels = game.read_labels()
+        trial.labels.append(labels)
+        trial.stacks.append(stack)
+        moments = [START]
+        if profile.text and watcher:
+            watcher.look(game.emulator)
+            trial.font = watcher.font
+            trial.printed.append([game.emulator.read(at, 20) for at in profile.text.row_addresses])
+            moments += [TEXT] * bool(trial.font)
+        for name, holds in scenes.items():
+            streaks[name] = streaks[name] + 1 if holds(labels) and np.ptp(stack[-1]) else 0
+            if longest[name] < streaks[name] <= STACK:  # a label can lead its picture
+                longest[name] = streaks[name]
+                trial.screens[name] = game.emulator.rgb(), stack[-1]
+        for moment in moments:
+            if moment not in trial.screens:
+                trial.screens[moment] = game.emulator.rgb(), stack[-1]
+        trial.buttons.append(button)
+    return trial

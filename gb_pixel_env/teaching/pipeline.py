@@ -1,0 +1,289 @@
+"""The whole way from a ROM and a profile to a student, its triggers and their goal file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from gb_pixel_env import interrupts
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.errors import BadInput, require
+from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
+from gb_pixel_env.evaluation.runs import KIND
+from gb_pixel_env.games.catalogue import ATLAS, FONT, STUDENT
+from gb_pixel_env.games.profile import links_until
+from gb_pixel_env.jobs.folders import claim_folder
+from gb_pixel_env.jobs.stages import Result, StageCache, digest
+from gb_pixel_env.models import LabelName
+from gb_pixel_env.rollout.collecting import collect
+from gb_pixel_env.teaching.checks import checking
+from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.efforts import EVALUATION_SEED, LESSON_SEED, CorpusSpec, Effort
+from gb_pixel_env.teaching.plan import Plan, recogniser_file, scene_name
+from gb_pixel_env.teaching.progress import DECISION, SCENE, SMALL, STEP, ProgressMeter, cost_of
+from gb_pixel_env.teaching.taught import Draft, publish
+from gb_pixel_env.teaching.teachers.survey import survey, try_route
+from gb_pixel_env.teaching.triggers import NOT_MET, REFUSE, SHIP, TOO_RARE, Triggers
+
+WORK = "work"
+FAILED_LINK = (
+    "The link {link!r} ({done}) failed: with seed {seed}, the teacher was still on the leg "
+    "{leg!r} after {decisions:,} decisions. {screenshot} shows where."
+)
+_CHECK, _WALK, _CLONE, _EVALUATE = "checking", "walking the route", "cloning", "evaluating"
+_SURVEY, _WALKS, _WALK_SEED = 100_000, 8, 90_000
+_SETTLED_BY_TEACHING = checking.ROM, checking.LINKS  # it pins the one, and walks the other
+_MEANING = ("positive", "hold", "stack", "first", "skip")  # the rest of a scene is how it is learnt
+
+
+class Pipeline:
+    """Building one checks all that can be checked at once. :meth:`teach` does the work.
+
+    Args:
+        student: Weights to keep, so that only the triggers are built.
+        listener: Hears what is going on, the share that is done, and the seconds left.
+        on_problem: Hears of each failed check, link or trigger, as soon as it is known.
+    """
+
+    def __init__(
+        self,
+        game: GBPixelEnv,
+        folder: Path,
+        effort: Effort,
+        *,
+        until: str | None = None,
+        student: Path | None = None,
+        seed: int = 0,
+        workers: int = 1,
+        listener: Callable[[str, float, float], None] = lambda *_: None,
+        on_problem: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        profile = game.profile
+        if profile.route is None or not profile.links:
+            raise BadInput(
+                f"The profile of {profile.name} needs links and a [route] to be taught. Find its "
+                "maps and doors with: gbpixel collect --driver explore"
+            )
+        self._plan, self._last_link = Plan(profile), until
+        self._game, self._folder, self._effort, self._kept = game, folder, effort, student
+        self._seed, self._workers, self._on_problem = seed, workers, on_problem
+        self._meter = ProgressMeter(listener)
+        self._stages = StageCache(folder / WORK, self._meter)
+        self._draft = Draft(game, self._plan, folder / WORK / "game", seed)
+        if until is not None:
+            links_until(profile.all_links, until)
+        require("torch", "Teaching", extra="train")
+
+    def teach(self) -> Result:
+        """Returns the report. Its ``verdict`` is to refuse if anything asked for is missing."""
+        for task in (_CHECK, _WALK, _EVALUATE):
+            self._meter.expect(task, SMALL)
+        self._forecast()
+        result: Result = {
+            "verdict": REFUSE,
+            "out": str(self._folder),
+            "redone": self._stages.redone,
+        }
+        result |= {"caveat": self._game.profile.caveat, "student": None, "failed_link": None}
+        result["check"] = self._check()
+        if not result["check"]["ok"]:
+            return result
+        for it in result["check"]["checks"]:
+            if it["result"] != checking.OK:
+                self._on_problem(f"The check of the {it['name']} says: {it['detail']}")
+        if failure := self._walk():
+            result["failed_link"], self._last_link = failure, failure["last_link"]
+            if self._last_link is None:
+                return result
+            only = f"Teaching goes on, but only as far as {self._last_link!r}."
+            self._on_problem(f"{FAILED_LINK.format(**failure)} {only}")
+            self._draft.end_at(self._last_link)
+        scenes, phrases = self._student_and_triggers()
+        warnings, earlier = self._warnings(scenes, phrases), self._folder / WORK / "earlier"
+        if replaced := publish(self._draft.files, self._folder, earlier):
+            warnings.append(f"The earlier {', '.join(replaced)} moved to {earlier}.")
+        excused = (*self._expected, NOT_MET)
+        whole = not failure and all(it["verdict"] in excused for it in scenes.values())
+        return result | {
+            "verdict": SHIP if whole else REFUSE,
+            "student": str(self._folder / STUDENT),
+            "goals": [goal.name for goal in self._draft.goals],
+            "triggers": scenes | phrases,
+            "warnings": warnings,
+            **self._evaluate(),
+        }
+
+    @property
+    def _expected(self) -> tuple[str, ...]:
+        """The verdicts that need no warning. A route that is cut short misses some scenes."""
+        return (SHIP, NOT_MET, TOO_RARE) if self._last_link else (SHIP,)
+
+    def _forecast(self) -> None:
+        effort, expect = self._effort, self._meter.expect
+        for play in (*effort.corpora, *effort.final_corpora, *effort.probes):
+            expect(_collecting(play), play.decisions * DECISION * bool(self._plan.scenes))
+        for name in self._plan.scenes:
+            expect(f"trigger {name}", SCENE)
+            expect(f"final {name}", 3 * SCENE * bool(effort.probes))
+        expect(_CLONE, 0 if self._kept else cost_of(effort.rounds))
+
+    def _check(self) -> Result:
+        folder, report = self._stages.stage(
+            _CHECK,
+            self._draft.source_key,
+            lambda it: checking.check(self._game, it, seed=self._seed),
+        )
+        if (folder / FONT).exists():
+            self._draft.put({FONT: (folder / FONT).read_bytes()})
+        # The route may end before any text, so it can still be taught with no font.
+        failed = {it["name"] for it in report["checks"] if it["result"] == checking.FAIL}
+        ok, picture = failed <= {checking.FONT}, str(folder / checking.PICTURE)
+        checks = [it for it in report["checks"] if it["name"] not in _SETTLED_BY_TEACHING]
+        return {"ok": ok, "checks": checks, "picture": picture}
+
+    def _walk(self) -> Result | None:
+        """Returns the link that failed, if one did."""
+        draft = self._draft
+        draft.end_at(self._last_link)
+
+        def walk(folder: Path) -> Result:
+            if not (folder / ATLAS).exists():
+                with GBPixelEnv(game=draft.folder, emulator=self._game.emulator.name) as game:
+                    survey(game, seed=self._seed, decisions=_SURVEY).save(folder / ATLAS)
+            draft.put({ATLAS: (folder / ATLAS).read_bytes()})
+            seeds = range(first := self._seed + _WALK_SEED, first + _WALKS)
+            return try_route(draft.setup(NamedDriver("teacher")), seeds, folder, self._workers)
+
+        folder, result = self._stages.stage(_WALK, draft.key, walk)
+        draft.put({ATLAS: (folder / ATLAS).read_bytes()})
+        self._effort = self._effort.for_route(result["decisions"])
+        self._forecast()
+        failure: Result | None = result["failure"]
+        return failure and failure | {"screenshot": str(folder / failure["screenshot"])}
+
+    def _student_and_triggers(self) -> tuple[dict[str, Result], dict[str, Result]]:
+        """Lessons are played under pixel goals, so triggers come first. Returns their figures."""
+        draft, effort = self._draft, self._effort
+        triggers = self._triggers("trigger", effort.corpora, ())
+        first, scenes = triggers.scenes()
+        draft.adopt(first)
+        draft.put({STUDENT: (self._kept or self._clone()).read_bytes()})
+        if effort.probes:
+            triggers = self._triggers("final", effort.final_corpora, effort.probes)
+            weights, scenes = triggers.scenes()
+            draft.adopt({name: weights[name] for name in first if name in weights})
+        if FONT in draft.files:
+            return scenes, triggers.phrases(draft.phrase_labels, draft.folder / FONT)
+        no_font = {"verdict": REFUSE, "reasons": ["No font was learnt."], "page": None}
+        return scenes | {f'"{words}"': no_font for words in draft.phrase_labels}, {}
+
+    def _triggers(
+        self, title: str, corpora: Sequence[CorpusSpec], probes: Sequence[CorpusSpec]
+    ) -> Triggers:
+        key = digest(self._draft.key, self._draft.hash_of(STUDENT))
+        return Triggers(
+            self._stages, self._meter, self._draft.profile, self._plan, self._corpus, corpora,
+            self._effort.reserves, probes, key, title, self._seed, self._workers,
+            self._note_verdict,
+        )  # fmt: skip
+
+    def _note_verdict(self, name: str, result: Result) -> None:
+        if result["verdict"] not in self._expected:
+            page = f" See {result['page']}." if result.get("page") else ""
+            self._on_problem(
+                f"The trigger {name}: {result['verdict']}. {' '.join(result['reasons'])}{page}"
+            )
+
+    def _corpus(self, play: CorpusSpec) -> Path:
+        draft, task, by_student = self._draft, _collecting(play), play.driver.name == "student"
+
+        def record(folder: Path) -> Result:
+            self._meter.expect(task, play.decisions * DECISION)
+            corpus = collect(
+                draft.setup(play.driver, goals=by_student).open(),
+                folder,
+                decisions=play.decisions,
+                seed=self._seed + play.seed,
+                workers=self._workers,
+                on_progress=lambda done: self._meter.note(task, task, done * DECISION),
+            )
+            return {"decisions": corpus.decisions}
+
+        labels = draft.profile.label_dependencies(list(map(LabelName, draft.profile.labels)))
+        key = digest(draft.key, play, labels, by_student and draft.hash_of(STUDENT))
+        return self._stages.stage(task, key, record)[0]
+
+    def _clone(self) -> Path:
+        """It is kept when a trigger is only trained differently, since its goals mean the same."""
+        draft, effort, meter = self._draft, self._effort, self._meter
+        for play in effort.corpora:
+            meter.finish(_collecting(play))
+
+        def on_work(number: int, decisions: int, steps: int) -> None:
+            done = cost_of(effort.rounds[:number]) + decisions * DECISION + steps * STEP
+            doing = f"correcting, round {number}" if number else _CLONE
+            meter.note(_CLONE, f"{doing}: {'training' if steps else 'lessons'}", done)
+
+        def job(folder: Path) -> Result:
+            with interrupts.held():
+                from gb_pixel_env.teaching.cloning import clone  # which imports torch
+
+            rounds: list[str] = []
+            student = clone(
+                draft.folder, draft.folder, folder, effort.rounds, screen=effort.screen,
+                emulator=self._game.emulator.name, enough=effort.enough, workers=self._workers,
+                seed=self._seed + LESSON_SEED, report=rounds.append, on_work=on_work,
+            )  # fmt: skip
+            meter.finish(_CLONE)
+            return {"student": student.name, "rounds": rounds}
+
+        files = {it.recogniser for goal in draft.goals for it, _ in goal.walk() if it.recogniser}
+        scenes = [
+            [getattr(planned.scene, key) for key in _MEANING]
+            for name, planned in self._plan.scenes.items()
+            if name in map(scene_name, files)
+        ]
+        given = [draft.hash_of(recogniser_file(name)) for name in self._plan.given]
+        recipe = effort.rounds, effort.screen, effort.enough
+        key = digest(
+            draft.key, draft.goals, scenes, draft.profile.label_dependencies(scenes), given, recipe
+        )
+        folder, result = self._stages.stage(_CLONE, key, job)
+        return folder / str(result["student"])
+
+    def _evaluate(self) -> Result:
+        draft, runs = self._draft, self._effort.runs
+
+        def job(folder: Path) -> Result:
+            setup = draft.setup(NamedDriver("student"), goals=True, at=self._folder)
+            rollout, first = setup.open(), self._seed + EVALUATION_SEED
+            recipe = rollout.describe() | {"seed": first}
+            claim_folder(folder, KIND, recipe, *OUTPUTS, notes={"paths": setup.paths()})
+            return report_runs(
+                rollout, folder, range(first, first + runs), self._workers, film=True
+            )
+
+        files = {name: draft.hash_of(name) for name in draft.files}
+        folder, summary = self._stages.stage(_EVALUATE, digest(draft.key, files, runs), job)
+        keys = ("runs", "crossed", "median_decisions", "links", "failures")
+        return {key: summary[key] for key in keys} | {"evaluation": str(folder)}
+
+    def _warnings(self, scenes: dict[str, Result], phrases: dict[str, Result]) -> list[str]:
+        warnings = [
+            f"The trigger {name} was not built. {' '.join(it['reasons'])}"
+            for name, it in scenes.items()
+            if it["verdict"] not in self._expected
+        ]
+        warnings += [
+            f"The phrase {name} failed its probe, but is used. {' '.join(it['reasons'])}"
+            for name, it in phrases.items()
+            if it["verdict"] == REFUSE
+        ]
+        kept = {goal.name for goal in self._draft.goals}
+        if dropped := ", ".join(it.name for it in self._plan.all_goals if it.name not in kept):
+            warnings.append(f"These goals are left out, for want of a trigger: {dropped}.")
+        return warnings
+
+
+def _collecting(play: CorpusSpec) -> str:
+    return f"collecting {play.name}"

@@ -1,0 +1,1 @@
+"""Naming the right button from memory, in whatever state the game is."""

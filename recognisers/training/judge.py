@@ -1,0 +1,73 @@
+"""From a probe to the figures of a report, and the reasons to refuse."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gb_pixel_env.recognisers.training.probe import Probe
+from gb_pixel_env.recognisers.training.scene import Scene
+from gb_pixel_env.recognisers.training.sweep import Gap, sweep
+
+CONFIDENCE = 0.95
+
+
+def judge(scene: Scene, probe: Probe) -> tuple[dict[str, Any], list[str]]:
+    threshold, release = probe.recogniser.threshold, probe.recogniser.release
+    false_fires, probed = probe.false_fires(threshold), len(probe.negatives)
+    caught, occurrences = probe.caught(threshold), len(probe.peaks)
+    reasons = []
+    if false_fires > scene.tolerate_false_fires:
+        reasons.append(f"It fired falsely on {false_fires:,} of {probed:,} rows.")
+    if occurrences - caught > scene.tolerate_misses:
+        reasons.append(f"It missed {occurrences - caught:,} of {occurrences:,} occurrences.")
+    figures = {
+        "threshold": threshold,
+        "rows": sum(map(len, probe.scores)),
+        "false_fires": false_fires,
+        "probed": probed,
+        "distinct_negatives": probe.distinct_negatives,
+        "false_fire_bound": upper_bound(false_fires, probed),
+        "caught": caught,
+        "occurrences": occurrences,
+        **Gap.of(probe)._asdict(),
+        "confused_areas": probe.confused_areas(threshold),
+        "sweep": sweep(probe, threshold),
+    }
+    if release is not None:
+        under, patience = release
+        dropouts = probe.dropouts(threshold, under)
+        early, late = sum(n >= patience for n in dropouts), probe.late_releases(under, patience)
+        figures["release"] = {
+            "threshold": under,
+            "patience": patience,
+            "longest_dropout": max(dropouts, default=0),
+            "early": early,
+            "late": late,
+        }
+        if early:
+            reasons.append(f"Its latch let go {early} times inside the rows it must hold through.")
+        if late:
+            reasons.append(f"Its latch held on {late} times after those rows had ended.")
+    return figures, reasons
+
+
+def upper_bound(events: int, trials: int) -> float:
+    """The rate that the true one is under, with 95% confidence (Clopper and Pearson's).
+
+    It takes the trials as independent. Neighbouring rows are not, so read it as a best case.
+    """
+    if events >= trials:
+        return 1.0
+    counts = np.arange(events + 1)
+    ways = np.concatenate([[0], np.cumsum(np.log((trials - counts[:-1]) / counts[1:]))])
+    low, high = events / trials, 1.0
+    for _ in range(60):
+        rate = (low + high) / 2
+        logs = (
+            ways + counts * math.log(rate) + (trials - counts) * math.log1p(-min(rate, 1 - 1e-16))
+        )
+        low, high = (rate, high) if np.exp(logs).sum() > 1 - CONFIDENCE else (low, rate)
+    return high

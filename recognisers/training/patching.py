@@ -1,0 +1,83 @@
+"""Train simple, probe broad, patch narrow. This module needs torch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from gb_pixel_env.files import Arrays
+from gb_pixel_env.network import Weights
+from gb_pixel_env.recognisers.recogniser import Recogniser
+from gb_pixel_env.recognisers.training.probe import Probe
+from gb_pixel_env.recognisers.training.scene import Scene
+from gb_pixel_env.recognisers.training.splits import Splits
+from gb_pixel_env.recognisers.training.sweep import RELEASE_THRESHOLD, Gap, patience
+from gb_pixel_env.recognisers.training.train import Trainer
+
+PATCH_ROUNDS = 4
+PATCH_FROM, PATCH_LIMIT = 1e-4, 3000  # the score at which a negative is worth learning from
+WIDE_ENOUGH = 9.0  # a gap in log odds, such as 0.01 to 0.99, at which patching stops
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """``patches`` has, for each round of patching, the negatives added by area."""
+
+    header: dict[str, Any]
+    arrays: Arrays
+    separates: bool
+    used_validation: bool
+    patches: list[dict[int, int]]
+
+
+def learn(
+    scene: Scene, splits: Splits, *, seed: int, workers: int, on_stage: Callable[[str], None]
+) -> Learnt:
+    header: dict[str, Any] = {"name": scene.name, "crop": str(scene.crop)}
+    used_validation = any(rows.named.any() for rows in splits.validation)
+    trainer = Trainer(scene, splits.training, splits.validation if used_validation else [], seed)
+    rounds: list[tuple[Arrays, Probe]] = []
+    patches: list[dict[int, int]] = []
+    while True:
+        on_stage(f"patching, round {len(patches)}" if patches else "training")
+        steps, rate = (-(-2 * scene.steps // 3), 1e-3) if patches else (scene.steps, 2e-3)
+        arrays = trainer.train(steps, rate, workers)
+        candidate = Recogniser(Weights.create("recogniser", header, arrays))
+        patchable = Probe(candidate, splits.training, workers)
+        tuned = Probe(candidate, splits.tuning, workers)
+        if splits.validation and (used_validation or scene.patch):
+            validated = Probe(candidate, splits.validation, workers)
+            if not used_validation and not validated.faultless(Gap.of(patchable + tuned).threshold):
+                used_validation = True
+                rounds.clear()  # earlier rounds' gaps leave those out, so cannot be compared
+            if used_validation:
+                patchable += validated
+        rounds.append((arrays, seen := patchable + tuned))
+        # One round is always worth it: the first saw only a sample of the negatives.
+        settled = patches and Gap.of(seen).width >= WIDE_ENOUGH
+        if not scene.patch or settled or len(patches) == PATCH_ROUNDS:
+            break
+        if patches:  # a confusion that survived a round may show only in the tuning episodes
+            patchable = seen
+        # Only true negatives, so that patching an area cannot add the scene itself.
+        trainer.patches.add(stack for _, stack in patchable.loudest(PATCH_FROM, PATCH_LIMIT))
+        trainer.misses.add(x for peak, x in patchable.weakest(100) if peak < 1 - PATCH_FROM)
+        patches.append(patchable.confused_areas(PATCH_FROM))
+
+    arrays, seen = max(rounds, key=lambda entry: Gap.of(entry[1]).width)
+    header["threshold"] = threshold = _threshold(scene, seen)
+    if scene.latch:
+        release = min(RELEASE_THRESHOLD, threshold)
+        dropouts = seen.dropouts(threshold, release)
+        header["release"] = {"threshold": release, "patience": patience(dropouts)}
+    return Learnt(header, arrays, Gap.of(seen).width > 0, used_validation, patches)
+
+
+def _threshold(scene: Scene, probe: Probe) -> float:
+    """Where no threshold is perfect, spend the tolerances on the worst rows of each side."""
+    if (gap := Gap.of(probe)).width > 0:
+        return gap.threshold
+    negatives, peaks = sorted(probe.negatives, reverse=True), sorted(probe.peaks)
+    loudest = negatives[min(scene.tolerate_false_fires, len(negatives) - 1)]
+    return Gap(loudest, peaks[min(scene.tolerate_misses, len(peaks) - 1)]).threshold

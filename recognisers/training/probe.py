@@ -1,0 +1,136 @@
+"""Running a recogniser over whole episodes of real play."""
+
+from __future__ import annotations
+
+import functools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from gb_pixel_env.corpus import occurrences
+from gb_pixel_env.observation import Pixels
+from gb_pixel_env.recognisers.phrase import Phrase
+from gb_pixel_env.recognisers.recogniser import Recogniser, Scores
+from gb_pixel_env.recognisers.training.pictures import Keys, Scorer
+from gb_pixel_env.recognisers.training.scene import Rows
+
+
+class Probe:
+    """
+    Attributes:
+        scores: Each episode's score on every row; -1 where the gate is shut.
+    """
+
+    def __init__(
+        self, recogniser: Recogniser | Phrase, episodes: Sequence[Rows], workers: int
+    ) -> None:
+        scorer = Scorer(recogniser)
+
+        def score(group: range) -> list[tuple[Scores, Keys]]:
+            own = [episodes[i] for i in group]
+            return scorer.together((rows.episode.frames(), rows.open) for rows in own)
+
+        self.recogniser, self.episodes = recogniser, list(episodes)
+        groups = scorer.groups([len(rows.open) for rows in episodes])
+        with ThreadPoolExecutor(workers) as pool:  # inference releases the GIL
+            scored = [it for group in pool.map(score, groups) for it in group]
+        self.scores, self._keys = [it[0] for it in scored], [it[1] for it in scored]
+
+    def __iter__(self) -> Iterator[tuple[Rows, Scores]]:
+        return zip(self.episodes, self.scores, strict=True)
+
+    def __add__(self, other: Probe) -> Probe:
+        both = object.__new__(Probe)
+        both.recogniser = self.recogniser
+        both.episodes, both.scores = self.episodes + other.episodes, self.scores + other.scores
+        both._keys = self._keys + other._keys
+        return both
+
+    @functools.cached_property
+    def negatives(self) -> Scores:
+        """The score of every negative row."""
+        return np.concatenate([scores[rows.negative] for rows, scores in self])
+
+    @functools.cached_property
+    def peaks(self) -> Scores:
+        """Each occurrence's best score. One fire catches it, so misses count by occurrence."""
+        return np.array([scores[window].max() for rows, scores in self for window in rows.windows])
+
+    @property
+    def distinct_negatives(self) -> int:
+        negative = np.concatenate([rows.negative for rows in self.episodes])
+        return len(np.unique(np.concatenate(self._keys)[negative]))
+
+    def false_fires(self, threshold: float) -> int:
+        return int((self.negatives >= threshold).sum())
+
+    def caught(self, threshold: float) -> int:
+        return int((self.peaks >= threshold).sum())
+
+    def faultless(self, threshold: float) -> bool:
+        return not self.false_fires(threshold) and bool((self.peaks >= threshold).all())
+
+    def confused_areas(self, threshold: float) -> dict[int, int]:
+        """False fires by the label ``map``, most first."""
+        counts: Counter[int] = Counter()
+        for rows, scores in self:
+            if rows.areas is not None:
+                counts.update(rows.areas[rows.negative & (scores >= threshold)].tolist())
+        return dict(counts.most_common())
+
+    def loudest(self, least: float, most: int) -> list[tuple[float, Pixels]]:
+        """Up to ``most`` different negatives that score ``least`` or more, loudest first."""
+        scores = np.concatenate([np.where(rows.negative, its, -1) for rows, its in self])
+        places = np.flatnonzero(scores >= least)
+        # In the order of their hashes, so that pictures with one score come from all over.
+        places = places[np.unique(np.concatenate(self._keys)[places], return_index=True)[1]]
+        return self._pictures(places[np.argsort(-scores[places], kind="stable")[:most]], scores)
+
+    def weakest(self, most: int) -> list[tuple[float, Pixels]]:
+        """The best row of each of the ``most`` weakest occurrences, weakest first."""
+        scores = np.concatenate(self.scores)
+        best = np.array(
+            [
+                start + window.start + its[window].argmax()
+                for start, (rows, its) in zip(self._starts(), self, strict=False)
+                for window in rows.windows
+            ],
+            int,
+        )
+        return self._pictures(best[np.argsort(scores[best], kind="stable")[:most]], scores)
+
+    def dropouts(self, fire: float, release: float) -> list[int]:
+        """The length of each run under ``release``, in held rows, after the latch has fired."""
+        lengths = []
+        for rows, scores in self:
+            for start, end in occurrences(rows.held):
+                fired = np.flatnonzero(scores[start:end] >= fire)
+                if len(fired):
+                    quiet = scores[start + fired[0] : end] < release
+                    lengths += [last - first for first, last in occurrences(quiet)]
+        return lengths
+
+    def late_releases(self, release: float, patience: int) -> int:
+        """Holds after which the first ``patience`` negative rows would not let the latch go."""
+        late = 0
+        for rows, scores in self:
+            for _, end in occurrences(rows.held):
+                after = scores[end:][rows.negative[end:]][:patience]
+                late += bool((after >= release).any())
+        return late
+
+    def _starts(self) -> Keys:
+        return np.cumsum([0, *map(len, self.scores)])
+
+    def _pictures(self, places: Keys, scores: Scores) -> list[tuple[float, Pixels]]:
+        """The stacks at places that count rows across all the episodes."""
+        starts = self._starts()
+        found: dict[int, Pixels] = {}
+        owners = np.searchsorted(starts, places, side="right") - 1
+        for owner in np.unique(owners):
+            own = places[owners == owner]
+            stacks = self.episodes[owner].episode.observations()[own - starts[owner]]
+            found.update(zip(own, stacks, strict=True))
+        return [(float(scores[place]), found[place]) for place in places]

@@ -1,0 +1,118 @@
+"""Fitting a recogniser to piles of pictures. This module needs torch."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import torch
+
+from gb_pixel_env.corpus import occurrences
+from gb_pixel_env.corpus.select import Mask
+from gb_pixel_env.files import Arrays
+from gb_pixel_env.network import Crop
+from gb_pixel_env.network.torch_network import TorchNetwork, fit
+from gb_pixel_env.observation import STACK, Pixels
+from gb_pixel_env.recognisers.training.pictures import blank
+from gb_pixel_env.recognisers.training.sample import draw
+from gb_pixel_env.recognisers.training.scene import NEARBY, Rows, Scene, widened
+
+PILE_LIMIT = 12_000  # rows drawn for each pile, so that memory does not grow with the corpus
+BATCH_PER_SIDE, SHARES = 48, 2
+FALSE_HISTORIES = 0.3
+
+
+class Pile:
+    """Distinct cropped stacks, so that a picture that lingers weighs no more than a brief one."""
+
+    def __init__(self, crop: Crop) -> None:
+        self._crop = crop
+        self._pictures: dict[bytes, None] = {}
+
+    def __len__(self) -> int:
+        return len(self._pictures)
+
+    def add(self, stacks: Iterable[Pixels]) -> None:
+        self._pictures.update((self._crop(stack).tobytes(), None) for stack in stacks)
+
+    def array(self) -> Pixels:
+        pixels = np.frombuffer(b"".join(self._pictures), np.uint8)
+        return pixels.reshape(-1, STACK, *self._crop.size)
+
+
+class Trainer:
+    """Draws evenly from each pile on a side.
+
+    ``patches`` takes the negatives that fooled it, and ``misses`` the positives that it was unsure
+    of. Of ``validation``, it learns only the rows that ``Scene.negatives`` names.
+    """
+
+    def __init__(
+        self, scene: Scene, episodes: list[Rows], validation: list[Rows], seed: int
+    ) -> None:
+        self._rng = np.random.default_rng(seed)
+        self._newest_only = scene.stack == "newest"
+        self._network = TorchNetwork(scene.crop, 2, seed=seed)
+        positives, held, nearby, anywhere, named = piles = [Pile(scene.crop) for _ in range(5)]
+        self.patches, self.misses = Pile(scene.crop), Pile(scene.crop)
+        self._sides = ((nearby, anywhere, named, self.patches), (positives, held, self.misses))
+        masks = (
+            lambda rows: rows.positive,
+            _held_after_the_scene,
+            lambda rows: rows.negative & widened(rows.positive | rows.held, NEARBY),
+            lambda rows: rows.negative,
+        )
+        samples = draw(episodes, [(mask, PILE_LIMIT) for mask in masks], seed)
+        samples += draw(episodes + validation, [(lambda rows: rows.named, PILE_LIMIT)], seed)
+        samples[1] = samples[1][~blank(samples[1].stacks[:, -1])]  # blank belongs to no scene
+        for pile, sample in zip(piles, samples, strict=True):
+            pile.add(sample.stacks)
+        self._outside = Pile(scene.crop)
+        if scene.gate is not None and not self._newest_only:
+            self._outside.add(
+                draw(episodes, [(lambda rows: ~rows.open, PILE_LIMIT)], seed)[0].stacks
+            )
+
+    def train(self, steps: int, rate: float, workers: int) -> Arrays:
+        """Carry on from the last call, and return the weights."""
+        sides = [[pile.array() for pile in side if len(pile)] for side in self._sides]
+        outside = self._outside.array()
+
+        def loss(pixels: torch.Tensor, answers: torch.Tensor) -> torch.Tensor:
+            return torch.nn.functional.cross_entropy(self._network(pixels), answers) / SHARES
+
+        def shares() -> list[Callable[[], torch.Tensor]]:
+            drawn = [
+                (pile[self._rng.integers(len(pile), size=BATCH_PER_SIDE // len(piles))], answer)
+                for answer, piles in enumerate(sides)
+                for pile in piles
+            ]
+            batch = np.concatenate([stacks for stacks, _ in drawn])
+            if self._newest_only:  # or it learns the scene's timing, and misses a slower showing
+                swapped = self._rng.random(len(batch)) < FALSE_HISTORIES
+                batch[swapped, :-1] = self._rng.permutation(batch)[swapped, :-1]
+            answers = torch.tensor([answer for stacks, answer in drawn for _ in stacks])
+            if len(outside):  # when a gate has just opened, the older frames may show anything
+                rows = np.flatnonzero(self._rng.random(int((answers == 0).sum())) < FALSE_HISTORIES)
+                older, others = (
+                    self._rng.integers(1, STACK),
+                    self._rng.integers(len(outside), size=len(rows)),
+                )
+                batch[rows, :older] = outside[others, :older]
+            pixels = torch.from_numpy(batch)
+            parts = zip(pixels.chunk(SHARES), answers.chunk(SHARES), strict=True)
+            return [functools.partial(loss, *part) for part in parts]
+
+        fit(self._network, shares, steps=steps, rate=rate, workers=workers)
+        return self._network.to_arrays()
+
+
+def _held_after_the_scene(rows: Rows) -> Mask:
+    """Held rows before the scene itself may still show whatever came before it."""
+    clean = np.zeros_like(rows.held)
+    for start, end in occurrences(rows.held):
+        shown = np.flatnonzero(rows.positive[start:end])
+        if len(shown):
+            clean[start + shown[0] : end] = True
+    return clean

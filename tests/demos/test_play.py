@@ -1,0 +1,146 @@
+"""A real window under Xvfb, with real key presses from xdotool."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from PIL import ImageGrab
+
+from gb_pixel_env.corpus import Corpus, occurrences
+from gb_pixel_env.recognisers import Recogniser
+from helpers import LODGE, ROM, Walk, command, frames_of, gbpixel, thicket, write
+
+KEYS = "Up Down Left Right x z".split()
+
+
+@pytest.fixture(scope="module")
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("Xvfb and xdotool are not installed.")
+    line = "Xvfb -displayfd 1 -screen 0 700x460x24 -nolisten tcp -noreset".split()
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        yield f":{int(server.stdout.readline())}"
+        server.terminate()
+
+
+class Desk:
+    def __init__(self, display, *arguments):
+        self.display, self.variables = display, os.environ | {"DISPLAY": display}
+        self.variables.pop("SDL_VIDEODRIVER", None)
+        self.until(lambda picture: not amber(picture))
+        self.process = subprocess.Popen(
+            command("play", *arguments, "--json"), env=self.variables, stdout=subprocess.PIPE
+        )
+        self.until(amber)
+
+    def do(self, *arguments):
+        subprocess.run(["xdotool", *arguments], env=self.variables, check=True, timeout=60)
+
+    def type(self, keys):
+        self.do("key", "--delay", "8", *keys)  # any faster, and SDL takes it for auto-repeat
+
+    def until(self, shows):
+        for _ in range(300):
+            if shows(picture := np.array(ImageGrab.grab(xdisplay=self.display))):
+                return picture
+            time.sleep(0.1)
+        raise AssertionError("the window never showed it")
+
+    def leave(self):
+        self.type(["Escape"])
+        return json.loads(self.process.communicate(timeout=120)[0])
+
+
+def amber(picture):
+    return (picture == (255, 190, 60)).all(axis=2).sum()
+
+
+def test_keys_play_at_the_consoles_speed_and_the_corpus_replays(display, tmp_path):
+    desk = Desk(display, "--out", tmp_path)
+    before = desk.until(amber)
+
+    desk.type(["Up", "m"])
+    desk.until(lambda picture: amber(picture) > amber(before) + 3000)  # the mark's frame
+    desk.do("keydown", "Right", "sleep", "1.3", "keyup", "Right")
+    desk.type(["m", "z", "s"])
+    result = desk.leave()
+
+    (episode,) = Corpus(tmp_path)
+    buttons, marks = episode.buttons.tolist(), episode.labels()["mark"].tolist()
+    assert buttons[:3] == [0, 3, 3] and buttons[-1] == 5
+    assert marks == [0, *[1] * (len(buttons) - 2), 0, 0]
+    assert (frames_of(thicket(), 0, buttons) == episode.observations()).all()
+    resumed = thicket(state=result["states"][0], jitter=False).reset(seed=0)[0]
+    assert (resumed[-1] == episode.frames()[-1]).all()
+
+
+def test_start_gets_past_a_title_with_no_profile_and_ctrl_c_keeps_the_play(display, tmp_path):
+    rom = tmp_path / "unknown.gb"
+    rom.write_bytes(ROM.read_bytes()[:-1] + b"\0")
+    desk = Desk(display, rom, "--speed", 0, "--out", tmp_path / "c")
+    before = desk.until(amber)
+
+    desk.type([*"z" * 9, "Return", *"z" * 6, "m"])
+    desk.until(lambda picture: amber(picture) > amber(before) + 3000)
+    desk.process.send_signal(signal.SIGINT)
+    desk.process.communicate(timeout=60)
+
+    title, loft = Corpus(tmp_path / "c")
+    assert [(len(it.buttons), it.midway, it.label_names) for it in (title, loft)] == [
+        (9, False, ("mark",)),
+        (6, True, ("mark",)),
+    ]
+    assert (title.frames()[-1] != loft.frames()[-1]).mean() > 0.3
+
+
+def test_a_trigger_from_key_marks_alone_holds_in_new_live_play(display, tmp_path):
+    """The keys come from a twin of each game, whose labels stand in for a player's eyes."""
+    game = write(tmp_path / "g.toml", f'format = 1\nrom = "{ROM}"\nstart = "200 start:120"')
+
+    def outing(seed):
+        """To the lodge's question and past it, with some fumbling."""
+        walk, rng = Walk(seed), np.random.default_rng(seed)
+        while not walk.labels["has_tuft"] or walk.labels["busy"]:
+            button = int(rng.integers(6)) if rng.random() < 0.15 else walk.advice[0]
+            yield walk.observation, walk.labels["map"] == LODGE and walk.labels["menu"] == 4, button
+            walk.press(button)
+
+    desk = Desk(display, game, "--speed", 0, "--out", tmp_path / "c")
+    for seed in range(15):
+        keys, marked = [], False
+        for _, asked, button in outing(seed):
+            keys += [*["m"] * (asked != marked), KEYS[button]]
+            marked = asked
+        desk.type([*keys, "r"])
+    played = desk.leave()
+    flags = "--positive-select", "mark=1", "--stack", "newest", "--margin", 1, "--steps", 400
+    code, result, _ = gbpixel(
+        "trainscene", "asked", "--corpus", tmp_path / "c", *flags, "--out", tmp_path
+    )
+
+    assert (code, Corpus(tmp_path / "c").label_names, played["marked"] >= 15) == (0, ["mark"], True)
+    trigger, false_fires, rows, caught = Recogniser.load(result["weights"]), 0, 0, []
+    for seed in range(1_000_000, 1_000_030):
+        fired, asked = np.array(
+            [(trigger(it) >= trigger.threshold, ask) for it, ask, _ in outing(seed)]
+        ).T
+        false_fires, rows = false_fires + (fired & ~asked).sum(), rows + (~asked).sum()
+        caught += [fired[start:end].any() for start, end in occurrences(asked)]
+    print(f"{played}: {false_fires}/{rows} false fires, {sum(caught)}/{len(caught)} caught")
+    assert false_fires == 0 and sum(caught) == len(caught) >= 30
+
+
+def test_with_no_display_it_says_so(tmp_path):
+    variables = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "SDL" not in k}
+
+    done = subprocess.run(
+        command("play"), env=variables, cwd=tmp_path, capture_output=True, text=True, timeout=60
+    )
+
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "There is no display" in done.stderr

@@ -1,0 +1,253 @@
+import json
+import shutil
+import signal
+import subprocess
+import time
+from dataclasses import replace
+
+import gymnasium as gym
+import pytest
+from PIL import Image
+
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.games.goals import GoalFile
+from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.student import Student
+from gb_pixel_env.teaching import efforts
+from gb_pixel_env.teaching.checks import checking
+from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.wrappers import load_goals
+from helpers import ROM, SHORT_TRIAL, THICKET, TINY_EFFORT, command, gbpixel, write
+
+# The way to the lodge, with one scene on it and one beyond it.
+PROFILE = """
+format = 1
+name = "a short walk"
+start = "200 start:120"
+budget = 90
+links = [
+  { name = "downstairs", done = "map=1" },
+  { name = "village", done = "map=2" },
+  { name = "lodge", done = "map=3" },
+  { name = "forest", done = "map=10" },
+]
+goals = [
+  { name = "outdoors", kind = "latch", priority = 1, when = { above = "village" } },
+  { name = "fight", kind = "latch", priority = 2, when = { above = "battle" } },
+]
+[scenes]
+village = { select = "map=2", first = 2, steps = 150, allow = ["place"] }
+battle = { select = "battle>0" }
+[labels]
+map = { address = 0xC104 }
+x = { address = 0xC105 }
+y = { address = 0xC106 }
+busy = { address = 0xC108 }
+battle = { address = 0xC10B }
+[route]
+free = "busy=0"
+maps = [0, 1]
+doors = [{ from = [2, 15, 12], press = "up", to = [3, 4, 8] }]
+legs = [{ name = "to the lodge", when = "map>=0", to = [3] }]
+"""
+SMALL_BATCH = "import gb_pixel_env.teaching.cloning as it; it.BATCH = 64"
+
+
+@pytest.fixture(autouse=True)
+def tiny_effort(monkeypatch):
+    monkeypatch.setitem(efforts.EFFORTS, "quick", efforts.EFFORTS["quick"])
+    monkeypatch.setattr(checking, "_TRIAL", 100)
+    exec(TINY_EFFORT, {})
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    """It is taught from an empty folder with no --out, and killed twice on the way."""
+    home = tmp_path_factory.mktemp("my gämes")
+    line = command(
+        "teach",
+        write(home / "g.toml", PROFILE),
+        "--rom",
+        ROM,
+        "--json",
+        "--workers",
+        1,
+        before=f"{TINY_EFFORT}{SHORT_TRIAL}\n{SMALL_BATCH}",
+    )
+    folder, kept = home / "taught" / "a-short-walk", {}
+    for sign, how in (
+        ("collecting*/episode-000009*", signal.SIGKILL),
+        ("cloning*/student-0*", signal.SIGINT),
+    ):
+        with subprocess.Popen(line, cwd=home, stderr=subprocess.DEVNULL) as process:
+            while not any(folder.glob(f"work/{sign}")) and process.poll() is None:
+                time.sleep(0.02)
+            process.send_signal(how)
+        assert process.returncode in (-9, 130) and not (folder / "student.npz").exists()
+        kept |= {it: it.stat().st_mtime_ns for it in folder.glob("work/[ct]*/**/*.npz")}
+    done = subprocess.run(line, cwd=home, capture_output=True, text=True)
+    assert {path: path.stat().st_mtime_ns for path in kept} == kept
+    return folder, done
+
+
+def again(taught, tmp_path, profile, *flags):
+    folder = shutil.copytree(taught[0], tmp_path / "copy")
+    game = write(tmp_path / "g.toml", profile)
+    return folder, *gbpixel("teach", game, "--rom", ROM, "--out", folder, *flags)[:2]
+
+
+def test_it_resumes_and_reports_its_progress(taught):
+    result = json.loads(taught[1].stdout)
+
+    assert result["redone"] == ["cloning", "evaluating"]
+    assert "correcting, round 1: training (about" in taught[1].stderr
+
+
+def test_a_failed_link_is_named_and_the_rest_is_still_taught(taught):
+    (folder, done), result = taught, json.loads(taught[1].stdout)
+    failure = result["failed_link"]
+
+    assert (done.returncode, failure["link"], failure["last_link"]) == (3, "forest", "lodge")
+    assert (failure["labels"]["map"], failure["leg"]) == (3, "to the lodge")
+    with Image.open(folder.parent.parent / failure["screenshot"]) as screenshot:
+        assert screenshot.size == (480, 432)
+    assert [it["verdict"] for it in result["triggers"].values()] == ["ship", "not met"]
+    assert result["goals"] == ["outdoors"] and result["crossed"] >= 5
+    assert result["warnings"] == ["These goals are left out, for want of a trigger: fight."]
+    assert {it["result"] for it in result["check"]["checks"]} == {"ok"}
+
+
+def test_a_failed_link_and_a_refused_trigger_are_told_before_the_long_work(taught, tmp_path):
+    twins = PROFILE.replace('{ select = "battle>0" }', '{ select = "map=1,x=7", stack = "newest" }')
+    folder = shutil.copytree(taught[0], tmp_path / "copy")
+    game = write(tmp_path / "g.toml", twins)
+
+    lines = gbpixel("teach", game, "--rom", ROM, "--out", folder)[2].splitlines()
+
+    def first(words):
+        return next(i for i, line in enumerate(lines) if words in line)
+
+    assert first("The link 'forest'") < first("The trigger battle: refuse") < first("evaluating")
+
+
+def test_run_and_gym_make_take_the_folder_wherever_it_is_moved(taught, tmp_path):
+    folder = shutil.copytree(taught[0], tmp_path / "moved", ignore=shutil.ignore_patterns("work"))
+    text = (folder / "game.toml").read_text().replace(str(THICKET), "/on/another/machine")
+    write(folder / "game.toml", text)
+
+    _, result, _ = gbpixel("run", folder, "--runs", 4, "--no-film", "--out", tmp_path / "runs")
+    env = gym.make("GBPixel/Cartridge-v0", game=folder, goals=folder)
+
+    assert result["crossed"] >= 3
+    assert [it["name"] for it in result["links"]] == ["downstairs", "village", "lodge"]
+    assert result["goals"]["outdoors"]["fired"] >= 3
+    assert env.observation_space["goal"].n == len(Student.load(folder).goals) == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "redone"),
+    [
+        ("format = 1", "format = 1  # a comment", []),
+        ("[route]", "hp = { address = 0xC110 }\n[route]", ["checking", "evaluating"]),
+        ("steps = 150", "steps = 120", ["checking", "trigger village", "evaluating"]),
+    ],
+)
+def test_a_change_redoes_only_what_it_affects(taught, tmp_path, old, new, redone):
+    folder, _, result = again(taught, tmp_path, PROFILE.replace(old, new))
+
+    assert result["redone"] == redone
+    assert (folder / "student.npz").read_bytes() == (taught[0] / "student.npz").read_bytes()
+
+
+def test_an_effort_with_probes_builds_the_triggers_again_and_keeps_the_student(taught, tmp_path):
+    tiny = efforts.EFFORTS["quick"]
+    probes = (efforts.CorpusSpec("probe", efforts.NamedDriver("student", stray=0.02), 900, 7000),)
+    efforts.EFFORTS["quick"] = replace(tiny, final_corpora=tiny.corpora, probes=probes)
+
+    folder, _, result = again(taught, tmp_path, PROFILE)
+
+    assert result["redone"] == ["final village", "collecting probe", "final battle", "evaluating"]
+    assert result["triggers"]["village"]["occurrences"] >= 10
+    assert Recogniser.load(folder / "village.npz").weights.header["recipe"]["probe"] is not None
+    assert (folder / "student.npz").read_bytes() == (taught[0] / "student.npz").read_bytes()
+
+
+def test_until_stops_on_purpose_and_an_edited_file_is_kept(taught, tmp_path):
+    source = shutil.copytree(taught[0], tmp_path / "edited")
+    write(source / "goals.toml", "format = 1  # mine")
+
+    folder, code, result = again([source], tmp_path, PROFILE, "--until", "lodge")
+
+    assert (code, result["failed_link"], "cloning" in result["redone"]) == (0, None, False)
+    assert "goals.toml moved to" in result["warnings"][-1]
+    assert [it.read_text() for it in folder.glob("work/earlier/*goals.toml")] == [
+        "format = 1  # mine"
+    ]
+
+
+def test_what_cannot_be_taught_is_said_at_once(tmp_path):
+    mine = write(tmp_path / "mine" / "game.toml", PROFILE)
+    bare = write(tmp_path / "bare.toml", "format = 1")
+    stuck = write(tmp_path / "stuck.toml", PROFILE.replace("budget", 'started = "map=1"\nbudget'))
+
+    for flags, message in [
+        ([mine, "--out", mine.parent], "already holds game.toml"),
+        ([mine, "--until", "loge", "--out", tmp_path / "a"], "Did you mean 'lodge'"),
+        ([bare, "--out", tmp_path / "a"], "needs links and a [route]"),
+    ]:
+        code, _, errors = gbpixel("teach", *flags, "--rom", ROM)
+        assert code == 2 and message in errors
+    code, result, _ = gbpixel("teach", stuck, "--rom", ROM, "--out", tmp_path / "b")
+    assert (code, result["check"]["ok"], result["student"]) == (3, False, None)
+    assert mine.read_text() == PROFILE and not (tmp_path / "a").exists()
+
+
+def test_with_every_scene_the_goal_file_is_the_shipped_one(tmp_path):
+    plan = Plan(load_profile("thicket"))
+    shutil.copytree(THICKET, tmp_path, dirs_exist_ok=True)
+
+    file = GoalFile(format=1, font="font.json", goals=plan.goals(plan.scenes))
+    write(tmp_path / "goals.toml", file.dumps())
+
+    ours, shipped = (
+        [it.outline() for it in load_goals(source)] for source in (tmp_path, "thicket")
+    )
+    assert ours == shipped
+
+
+def test_a_goal_that_has_lost_its_trigger_takes_those_that_need_it_along():
+    plan = Plan(load_profile("thicket"))
+
+    goals = {goal.name: goal.content() for goal in plan.goals(["text-box", "forest-entry"])}
+
+    assert list(goals)[5:] == ["forest", "talk", "decline", "back"]
+    assert plan.goals(["battle", "forest-entry"], font=False) == []
+    assert goals["forest"]["until"] == {"any": [{"says": "Everything"}, {"says": "mended"}]}
+    assert goals["forest"]["when"]["all"][1]["gate"] == {"blank": 4}
+
+
+def test_the_full_effort_builds_the_scenes_as_the_shipped_ones_were():
+    for name, planned in Plan(GBPixelEnv(game="thicket").profile).scenes.items():
+        recipe = Recogniser.load(THICKET / f"{name}.npz").weights.header["recipe"]
+        flags = json.loads(json.dumps(planned.scene.flags()))
+        gate = planned.gate and Recogniser.load(THICKET / f"{planned.gate}.npz").sha256
+        # A recipe with no steps is from when every scene trained for 1,200.
+        assert flags | {"gate": gate} == {"steps": 1200} | {
+            key: value
+            for key, value in recipe.items()
+            if key not in ("seed", "corpus", "probe", "extra")
+        }
+
+
+def test_quick_is_sized_to_the_route_and_full_is_not(monkeypatch):
+    monkeypatch.undo()
+    quick, full = efforts.EFFORTS["quick"], efforts.EFFORTS["full"]
+
+    assert [quick.for_route(n).rounds[0].steps for n in (20, 300, 1000, 9000)] == [
+        300,
+        1500,
+        3000,
+        6000,
+    ]
+    assert full.for_route(20) == full

@@ -1,0 +1,124 @@
+"""The commands as Python functions."""
+
+import argparse
+import ast
+import inspect
+import json
+from pathlib import Path
+
+import pytest
+
+from gb_pixel_env import BadInput, api, cli
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.evaluation.runs import read_records
+from gb_pixel_env.rollout import loop
+from helpers import ROOT, THICKET, gbpixel
+
+(COMMANDS,) = (
+    it.choices for it in cli.make_parser()._actions if isinstance(it, argparse._SubParsersAction)
+)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_flag_is_a_keyword_with_the_same_default(name):
+    parameters = inspect.signature(getattr(api, name)).parameters
+    unused = {"help", "json", *["workers"] * (name in ("check", "play"))}
+
+    for flag in (it for it in COMMANDS[name]._actions if it.dest not in unused):
+        ours = parameters[flag.dest].default
+        if ours is not inspect.Parameter.empty and flag.dest != "game":
+            assert (ours or None) == (flag.default or None), flag.dest
+
+
+def test_a_result_has_the_json_keys_as_attributes_and_nothing_is_printed(tmp_path, capsys):
+    heard = []
+
+    result = api.run(runs=2, budget=12, no_film=True, out=tmp_path, on_progress=heard.append)
+
+    assert capsys.readouterr() == ("", "")
+    printed = gbpixel("run", "--runs", 2, "--budget", 12, "--no-film", "--out", tmp_path)[1]
+    assert json.loads(json.dumps({key: getattr(result, key) for key in printed})) == printed
+    assert (result.runs, result.crossed, result.links[0]["reached"]) == (2, 0, 2)
+    assert [(it.done, it.total) for it in heard] == [(1, 2), (2, 2)]
+
+
+def test_paths_and_lists_may_be_given_as_python_has_them(played, tmp_path):
+    student = THICKET / "student.npz"
+    flags = {"runs": 1, "budget": 5, "no_film": True, "policy": student}
+    api.run(THICKET, drive={"duel": student}, out=tmp_path / "a", **flags)
+    api.run(str(THICKET), drive=f"duel={student}", out=str(tmp_path / "b"), **flags)
+
+    result = api.trainscene(
+        "healed", corpus=played, positive_select="says_mended=1", phrase="mended", stack="newest",
+        margin=1, ignore_select="battle>0", out=tmp_path,
+    )  # fmt: skip
+
+    assert read_records(tmp_path / "a") == read_records(tmp_path / "b")
+    assert (result.verdict, result.false_fires, result.flags["ignore"]) == ("ship", 0, ["battle>0"])
+    assert api.compare(tmp_path / "a", tmp_path / "b").pairs == 1
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: api.run(runs=0), "runs must be a whole number, 1 or more"),
+        (lambda: api.run(seed="3"), "seed must be a whole number"),
+        (lambda: api.run(workers=0), "workers must be"),
+        (lambda: api.run(drive=["duel"]), "needs GOAL=FILE"),
+        (lambda: api.collect(driver="teecher"), "Did you mean 'teacher'"),
+        (lambda: api.collect(stray=3), "a chance from 0 to 0.5"),
+        (lambda: api.teach(effort="ful"), "Did you mean 'full'"),
+        (lambda: api.trainscene("a", corpus=[], positive_select="a=1"), "names no folder"),
+        (lambda: api.trainscene("a", corpus=".", positive_select="a=1", margin=-1), "'margin'"),
+    ],
+)
+def test_bad_arguments_are_bad_input_and_leave_no_folder(call, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    with pytest.raises(BadInput, match=message):
+        call()
+
+    assert not any(tmp_path.iterdir())
+
+
+def test_collect_records_what_run_plays(tmp_path):
+    api.run(runs=1, budget=30, no_film=True, out=tmp_path / "r")
+
+    result = api.collect(driver="student", stray=0, budget=30, decisions=30, out=tmp_path / "c")
+
+    (episode,), (record,) = Corpus(result.out), read_records(tmp_path / "r")
+    assert "".join(map(str, episode.buttons)) == record["buttons"]
+
+
+def sources():
+    folders = (ROOT / it for it in ("gb_pixel_env", "recognisers", "wrappers"))
+    return {path.resolve() for folder in folders for path in folder.rglob("*.py")}
+
+
+def test_only_the_play_loop_and_wrappers_step_an_environment():
+    def steps_one(call):
+        target = ast.unparse(call.func) if isinstance(call, ast.Call) else ""
+        owner, _, method = target.rpartition(".")
+        return (
+            method == "step" and owner != "self.env" and owner.endswith(("env", "game", "grader"))
+        )
+
+    steppers = {it for it in sources() if any(map(steps_one, ast.walk(ast.parse(it.read_text()))))}
+
+    assert steppers == {Path(loop.__file__).resolve()}
+
+
+def test_each_folders_first_docstring_line_names_its_job():
+    folders = {path.parent for path in sources()}
+    lines = [ast.get_docstring(ast.parse((it / "__init__.py").read_text())) for it in folders]
+
+    assert len({it.splitlines()[0] for it in lines}) == len(folders) > 15
+    assert all(it.splitlines()[0].endswith(".") for it in lines)
+
+
+def test_the_experiments_import_only_public_names():
+    for path in (ROOT / "experiments").glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("gb_pixel_env"):
+                public = {*__import__(node.module, fromlist=["_"]).__all__, "api"}
+                assert {it.name for it in node.names} <= public, path.name
