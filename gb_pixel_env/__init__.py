@@ -8,10 +8,12 @@ from gb_pixel_env import interrupts
 
 interrupts.guard_start_up()  # before the slow imports
 
+from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput, MissingExtra
 from gb_pixel_env.registration import register_environments
 from gb_pixel_env.snapshots import Snapshot, restore, snapshot
+from gb_pixel_env.starts import save_start
 
-__all__ = ["BadInput", "MissingExtra", "Snapshot", "restore", "snapshot"]
+__all__ = ["BadInput", "Controls", "MissingExtra", "Snapshot", "restore", "save_start", "snapshot"]
 
 register_environments()

@@ -26,12 +26,15 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gb_pixel_env.corpus import Corpus, Selector, occurrences
+from gb_pixel_env.corpus.export import export_minari
 from gb_pixel_env.corpus.folder import EPISODES
 from gb_pixel_env.corpus.origin import KIND as CORPUS
+from gb_pixel_env.corpus.origin import origin
 from gb_pixel_env.corpus.select import commonest_stacks
 from gb_pixel_env.demos.keyboard import MARK, KeyboardPlay, rules_to_watch
 from gb_pixel_env.discovery import explorer
@@ -39,6 +42,7 @@ from gb_pixel_env.discovery.doors import geography
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, chance, one_of, whole_number
 from gb_pixel_env.evaluation import comparing, replaying
+from gb_pixel_env.evaluation.hindsight import Hindsight
 from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
 from gb_pixel_env.evaluation.runs import KIND as RUN
 from gb_pixel_env.evaluation.setup import Setup
@@ -64,6 +68,7 @@ from gb_pixel_env.results import (
     CheckResult,
     CollectResult,
     CompareResult,
+    ExportResult,
     MontageResult,
     PlayResult,
     Progress,
@@ -74,16 +79,19 @@ from gb_pixel_env.results import (
 )
 from gb_pixel_env.rollout import collecting
 from gb_pixel_env.teaching.checks import checking
-from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.drivers import NamedDriver, guide
 from gb_pixel_env.teaching.efforts import EFFORTS
 from gb_pixel_env.teaching.pipeline import WORK, Pipeline
 from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.replay_policy import with_replay
 from gb_pixel_env.teaching.scene_job import SceneJob, font_of, game_of
+from gb_pixel_env.wrappers import GoalMachine, load_goals
 
 __all__ = [
     "CheckResult",
     "CollectResult",
     "CompareResult",
+    "ExportResult",
     "MontageResult",
     "PlayResult",
     "Progress",
@@ -94,6 +102,7 @@ __all__ = [
     "check",
     "collect",
     "compare",
+    "export",
     "montage",
     "play",
     "replay",
@@ -127,6 +136,8 @@ def run(
     policy: PathLike = "student",
     drive: Mapping[str, PathLike] | Iterable[str] = (),
     no_film: bool = False,
+    sticky: float | None = None,
+    start_at: str | None = None,
     seed: int = 0,
     workers: int | None = None,
     ray: str | None = None,
@@ -137,11 +148,14 @@ def run(
 
     Args:
         runs: How many to play. Run ``i`` has the seed ``seed + i``.
-        policy: ``"student"``, ``"teacher"``, ``"random"``, a student's file, or the ``.zip`` of
-            a Stable-Baselines3 model that you trust.
+        policy: ``"student"``, ``"teacher"`` or ``"random"``; a student's file; the ``.zip`` of a
+            Stable-Baselines3 or sb3-contrib model that you trust; ``"MODULE:CALLABLE"``; or for
+            one winning run's actions played blind, ``"replay"`` or a run folder.
         drive: The files of other policies to drive some goals: ``{"duel": "ppo.zip"}``, or
             ``["duel=ppo.zip"]``.
         no_film: Do not film a run.
+        sticky: The chance that the previous action is played again. By default, the profile's.
+        start_at: Begin each run just after this link.
     """
     seeds = range(seed := _seed(seed), seed + whole_number("runs", runs, least=1))
     driver = NamedDriver(os.fspath(policy), by_goal=_assignments(drive))
@@ -155,14 +169,19 @@ def run(
         goals=goals,
         budget=budget,
     )
-    rollout, crew = setup.open(), _workers(workers, ray)
+    setup = replace(
+        setup,
+        controls={"sticky": sticky},
+        start_at=None if start_at is None else (as_text(start_at), guide),
+    )
+    rollout, crew = with_replay(setup, driver).open(), _workers(workers, ray)
     recipe = rollout.describe() | {"seed": seed}
     folder = _path(out) or default_folder("runs", rollout.game.profile.name, RUN, recipe)
     claim_folder(folder, RUN, recipe, *OUTPUTS, notes={"paths": setup.paths()})
     with unfinished(folder):
         summary = report_runs(
             rollout, folder, seeds, crew, film=not no_film,
-            on_run=lambda it: on_progress(Progress(f"{it.crossed} crossed", it.runs, runs)),
+            on_run=lambda *now: on_progress(Progress(*now)),
         )  # fmt: skip
     return RunResult(**summary)
 
@@ -413,8 +432,40 @@ def replay(
     paths = {"game": game, "rom": rom, "goals": goals, "state": state}
     moved = {key: path for key, path in paths.items() if path}
     return ReplayResult(
-        **replaying.replay(Path(folder), seed, decisions, moved, Path(out or folder))
+        **replaying.replay(Path(folder), seed, decisions, moved, Path(out or folder), guide)
     )
+
+
+def export(
+    corpus: Paths,
+    *,
+    minari: str,
+    game: PathLike | None = None,
+    goals: PathLike | None = None,
+    on_progress: OnProgress = _ignore,
+) -> ExportResult:
+    """Write a corpus as a lossless Minari dataset, in Minari's own folder of datasets.
+
+    Args:
+        corpus: One or more corpus folders.
+        minari: The dataset's id, such as ``"mine/forest-v0"``.
+        game: For episodes that were recorded without their ending, the game whose links grade
+            them. By default, the corpus's own.
+        goals: For episodes that were played without goals, a goal file to work them out with, or
+            ``"none"``. By default, the game's own.
+    """
+    episodes = Corpus(*_listed(corpus))
+    found = origin(episodes, frozenset(catalogue.built_in()))
+    game = game_and_rom(game, None)[0] if game else found.game or catalogue.name_of(found.rom_sha1)
+    profile = load_profile(game)
+    source = None if goals == "none" else goals or profile.file(catalogue.GOALS)
+    machine = GoalMachine(load_goals(source)) if source else None
+    count, steps, folder = export_minari(
+        episodes, minari, goals=machine.goals if machine else (),
+        story_of=Hindsight(profile, machine),
+        on_episode=lambda done: on_progress(Progress("episodes", done, len(episodes))),
+    )  # fmt: skip
+    return ExportResult(episodes=count, steps=steps, minari=minari, out=str(folder))
 
 
 def montage(
@@ -459,7 +510,7 @@ def play(
     setup = Setup.of_command(
         game, NamedDriver("random"), own_goals=True, rom=rom, state=state, goals=goals
     )
-    with _open_game(game, rom, state, emulator) as opened:
+    with _open_game(game, rom, state, emulator, sticky=0) as opened:
         rules = rules_to_watch(setup.goals, _listed(watch))
         folder = _path(out) or unused_folder("corpora", opened.profile.name)
         earlier = [it.seed + 1 for it in Corpus.so_far(folder) if it.seed is not None]
@@ -485,12 +536,16 @@ def play(
 
 
 def _open_game(
-    game: PathLike | None, rom: PathLike | None, state: PathLike | None, emulator: str | None
+    game: PathLike | None,
+    rom: PathLike | None,
+    state: PathLike | None,
+    emulator: str | None,
+    **options: Any,
 ) -> GBPixelEnv:
     """A profile's caveat comes with any complaint, since it may be the cause."""
     game, rom = game_and_rom(game, rom)
     try:
-        return GBPixelEnv(game=game, rom=rom, state=state, emulator=emulator)
+        return GBPixelEnv(game=game, rom=rom, state=state, emulator=emulator, **options)
     except BadInput as error:
         caveat = load_profile(game).caveat
         raise BadInput(f"{error} {caveat}") if caveat else error from None

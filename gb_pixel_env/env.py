@@ -2,32 +2,45 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import gymnasium as gym
 import numpy as np
 
+from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, action_space
 from gb_pixel_env.emulators import EmulatorFactory, load_rom, open_emulator
 from gb_pixel_env.emulators.states import read_state, write_state
-from gb_pixel_env.errors import BadInput, choices, whole_number
+from gb_pixel_env.errors import BadInput, one_of, whole_number
 from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.profile import Profile, load_profile
-from gb_pixel_env.games.script import Press
-from gb_pixel_env.observation import BUTTONS, SHAPE, STACK, Info, Pixels, pool
+from gb_pixel_env.observation import FRAME_BYTES, SHAPE, STACK, Info, Pixels, pool
+from gb_pixel_env.selector import Selector
+from gb_pixel_env.starts import Start
 
 # Eight rounds of 16 waits by 4 holds allow 2**48 timings, so seeds all but never share one.
 _JITTER_ROUNDS, _LONGEST_WAIT, _LONGEST_HOLD = 8, 16, 4
+_MOST_DELAY = 3  # frames that each of a start's first decisions may last longer
+MOST_STATES = 10_000
+# SDL's codes, which pygame shares, for the keys of gbpixel play.
+_KEYS = {"up": 0x40000052, "down": 0x40000051, "left": 0x40000050, "right": 0x4000004F}
+_KEYS |= {"a": ord("x"), "b": ord("z"), "start": ord("\r"), "select": ord("\b")}
+_EPISODE = ("_stack", "_decisions", "_delays", "_labels", "last_action")
 _last_boot: tuple[object, bytes] = None, b""
+
+Jitter = bool | Literal["presses", "waits"]
+StartSource = PathLike | Callable[[], Start]
+States = StartSource | Sequence[StartSource]
 
 
 class GBPixelEnv(gym.Env[Pixels, Any]):
-    """A Game Boy that shows four stacked 36×40 grey frames and takes one of six buttons.
+    """A Game Boy that shows four stacked 36×40 grey frames and takes one of a few actions.
 
     The reward is always 0.0 and no episode terminates.
 
@@ -36,15 +49,23 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         rom: A ``.gb`` or ``.gbc`` file, or a zip of one. Without it, the profile's own ROM,
             or the file with the profile's hash in the folder ``$GBPIXEL_ROMS``.
         budget: Decisions until the episode is truncated. Defaults to the profile's.
-        state: A state file to start from, instead of a cold boot.
+        state: A state or a start to begin from, instead of a cold boot. Of a list, each reset
+            draws one by its seed.
         emulator: A back end's name, or a callable from a ``Rom`` to an ``Emulator``. By default
             PyBoy, unless only Gambatte plays the ROM.
         labels: Whether ``info["labels"]`` holds the profile's labels, read from memory.
         jitter: Whether seeded waits and harmless presses make each seed differ. From a state it
-            only waits, since a press could close a saved dialogue, unless it is ``"presses"``.
+            only waits, since a press could close a saved dialogue. ``"presses"`` and ``"waits"``
+            force either.
+        actions, hold, release, sticky: The ``Controls``. Each defaults to the profile's.
+        lost: A selector on which a grader ends the episode. Defaults to the profile's.
+
+    Attributes:
+        start: What this episode began from, or None after a cold boot.
+        last_action: The action that the console last got, which stickiness may have chosen.
     """
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
 
     def __init__(
         self,
@@ -52,55 +73,90 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         game: PathLike | None = None,
         rom: PathLike | None = None,
         budget: int | None = None,
-        state: PathLike | None = None,
+        state: States | None = None,
         emulator: str | EmulatorFactory | None = None,
         labels: bool = False,
-        jitter: bool | Literal["presses"] = True,
+        jitter: Jitter = True,
         render_mode: str | None = None,
+        actions: Sequence[str] | None = None,
+        hold: int | None = None,
+        release: int | None = None,
+        sticky: float | None = None,
+        lost: str | None = None,
     ) -> None:
-        modes = self.metadata["render_modes"]
-        if render_mode is not None and render_mode not in modes:
-            raise BadInput(
-                f"There is no render mode {render_mode!r}. {choices(render_mode, modes)}"
-            )
+        if render_mode is not None:
+            one_of("render mode", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode
-        self.observation_space = gym.spaces.Box(0, 255, SHAPE, np.uint8)
-        self.action_space = gym.spaces.Discrete(len(BUTTONS))
         self.profile = profile = load_profile(game)
+        self.controls = controls = profile.controls.replace(
+            actions=actions, hold=hold, release=release, sticky=sticky
+        )
+        # A whole number, since gymnasium.utils.play takes no other.
+        self.metadata = {
+            **self.metadata,
+            "render_fps": max(1, round(FRAMES_A_SECOND / controls.frames)),
+        }
+        self.observation_space = gym.spaces.Box(0, 255, SHAPE, np.uint8)
+        self.action_space = action_space(controls)
+        self.lost = profile.lost if lost is None else Selector.parse(lost, profile.labels)
         self.budget = profile.budget if budget is None else whole_number("budget", budget, least=1)
         self.rom = load_rom(rom or _own_rom(profile), profile.sha1, profile.name)
         self._back_end, self.emulator = emulator, open_emulator(emulator, self.rom)
-        self.from_state = profile.state if state is None else Path(state).expanduser()
-        self._start = (
-            read_state(self.from_state, self.emulator, self.rom) if self.from_state else None
+        self._has_loaded = False
+        sources = _listed(profile.state if state is None else state)
+        self.state_files = [it for it in sources if isinstance(it, Path)]
+        self._starts = list(map(self._opened, sources))
+        self.start: Start | None = None
+        self._booted: bytes | None = None
+        self.jitter = (
+            one_of("jitter", jitter, ("presses", "waits")) if isinstance(jitter, str) else jitter
         )
         self._with_labels = labels
-        self._jitter = jitter
-        self._only_waits = bool(self.from_state) and jitter != "presses"
-        self._presses = [Press(button, profile.hold, profile.release) for button in BUTTONS]
+        self._buttons = [None if it == NONE else it for it in controls.actions]
         self._reader = LabelReader(profile.labels)
         self._labels: Labels | None = None
         self._stack: bytes | None = None
-        self._decisions = 0
+        self._decisions = self._delays = 0
+        self.last_action: int | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Pixels, Info]:
+        """``options`` may have a ``"state"``, to begin this one episode from."""
+        for key in options or ():
+            one_of("reset option", key, ["state"])
+        starts = _listed((options or {}).get("state")) or self._starts
         super().reset(seed=seed)
-        if self._start is None:
-            self._start = self._boot()
-        self.emulator.load(self._start)
-        if self._jitter:
-            self._stir()
+        drawn = int(self.np_random.integers(len(starts))) if len(starts) > 1 else 0
+        start = self._opened(starts[drawn]) if starts else None
+        self.start = start() if callable(start) else start
+        self._decisions, self._delays, self.last_action = 0, 0, None
         self._reader.reset()
-        self._decisions = 0
-        self._stack = pool(self.emulator.grey()).tobytes() * STACK
+        machine = self.start.machine if self.start else self._boot()
+        self.emulator.load(machine)
+        if self.start and self.start.stack is not None:
+            self._stack = self._go_on(self.start.stack, self.start.progress)
+        else:
+            self._stir()
+            self._wait()
+            self._stack = pool(self.emulator.grey()).tobytes() * STACK
         return _observation(self._stack), self._next_info()
 
     def step(self, action: Any) -> tuple[Pixels, float, bool, bool, Info]:
         if self._stack is None:
             raise gym.error.ResetNeeded("Call reset() before step().")
-        self.emulator.press(*self._presses[_button_index(action)])
+        controls, index = self.controls, self._action_index(action)
+        if (
+            controls.sticky
+            and self.np_random.random() < controls.sticky
+            and self.last_action is not None
+        ):
+            index = self.last_action
+        hold, release, self.last_action = controls.hold, controls.release, index
+        if self._decisions < self._delays:
+            delay = int(self.np_random.integers(_MOST_DELAY + 1))
+            hold, release = (hold, release + delay) if release else (hold + delay, 0)
+        self.emulator.press(self._buttons[index], hold, release)
         frame = pool(self.emulator.grey()).tobytes()
         self._stack = self._stack[len(frame) :] + frame
         self._decisions += 1
@@ -114,10 +170,15 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
 
     def advance(self, button: str, each_frame: Callable[[], None] | None = None) -> Pixels:
         """A decision for a person: any of the console's buttons, and a call after each frame."""
-        older = self.observation[1:].tobytes()
-        self.emulator.press(button, self.profile.hold, self.profile.release, each_frame)
+        older, held = self.observation[1:].tobytes(), None if button == NONE else button
+        self.emulator.press(held, self.controls.hold, self.controls.release, each_frame)
         self._stack, self._labels = older + pool(self.emulator.grey()).tobytes(), None
         return self.observation
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
+        """For ``gymnasium.utils.play``: the arrows, X for A, Z for B, Enter and Backspace."""
+        chords = ((i, it.split("&")) for i, it in enumerate(self._buttons) if it)
+        return {tuple(sorted(_KEYS[name] for name in held)): i for i, held in chords}
 
     def render(self) -> Any:
         return None if self.render_mode is None else self.emulator.rgb()
@@ -138,6 +199,22 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         """Write the emulator's state to a file that ``state=`` opens."""
         write_state(Path(path), self.emulator, self.rom)
 
+    def write_start(self, path: Path, start: Start) -> None:
+        write_state(path, self.emulator, self.rom, start)
+
+    def note_start(self) -> dict[str, Any]:
+        """What the labels remember, for :func:`gb_pixel_env.save_start`."""
+        if not self.started:
+            raise gym.error.ResetNeeded("Call reset() before saving a start.")
+        self.read_labels()
+        last = None if self.last_action is None else self.controls.actions[self.last_action]
+        return {"labels": list(map(dict, self._reader.past)), "action": last}
+
+    @property
+    def from_state(self) -> Path | None:
+        """The state file that episodes begin from, or the first of several."""
+        return self.state_files[0] if self.state_files else None
+
     @property
     def observation(self) -> Pixels:
         """The last observation again, as after restoring a snapshot."""
@@ -150,57 +227,121 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         return self._stack is not None
 
     def describe_state(self) -> Any:
-        return f"ROM {self.rom.sha1}", f"emulator {self.emulator.name}"
+        return (
+            f"ROM {self.rom.sha1}",
+            f"emulator {self.emulator.name}",
+            f"{self.controls}, sticky {self.controls.sticky}",
+        )
 
     def describe_jitter(self) -> dict[str, Any]:
         """How the jitter differs from the plain one, for the records of runs and stages."""
-        waits = {"jitter": "waits"} if self._only_waits else {}
+        waits = {"jitter": "waits"} if self._only_waits(bool(self.from_state)) else {}
         return waits | ({"wait": self.profile.wait} if self.profile.wait else {})
 
     def get_state(self) -> Any:
         """All that the episode's future depends on, for :func:`gb_pixel_env.snapshot`."""
         if not self.started:
             raise gym.error.ResetNeeded("Call reset() before taking a snapshot.")
-        ours = self._stack, self._decisions, self._labels, self._reader.past
+        ours = [getattr(self, name) for name in _EPISODE], self._reader.past
         return self.emulator.save(), copy.deepcopy(ours), self.np_random.bit_generator.state
 
     def set_state(self, state: Any) -> None:
         machine, ours, self.np_random.bit_generator.state = state
         self.emulator.load(machine)
-        self._stack, self._decisions, self._labels, self._reader.past = copy.deepcopy(ours)
+        values, self._reader.past = copy.deepcopy(ours)
+        vars(self).update(zip(_EPISODE, values, strict=True))
 
     def __getstate__(self) -> dict[str, Any]:
         """An emulator cannot be copied, so a copy opens its own and loads this one's state."""
-        return {**vars(self), "emulator": self.emulator.save() if self.started else None}
+        machine = self.emulator.save() if self.started else None
+        return {**vars(self), "emulator": machine, "_reader": self._reader.past}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
+        self._reader = LabelReader(self.profile.labels)
+        self._reader.past = attributes["_reader"]
         self.emulator = open_emulator(self._back_end, self.rom)
         if self.started:
             self.emulator.load(attributes["emulator"])
 
+    def _opened(self, source: Any) -> Start | Callable[[], Start]:
+        self._has_loaded = True
+        return read_state(source, self.emulator, self.rom) if isinstance(source, Path) else source
+
     def _boot(self) -> bytes:
         """Cold boots are identical, so one serves every episode, and the next environments too."""
         global _last_boot
-        recipe, (known, state) = (self._back_end, self.rom.sha1, self.profile.start), _last_boot
-        if recipe != known or callable(self._back_end):
-            for press in self.profile.start:
-                self.emulator.press(*press)
-            _last_boot = recipe, (state := self.emulator.save())
-        return state
+        if self._booted is None:
+            recipe, (known, state) = (self._back_end, self.rom.sha1, self.profile.start), _last_boot
+            if recipe != known or callable(self._back_end):
+                if self._has_loaded:  # so it is no longer at power-on
+                    self.emulator.close()
+                    self.emulator = open_emulator(self._back_end, self.rom)
+                for press in self.profile.start:
+                    self.emulator.press(*press)
+                _last_boot = recipe, (state := self.emulator.save())
+            self._booted = state
+        return self._booted
+
+    def _go_on(self, stack: bytes, progress: dict[str, Any]) -> bytes:
+        """Take up a start, and return its stack.
+
+        Waiting here would skip frames that a trigger must see. So the seed's chance comes in
+        through the first decisions, each of which lasts a few frames more.
+        """
+        with contextlib.suppress(LookupError, TypeError, ValueError):  # saved under another profile
+            previous, scratch = progress["labels"]
+            self._reader.past = {it: int(previous[it]) for it in self.profile.labels}, dict(scratch)
+        if (last := progress.get("action")) in self.controls.actions:
+            self.last_action = self.controls.actions.index(last)
+        self._delays = _JITTER_ROUNDS if self.jitter else 0
+        if self._wait():
+            return stack[:-FRAME_BYTES] + pool(self.emulator.grey()).tobytes()
+        return stack
 
     def _next_info(self) -> Info:
         self._labels = None
         return {"labels": dict(self.read_labels())} if self._with_labels else {}
 
+    def _only_waits(self, from_a_state: bool) -> bool:
+        return self.jitter == "waits" or (from_a_state and self.jitter != "presses")
+
     def _stir(self) -> None:
-        harmless = self.profile.harmless or (None,)
-        for _ in range(_JITTER_ROUNDS):
+        harmless, only_waits = self.profile.harmless or (None,), self._only_waits(bool(self.start))
+        for _ in range(_JITTER_ROUNDS if self.jitter else 0):
             button = harmless[self.np_random.integers(len(harmless))]
             hold, wait = self.np_random.integers(1, [_LONGEST_HOLD + 1, _LONGEST_WAIT + 1])
-            self.emulator.press(None if self._only_waits else button, int(hold), int(wait))
-        if self.profile.wait and (frames := int(self.np_random.integers(self.profile.wait + 1))):
+            self.emulator.press(None if only_waits else button, int(hold), int(wait))
+
+    def _wait(self) -> int:
+        """The profile's wide wait. Returns its frames."""
+        longest = self.profile.wait if self.jitter else 0
+        if frames := longest and int(self.np_random.integers(longest + 1)):
             self.emulator.press(None, 0, frames)
+        return frames
+
+    def _action_index(self, action: Any) -> int:
+        count = len(self._buttons)
+        if type(action) is int and 0 <= action < count:
+            return action
+        if (value := np.asarray(action)).size == 1 and value.dtype.kind in "iu":
+            index: int = value.item()
+            if 0 <= index < count:
+                return index
+        names = ", ".join(self.controls.actions)
+        raise BadInput(f"The action {action!r} is no button. Use 0 to {count - 1}: {names}.")
+
+
+def _listed(states: Any) -> list[Path | Callable[[], Start]]:
+    if states is None:
+        return []
+    sources = list(states) if isinstance(states, list | tuple) else [states]
+    if not 1 <= len(sources) <= MOST_STATES:
+        raise BadInput(f"There are {len(sources):,} states. Give from 1 to {MOST_STATES:,}.")
+    for source in sources:
+        if not (callable(source) or isinstance(source, str | os.PathLike)):
+            raise BadInput(f"A state is given by its file's path, not by {source!r}.")
+    return [it if callable(it) else Path(it).expanduser() for it in sources]
 
 
 def _own_rom(profile: Profile) -> Path | None:
@@ -212,13 +353,3 @@ def _own_rom(profile: Profile) -> Path | None:
 
 def _observation(stack: bytes) -> Pixels:
     return np.ndarray(SHAPE, np.uint8, bytearray(stack))
-
-
-def _button_index(action: Any) -> int:
-    if type(action) is int and 0 <= action < len(BUTTONS):
-        return action
-    if (value := np.asarray(action)).size == 1 and value.dtype.kind in "iu":
-        index: int = value.item()
-        if 0 <= index < len(BUTTONS):
-            return index
-    raise BadInput(f"The action {action!r} is no button. Use 0 to 5: {', '.join(BUTTONS)}.")

@@ -38,13 +38,21 @@ def choices(given: object, known: Iterable[str]) -> str:
     return f"{hint}Choose from: {', '.join(names)}."
 
 
-def whole_number(name: str, value: object, *, least: int | None = None) -> int:
+def whole_number(
+    name: str, value: object, *, least: int | None = None, most: int | None = None
+) -> int:
     """``value`` as an int. NumPy's integers pass; booleans and floats do not."""
     if not isinstance(value, bool) and hasattr(value, "__index__"):
         number = int(value.__index__())
-        if least is None or number >= least:
+        if (least is None or number >= least) and (most is None or number <= most):
             return number
-    bound = "" if least is None else f", {least} or more"
+    bound = (
+        ""
+        if least is None
+        else f", {least} or more"
+        if most is None
+        else f" from {least} to {most}"
+    )
     raise BadInput(f"{name} must be a whole number{bound}, not {value!r}.")
 
 

@@ -40,6 +40,10 @@ class RunResult(Result):
 
     Attributes:
         crossed: The runs that finished the last link.
+        blind: How the shortest winning run's actions did on the other seeds, played without
+            looking: its ``runs``, and how many ``crossed``. None if no run won.
+        distinct_runs: How many different strings of actions the runs hold.
+        caveat: A sentence, if blind replay does about as well as the policy.
         interval: Wilson's 95% interval for the crossing rate.
         standing: ``"certification"`` from 3,000 runs, and ``"screen"``, meaning preliminary, below.
         links: For each link, its ``name``, how many ``reached`` it, and their ``median_decisions``.
@@ -49,6 +53,9 @@ class RunResult(Result):
 
     runs: int
     crossed: int
+    blind: dict[str, int] | None
+    distinct_runs: int
+    caveat: str | None
     interval: tuple[float, float]
     standing: Literal["screen", "certification"]
     median_decisions: int | float
@@ -149,6 +156,8 @@ class TeachResult(Result):
     warnings: list[str] = []
     runs: int | None = None
     crossed: int | None = None
+    blind: dict[str, int] | None = None
+    distinct_runs: int | None = None
     median_decisions: int | float | None = None
     links: list[Table] = []
     failures: list[Table] = []
@@ -204,6 +213,15 @@ class ReplayResult(Result):
     failure: Any
     film: str
     warnings: list[str]
+
+
+class ExportResult(Result):
+    """A Minari dataset. ``minari`` is its id, and ``out`` its folder."""
+
+    episodes: int
+    steps: int
+    minari: str
+    out: str
 
 
 class MontageResult(Result):

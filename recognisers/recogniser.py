@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.controls import Controls
 from gb_pixel_env.files import PathLike, damage
 from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo
@@ -24,6 +25,7 @@ class Recogniser:
     Attributes:
         threshold: The score at which it should fire, found by ``trainscene``.
         release: For a latch, the score to fall below and for how many decisions; else None.
+        controls: Those of the play that it learnt from, unless they were the defaults.
         sha256: Its file's hash. Goal wrappers score recognisers with one hash only once.
     """
 
@@ -38,6 +40,7 @@ class Recogniser:
             self.release = (
                 (float(release["threshold"]), int(release["patience"])) if release else None
             )
+            self.controls = Controls.stored_in(header) if "controls" in header else None
             if not 0 <= self.threshold <= 1:
                 raise ValueError("no probability")
         self.sha256 = weights.sha256

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from gb_pixel_env.evaluation.replaying import film_run
-from gb_pixel_env.evaluation.runs import read_records
+from gb_pixel_env.evaluation.runs import actions_of, read_records
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.teaching.drivers import NamedDriver
 
@@ -27,7 +27,7 @@ def main() -> None:
     shown = {fired[goal] + i for goal, (early, late) in CUTS.items() for i in range(-early, late)}
     rollout = Setup("thicket", NamedDriver("student"), goals="thicket").open()
     path = Path(__file__).parent.parent / "docs" / "film.gif"
-    film_run(rollout, record["seed"], record["buttons"], path, shown=shown)
+    film_run(rollout, record["seed"], actions_of(record), path, shown=shown)
 
 
 if __name__ == "__main__":

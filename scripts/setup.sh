@@ -58,6 +58,6 @@ install_for_development() {
   # Only the modules that get used are compiled, once: the tests start hundreds of processes.
   unset PYTHONDONTWRITEBYTECODE
   pip_install torch --no-compile torch==2.13.0
-  pip_install development --no-compile --editable ".[train,cluster,dev,docs,atari-test]"
+  pip_install development --no-compile --editable ".[train,cluster,minari,dev,docs,atari-test]"
   [ -z "$apt" ] || wait "$apt"
 }

@@ -37,10 +37,10 @@ def test_selectors(text):
 
 
 @settings(max_examples=400)
-@given(near("a", "UP", "start", ":", "+", "*", " ", "\n", "9", "²", "İ"))
+@given(near("a", "UP", "start", ":", "+", "=", "&", "none", "*", " ", "\n", "9", "²", "İ"))
 def test_start_scripts(text):
     with contextlib.suppress(BadInput):
-        assert all(press.idle >= 1 for press in parse_script(text))
+        assert all(press.hold + press.idle >= 1 for press in parse_script(text))
 
 
 @settings(max_examples=400)

@@ -1,5 +1,6 @@
 """Goals that switch on the observation alone."""
 
+from gb_pixel_env.wrappers.adapters import ArrayInfo, OneHotGoal
 from gb_pixel_env.wrappers.conditions import (
     Above,
     AllOf,
@@ -22,6 +23,7 @@ __all__ = [
     "Above",
     "AllOf",
     "AnyOf",
+    "ArrayInfo",
     "Autopilot",
     "Below",
     "Blank",
@@ -35,6 +37,7 @@ __all__ = [
     "Holding",
     "Latch",
     "Not",
+    "OneHotGoal",
     "Rule",
     "Says",
     "Trigger",

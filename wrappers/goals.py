@@ -8,10 +8,13 @@ from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
+from gb_pixel_env.controls import controls_of
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike
-from gb_pixel_env.goal_index import goal_indices, goal_space
+from gb_pixel_env.goal_index import Legend
 from gb_pixel_env.observation import Info
+from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.starts import progress_at_start
 from gb_pixel_env.wrappers.conditions import Condition
 from gb_pixel_env.wrappers.goal_file import load_goals
 from gb_pixel_env.wrappers.machine import GoalMachine, Rule
@@ -25,7 +28,7 @@ def _layers(env: Env) -> Iterator[Env]:
         env = env.env
 
 
-class _Watcher(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+class Watcher(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Passes each observation and its info, the reset's included, through :meth:`_watch`."""
 
     def reset(
@@ -42,12 +45,15 @@ class _Watcher(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs)
         raise NotImplementedError
 
 
-class _GoalWrapper(_Watcher):
+class _GoalWrapper(Watcher):
     """Sets ``info["goal"]`` and ``info["goal_events"]`` from its rules and all those inside it."""
 
     def __init__(self, env: Env, rules: Sequence[Rule]) -> None:
         gym.Wrapper.__init__(self, env)
         self.machine: GoalMachine = GoalMachine(rules, below=self._below(rules))
+        for condition in self.machine.thresholds():
+            if isinstance(it := condition.recogniser, Recogniser) and it.controls:
+                it.controls.require(controls_of(env), it.weights.path, actions=False)
         self._shown = shown_goals(env)
         if self._shown is not None:
             self._shown.require(self.machine.goals)
@@ -56,7 +62,13 @@ class _GoalWrapper(_Watcher):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         self.machine.reset()
-        return super().reset(seed=seed, options=options)
+        observation, info = self.env.reset(seed=seed, options=options)
+        if saved := progress_at_start(self, "goals"):
+            self.machine.take_up(saved)
+        return self._watch(observation, info)
+
+    def note_start(self) -> dict[str, Any]:
+        return {"goals": self.machine.note()}
 
     def describe_state(self) -> Any:
         return [rule.outline() for rule in self.machine.rules]
@@ -125,7 +137,7 @@ class Goals(_GoalWrapper):
         super().__init__(env, rules)
 
 
-class GoalObservation(_Watcher):
+class GoalObservation(Watcher):
     """Show the policy its goal: observations become ``{"pixels", "goal"}``.
 
     ``goal`` indexes ``goals``, so wrapping order never renumbers it. The index carries those
@@ -138,13 +150,12 @@ class GoalObservation(_Watcher):
         gym.utils.RecordConstructorArgs.__init__(self, goals=list(goals))
         gym.Wrapper.__init__(self, env)
         self.goals = tuple(goals)
-        self._indices = goal_indices(goals)
+        legend = Legend(self.goals, controls_of(env))
+        self._indices = {goal: legend.index_of(goal) for goal in goals}
         machine = machine_in(env) or GoalMachine(())
         self._default = machine.default
         self.require(machine.goals)
-        self.observation_space = gym.spaces.Dict(
-            pixels=env.observation_space, goal=goal_space(goals)
-        )
+        self.observation_space = gym.spaces.Dict(pixels=env.observation_space, goal=legend.space())
 
     def require(self, goals: Sequence[str]) -> None:
         if missing := [goal for goal in goals if goal not in self.goals]:

@@ -7,6 +7,7 @@ from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
+from gb_pixel_env.controls import controls_of
 from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.files import PathLike
 from gb_pixel_env.observation import Info
@@ -98,6 +99,7 @@ class Autopilot(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
         if not self._chosen:
             raise BadInput("Autopilot needs at least one goal for the learner to drive.")
         loaded = student if isinstance(student, Student) else Student.load(student)
+        loaded.require(controls_of(env))
         self._student = Student(loaded.weights)
         others = (goal for goal in machine_in(env).goals if goal not in self._chosen)  # type: ignore[union-attr]
         self._indices = {goal: self._student.index(goal) for goal in others}

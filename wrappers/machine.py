@@ -14,6 +14,7 @@ from gb_pixel_env.wrappers.conditions import Condition, Threshold, as_condition
 from gb_pixel_env.wrappers.decision import Decision, Scorer, identity
 
 Event = tuple[str, str]
+EVENTS = ("fired", "pre-empted", "resumed", "released")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +83,11 @@ class _RuleState:
         until = None if self._until is None else self._until.get_state()
         return self.active, self.was_active, self._when.get_state(), until
 
+    def as_if(self, *, active: bool) -> tuple[Any, ...]:
+        """A state with no streaks."""
+        until = self.rule.until.fresh().get_state() if active and self.rule.until else None
+        return active, active, self.rule.when.fresh().get_state(), until
+
     def set_state(self, state: tuple[Any, ...]) -> None:
         self.reset()
         self.active, self.was_active, when, until = state
@@ -100,6 +106,9 @@ class _Shared:
     active: dict[int, str] = field(default_factory=dict)  # goals, by their rules' priorities
     changes: int = 0  # firings and releases so far. While there is none, no goal can change
     seen: tuple[Any, Decision] | None = None
+    inherited: frozenset[str] = (
+        frozenset()
+    )  # active at a start, before every machine has taken it up
 
     def note(self, state: _RuleState) -> None:
         self.changes += 1
@@ -218,6 +227,35 @@ class GoalMachine:
         self._driver = self._highest()
         self.goal = self._driver.rule.goal if self._driver else self.default
 
+    def note(self) -> list[dict[str, Any]]:
+        """Every rule's latch and streaks, as plain data that a file can keep."""
+        return [{"outline": list(it.rule.outline()), "state": it.get_state()} for it in self._all]
+
+    def take_up(self, notes: list[dict[str, Any]]) -> None:
+        """Begin an episode from a :meth:`note`, which may be of other rules.
+
+        Rules are matched by their goal's name. One that has changed keeps only its latch.
+        """
+        unused = list(notes)
+        if self._episode != self._shared.episode:
+            self._forget()
+        try:
+            if self._innermost:
+                self._shared.inherited = frozenset(
+                    it["outline"][0] for it in notes if it["state"][0]
+                )
+            states = []
+            for state in self._all:
+                own = next((it for it in unused if it["outline"][0] == state.rule.goal), None)
+                unused = [it for it in unused if it is not own]
+                if own and own["outline"] == list(state.rule.outline()):
+                    states.append(own["state"])
+                else:
+                    states.append(state.as_if(active=bool(own and own["state"][0])))
+            self.set_state(states[len(self._all) - len(self._own) :])
+        except (LookupError, TypeError, ValueError):
+            raise BadInput("The start's goals are damaged. Save the start again.") from None
+
     def _highest(self) -> _RuleState | None:
         return next((state for state in self._ranked if state.active), None)
 
@@ -233,6 +271,8 @@ class GoalMachine:
         shared = self._shared
         if self._innermost:
             shared.holding = frozenset(shared.active.values())
+            if shared.inherited:
+                shared.holding, shared.inherited = shared.inherited, frozenset()
         elif shared.seen is not None:
             seen, decision = shared.seen  # scores carry over unless a wrapper changed the picture
             if seen is observation or data_equivalence(seen, observation, exact=True):

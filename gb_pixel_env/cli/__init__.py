@@ -14,7 +14,18 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from gb_pixel_env import interrupts
-from gb_pixel_env.cli import check, collect, compare, montage, play, replay, run, teach, trainscene
+from gb_pixel_env.cli import (
+    check,
+    collect,
+    compare,
+    export,
+    montage,
+    play,
+    replay,
+    run,
+    teach,
+    trainscene,
+)
 from gb_pixel_env.emulators.watchdog import watchdog
 from gb_pixel_env.errors import BadInput, MissingExtra
 
@@ -34,7 +45,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="gbpixel", description="Game Boy agents that play from pixels alone.")
     parser.add_argument("--version", action="version", version=version("gb-pixel-env"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (run, replay, compare, check, teach, play, collect, trainscene, montage):
+    for command in (run, replay, compare, check, teach, play, collect, trainscene, montage, export):
         name, job = command.__name__.rpartition(".")[2], command.__doc__
         child = commands.add_parser(name, help=job, description=job)
         command.add_arguments(child)

@@ -89,6 +89,16 @@ def progress_bar(*, counts: bool = True) -> Iterator[api.OnProgress]:
         )  # fmt: skip
 
 
+def beside_the_rate(result: Result) -> str:
+    """What a crossing rate must be read with."""
+    count, blind = result["distinct_runs"], result["blind"]
+    different = f"The runs hold {count:,} different string{'s' * (count != 1)} of actions."
+    if not blind or not blind["runs"]:
+        return f"{different} Blind replay needs a win, and another seed."
+    replayed = "The shortest win, replayed blind on the other seeds, crossed {crossed}/{runs}."
+    return f"{different} {replayed.format(**blind)}"
+
+
 def print_table(headings: list[str], rows: list[list[object]]) -> None:
     if not rows:
         return

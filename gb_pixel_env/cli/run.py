@@ -19,8 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--policy",
         default="student",
-        metavar="student|teacher|random|FILE",
-        help="FILE is a student's .npz, or the .zip of a PPO, A2C or DQN model that you trust",
+        metavar="POLICY",
+        help="student (the default), teacher or random; a student's .npz; the .zip of a "
+        "Stable-Baselines3 model that you trust; MODULE:CALLABLE; or to play one winning run "
+        "blind, replay or a run folder",
     )
     add(
         "--drive",
@@ -29,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="GOAL=FILE",
         help="let another policy drive this goal; repeat it for more",
     )
+    add("--sticky", type=float, metavar="P", help="the chance that the last action is played again")
+    add("--start-at", metavar="LINK", help="begin each run just after this link")
     add("--no-film", action="store_true", help="do not film a run")
     common.add_job_flags(parser, "a new folder in runs/", ray=True)
 
@@ -49,6 +53,9 @@ def show(result: common.Result) -> None:
             + screen
             * (result["standing"] == "screen")
         )
+        print(common.beside_the_rate(result))
+        if result["caveat"]:
+            print(result["caveat"])
     else:
         print(f"Played {runs} runs. The profile has no links, so they are not graded.")
     if result["film"]:

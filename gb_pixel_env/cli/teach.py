@@ -74,4 +74,5 @@ def _show_student(result: common.Result) -> None:
         f"The student crossed {result['crossed']}/{result['runs']} on new seeds. "
         f"Film and records: {result['evaluation']}"
     )
+    print(common.beside_the_rate(result))
     print(f"To play it: gbpixel run {shlex.quote(result['out'])}")

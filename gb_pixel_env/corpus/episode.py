@@ -8,12 +8,13 @@ import re
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import UNPACKED_LIMIT, damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.observation import FRAME_BYTES, HEIGHT, STACK, WIDTH, Pixels
@@ -28,6 +29,14 @@ def stacks_of(frames: Pixels) -> Pixels:
     return np.moveaxis(sliding_window_view(frames, STACK, axis=0), -1, 1)
 
 
+class Ending(NamedTuple):
+    """How an episode ended. ``success`` is None if it was not graded."""
+
+    terminated: bool
+    truncated: bool
+    success: bool | None = None
+
+
 class EpisodeWriter:
     """Gathers an episode, keeping each frame once and compressing as it goes."""
 
@@ -38,8 +47,9 @@ class EpisodeWriter:
         *,
         seed: int | None,
         midway: bool = False,
-        rom_sha1: str | None = None,
+        notes: Mapping[str, Any] | None = None,
     ) -> None:
+        """``notes`` go into the header."""
         for name, value in labels.items():  # now, rather than after a whole episode
             if not isinstance(name, str) or not isinstance(value, numbers.Real | np.bool_):
                 raise BadInput(f"A label is a name and a number, unlike {name!r}: {value!r}.")
@@ -49,9 +59,11 @@ class EpisodeWriter:
             "labels": self._names,
         }
         self._header |= {"midway": True} if midway else {}
-        self._header |= {"rom_sha1": rom_sha1} if rom_sha1 else {}
+        self._header |= notes or {}
         self._labels = [list(labels.values())]
         self._buttons: list[int] = []
+        self._noise: list[bool] = []
+        self._goals: list[str] = []
         self._chunks: list[bytes] = []
         self._chunk_bytes = 0
         self._frames = [frame.tobytes() for frame in first]
@@ -63,22 +75,29 @@ class EpisodeWriter:
     @property
     def full(self) -> bool:
         """Whether more rows could make a file that is too large to open."""
-        row = 8 * len(self._names) + 1
+        row = 8 * len(self._names) + 4
         return self._chunk_bytes + row * len(self._labels) > UNPACKED_LIMIT - _HEADROOM
 
-    def add(self, button: int, stack: Pixels, labels: Mapping[str, Any]) -> None:
+    def add(
+        self, button: int, stack: Pixels, labels: Mapping[str, Any], *, noise: bool = False
+    ) -> None:
         if len(labels) != len(self._names) or not all(name in labels for name in self._names):
             raise BadInput(
                 f"The labels changed from {self._names} to {list(labels)} within an episode. "
                 "Give the same labels on every decision."
             )
         self._buttons.append(button)
+        self._noise.append(noise)
         self._labels.append([labels[name] for name in self._names])
         self._frames.append(stack[-1].tobytes())
         if len(self._frames) >= CHUNK_ROWS:
             self._end_chunk()
 
-    def pack(self) -> bytes:
+    def note_goal(self, goal: str) -> None:
+        """Call it on every row, or on none."""
+        self._goals.append(goal)
+
+    def pack(self, ending: Ending | None = None) -> bytes:
         self._end_chunk()
         arrays: dict[str, NDArray[Any]] = {
             "frames": np.frombuffer(b"".join(self._chunks), np.uint8),
@@ -86,7 +105,13 @@ class EpisodeWriter:
             "buttons": np.array(self._buttons, np.uint8),
             "labels": np.array(self._labels).T.copy(),
         }
-        return pack_arrays("episode", FORMAT, self._header, arrays)
+        header = self._header | ({"ending": ending._asdict()} if ending else {})
+        if any(self._noise):
+            arrays["noise"] = np.array(self._noise)
+        if len(self._goals) == len(self._labels):
+            header["goals"] = names = list(dict.fromkeys([*header.get("goals", ()), *self._goals]))
+            arrays["goals"] = np.array(list(map(names.index, self._goals)), np.uint16)
+        return pack_arrays("episode", FORMAT, header, arrays)
 
     def _end_chunk(self) -> None:
         if self._frames:
@@ -100,6 +125,11 @@ class Episode:
 
     Attributes:
         buttons: ``buttons[i]`` was pressed on seeing row ``i``.
+        noise: For each of those, whether it was a random one rather than the driver's choice.
+        controls: What the buttons mean, and their timing.
+        goal_names: The goals that it was played under, if any were switched.
+        goals: Then, for each row, an index into those. Otherwise None.
+        ending: How the environment ended it, or None if it did not or that was not recorded.
         midway: Whether it begins in the middle of play, rather than at a reset.
         rom_sha1: The ROM's hash, if ``RecordCorpus`` noted it. A command notes it for the folder.
     """
@@ -115,6 +145,15 @@ class Episode:
             self.rom_sha1: str | None = header.get("rom_sha1")
             self.label_names = tuple(map(str, header["labels"]))
             self.buttons: NDArray[np.uint8] = arrays["buttons"].reshape(-1)
+            self.noise = (
+                arrays.get("noise", np.zeros(len(self.buttons)))
+                .astype(bool)
+                .reshape(len(self.buttons))
+            )
+            self.controls = Controls.stored_in(header)
+            self.goals = arrays["goals"].reshape(len(self)) if "goals" in arrays else None
+            self.goal_names = tuple(map(str, header["goals"])) if "goals" in arrays else ()
+            self.ending = Ending(**header["ending"]) if "ending" in header else None
             if _NAME.fullmatch(path.name) and not self.sha256.startswith(path.stem[-8:]):
                 raise ValueError("its name holds another hash")
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from gb_pixel_env.controls import Controls
 from gb_pixel_env.corpus.episode import Episode
 from gb_pixel_env.errors import BadInput, Damaged
 from gb_pixel_env.files import PathLike, write_whole
@@ -36,6 +37,18 @@ def shared_labels(episodes: Sequence[Episode]) -> list[str]:
     """The labels that every episode has."""
     first = episodes[0].label_names if episodes else ()
     return [name for name in first if all(name in episode.label_names for episode in episodes)]
+
+
+def shared_controls(episodes: Sequence[Episode], *, actions: bool = True) -> Controls:
+    """The first episode's controls, which the rest must have too. Stickiness may differ."""
+    first = episodes[0]
+    for episode in episodes:
+        if not first.controls.fits(episode.controls, actions=actions):
+            raise BadInput(
+                f"{first.path} was played with {first.controls}, and {episode.path} with "
+                f"{episode.controls}. Use episodes of one kind."
+            )
+    return first.controls
 
 
 class Corpus:

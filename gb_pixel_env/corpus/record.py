@@ -11,7 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 from gb_pixel_env.corpus.folder import add_episode
-from gb_pixel_env.corpus.recorder import Recorder, Row
+from gb_pixel_env.corpus.recorder import Recorder, Row, describe, ending_of
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike, make_folder
 from gb_pixel_env.observation import Info, pixels_of
@@ -28,10 +28,9 @@ class RecordCorpus(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
     def __init__(self, env: gym.Env[Any, Any], path: PathLike) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, path=os.fspath(path))
         gym.Wrapper.__init__(self, env)
-        self._recorder = Recorder(
-            functools.partial(add_episode, make_folder(Path(path).resolve())),
-            rom_sha1=getattr(getattr(env.unwrapped, "rom", None), "sha1", None),
-        )
+        self._recorder = Recorder(functools.partial(add_episode, make_folder(Path(path).resolve())))
+        rom_sha1 = getattr(getattr(env.unwrapped, "rom", None), "sha1", None)
+        self._recorder.notes = describe(env) | ({"rom_sha1": rom_sha1} if rom_sha1 else {})
         self._stepping = False
 
     def reset(
@@ -50,8 +49,8 @@ class RecordCorpus(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
         observation, reward, terminated, truncated, info = self.env.step(action)
         self._recorder.add(np.asarray(action).item(), _row(observation, info), jumped=interrupted)
         self._stepping = False
-        if terminated or truncated:
-            self._recorder.finish()
+        if ending := ending_of(terminated, truncated, info):
+            self._recorder.finish(ending)
         return observation, reward, terminated, truncated, info
 
     def get_state(self) -> Any:
@@ -67,4 +66,5 @@ class RecordCorpus(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
 
 
 def _row(observation: Any, info: Info) -> Row:
-    return pixels_of(observation).copy(), dict(info["labels"])
+    goal = info["goal"] if isinstance(info.get("goal"), str) else None
+    return Row(pixels_of(observation).copy(), dict(info["labels"]), goal)

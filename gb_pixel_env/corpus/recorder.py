@@ -3,25 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from gb_pixel_env.corpus.episode import EpisodeWriter
-from gb_pixel_env.observation import FRAME_BYTES, Pixels
+import gymnasium as gym
 
-Row = tuple[Pixels, Mapping[str, Any]]  # a stack, and its labels
+from gb_pixel_env.controls import controls_of
+from gb_pixel_env.corpus.episode import Ending, EpisodeWriter
+from gb_pixel_env.goal_index import legend_of
+from gb_pixel_env.observation import FRAME_BYTES, Info, Pixels
+
+
+class Row(NamedTuple):
+    """``goal`` is None where no goals are switched."""
+
+    stack: Pixels
+    labels: Mapping[str, Any]
+    goal: str | None = None
 
 
 class Recorder:
     """It hands each packed episode to ``store``. No episode holds a jump, or is too large to open.
 
     Attributes:
+        notes: What each episode's header says of the game, such as its controls.
         last: The newest row.
     """
 
     last: Row
 
-    def __init__(self, store: Callable[[bytes], None], *, rom_sha1: str | None = None) -> None:
-        self._store, self._rom_sha1 = store, rom_sha1
+    def __init__(self, store: Callable[[bytes], None]) -> None:
+        self._store = store
+        self.notes: dict[str, Any] = {}
         self._writer: EpisodeWriter | None = None
         self._played = False
 
@@ -39,22 +51,44 @@ class Recorder:
         """Finish any episode, and begin another. It is kept only if a decision follows."""
         self.finish()
         self.last = row
-        self._writer = EpisodeWriter(*row, seed=seed, midway=midway, rom_sha1=self._rom_sha1)
+        self._writer = EpisodeWriter(
+            row.stack, row.labels, seed=seed, midway=midway, notes=self.notes
+        )
+        if row.goal is not None:
+            self._writer.note_goal(row.goal)
 
-    def add(self, action: int, row: Row, *, jumped: bool = False) -> None:
+    def add(self, action: int, row: Row, *, jumped: bool = False, noise: bool = False) -> None:
         """Add the row that ``action`` led to. One that does not follow from the last is a jump."""
         if self.full:
             self.begin(self.last, midway=True)
         if self._writer is not None:
             self._played = True
-            if jumped or not self.last[0].tobytes().endswith(row[0].tobytes()[:-FRAME_BYTES]):
+            if jumped or not self.last.stack.tobytes().endswith(row.stack.tobytes()[:-FRAME_BYTES]):
                 self.begin(row, midway=True)
                 self._played = True  # so that a row between two jumps is kept too
             else:
-                self._writer.add(action, *row)
+                self._writer.add(action, row.stack, row.labels, noise=noise)
+                if row.goal is not None:
+                    self._writer.note_goal(row.goal)
         self.last = row
 
-    def finish(self) -> None:
+    def finish(self, ending: Ending | None = None) -> None:
         if self._writer is not None and self._played:
-            self._store(self._writer.pack())
+            self._store(self._writer.pack(ending))
         self._writer, self._played = None, False
+
+
+def describe(env: gym.Env[Any, Any]) -> dict[str, Any]:
+    """An environment's controls and its goals' names, for :attr:`Recorder.notes`."""
+    controls, legend = (
+        controls_of(env),
+        legend_of(getattr(env.observation_space, "spaces", {}).get("goal")),
+    )
+    goals = {"goals": list(legend.goals)} if legend and len(legend.goals) > 1 else {}
+    return (controls.header() if controls else {}) | goals
+
+
+def ending_of(terminated: object, truncated: object, info: Info) -> Ending | None:
+    """None if the episode goes on."""
+    success = bool(info["is_success"]) if "is_success" in info else None
+    return Ending(bool(terminated), bool(truncated), success) if terminated or truncated else None

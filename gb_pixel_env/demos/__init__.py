@@ -1,1 +1,1 @@
-"""Taking play from a person at the keyboard."""
+"""Showing a game to a person in a window, and taking their play from the keyboard."""

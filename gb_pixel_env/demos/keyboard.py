@@ -13,6 +13,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from gb_pixel_env.controls import NONE
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.corpus.recorder import Recorder
 from gb_pixel_env.demos.window import QUIT, Window
@@ -28,11 +29,11 @@ from gb_pixel_env.wrappers import Above, GoalMachine, Rule, load_goals
 
 MARK = "mark"
 KEYS = dict(zip(("up", "down", "left", "right", "x", "z"), BUTTONS, strict=True))
-_CONSOLE_KEYS = {"return": "start", "backspace": "select"}
+KEYS |= {"return": "start", "backspace": "select", "space": NONE}
 _RESET = "r"
 _MARK_KEYS = {"m": 1} | {str(number): number for number in range(1, 10)}
 HELP = (
-    "Arrows move, X is A and Z is B. The game waits for a key. Hold Tab to hurry.",
+    "Arrows move, X is A, Z is B and Space is none. The game waits for a key. Tab hurries.",
     "M (or 1 to 9) marks this picture and those after it, until it is pressed again.",
     "Enter is START and Backspace is SELECT. R resets, S saves a state and Esc ends.",
 )
@@ -64,10 +65,10 @@ class _Watched(gym.Wrapper[Pixels, Any, Pixels, Any]):
 
     def __init__(self, game: GBPixelEnv, advance: Callable[[str], Pixels]) -> None:
         super().__init__(game)
-        self._advance = advance
+        self._advance, self._actions = advance, game.controls.actions
 
     def step(self, action: int) -> tuple[Pixels, float, bool, bool, Info]:
-        return self._advance(BUTTONS[action]), 0.0, False, False, {}
+        return self._advance(self._actions[action]), 0.0, False, False, {}
 
 
 class KeyboardPlay(Driver):
@@ -106,7 +107,7 @@ class KeyboardPlay(Driver):
                     seed, resume, self._mark, self._decisions = next(self._seeds), None, 0, 0
                     self._machine.reset()
                 else:  # no agent has this button, so it falls between two episodes
-                    resume = self._advance(_CONSOLE_KEYS[self._ending])
+                    resume = self._advance(KEYS[self._ending])
                 for _ in play(env, self, seed, resume=resume, recorder=recorder):
                     quiet = 0 if self._mark else quiet + 1
                     if recorder.decisions >= _EPISODE and quiet > 2 * STACK:
@@ -117,15 +118,24 @@ class KeyboardPlay(Driver):
         self._machine.step(observation)
         while True:
             key, self._news = self._show_and_ask(), ""
-            if key in KEYS:
-                return BUTTONS.index(KEYS[key])
-            if key in (QUIT, _RESET, *_CONSOLE_KEYS):
+            if key in KEYS and (action := self._action(key)) is not None:
+                return action
+            if key in (QUIT, _RESET, *KEYS):
                 self._ending = key
                 return None
             if key in _MARK_KEYS:
                 self._mark = 0 if self._mark == _MARK_KEYS[key] else _MARK_KEYS[key]
             elif key == "s":
                 self._save_state()
+
+    def _action(self, key: str) -> int | None:
+        """The largest action that has this key's button, and no button whose key is up."""
+        down = {
+            button for name, button in KEYS.items() if name == key or self._window.is_down(name)
+        }
+        chords = [set(it.split("&")) for it in self._game.controls.actions]
+        fitting = [i for i, held in enumerate(chords) if KEYS[key] in held and held <= down]
+        return max(fitting, key=lambda i: len(chords[i]), default=None)
 
     def notes(self) -> dict[str, int]:
         """A row's mark can change for as long as it is on show, so it is noted on leaving."""
@@ -142,7 +152,7 @@ class KeyboardPlay(Driver):
                 )
             )
             self._window.show(screen, SCREEN_BOX)
-        return self._window.next_key(set(KEYS))
+        return self._window.next_key(KEYS.keys() - {"return", "backspace"})
 
     def _advance(self, button: str) -> Pixels:
         shown = self._speed and not self._window.is_down("tab") and self._window.waiting < 3

@@ -67,11 +67,17 @@ class _Trip(Driver):
 
     def __init__(self, game: GBPixelEnv, way: Way, roamer: Roamer, seed: int) -> None:
         self._game, self._way, self._roamer = game, way, roamer
+        roamer.meet(game)
         roamer.start(seed)  # the episode's own seed is that of the way
         self.moments, self.buttons = [way.moment], bytearray()
         self.cells: list[tuple[Cell, frozenset[Cell]]] = []
 
     def choose(self, observation: Any, info: Info) -> int | None:
+        if (action := self._next(observation, info)) is not None:
+            self.buttons.append(action)  # a saved moment has the generator, so they stick alike
+        return action
+
+    def _next(self, observation: Any, info: Info) -> int | None:
         if self.buttons and len(self.buttons) % _SAVED_EVERY == 0:
             machine, *rest = self._game.get_state()
             self.moments.append((zlib.compress(machine, 1), *rest))
@@ -88,7 +94,7 @@ class _Trip(Driver):
         )
 
     def pressed(self, button: int) -> None:
-        self.buttons.append(button)
+        self._roamer.pressed(button)
 
 
 class _Traveller:
@@ -192,6 +198,7 @@ def explore(
 
     Saved states are never stored, so to resume, it first makes the folder's trips again.
     """
+    game.controls.six_buttons("The explorer")
     kept = Corpus.so_far(folder)
     if kept.decisions >= decisions:
         return kept

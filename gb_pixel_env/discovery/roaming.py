@@ -9,7 +9,7 @@ import numpy as np
 
 from gb_pixel_env.games.route import MOST_CELLS
 from gb_pixel_env.observation import A, B, Info, Pixels
-from gb_pixel_env.rollout.drivers import Driver
+from gb_pixel_env.rollout.drivers import SixButtonDriver
 
 Cell = tuple[Hashable, ...]  # its first part is its area
 Steps = dict[tuple[Cell, int], Cell | None]  # None for a step to try, whatever its neighbours say
@@ -37,7 +37,7 @@ def _differ(frame: Pixels, other: Pixels | None) -> bool:
     return other is not None and bool(np.abs(frame.astype(int) - other).mean() > _STIRRED)
 
 
-class Roamer(Driver):
+class Roamer(SixButtonDriver):
     """
     Args:
         cell_of: The cell that a stack and its labels are in.
@@ -94,7 +94,11 @@ class Roamer(Driver):
             onward = last and last[1] < A and self._rng.random() < _STRAIGHT_ON
             button = last[1] if last and onward else int(self._rng.integers(B + 1))
         self._last = cell, button
-        return button
+        return self.action_of[button]
+
+    def pressed(self, button: int) -> None:
+        if self._last:
+            self._last = self._last[0], self.button_of(button)
 
     def _towards_the_untried(self, here: Cell, heading: int | None) -> int | None:
         order: list[int] = self._rng.permutation(A).tolist()

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gb_pixel_env import interrupts
 from gb_pixel_env.emulators.interface import Unsupported
-from gb_pixel_env.emulators.libretro import RGB565, Core
+from gb_pixel_env.emulators.libretro import JOYPAD, RGB565, Core
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import SHADES, Pixels, luma
@@ -66,6 +66,7 @@ class GambatteEmulator:
         except BadInput as error:
             raise BadInput(f"{path} cannot play {rom.path}: {error}. Use PyBoy.") from None
         self._colour = rom.colour
+        self._held: str | None = None  # a core's state does not say which buttons are down
         self._blank = self._core.save()
         self._fields = _fields(self._blank)
         self._memory: bytes | None = None  # this frame's state, once a read has needed it
@@ -78,7 +79,9 @@ class GambatteEmulator:
         # Gambatte's frames end where the vertical blank begins, and PyBoy's where it ends. Games
         # read the buttons in between, so pressing a frame later gives PyBoy's pictures.
         self._memory = self._loaded_screen = None
-        for held, frames in ((None, 1), (button, hold), (None, idle - 1)):
+        stretches = (self._held, 1), (button, hold - (not idle)), (None, max(idle - 1, 0))
+        self._held = None if idle else button
+        for held, frames in stretches:
             if each_frame is None:
                 self._core.run(held, frames)
                 continue
@@ -108,15 +111,18 @@ class GambatteEmulator:
         return b"".join(parts)
 
     def save(self) -> bytes:
-        return self._core.save() + self.rgb().tobytes()
+        return self._core.save() + self.rgb().tobytes() + (self._held or "").encode()
 
     def load(self, state: bytes) -> None:
-        machine, screen = state[:-_SCREEN_BYTES], state[-_SCREEN_BYTES:]
+        end = len(self._blank) + _SCREEN_BYTES
+        machine, screen = state[: end - _SCREEN_BYTES], state[end - _SCREEN_BYTES : end]
+        held = state[end:].decode("latin-1")
+        whole = len(screen) == _SCREEN_BYTES and (not held or set(held.split("&")) <= JOYPAD.keys())
         # The core trusts every length in a state, and would read past the end of a damaged one.
-        if len(machine) != len(self._blank) or _fields(machine) != self._fields:
+        if not whole or _fields(machine) != self._fields:
             raise BadInput("it is not one that this Gambatte saved, from this kind of cartridge")
         self._core.load(machine)
-        self._memory = None
+        self._memory, self._held = None, held or None
         self._loaded_screen = np.frombuffer(screen, np.uint8).reshape(*_SCREEN, 3)
 
     def close(self) -> None:

@@ -21,7 +21,10 @@ class Emulator(Protocol):
     def press(
         self, button: str | None, hold: int, idle: int, each_frame: Callable[[], None] | None = None
     ) -> None:
-        """Hold ``button`` for ``hold`` frames, run ``idle`` more (at least 1), draw the last.
+        """Hold ``button`` for ``hold`` frames, run ``idle`` more, and draw the last.
+
+        ``button`` may be several, joined by ``&``. If ``idle`` is 0 they stay down, in a saved
+        state too, until a press that does not have them.
 
         With ``each_frame``, which only ``gbpixel play`` gives, draw every frame and then call it.
         """

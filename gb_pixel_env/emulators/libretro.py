@@ -50,7 +50,6 @@ class Core:
         self._variables = {key.encode(): value.encode() for key, value in variables.items()}
         self._callbacks: list[Any] = []  # the core holds only their addresses
         self._drawn: list[int | None] = []
-        self._pads = {button: _pad(JOYPAD.get(button or "")) for button in (None, *JOYPAD)}
         self.pixel_format = 0
 
         self._set("environment", CFUNCTYPE(c_bool, c_uint, c_void_p)(self._answer))
@@ -58,7 +57,7 @@ class Core:
         # It must return the number of samples, which is less than their address.
         self._set("audio_sample_batch", CFUNCTYPE(c_size_t, c_size_t, c_size_t)(min))
         self._set("input_poll", CFUNCTYPE(None)(bool))
-        self._library.retro_set_input_state(self._pads[None])
+        self._library.retro_set_input_state(_pad(None))
         self._library.retro_init()
         self._ending = weakref.finalize(self, _unload, self._library, self._callbacks, game)
         with _silence():
@@ -82,7 +81,7 @@ class Core:
         does so is in no saved state, so counting those would make play depend on what ran before.
         """
         library, drawn = self._open(), self._drawn
-        library.retro_set_input_state(self._pads[button])
+        library.retro_set_input_state(_pad(button))
         while frames:
             library.retro_run()
             frames -= any(drawn)
@@ -137,8 +136,9 @@ class Core:
 
 
 @functools.cache
-def _pad(held: int | None) -> Any:
-    answer = functools.cache(lambda port, device, index, button: int(button == held))
+def _pad(buttons: str | None) -> Any:
+    held = {JOYPAD[name] for name in buttons.split("&")} if buttons else set()
+    answer = functools.cache(lambda port, device, index, button: int(button in held))
     for button in range(16):  # from now on the cache answers, in C
         answer(0, 1, 0, button)
     return _InputState(answer)

@@ -77,7 +77,7 @@ class PyBoyEmulator:
         self._pyboy, self._colour = pyboy, colour
         self._screen: Pixels = pyboy.screen.ndarray  # a live buffer
         self._words = self._screen.view("<u4")[:, :, 0]
-        self._has_drawn = False
+        self._has_drawn = self._may_be_down = False
         self._power_on = self._save()
 
     def press(
@@ -86,15 +86,24 @@ class PyBoyEmulator:
         # Both edges happen here because a queued press would survive load().
         usual = each_frame is None and hold + idle <= _MOST_FRAMES
         tick = self._tick if usual else functools.partial(self._in_pieces, each_frame)
-        if button is None:
-            idle += hold
+        held = button.split("&") if button else []
+        if self._may_be_down:
+            for other in CONSOLE_BUTTONS:
+                if other not in held:
+                    self._pyboy.button_release(other)
+        self._may_be_down = bool(held) and not idle
+        if not held:
+            tick(hold + idle, True)
         else:
             try:
-                self._pyboy.button_press(button)
-                tick(hold, False)
-            finally:  # or Ctrl-C would leave it down
-                self._pyboy.button_release(button)
-        tick(idle, True)
+                for each in held:  # to press one that is down changes nothing
+                    self._pyboy.button_press(each)
+                tick(hold, not idle)
+            finally:  # or Ctrl-C would leave them down
+                for each in held if idle else ():
+                    self._pyboy.button_release(each)
+            if idle:
+                tick(idle, True)
         self._has_drawn = True
 
     def _in_pieces(self, each_frame: Callable[[], None] | None, frames: int, draw: bool) -> None:
@@ -199,6 +208,7 @@ class PyBoyEmulator:
         # The halt flag would outlive the load, and make play depend on what ran before.
         self._take_halt_flag(state if dropped else self._power_on)
         self._read_state(state)
+        self._may_be_down = True
 
     def _has_dropped_colour(self) -> bool:
         """Once it has, PyBoy cannot load a state from before that."""
@@ -229,8 +239,6 @@ class PyBoyEmulator:
             if abs(stack - self._pyboy.register_file.SP) > _STACK_BYTES:
                 raise BadInput("its stack does not fit this ROM, so it is another ROM's")
         self.load(loaded)
-        for button in CONSOLE_BUTTONS:
-            self._pyboy.button_release(button)
         self.press(None, 0, 1)
 
     def load_any_version(self, state: bytes) -> None:

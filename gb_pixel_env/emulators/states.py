@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,26 +12,35 @@ from gb_pixel_env.emulators.pyboy_emulator import PyBoyEmulator
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays, write_whole
+from gb_pixel_env.observation import SHAPE, as_stack
+from gb_pixel_env.starts import Start
 
 FORMAT = 1
 SIZE_LIMIT = 16 << 20
 
 
-def write_state(path: Path, emulator: Emulator, rom: Rom) -> None:
-    header = {"emulator": emulator.name, "rom_sha1": rom.sha1}
-    state = np.frombuffer(emulator.save(), np.uint8)
-    write_whole(path, pack_arrays("state", FORMAT, header, {"state": state}))
+def write_state(path: Path, emulator: Emulator, rom: Rom, start: Start | None = None) -> None:
+    """Write ``start``, or with none, the emulator as it is now."""
+    start = start or Start(emulator.save())
+    header: dict[str, Any] = {"emulator": emulator.name, "rom_sha1": rom.sha1}
+    arrays = {"state": np.frombuffer(start.machine, np.uint8)}
+    if start.stack is not None:
+        header["progress"] = start.progress
+        arrays["stack"] = np.frombuffer(start.stack, np.uint8).reshape(SHAPE)
+    write_whole(path, pack_arrays("state", FORMAT, header, arrays))
 
 
-def read_state(path: Path, emulator: Emulator, rom: Rom) -> bytes:
+def read_state(path: Path, emulator: Emulator, rom: Rom) -> Start:
     """One of our state files, or the emulator's own kind, checked by loading it."""
     state = read_bytes(path, "state file", limit=SIZE_LIMIT)
-    ours = state.startswith(b"PK")
+    ours, stack, progress = state.startswith(b"PK"), None, {}
     if ours:
         header, arrays = unpack_arrays(state, path, "state", FORMAT)
         with damage(path, "state"):
             saved = {"ROM": header["rom_sha1"], "emulator": header["emulator"]}
             state = arrays["state"].tobytes()
+            if "stack" in arrays:
+                stack, progress = as_stack(arrays["stack"]).tobytes(), dict(header["progress"])
         for what, here in (("ROM", rom.sha1), ("emulator", emulator.name)):
             if saved[what] != here:
                 raise BadInput(
@@ -42,11 +52,11 @@ def read_state(path: Path, emulator: Emulator, rom: Rom) -> bytes:
             raise BadInput("it is blank")
         if not ours and isinstance(emulator, PyBoyEmulator):
             emulator.load_foreign(state)
-            return emulator.save()
+            return Start(emulator.save())
         emulator.load(state)
     except BadInput as error:
         raise BadInput(
             f"{path} is not a state of {rom.path} on {emulator.name}: {error}. "
             "Use the ROM and the emulator that saved it, or save it again."
         ) from None
-    return state
+    return Start(state, stack, progress)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.runs import Record, read_records, read_settings
 from gb_pixel_env.evaluation.statistics import difference_interval, mcnemar
@@ -12,7 +13,7 @@ from gb_pixel_env.files import PathLike
 
 SIGNIFICANT = 0.05
 # What makes a seed the same trial.
-_THE_TEST = ("rom_sha1", "state_sha256", "budget", "links", "jitter", "wait")
+_THE_TEST = ("rom_sha1", "state_sha256", "budget", "links", "jitter", "wait", "start_at")
 
 
 def compare(first: PathLike, second: PathLike) -> dict[str, Any]:
@@ -26,6 +27,12 @@ def compare(first: PathLike, second: PathLike) -> dict[str, Any]:
                 f"These runs cannot be paired: {key} is {theirs} in {first}, and {ours} in "
                 f"{second}. Play both with the same one."
             )
+    chances = [Controls.stored_in(next(iter(side.values()))).sticky for side in (a, b)]
+    if all(settings) and chances[0] != chances[1]:
+        raise BadInput(
+            f"These runs cannot be paired: sticky is {chances[0]} in {first}, and {chances[1]} in "
+            f"{second}. Play both with the same one."
+        )
     if not (seeds := a.keys() & b.keys()):
         raise BadInput(
             f"These runs cannot be paired: {first} has seeds {min(a)} to {max(a)}, and {second} "

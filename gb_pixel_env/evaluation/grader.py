@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Sequence
 from typing import Any, SupportsFloat
 
@@ -13,17 +14,20 @@ from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.labels import Labels
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.observation import Info
+from gb_pixel_env.starts import progress_at_start
 
 
 class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """End the episode at the profile's last link, and set ``info["is_success"]``.
 
-    Links count only in order. It adds nothing else to ``info``, and needs no ``labels=True``.
+    Links count only in order. If the profile's ``lost`` holds first, the episode ends there as a
+    failure. It adds nothing else to ``info``, and needs no ``labels=True``.
     Put it inside Stable-Baselines3's ``Monitor``, or successes go uncounted.
 
     Attributes:
         links: The profile's links.
         reached: The decision on which each link so far was finished.
+        lost: Whether the episode has ended on ``lost``.
     """
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
@@ -40,35 +44,44 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         self._game = game
         self.links = game.profile.links
         self.reached: list[int] = []
+        self.lost = False
         self._decisions = 0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
-        passed = (
-            already_passed(self.links, self._game.read_labels()) if self._game.from_state else 0
-        )
-        self.reached, self._decisions = [0] * passed, 0
+        self.reached, self._decisions, self.lost = [0] * self._passed_at_start(), 0, False
         return observation, {**info, "is_success": self._grade()}
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         self._decisions += 1
-        success = self._grade()
+        success, lost = self._grade(), self._game.lost
+        self.lost = bool(lost and not success and lost(self._game.read_labels()))
         return (
             observation,
             reward,
-            terminated or success,
+            terminated or success or self.lost,
             truncated,
             {**info, "is_success": success},
         )
 
     def get_state(self) -> Any:
-        return tuple(self.reached), self._decisions
+        return tuple(self.reached), self._decisions, self.lost
 
     def set_state(self, state: Any) -> None:
-        self.reached, self._decisions = list(state[0]), state[1]
+        self.reached, self._decisions, self.lost = list(state[0]), state[1], state[2]
+
+    def note_start(self) -> dict[str, Any]:
+        return {"links": [link.name for link in self.links[: len(self.reached)]]}
+
+    def _passed_at_start(self) -> int:
+        """Those that a start noted, if it was graded on this route. Otherwise, judge by memory."""
+        noted = progress_at_start(self, "links")
+        if isinstance(noted, list) and all(map(operator.eq, noted, (it.name for it in self.links))):
+            return min(len(noted), len(self.links))
+        return already_passed(self.links, self._game.read_labels()) if self._game.start else 0
 
     def _grade(self) -> bool:
         labels = self._game.read_labels()

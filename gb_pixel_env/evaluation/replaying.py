@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.evaluation.runs import Record, read_records, read_settings
-from gb_pixel_env.evaluation.setup import GradedRollout, Setup
+from gb_pixel_env.evaluation.runs import Record, actions_of, read_records, read_settings
+from gb_pixel_env.evaluation.setup import GradedRollout, MakeDriver, Setup
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.reports.film import MOST_FRAMES, write_film
 from gb_pixel_env.reports.panel import Panel
@@ -24,7 +24,7 @@ _SAME_GAME = ("rom_sha1", "state_sha256", "wait")
 def film_run(
     rollout: GradedRollout,
     seed: int,
-    buttons: str,
+    actions: Sequence[int],
     path: Path,
     *,
     shown: Container[int] | None = None,
@@ -34,18 +34,20 @@ def film_run(
     By default that is all of them, or for a long run, every second or third.
     """
     if shown is None:
-        shown = range(len(buttons), -1, -(1 + len(buttons) // MOST_FRAMES))
-    write_film(_frames(rollout, seed, buttons, shown), path)
+        shown = range(len(actions), -1, -(1 + len(actions) // MOST_FRAMES))
+    write_film(_frames(rollout, seed, actions, shown), path, rollout.game.controls.frames)
 
 
 def _frames(
-    rollout: GradedRollout, seed: int, buttons: str, shown: Container[int]
+    rollout: GradedRollout, seed: int, actions: Sequence[int], shown: Container[int]
 ) -> Iterator[Image.Image]:
     panel, grader = Panel(rollout.goals.machine), rollout.grader
-    moments = play(rollout.env, ScriptedDriver(list(map(int, buttons))), seed, endless=True)
-    for decision, (observation, _, _) in enumerate(moments):
+    moments = play(rollout.env, ScriptedDriver(actions), seed, endless=True)
+    for decision, (observation, *_) in enumerate(moments):
         if decision in shown:
             caption = f"Decision {decision:,}"
+            if (pressed := rollout.game.last_action) is not None and decision:
+                caption += f" ({rollout.game.controls.actions[pressed]})"
             if grader and (reached := len(grader.reached)):
                 name = grader.links[reached - 1].name
                 caption += f", link {reached} of {len(grader.links)}: {name}"
@@ -53,15 +55,26 @@ def _frames(
 
 
 def replay(
-    folder: Path, seed: int | None, decisions: str | None, moved: Mapping[str, Any], out: Path
+    folder: Path,
+    seed: int | None,
+    decisions: str | None,
+    moved: Mapping[str, Any],
+    out: Path,
+    guide: MakeDriver,
 ) -> dict[str, Any]:
-    """Film one of a folder's runs. ``moved`` has the paths that are no longer the run's own."""
+    """Film one of a folder's runs. ``moved`` has the paths that have changed.
+
+    ``guide`` plays the way to a link that the run started at.
+    """
     record, settings = _chosen(folder, seed), read_settings(folder)
     places = {"game": catalogue.default_game(), **settings.get("paths", {}), **moved}
     if places.get("goals") == "none":
         del places["goals"]
     if settings and settings.get("jitter") != "waits":  # a run from a state may have had presses
         places["jitter"] = "presses"
+    places["controls"] = record.get("controls") or settings.get("controls") or {}
+    if link := settings.get("start_at"):
+        places["start_at"] = link, guide
     rollout = Setup(
         driver=lambda *_: RandomDriver(), emulator=settings.get("emulator"), **places
     ).open()
@@ -73,7 +86,7 @@ def replay(
                 "the buttons would not replay. Give the run's own --game, --rom and --state."
             )
     path = out / f"film-{record['seed']}.gif"
-    film_run(rollout, record["seed"], record["buttons"], path, shown=_span(decisions, record))
+    film_run(rollout, record["seed"], actions_of(record), path, shown=_span(decisions, record))
     changed = [
         it for it in ("profile", "goals") if settings.get(f"{it}_sha256") != now[f"{it}_sha256"]
     ]
@@ -93,8 +106,7 @@ def _chosen(folder: Path, seed: int | None) -> Record:
         seeds = [it["seed"] for it in records]
         has = f"Its seeds run from {min(seeds)} to {max(seeds)}." if seeds else "It is empty."
         raise BadInput(f"{folder} has no run with that seed. {has}")
-    if not re.fullmatch("[0-5]*", str(record.get("buttons"))):
-        raise BadInput(f"The buttons of seed {record['seed']} are not all 0 to 5. Play it again.")
+    actions_of(record)  # which refuses damaged buttons
     return record
 
 

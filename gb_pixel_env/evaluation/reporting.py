@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.evaluation.blind import blind_replay, caveat
 from gb_pixel_env.evaluation.replaying import film_run
-from gb_pixel_env.evaluation.runs import RECORDS, Record, play_runs
+from gb_pixel_env.evaluation.runs import RECORDS, Record, actions_of, play_runs
 from gb_pixel_env.evaluation.setup import GradedRollout
 from gb_pixel_env.evaluation.statistics import Tally, summarise
 from gb_pixel_env.files import write_json
@@ -26,9 +28,12 @@ def report_runs(
     workers: Workers,
     *,
     film: bool,
-    on_run: Callable[[Tally], None] = lambda _: None,
+    on_run: Callable[[str, int, int], None] = lambda *_: None,
 ) -> dict[str, Any]:
-    """Play the seeds that ``folder`` lacks, and return the summary of them all."""
+    """Play the seeds that ``folder`` lacks, and return the summary of them all.
+
+    ``on_run`` hears what is going on, the runs that are done, and how many there will be.
+    """
     links = [link.name for link in rollout.game.profile.links]
     records: list[Record] = []
     tally = Tally(links)
@@ -36,17 +41,21 @@ def report_runs(
         for record in play_runs(rollout, folder, seeds, workers):
             records.append(record)
             curves.add(len(records), tally.add(record))
-            on_run(tally)
+            on_run(f"{tally.crossed} crossed", tally.runs, len(seeds))
     draw_timeline(records, rollout.goals.machine.goals, folder / TIMELINE)
     best = max(records, key=lambda each: (len(each["links"]), bool(each["buttons"])))
     if film := film and bool(best["buttons"]):
-        film_run(rollout, best["seed"], best["buttons"], folder / FILM)
+        film_run(rollout, best["seed"], actions_of(best), folder / FILM)
     result = {
         **summarise(records, links),
+        "blind": blind_replay(
+            rollout.setup, records, folder, workers, functools.partial(on_run, "blind replay")
+        ),
         "student_sha256": rollout.driver.sha256,
         "out": str(folder),
         "film": str(folder / FILM) if film else None,
         "timeline": str(folder / TIMELINE),
     }
+    result["caveat"] = caveat(result, rollout.game.controls.sticky)
     write_json(folder / SUMMARY, "summary", SUMMARY_FORMAT, result)
     return result

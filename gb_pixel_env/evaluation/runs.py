@@ -8,6 +8,7 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.controls import DIGITS, Controls
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.failures import classify
 from gb_pixel_env.evaluation.setup import GradedRollout
@@ -33,27 +34,29 @@ class Runner:
         buttons: list[str] = []
         goals: list[str] = []
         labels, events, changes = [], [], []
-        for decision, (_, info, button) in enumerate(rollout.play(seed)):
+        for decision, (_, info, button, _) in enumerate(rollout.play(seed)):
             labels.append(rollout.game.read_labels())
             events += [[decision, *event, labels[-1].get(AREA)] for event in info["goal_events"]]
             if goals[-1:] != [info["goal"]]:
                 changes.append([decision, info["goal"]])
             goals.append(info["goal"])
             if button is not None:
-                buttons.append(str(button))
+                buttons.append(DIGITS[button])
         failed = rollout.grader and not info["is_success"]
+        lost = bool(rollout.grader and rollout.grader.lost)
         return {
             "format": FORMAT,
             "seed": seed,
             "crossed": info.get("is_success", False),
             "decisions": len(buttons),
             "student_sha256": rollout.driver.sha256,
-            "failure": classify(rollout.game.profile, labels, goals) if failed else None,
+            "failure": classify(rollout.game.profile, labels, goals, lost=lost) if failed else None,
             "links": rollout.grader.reached if rollout.grader else [],
             "last_labels": labels[-1],
             "buttons": "".join(buttons),
             "goals": changes,
             "goal_events": events,
+            **rollout.game.controls.header(),
         }
 
 
@@ -80,6 +83,22 @@ def read_records(folder: Path) -> list[Record]:
             case _:
                 raise BadInput(f"{where} is not a record like {_LEAST}. Mend or delete it.")
     return records
+
+
+def actions_of(record: Record) -> list[int]:
+    """The actions that a record's policy chose."""
+    digits, buttons = DIGITS[: len(Controls.stored_in(record).actions)], record.get("buttons")
+    if not isinstance(buttons, str) or not set(buttons) <= set(digits):
+        raise BadInput(
+            f"The buttons of seed {record['seed']} are not all 0 to {digits[-1]}. Play it again."
+        )
+    return list(map(digits.index, buttons))
+
+
+def shortest_win(records: Sequence[Record]) -> Record | None:
+    """The first of the shortest runs that crossed."""
+    wins = (record for record in records if record["crossed"])
+    return min(wins, key=lambda record: len(record.get("buttons") or ""), default=None)
 
 
 def read_settings(folder: Path) -> dict[str, Any]:

@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from statistics import NormalDist, median
 from typing import Any
 
+from gb_pixel_env.wrappers.machine import EVENTS
+
 CERTIFYING_RUNS = 3000
-EVENTS = ("fired", "pre-empted", "resumed", "released")
 _Z = NormalDist().inv_cdf(0.975)
 Records = Sequence[Mapping[str, Any]]
 
@@ -46,6 +47,7 @@ def summarise(records: Records, links: Sequence[str]) -> dict[str, Any]:
     return {
         "runs": len(records),
         "crossed": crossed,
+        "distinct_runs": len({record["buttons"] for record in records}),
         "interval": interval(crossed, len(records)),
         "standing": "certification" if len(records) >= CERTIFYING_RUNS else "screen",
         "median_decisions": median(record["decisions"] for record in records),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.controls import Controls
 from gb_pixel_env.emulators import load_rom
 from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.files import PathLike
@@ -50,7 +51,9 @@ class Profile:
             None if it is None else Path(it) for it in (source.rom, source.state)
         )
         self.sha1, self.caveat, self.budget = source.sha1, source.caveat, source.budget
-        self.hold, self.release = source.hold, source.release
+        self.hold, self.release, self.lost = source.hold, source.release, source.lost
+        with blame(where):
+            self.controls = Controls(source.actions, source.hold, source.release, source.sticky)
         self.harmless, self.wait = source.harmless, source.wait
         self.started, self.sane, self.in_battle = source.started, source.sane, source.in_battle
         self.text, self.oracle = source.text, source.oracle
@@ -72,6 +75,14 @@ class Profile:
         if source.last_link is not None:
             with blame(where, "last_link"):
                 self.links = links_until(self.all_links, source.last_link)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Labels are closures, which plain ``pickle`` refuses, so a copy makes its own."""
+        return {**vars(self), "labels": None}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        self.labels = make_labels(self.source.labels, self.source.text, self.where)
 
     def file(self, name: str) -> Path | None:
         """The game's student, goal file or the like, from the nearest folder that has one."""

@@ -10,6 +10,7 @@ import tomli_w
 from pydantic import Field
 from pydantic_core import core_schema
 
+from gb_pixel_env.controls import MOST_FRAMES, NONE, Controls, chord
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import as_path, as_text
 from gb_pixel_env.games import catalogue
@@ -19,7 +20,7 @@ from gb_pixel_env.games.route_entries import RouteEntry
 from gb_pixel_env.games.scenes import SceneEntry
 from gb_pixel_env.games.text import TextLayout
 from gb_pixel_env.models import Between, LabelText, Many, Model, Parsed, SelectorText, blame, one_of
-from gb_pixel_env.observation import CONSOLE_BUTTONS
+from gb_pixel_env.observation import BUTTONS, CONSOLE_BUTTONS
 from gb_pixel_env.toml_files import path_in, read_toml
 
 FORMAT = 1
@@ -93,11 +94,20 @@ class ProfileFile(Model):
     budget: Annotated[int, Between(1, 10**9)] = Field(
         default=2000, description="Decisions an episode."
     )
-    hold: Annotated[int, Between(1, 600)] = Field(
-        default=8, description="Frames with the button down."
+    actions: Many[Annotated[str, Parsed(chord, (NONE, "left", "right&a", "start"))]] = Field(
+        default=BUTTONS, description="For each action, a button, buttons joined by &, or none."
     )
-    release: Annotated[int, Between(1, 600)] = Field(
-        default=16, description="Frames with it up again."
+    hold: Annotated[int, Between(1, MOST_FRAMES)] = Field(
+        default=Controls.hold, description="Frames with an action's buttons down."
+    )
+    release: Annotated[int, Between(0, MOST_FRAMES)] = Field(
+        default=Controls.release, description="Frames with them up again. At 0 they stay down."
+    )
+    sticky: float = Field(
+        default=0.0, description="The chance that the previous action is played again."
+    )
+    lost: SelectorText | None = Field(
+        default=None, description="The grader ends the episode as a failure when this holds."
     )
     harmless: Many[Annotated[str, one_of("button", CONSOLE_BUTTONS)]] = Field(
         default=("b",), description="Buttons that the jitter may press."

@@ -5,26 +5,20 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.observation import CONSOLE_BUTTONS
+from gb_pixel_env.controls import NONE, chord
+from gb_pixel_env.errors import BadInput
 
 TAP, IDLE_AFTER_HOLD = 8, 4
 FRAME_LIMIT = 216_000  # an hour of play
-_WORD = re.compile(r"(?:([a-z]+)([:+]))?([0-9]{1,9})(?:\*([0-9]{1,9}))?")
+_WORD = re.compile(r"(?:([a-z&]+)([:+=]))?([0-9]{1,9})(?:\*([0-9]{1,9}))?")
 
 
 class Press(NamedTuple):
-    """``button`` held for ``hold`` frames, then ``idle`` frames with nothing held."""
+    """``button``, or several joined by ``&``, held for ``hold`` frames, then none for ``idle``."""
 
     button: str | None
     hold: int
     idle: int
-
-
-def console_button(name: str, among: tuple[str, ...] = CONSOLE_BUTTONS) -> str:
-    if name.lower() not in among:
-        raise BadInput(f"There is no button {name!r}. {choices(name.lower(), among)}")
-    return name.lower()
 
 
 def parse_script(text: str) -> tuple[Press, ...]:
@@ -35,18 +29,19 @@ def parse_script(text: str) -> tuple[Press, ...]:
         if match is None:
             raise BadInput(
                 f"Cannot read {word!r}. Write 500 to wait, a:100 to tap A within 100 frames, "
-                "up+40 to hold up for 40, and *5 after any of them to repeat it."
+                "up+40 to hold up for 40, right&a=12 to hold both for exactly 12, and *5 after "
+                "any of them to repeat it."
             )
         button, sign, frames, times = match[1], match[2], int(match[3]), int(match[4] or 1)
         least = TAP + 1 if sign == ":" else 1
         if frames < least or times < 1:
             raise BadInput(f"{word!r} is too short. Give it {least} or more frames, at least once.")
-        if button is None:
+        if button is None or (button := chord(button)) == NONE:
             press = Press(None, 0, frames)
         elif sign == ":":
-            press = Press(console_button(button), TAP, frames - TAP)
+            press = Press(button, TAP, frames - TAP)
         else:
-            press = Press(console_button(button), frames, IDLE_AFTER_HOLD)
+            press = Press(button, frames, IDLE_AFTER_HOLD if sign == "+" else 0)
         total += (press.hold + press.idle) * times
         if total > FRAME_LIMIT:
             raise BadInput(f"The script runs over {FRAME_LIMIT:,} frames. Start from a state.")

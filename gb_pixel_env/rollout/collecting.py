@@ -31,7 +31,7 @@ def record_episode(
         if recorder.full:
             break
     decisions = recorder.decisions
-    recorder.finish()
+    recorder.finish(moment.ending)
     return files[0], decisions
 
 

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
-from gb_pixel_env.observation import BUTTONS, Info
+from gb_pixel_env.controls import Controls, controls_of
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.observation import Info
 from gb_pixel_env.student import GoalRouter
 
 
@@ -21,6 +24,11 @@ class Driver:
     reads_labels = False
     sha256: str | None = None  # of its weights file
 
+    noisy = False  # whether its last choice was a random one
+
+    def meet(self, env: gym.Env[Any, Any]) -> None:
+        """It is about to play this environment. Refuse one that it cannot."""
+
     def start(self, seed: int) -> None:
         """An episode begins."""
 
@@ -29,21 +37,29 @@ class Driver:
         raise NotImplementedError
 
     def pressed(self, button: int) -> None:
-        """Hear the button that was really pressed, which another driver may have changed."""
+        """Hear the action that the console got, which noise or stickiness may have changed."""
 
     def notes(self) -> dict[str, int]:
         """Labels of its own about its last choice, for a corpus."""
         return {}
 
 
+def _count(env: gym.Env[Any, Any]) -> int:
+    space: Any = env.action_space
+    return int(space.n)
+
+
 class RandomDriver(Driver):
-    name = "random"
+    name, noisy = "random", True
+
+    def meet(self, env: gym.Env[Any, Any]) -> None:
+        self._actions = _count(env)
 
     def start(self, seed: int) -> None:
         self._rng = np.random.default_rng([seed, 1])  # the bare seed is the jitter's
 
     def choose(self, observation: Any, info: Info) -> int:
-        return int(self._rng.integers(len(BUTTONS)))
+        return int(self._rng.integers(self._actions))
 
 
 class ScriptedDriver(Driver):
@@ -51,8 +67,16 @@ class ScriptedDriver(Driver):
 
     name = "replay"
 
-    def __init__(self, actions: Sequence[int]) -> None:
-        self._actions = actions
+    def __init__(self, actions: Sequence[int], controls: Controls | None = None) -> None:
+        self._actions, self._controls = actions, controls
+
+    def meet(self, env: gym.Env[Any, Any]) -> None:
+        met = controls_of(env)
+        if self._controls and met and self._controls.actions != met.actions:
+            raise BadInput(
+                f"The run to replay had {self._controls}, and this game has {met}. "
+                "Play it on the game that it came from."
+            )
 
     def start(self, seed: int) -> None:
         self._left = iter(self._actions)
@@ -72,7 +96,7 @@ class PolicyDriver(Driver):
 
     def choose(self, observation: Any, info: Info) -> int:
         action, self._state = self._policy.predict(observation, self._state)
-        return int(action)
+        return int(np.asarray(action).item())
 
 
 class SeededDriver(PolicyDriver):
@@ -84,6 +108,10 @@ class SeededDriver(PolicyDriver):
         self.sha256 = main.sha256
         others = (f", {goal} by {it.sha256}" for goal, it in sorted(by_goal.items()))
         self.name = type(main).__name__.lower() + "".join(others)
+
+    def meet(self, env: gym.Env[Any, Any]) -> None:
+        for policy in self._seeded:
+            policy.require(controls_of(env))
 
     def start(self, seed: int) -> None:
         for policy in self._seeded:
@@ -103,6 +131,10 @@ class NoisyDriver(Driver):
         self._driver, self._rate = driver, rate
         self.name, self.reads_labels, self.sha256 = driver.name, driver.reads_labels, driver.sha256
 
+    def meet(self, env: gym.Env[Any, Any]) -> None:
+        self._driver.meet(env)
+        self._actions = _count(env)
+
     def start(self, seed: int) -> None:
         self._driver.start(seed)
         self._rng = np.random.default_rng([seed, 2])
@@ -111,13 +143,14 @@ class NoisyDriver(Driver):
 
     def choose(self, observation: Any, info: Info) -> int | None:
         choice, rng = self._driver.choose(observation, info), self._rng
+        self.noisy = bool(self._left) or rng.random() < self._chance
+        if not self.noisy:
+            return choice
         if not self._left:
-            if rng.random() >= self._chance:
-                return choice
             self._left = rng.geometric(1 / 20 if rng.random() < 0.1 else 1 / 2)
-            self._button = int(rng.integers(len(BUTTONS)))
+            self._button = int(rng.integers(self._actions))
         elif rng.random() < 0.4:  # mostly keep going, to get further than a random walk would
-            self._button = int(rng.integers(len(BUTTONS)))
+            self._button = int(rng.integers(self._actions))
         self._left -= 1
         return self._button
 
@@ -126,3 +159,14 @@ class NoisyDriver(Driver):
 
     def notes(self) -> dict[str, int]:
         return self._driver.notes()
+
+
+class SixButtonDriver(Driver):
+    """The base of a driver that thinks in up, down, left, right, A and B, whatever the actions."""
+
+    def meet(self, env: gym.Env[Any, Any]) -> None:
+        self._controls = controls_of(env) or Controls()
+        self.action_of = self._controls.six_buttons(f"The {self.name} driver")
+
+    def button_of(self, action: int) -> int:
+        return self._controls.as_button(action)

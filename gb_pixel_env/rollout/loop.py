@@ -8,18 +8,23 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from gb_pixel_env.corpus.recorder import Recorder
+from gb_pixel_env.corpus.episode import Ending
+from gb_pixel_env.corpus.recorder import Recorder, Row, describe, ending_of
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.observation import Info, pixels_of
 from gb_pixel_env.rollout.drivers import Driver
 
 
 class Moment(NamedTuple):
-    """An observation, and the action chosen on seeing it: None once the episode is over."""
+    """An observation, and the action chosen on seeing it: None once the episode is over.
+
+    ``ending`` says how the environment ended it, if it did.
+    """
 
     observation: Any
     info: Info
     action: int | None
+    ending: Ending | None
 
 
 def play(
@@ -39,28 +44,34 @@ def play(
         recorder: It is given every row, with the game's labels and the driver's notes.
     """
     game: Any = env.unwrapped
+    driver.meet(env)
     driver.start(seed)
     observation, info = env.reset(seed=seed) if resume is None else (resume, {})
-    last, over = None, False
+    if recorder is not None:
+        recorder.notes = describe(env)
+    last, noisy, ending = None, False, None
     while True:
         action = None
-        if not over:
+        if ending is None:
             shown = {**info, "labels": game.read_labels()} if driver.reads_labels else info
-            if (action := driver.choose(observation, shown)) is not None:
-                driver.pressed(action)
+            action = driver.choose(observation, shown)
         if recorder is not None:
-            row = pixels_of(observation), game.read_labels() | driver.notes()
-            if last is not None:
-                recorder.add(last, row)
-            else:
+            goal = info["goal"] if "goals" in recorder.notes else None
+            row = Row(pixels_of(observation), game.read_labels() | driver.notes(), goal)
+            if last is None:
                 recorder.begin(
                     row, seed=seed if resume is None else None, midway=resume is not None
                 )
-        yield Moment(observation, info, action)
+            else:
+                recorder.add(last, row, noise=noisy)
+        yield Moment(observation, info, action, ending)
         if action is None:
             return
+        last, noisy = action, driver.noisy
         observation, _, terminated, truncated, info = env.step(action)
-        last, over = action, (terminated or truncated) and not endless
+        stuck = getattr(game, "last_action", None)
+        driver.pressed(action if stuck is None else stuck)
+        ending = None if endless else ending_of(terminated, truncated, info)
 
 
 @dataclass

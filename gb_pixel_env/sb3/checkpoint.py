@@ -1,4 +1,4 @@
-"""A saved PPO, A2C or DQN model, played repeatably."""
+"""A saved Stable-Baselines3 or sb3-contrib model, played repeatably."""
 
 from __future__ import annotations
 
@@ -16,56 +16,52 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.dqn.policies import DQNPolicy
 
+from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike, read_bytes
-from gb_pixel_env.goal_index import goal_names
-from gb_pixel_env.observation import BUTTONS, SHAPE
+from gb_pixel_env.goal_index import legend_of
+from gb_pixel_env.observation import SHAPE
+
+_PIXELS = gym.spaces.Box(0, 255, SHAPE, np.uint8)
+_WRAP_IT = "To play it through wrappers of your own, use --policy MODULE:CALLABLE."
 
 
 class Checkpoint:
-    """It draws its buttons as the model's ``predict`` would, but from ``seed``, like the student.
+    """It draws its actions as the model's ``predict`` would, but from ``seed``, like the student.
 
     Loading unpickles the file, as Stable-Baselines3 does, so load only what you trust.
 
     Args:
         goals: The environment's goals. A model that sees the goal must have had the same ones.
+
+    Attributes:
+        controls: Those of the environment that it was trained on, or None if they are not known.
     """
 
     def __init__(self, path: PathLike, goals: Sequence[str], seed: int = 0) -> None:
         data = read_bytes(Path(path), "model")
-        self.seed, self.sha256 = seed, hashlib.sha256(data).hexdigest()
-        try:
-            with warnings.catch_warnings(action="ignore"), torch.random.fork_rng([]):
-                saved: Any
-                saved, parameters, _ = load_from_zip_file(io.BytesIO(data), device="cpu")
-                spaces = saved["observation_space"], saved["action_space"]
-                policy = saved["policy_class"](*spaces, lambda _: 0.0, **saved["policy_kwargs"])
-            policy.load_state_dict(parameters["policy"])
-        except Exception as error:  # unpickling can fail in any way
+        self.seed, self.sha256, self._path = seed, hashlib.sha256(data).hexdigest(), path
+        saved, self._policy = _load(data, path)
+        seen, actions = saved["observation_space"], saved["action_space"]
+        if not isinstance(actions, gym.spaces.Discrete):
             raise BadInput(
-                f"{path} is not a Stable-Baselines3 model that loads ({type(error).__name__}). "
-                "Give the file that model.save() wrote, with its policy's classes installed."
-            ) from None
-        pixels = gym.spaces.Box(0, 255, SHAPE, np.uint8)
-        with_goal = gym.spaces.Dict(pixels=pixels, goal=gym.spaces.Discrete(len(goals)))
-        if spaces[0] not in (pixels, with_goal) or spaces[1] != gym.spaces.Discrete(len(BUTTONS)):
-            raise BadInput(
-                f"{path} was trained on {spaces[0]} and {spaces[1]}. Here it must take {SHAPE} "
-                f"pixels, alone or with one of {len(goals)} goals, and press one of six buttons. "
-                "Give the --goals that it was trained with."
+                f"{path} chooses from {actions}, and not one action by number. {_WRAP_IT}"
             )
-        known = goal_names(spaces[0]["goal"]) if spaces[0] == with_goal else None
-        if known is not None and set(known) != set(goals):
+        self._actions = int(actions.n)
+        self.controls = Controls.stored_in(vars(actions)) if "controls" in vars(actions) else None
+        self._bare = seen == _PIXELS
+        self._indices = [] if self._bare else _goal_indices(seen, goals, path)
+        self._exploration = saved.get("exploration_rate", 0.0)
+
+    def require(self, controls: Controls | None) -> None:
+        """Refuse an environment's ``controls`` if they are not those that it was trained with."""
+        if self.controls:
+            self.controls.require(controls, self._path)
+        elif controls and len(controls.actions) != self._actions:
             raise BadInput(
-                f"{path} was trained on the goals {', '.join(known)}, and not on "
-                f"{', '.join(goals)}. Give the --goals that it was trained with."
+                f"{self._path} chooses from {self._actions} actions, and this game has {controls}. "
+                "Play with the controls that it was trained with."
             )
-        self._indices = [(known or goals).index(goal) for goal in goals]
-        if not isinstance(policy, ActorCriticPolicy | DQNPolicy) or hasattr(policy, "lstm_actor"):
-            raise BadInput(f"{path} holds a {type(policy).__name__}. Give a PPO, A2C or DQN model.")
-        policy.set_training_mode(False)
-        self._policy, self._exploration = policy, saved.get("exploration_rate", 0.0)
-        self._bare = spaces[0] == pixels
 
     def predict(
         self,
@@ -73,24 +69,97 @@ class Checkpoint:
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = False,
-    ) -> tuple[int, int]:
-        """For one observation with its goal. The state counts the episode's decisions."""
-        decision = 0 if state is None or episode_start else state
+    ) -> tuple[int, Any]:
+        """For one observation with its goal. Pass the state back on the next decision.
+
+        The state counts the episode's decisions, beside a recurrent model's memory.
+        """
+        fresh = state is None or bool(episode_start)
+        decision, memory = (
+            (0, None) if fresh else state if isinstance(state, tuple) else (state, None)
+        )
         shown = observation["pixels"]
         if not self._bare:
             shown = {"pixels": shown, "goal": self._indices[observation["goal"]]}
+        rng, policy = np.random.default_rng([self.seed, decision, 5]), self._policy
+        if isinstance(policy, ActorCriticPolicy | DQNPolicy) and not hasattr(policy, "lstm_actor"):
+            chances = self._chances(shown)
+            action = (
+                chances.argmax()
+                if deterministic
+                else rng.choice(self._actions, p=chances / chances.sum())
+            )
+        else:
+            with torch.random.fork_rng([]):
+                torch.default_generator.manual_seed(int(rng.integers(1 << 62)))
+                action, memory = policy.predict(shown, memory, np.array([fresh]), deterministic)
+            if not deterministic and rng.random() < self._exploration:
+                action = rng.integers(self._actions)
+        return int(action), decision + 1 if memory is None else (decision + 1, memory)
+
+    def _chances(self, shown: Any) -> Any:
         tensor, _ = self._policy.obs_to_tensor(shown)
         with torch.inference_mode():
-            if isinstance(self._policy, DQNPolicy):
-                chances = np.full(len(BUTTONS), self._exploration / len(BUTTONS))
-                chances[int(self._policy.q_net(tensor).argmax())] += 1 - self._exploration + 1e-9
-            else:
-                distribution: Any = self._policy.get_distribution(tensor).distribution
-                chances = distribution.probs[0].double().numpy()
-        rng = np.random.default_rng([self.seed, decision, 5])
-        button = (
-            chances.argmax()
-            if deterministic
-            else rng.choice(len(BUTTONS), p=chances / chances.sum())
+            if not isinstance(self._policy, DQNPolicy):
+                return self._policy.get_distribution(tensor).distribution.probs[0].double().numpy()
+            chances = np.full(self._actions, self._exploration / self._actions)
+            chances[int(self._policy.q_net(tensor).argmax())] += 1 - self._exploration + 1e-9
+            return chances
+
+
+def _load(data: bytes, path: PathLike) -> tuple[Any, Any]:
+    """What the model saved, and its policy."""
+    try:
+        with warnings.catch_warnings(record=True) as heard, torch.random.fork_rng([]):
+            warnings.simplefilter("always")
+            saved: Any
+            saved, parameters, _ = load_from_zip_file(io.BytesIO(data), device="cpu")
+            for key in {"policy_class", "policy_kwargs"} - saved.keys():  # it only warns of these
+                said = [
+                    str(it.message).rpartition("Exception: ")[2]
+                    for it in heard
+                    if key in str(it.message)
+                ]
+                raise ImportError(said[0] if said else f"it has no {key}")
+            spaces = saved["observation_space"], saved["action_space"]
+            policy = saved["policy_class"](*spaces, lambda _: 0.0, **saved["policy_kwargs"])
+        policy.load_state_dict(parameters["policy"])
+    except ModuleNotFoundError as error:
+        fix = (
+            "Run: pip install sb3-contrib"
+            if "sb3_contrib" in str(error)
+            else "Install it, or add its folder to $PYTHONPATH."
         )
-        return int(button), decision + 1
+        raise BadInput(
+            f"{path} needs the module {error.name}, which cannot be found. {fix}"
+        ) from None
+    except Exception as error:  # unpickling can fail in any way
+        cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+        raise BadInput(
+            f"{path} is not a Stable-Baselines3 model that loads ({cause}). "
+            "Give the file that model.save() wrote, with its policy's classes installed."
+        ) from None
+    policy.set_training_mode(False)
+    return saved, policy
+
+
+def _goal_indices(seen: Any, goals: Sequence[str], path: PathLike) -> list[int]:
+    """The model's own number for each of those goals."""
+    parts = getattr(seen, "spaces", {})
+    with_goal = isinstance(parts, dict) and parts.keys() == {"pixels", "goal"}
+    if not (
+        with_goal and parts["pixels"] == _PIXELS and isinstance(parts["goal"], gym.spaces.Discrete)
+    ):
+        raise BadInput(
+            f"{path} was trained on {seen}, and a run shows {SHAPE} pixels, alone or with a goal's "
+            f"number. {_WRAP_IT}"
+        )
+    legend = legend_of(parts["goal"])
+    known = legend.goals if legend else goals
+    if set(known) != set(goals) or parts["goal"].n != len(goals):
+        theirs = f"the goals {', '.join(known)}" if legend else f"{parts['goal'].n} goals"
+        raise BadInput(
+            f"{path} was trained on {theirs}, and not on {', '.join(goals)}. "
+            "Give the --goals that it was trained with."
+        )
+    return list(map(known.index, goals))

@@ -13,11 +13,11 @@ from torch import Tensor, nn
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import Arrays, PathLike
-from gb_pixel_env.goal_index import goal_names
+from gb_pixel_env.goal_index import legend_of
 from gb_pixel_env.network import Crop
 from gb_pixel_env.network.torch_network import TorchNetwork, features
 from gb_pixel_env.network.weights import CONVOLUTIONS, HIDDEN
-from gb_pixel_env.observation import SHAPE
+from gb_pixel_env.observation import SHAPE, STACK
 from gb_pixel_env.student import Student
 
 _LAYERS = (*(f"convolutions_{i}" for i in range(len(CONVOLUTIONS))), "dense")
@@ -30,7 +30,8 @@ class PixelExtractor(BaseFeaturesExtractor):
     student's adapters do. ``weights`` are where it starts from: see :func:`policy_kwargs`.
     ``goals`` name their adapters' rows, which are then matched with the observation's by name.
 
-    Its features are the same whether or not the policy has ``normalize_images``.
+    Its features are the same whether or not the policy has ``normalize_images``. Under
+    ``VecFrameStack`` it reads every frame, and the newest goal.
     """
 
     def __init__(
@@ -41,9 +42,11 @@ class PixelExtractor(BaseFeaturesExtractor):
     ) -> None:
         super().__init__(observation_space, HIDDEN)
         spaces = getattr(observation_space, "spaces", {"pixels": observation_space})
-        if getattr(spaces.get("pixels"), "shape", None) != SHAPE:
+        frames, *size = getattr(spaces.get("pixels"), "shape", None) or (0,)
+        if tuple(size) != SHAPE[1:] or not frames or frames % STACK:
             raise BadInput(
-                f"PixelExtractor needs pixels of shape {SHAPE}, not {observation_space}."
+                f"PixelExtractor needs pixels of shape {SHAPE}, or several such stacked on the "
+                f"first axis, not {observation_space}."
             )
         if np.min(spaces["pixels"].low) < 0:
             raise BadInput(
@@ -52,12 +55,20 @@ class PixelExtractor(BaseFeaturesExtractor):
             )
         start = weights or TorchNetwork(Crop(), 1, seed=int(torch.randint(1 << 31, ()))).to_arrays()
         start = {key: it for key, it in start.items() if key.startswith(("convolutions", "dense"))}
+        first = start["convolutions.0.weight"]  # older frames than the usual four begin unused
+        start["convolutions.0.weight"] = np.pad(
+            first, ((0, 0), (frames - STACK, 0), (0, 0), (0, 0))
+        )
         if "goal" in spaces:
+            goal = spaces["goal"]
+            count = (
+                goal.n if isinstance(goal, gym.spaces.Discrete) else goal.shape[0] * STACK // frames
+            )
             for name in ("shift", "gain"):
-                zeros = np.zeros((spaces["goal"].n, HIDDEN), np.float32)
+                zeros = np.zeros((count, HIDDEN), np.float32)
                 start[name] = (weights or {}).get(name, zeros)
-                if goals and (shown := goal_names(spaces["goal"])):
-                    start[name] = start[name][_rows(goals, shown)]
+                if goals and (legend := legend_of(goal)):
+                    start[name] = start[name][_rows(goals, legend.goals)]
                 if start[name].shape != zeros.shape:
                     raise BadInput(
                         f"The student has {len(start[name])} goals, and the observation has "
@@ -76,7 +87,7 @@ class PixelExtractor(BaseFeaturesExtractor):
         layers = [(self.weights[f"{it}_weight"], self.weights[f"{it}_bias"]) for it in _LAYERS]
         if "goal" not in shown:
             return features(greys, layers)
-        goal = shown["goal"].flatten(1)  # one-hot
+        goal = shown["goal"].flatten(1)[:, -len(self.weights["shift"]) :]  # the newest, one-hot
         return features(greys, layers, (goal @ self.weights["shift"], goal @ self.weights["gain"]))
 
 

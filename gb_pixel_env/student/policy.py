@@ -15,16 +15,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput, choices, whole_number
 from gb_pixel_env.files import Arrays, PathLike, damage
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import GoalFile
-from gb_pixel_env.goal_index import goal_names
+from gb_pixel_env.goal_index import legend_of
 from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.network.weights import HIDDEN, layer_shapes
 from gb_pixel_env.observation import (
-    BUTTONS,
     DEFAULT_GOAL,
     FRAME_BYTES,
     SHAPE,
@@ -33,15 +33,14 @@ from gb_pixel_env.observation import (
     as_stack,
     as_stacks,
 )
+from gb_pixel_env.toml_files import read_toml
 
 State = tuple[NDArray[Any], ...]
 Floats = NDArray[np.float64]
 
 SURE = 0.8  # a button above this is taken; below it, buttons are sampled
 BACK_OFF = 1.0  # what a button's logit loses each time it brings nothing new to the screen
-_SURE_LEAD = math.log((len(BUTTONS) - 1) * SURE / (1 - SURE))  # sure, whatever the other logits
 _GIVE_NAMES = "Pass the environment's goal names to Student.load(..., goals=)."
-_NO_PAST = [0.0] * (2 + len(BUTTONS))
 _earlier_frames = operator.itemgetter(
     *(slice(i * FRAME_BYTES, (i + 1) * FRAME_BYTES) for i in range(STACK - 1))
 )
@@ -55,6 +54,10 @@ class Student:
 
     Args:
         goals: The goal to play for each index, whatever names the observation carries.
+
+    Attributes:
+        goals: Those that it was taught, the default first.
+        controls: Those that it was taught under. It refuses an environment with others.
     """
 
     def __init__(
@@ -65,11 +68,18 @@ class Student:
         self.sha256 = weights.sha256
         with damage(weights.path, "student"):
             first, *others = weights.header.get("goals", [DEFAULT_GOAL])
+            self.controls = Controls.stored_in(weights.header)
+        actions = len(self.controls.actions)
+        self._no_past = [0.0] * (2 + actions)
+        self._sure_lead = math.log(
+            max(actions - 1, 1) * SURE / (1 - SURE)
+        )  # whatever the other logits
+        self._met: Controls | None = None
         self.goals = tuple(map(str, (first, *others)))
-        sizes = {"shift": HIDDEN, "gain": HIDDEN, "bias": len(BUTTONS)}
+        sizes = {"shift": HIDDEN, "gain": HIDDEN, "bias": actions}
         count = len(self.goals) - 1
         adapters = {f"adapters.{name}": (count, size) for name, size in sizes.items() if count}
-        weights.check(layer_shapes(Crop(), len(BUTTONS)) | adapters)
+        weights.check(layer_shapes(Crop(), actions) | adapters)
         self._networks = {it: Inference(self._folded(i), Crop()) for i, it in enumerate(self.goals)}
         self._given = None if goals is None else tuple(self.goals[self.index(it)] for it in goals)
         self._bare: tuple[str, ...] | None = self.goals  # None if a bare index could mean two goals
@@ -83,6 +93,14 @@ class Student:
                 f"{choices(goal, self.goals)}"
             )
         return self.goals.index(goal)
+
+    def require(self, controls: Controls | None) -> None:
+        """Refuse an environment's ``controls`` if they are not its own. Stickiness may differ.
+
+        ``predict`` does this itself when the observation has a goal. Bare pixels do not tell.
+        """
+        self.controls.require(controls, f"The student {self.weights.path}")
+        self._met = controls
 
     def _folded(self, goal: int) -> Arrays:
         """A plain network that acts as the base does with that goal's adapter."""
@@ -100,6 +118,12 @@ class Student:
         """``source`` is a built-in name, a weights file or a taught folder."""
         path = catalogue.locate(source, catalogue.STUDENT, "student")
         student = cls(Weights.load(path, "student"), seed=seed, goals=goals)
+        if "controls" not in student.weights.header and path.with_name("teach.json").exists():
+            with contextlib.suppress(BadInput):  # the first release left the timing to the profile
+                profile = read_toml(path.with_name(catalogue.PROFILE), "game profile", 1)
+                student.controls = Controls().replace(
+                    hold=profile.get("hold"), release=profile.get("release")
+                )
         if os.path.isdir(os.path.expanduser(source)):  # noqa: PTH111, PTH112 (they never raise)
             with contextlib.suppress(BadInput):  # the environment complains of a bad goal file
                 listed = GoalFile.load(path.with_name(catalogue.GOALS)).goals
@@ -116,7 +140,11 @@ class Student:
 
     def _names(self, shown: Any) -> tuple[str, ...]:
         """The goal behind each index. ``shown`` is the observation's goal, if it has one."""
-        names = self._given or (self.goals if shown is None else goal_names(shown) or self._bare)
+        if (legend := legend_of(shown)) and legend.controls is not self._met:
+            self.require(legend.controls)
+        names = self._given or (
+            legend.goals if legend else self.goals if shown is None else self._bare
+        )
         if names is None:
             raise BadInput(
                 f"{self.weights.path} and the goal file beside it number their goals differently, "
@@ -151,14 +179,14 @@ class Student:
             pixels, shown = observation["pixels"], observation.get("goal")
         pixels, names, goal = np.asarray(pixels), self._names(shown), 0 if shown is None else shown
         if pixels.ndim == len(SHAPE) and episode_start is None and isinstance(goal, int):
-            past = _NO_PAST if state is None else state[0][0].tolist()
+            past = self._no_past if state is None else state[0][0].tolist()
             button, past = self._decide(as_stack(pixels), self._network(names, goal), past)
             return np.array(button, np.int64), (np.array([past]),)
         stacks = as_stacks(pixels)
         goals = np.broadcast_to(np.asarray(goal, np.int64).reshape(-1), len(stacks)).tolist()
-        pasts = np.array([_NO_PAST] * len(stacks)) if state is None else state[0].copy()
+        pasts = np.array([self._no_past] * len(stacks)) if state is None else state[0].copy()
         if episode_start is not None:
-            pasts[np.asarray(episode_start, bool).reshape(-1)] = _NO_PAST
+            pasts[np.asarray(episode_start, bool).reshape(-1)] = self._no_past
         networks = (self._network(names, it) for it in goals)
         buttons, after = zip(*map(self._decide, stacks, networks, pasts.tolist()), strict=True)
         return np.array(buttons, np.int64).reshape(pixels.shape[:-3]), (np.array(after),)
@@ -177,9 +205,9 @@ class Student:
             penalties[int(last)] += BACK_OFF
             logits = [logit - penalty for logit, penalty in zip(logits, penalties, strict=True)]
         else:
-            penalties = _NO_PAST[2:]
-        second, best = sorted(logits)[-2:]
-        if best - second > _SURE_LEAD:
+            penalties = self._no_past[2:]
+        second, best = sorted([-math.inf, *logits])[-2:]
+        if best - second > self._sure_lead:
             button = logits.index(best)
         else:
             button = self._choose(logits, int(decision), newest)

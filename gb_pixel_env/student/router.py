@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.goal_index import goal_indices, goal_names
+from gb_pixel_env.goal_index import Legend, legend_of
 from gb_pixel_env.observation import as_stacks
 
 
@@ -48,16 +48,19 @@ class GoalRouter:
             if goal not in goals:
                 raise BadInput(f"There is no goal {goal!r} to drive. {choices(goal, goals)}")
         self._policies: list[Policy] = []
-        self._indices = goal_indices(goals)
+        self._goals = tuple(goals)
         for goal in goals:
             if (policy := policies.get(goal, otherwise)) is None:
                 raise BadInput(f"No policy drives {goal!r}. Add one, or pass otherwise=student.")
             self._policies.append(policy)
 
-    def _index(self, goal: str) -> int:
-        if goal not in self._indices:
-            raise BadInput(f"No policy drives {goal!r}. Add it to the router's goals=.")
-        return self._indices[goal]
+    def _indices(self, shown: Any) -> list[int]:
+        """The observation's goals, in the router's own numbering."""
+        theirs = legend_of(shown) or Legend(self._goals)
+        names = [theirs.goals[it] for it in np.reshape(shown, -1).tolist()]
+        if unknown := [name for name in names if name not in self._goals]:
+            raise BadInput(f"No policy drives {unknown[0]!r}. Add it to the router's goals=.")
+        return list(map(theirs._replace(goals=self._goals).index_of, names))
 
     def predict(
         self,
@@ -68,8 +71,7 @@ class GoalRouter:
     ) -> tuple[NDArray[np.int64], Any]:
         """The state keeps each policy's own, for each environment."""
         stacks = as_stacks(observation["pixels"])
-        names = goal_names(observation["goal"]) or list(self._indices)
-        goals = [self._index(names[it]) for it in np.reshape(observation["goal"], -1).tolist()]
+        goals = self._indices(observation["goal"])
         starts = np.broadcast_to(False if episode_start is None else episode_start, len(goals))
         buttons, states = [], []
         for i, (pixels, goal) in enumerate(zip(stacks, goals, strict=True)):

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from gb_pixel_env.controls import Controls
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.runs import play_runs
@@ -19,10 +20,11 @@ from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.evaluation.statistics import Tally
 from gb_pixel_env.files import PathLike, make_folder, replace_keeping
 from gb_pixel_env.games.catalogue import STUDENT
+from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork, fit
-from gb_pixel_env.observation import BUTTONS, DEFAULT_GOAL, Pixels
+from gb_pixel_env.observation import DEFAULT_GOAL, Pixels
 from gb_pixel_env.reports.curves import Curves
 from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.student import Student
@@ -70,7 +72,9 @@ def clone(
         on_work: Hears the round's number, and its decisions and training steps so far.
     """
     shown = GoalMachine(load_goals(goals)).goals
-    pupil = _Pupil(shown, None if onto is None else Student.load(onto), seed)
+    pupil = _Pupil(
+        shown, load_profile(game).controls, None if onto is None else Student.load(onto), seed
+    )
     setup = functools.partial(Setup, game, rom=rom, goals=goals, emulator=emulator)
     stages, lessons = StageCache(make_folder(folder)), list[Path]()
     unseen = seed + len(rounds) * _SEEDS_PER_ROUND  # the first seed that no lesson has
@@ -124,8 +128,13 @@ def clone(
 class _Pupil:
     """The part of a student that learns: all of it, or the adapters of goals new to ``base``."""
 
-    def __init__(self, shown: Sequence[str], base: Student | None, seed: int) -> None:
+    def __init__(
+        self, shown: Sequence[str], controls: Controls, base: Student | None, seed: int
+    ) -> None:
         self._shown, self._base, self._seed = shown, base, seed
+        self._controls = controls
+        if base:
+            base.require(controls)
         self._kept = base.goals if base else (DEFAULT_GOAL,)
         self._new = [goal for goal in shown if goal not in self._kept]
         self.onto = base.sha256 if base else None
@@ -150,7 +159,9 @@ class _Pupil:
         return True
 
     def network(self, latest: Path | None) -> TorchNetwork:
-        network = TorchNetwork(Crop(), len(BUTTONS), adapters=len(self._new), seed=self._seed)
+        network = TorchNetwork(
+            Crop(), len(self._controls.actions), adapters=len(self._new), seed=self._seed
+        )
         arrays = network.to_arrays()
         if latest is not None:
             saved = Weights.load(latest, "student").arrays
@@ -179,7 +190,11 @@ class _Pupil:
             recipe = {**recipe, "onto": self._base.sha256}
             for key, kept in self._base.weights.arrays.items():
                 arrays[key] = np.vstack([kept, arrays[key]]) if key.startswith("adapters") else kept
-        header = {"goals": [*self._kept, *self._new], "recipe": recipe}
+        header = {
+            "goals": [*self._kept, *self._new],
+            "recipe": recipe,
+            "controls": self._controls.content(),
+        }
         return Weights.create("student", header, arrays)
 
 

@@ -12,6 +12,7 @@ from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.observation import DEFAULT_GOAL
 from gb_pixel_env.rollout.drivers import Driver, NoisyDriver, RandomDriver, SeededDriver
+from gb_pixel_env.rollout.imported import ImportedDriver, names_a_callable
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.teachers.drivers import DoorDriver, TeacherDriver
 from gb_pixel_env.teaching.teachers.route import Teacher
@@ -19,7 +20,8 @@ from gb_pixel_env.teaching.teachers.route import Teacher
 
 @dataclass(frozen=True)
 class NamedDriver:
-    """``name`` is teacher, random, student (the game's own), or a student's or a model's file.
+    """``name`` is teacher, random, student (the game's own), a student's or a model's file,
+    or ``MODULE:CALLABLE``.
 
     ``by_goal`` pairs some goals with the files of other policies to drive them.
     """
@@ -31,7 +33,7 @@ class NamedDriver:
 
     def __call__(self, profile: Profile, goals: Sequence[str]) -> Driver:
         driver: Driver
-        if self.by_goal and self.name in ("teacher", "random"):
+        if self.by_goal and (self.name in ("teacher", "random") or names_a_callable(self.name)):
             raise BadInput(f"--drive cannot share a run with --policy {self.name}. Leave one out.")
         if self.name == "teacher":
             driver = (DoorDriver if self.doors else TeacherDriver)(Teacher(profile))
@@ -39,12 +41,24 @@ class NamedDriver:
             raise BadInput("Only the teacher knows where the doors are. Use --driver teacher.")
         elif self.name == "random":
             driver = RandomDriver()
+        elif names_a_callable(self.name):
+            driver = ImportedDriver(self.name)
         else:
             files = dict(self.by_goal)
             rest = [goal for goal in goals if goal not in files]
             others = {goal: _policy(file, profile, goals, [goal]) for goal, file in files.items()}
             driver = SeededDriver(_policy(self.name, profile, goals, rest), others, goals)
         return NoisyDriver(driver, self.stray) if self.stray else driver
+
+
+def guide(profile: Profile, goals: Sequence[str]) -> Driver:
+    """Whoever knows the game's route: its teacher, or else its student."""
+    if profile.route is None and profile.file(catalogue.STUDENT) is None:
+        raise BadInput(
+            f"The profile of {profile.name} has no [route] and no student, so nobody can play it "
+            "for you. Play it yourself: save_start keeps a moment, and --policy takes a run folder."
+        )
+    return NamedDriver("teacher" if profile.route else "student")(profile, goals)
 
 
 def _policy(name: str, profile: Profile, goals: Sequence[str], driven: Sequence[str]) -> Any:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.observation import BUTTONS, HEIGHT, STACK, WIDTH, Info, Pixels
+from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Info, Pixels
 from gb_pixel_env.rollout.drivers import Driver, NoisyDriver, SeededDriver
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.teachers.drivers import TeacherDriver
@@ -31,6 +32,11 @@ class Coach(TeacherDriver):
     def __init__(self, teacher: Teacher, student: SeededDriver | None) -> None:
         super().__init__(teacher)
         self._student = student
+
+    def meet(self, env: gym.Env[Any, Any]) -> None:
+        super().meet(env)
+        if self._student is not None:
+            self._student.meet(env)
 
     def start(self, seed: int) -> None:
         super().start(seed)
@@ -97,7 +103,8 @@ class Lessons:
             goals.append(labels["goal"][:-1])
             filled += len(frames)
         self._starts, self.goals = np.concatenate(starts), np.concatenate(goals)
-        self.right = (np.concatenate(advice)[:, None] >> np.arange(len(BUTTONS)) & 1).astype(bool)
+        actions = len(corpus.episodes[0].controls.actions)
+        self.right = (np.concatenate(advice)[:, None] >> np.arange(actions) & 1).astype(bool)
         self._histories = self._starts
         if only is not None:
             rows, numbers = np.nonzero(self.goals[:, None] == only)

@@ -64,6 +64,7 @@ class Pipeline:
                 f"The profile of {profile.name} needs links and a [route] to be taught. Find its "
                 "maps and doors with: gbpixel collect --driver explore"
             )
+        profile.controls.six_buttons("The route teacher")
         self._plan, self._last_link = Plan(profile), until
         self._game, self._folder, self._effort, self._kept = game, folder, effort, student
         self._seed, self._workers, self._on_problem = seed, workers, on_problem
@@ -110,7 +111,7 @@ class Pipeline:
             "goals": [goal.name for goal in self._draft.goals],
             "triggers": scenes | phrases,
             "warnings": warnings,
-            **self._evaluate(),
+            **self._evaluate(warnings),
         }
 
     @property
@@ -251,7 +252,8 @@ class Pipeline:
         folder, result = self._stages.stage(_CLONE, key, job)
         return folder / str(result["student"])
 
-    def _evaluate(self) -> Result:
+    def _evaluate(self, warnings: list[str]) -> Result:
+        """It adds to ``warnings`` if the rate shows nothing about seeing."""
         draft, runs = self._draft, self._effort.runs
 
         def job(folder: Path) -> Result:
@@ -265,7 +267,16 @@ class Pipeline:
 
         files = {name: draft.hash_of(name) for name in draft.files}
         folder, summary = self._stages.stage(_EVALUATE, digest(draft.key, files, runs), job)
-        keys = ("runs", "crossed", "median_decisions", "links", "failures")
+        keys = (
+            "runs",
+            "crossed",
+            "blind",
+            "distinct_runs",
+            "median_decisions",
+            "links",
+            "failures",
+        )
+        warnings += filter(None, [summary["caveat"]])
         return {key: summary[key] for key in keys} | {"evaluation": str(folder)}
 
     def _warnings(self, scenes: dict[str, Result], phrases: dict[str, Result]) -> list[str]:

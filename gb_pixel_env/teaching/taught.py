@@ -20,7 +20,7 @@ from gb_pixel_env.teaching.plan import Plan, recogniser_file
 
 STATE = "start.state"
 _NOT_INHERITED = ("extends", "id", "default", "last_link", "state")
-_TIMING = {"start", "budget", "hold", "release", "harmless"}
+_TIMING = {"start", "budget", "actions", "hold", "release", "sticky", "harmless", "lost"}
 
 
 class Draft:

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from gb_pixel_env import interrupts
 from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.corpus.folder import shared_controls
 from gb_pixel_env.errors import require
 from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers.phrase import Phrase
@@ -97,6 +98,9 @@ def train_scene(
     """
     require("torch", "Training a recogniser", extra="train")
     on_stage("selecting")
+    controls = shared_controls(
+        [it for each in (corpus, probe, extra) if each for it in each], actions=False
+    )
     splits = split_episodes(scene, corpus, probe, extra, seed=seed, workers=workers)
     learning = splits.training + splits.tuning
     with threadpool_limits(workers):
@@ -119,7 +123,7 @@ def train_scene(
     learnt = learn(scene, splits, seed=seed, workers=workers, on_stage=on_stage)
     hashes = {"corpus": corpus, "probe": probe, "extra": extra}
     recipe = scene.flags() | {"seed": seed} | {k: it and it.sha256 for k, it in hashes.items()}
-    header = {**learnt.header, "recipe": recipe}
+    header = {**learnt.header, "recipe": recipe, **controls.header()}
     recogniser = Recogniser(Weights.create("recogniser", header, learnt.arrays))
     if not (learnt.separates or scene.tolerate_false_fires or scene.tolerate_misses):
         verdict.reasons.append("No threshold is both silent and complete where it learnt.")

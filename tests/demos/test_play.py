@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -144,3 +145,47 @@ def test_with_no_display_it_says_so(tmp_path):
 
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
     assert "There is no display" in done.stderr
+
+
+def test_keys_that_are_down_together_make_a_chord(display, tmp_path):
+    desk = Desk(display, "skerry", "--out", tmp_path)
+
+    desk.do("key", "space", "keydown", "Right", "sleep", "0.5", "keydown", "x", "sleep", "0.5")
+    desk.do("keyup", "x", "keyup", "Right")
+    desk.leave()
+
+    (episode,) = Corpus(tmp_path)
+    names = [episode.controls.actions[it] for it in episode.buttons]
+    assert list(dict.fromkeys(names))[:3] == ["none", "right", "right&a"]
+
+
+WATCHED = """
+import sys, gymnasium as gym
+env = gym.make("gb_pixel_env:GBPixel/Skerry-v0", render_mode="human")
+env.reset(seed=0)
+for _ in range(12):
+    env.step(2)
+assert env.render() is None
+sys.stdout.buffer.write(env.unwrapped.emulator.rgb().tobytes()), sys.stdout.flush()
+sys.stdin.read(), env.close()
+"""
+
+
+def test_the_human_render_mode_shows_the_screen_in_colour(display):
+    variables = {k: v for k, v in os.environ.items() if k != "SDL_VIDEODRIVER"} | {
+        "DISPLAY": display
+    }
+    line, pipes = (
+        [sys.executable, "-W", "error", "-c", WATCHED],
+        dict.fromkeys(["stdin", "stdout"], subprocess.PIPE),
+    )
+
+    with subprocess.Popen(line, env=variables, **pipes) as process:
+        screen = np.frombuffer(process.stdout.read(144 * 160 * 3), np.uint8).reshape(144, 160, 3)
+        for _ in range(100):
+            window = np.array(ImageGrab.grab(xdisplay=display))[14:446:3, 110:590:3]
+            if shown := np.array_equal(window, screen):
+                break
+            time.sleep(0.1)
+
+    assert shown and process.returncode == 0 and (screen[..., 0] != screen[..., 2]).any()

@@ -67,7 +67,7 @@ def test_a_formula_is_never_code(text):
 @given(st.text("ab01x9 ,=<>!:+*()-/.&|upnot\n\0é", max_size=24))
 def test_the_small_parsers_raise_only_our_own_error(text):
     with contextlib.suppress(BadInput):
-        assert all(press.idle >= 1 for press in parse_script(text))
+        assert all(press.hold + press.idle >= 1 for press in parse_script(text))
     with contextlib.suppress(BadInput):
         assert Selector.parse(text, "ab")({"a": 1, "b": 0}) in (True, False)
     with contextlib.suppress(BadInput):

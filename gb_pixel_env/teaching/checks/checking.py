@@ -21,7 +21,7 @@ from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.route_entries import FURTHEST
 from gb_pixel_env.network import Crop
-from gb_pixel_env.observation import BUTTONS, A
+from gb_pixel_env.observation import A
 from gb_pixel_env.recognisers import Phrase
 from gb_pixel_env.recognisers.training.scene import widened
 from gb_pixel_env.reports.crop_sheet import Card, crop_sheet
@@ -35,6 +35,7 @@ PICTURE = "check.png"
 ROM, FONT, LINKS = "ROM", "font", "links"
 OK, WARN, FAIL = "ok", "warn", "fail"
 _TRIAL, _PRODS = 1500, 60  # decisions
+_JITTER_SEEDS = 8
 _LEAST_WRAP = 16  # steps; a shorter jump is more likely a door
 _LIBRARIES = ("gb-pixel-env", "pyboy", "gymnasium", "numpy", "onnxruntime")
 
@@ -54,6 +55,7 @@ def check(game: GBPixelEnv, folder: Path, *, seed: int) -> dict[str, Any]:
     checks = [
         _identity(game),
         _start(game, trial, seed),
+        *_jitter(game, seed),
         *_labels(profile, trial),
         *_position(profile, trial),
         *_wrapping(profile, trial),
@@ -118,12 +120,46 @@ def _start(game: GBPixelEnv, trial: Trial, seed: int) -> Check:
         return Check(name, FAIL, f"It should end at {started.text}, but ends at {found}. {fix}")
     films = set()
     for attempt in range(2):
-        buttons = np.random.default_rng(attempt).integers(len(BUTTONS), size=_PRODS).tolist()
+        buttons = (
+            np.random.default_rng(attempt)
+            .integers(len(game.controls.actions), size=_PRODS)
+            .tolist()
+        )
         moments = play(game, ScriptedDriver(buttons), seed, endless=True)
         films.add(b"".join(it.observation[-1].tobytes() for it in moments))
     if len(films) == 1:
-        return Check(name, FAIL, f"None of the six buttons does anything after it. {fix}")
-    return Check(name, OK, "The game answers to the six buttons after it.")
+        return Check(name, FAIL, f"None of the actions does anything after it. {fix}")
+    return Check(name, OK, "The game answers to its actions after it.")
+
+
+def _jitter(game: GBPixelEnv, seed: int) -> Iterator[Check]:
+    """Warn of what stays put while the jitter only waits, and is always changed by its presses.
+
+    A value that differs on every seed is the game's chance, which the presses are meant to stir.
+    """
+    if game.from_state or not game.profile.harmless:
+        return
+    names, before, sides = list(game.profile.labels), game.jitter, []
+    for game.jitter in ("waits", "presses"):
+        resets = (game.reset(seed=seed + i)[0][-1] for i in range(_JITTER_SEEDS))
+        sides.append(
+            np.array([[*game.read_labels().values(), *frame.flat] for frame in resets], np.int64)
+        )
+    game.jitter, (waited, pressed) = before, sides
+    repeats = (np.diff(np.sort(pressed, axis=0), axis=0) == 0).any(axis=0)
+    changed = (waited == waited[0]).all(axis=0) & (pressed != waited[0]).all(axis=0) & repeats
+    changes = [
+        f"{name} from {waited[0, i]} to {pressed[0, i]}"
+        for i, name in enumerate(names)
+        if changed[i]
+    ][:3]
+    if changes or changed.any():
+        detail = (
+            f"Pressing {' or '.join(game.profile.harmless).upper()} at reset changes "
+            f"{', '.join(changes) or 'the screen'}, so it is not harmless. Name another button in "
+            "'harmless', or have the jitter only wait: harmless = []"
+        )
+        yield Check("jitter", WARN, detail)
 
 
 def _labels(profile: Profile, trial: Trial) -> Iterator[Check]:
@@ -147,7 +183,7 @@ def _position(profile: Profile, trial: Trial) -> Iterator[Check]:
     free = list(map(route.free, trial.labels))
     steps = [
         cells[i + 1] == ahead(cells[i], button)
-        for i, button in enumerate(trial.buttons[:-1])
+        for i, button in enumerate(trial.buttons)
         if button < A and free[i] and cells[i] != cells[i + 1] and cells[i][0] == cells[i + 1][0]
     ]
     if not any(free):

@@ -47,7 +47,7 @@ def play_trial(
     driver: Driver = TeacherDriver(Teacher(profile)) if profile.route else RandomDriver()
     watcher = profile.text and FontWatcher(profile.text)
     streaks, longest = Counter[str](), Counter[str]()
-    for decision, (stack, _, button) in enumerate(play(game, driver, seed, endless=True)):
+    for decision, (stack, _, button, _) in enumerate(play(game, driver, seed, endless=True)):
         if button is None or decision >= decisions * (
             _FONT_PATIENCE if watcher and not trial.font else 1
         ):
@@ -69,5 +69,6 @@ def play_trial(
         for moment in moments:
             if moment not in trial.screens:
                 trial.screens[moment] = game.emulator.rgb(), stack[-1]
-        trial.buttons.append(button)
+        if decision:  # what the console got on the way here
+            trial.buttons.append(game.controls.as_button(game.last_action or 0))
     return trial

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from gb_pixel_env.observation import Info
-from gb_pixel_env.rollout.drivers import Driver
+from gb_pixel_env.rollout.drivers import SixButtonDriver
 from gb_pixel_env.teaching.teachers.route import Teacher
 
 
-class TeacherDriver(Driver):
+class TeacherDriver(SixButtonDriver):
+    """``advice`` holds the actions that were right on the last decision."""
+
     name = "teacher"
     reads_labels = True
 
@@ -22,11 +24,11 @@ class TeacherDriver(Driver):
         self.teacher.reset()
 
     def choose(self, observation: Any, info: Info) -> int:
-        self.advice = self.teacher.advise(info["labels"])
+        self.advice = tuple(self.action_of[it] for it in self.teacher.advise(info["labels"]))
         return self.advice[0]
 
     def pressed(self, button: int) -> None:
-        self.teacher.pressed(button)
+        self.teacher.pressed(self.button_of(button))
 
 
 class DoorDriver(TeacherDriver):

@@ -41,7 +41,7 @@ def survey(game: GBPixelEnv, *, seed: int, decisions: int) -> Atlas:
         teacher = Teacher(game.profile, atlas=atlas, curious=curious)
         found, stalled = (0, 0), 0
         moments = play(grader, TeacherDriver(teacher), seed + attempt, endless=True)
-        for _, info, _ in itertools.islice(moments, decisions):
+        for _, info, *_ in itertools.islice(moments, decisions):
             atlas, free = teacher.atlas, teacher.route.free(game.read_labels())
             if info["is_success"] and free and not teacher.exploring:
                 return atlas

@@ -1,0 +1,135 @@
+"""Which actions a policy has, and how each is played on the console."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+
+from gb_pixel_env.errors import BadInput, chance, one_of, whole_number
+from gb_pixel_env.observation import BUTTONS, CONSOLE_BUTTONS, B
+
+NONE = "none"
+MOST_ACTIONS, MOST_FRAMES = 36, 600  # a run record has one base-36 digit for each action
+FRAMES_A_SECOND = 59.7275
+DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+_OPPOSITES = ({"up", "down"}, {"left", "right"})
+
+
+def chord(text: str) -> str:
+    """Buttons joined by ``&``, or ``none``, in one spelling: ``A & Right`` gives ``right&a``."""
+    names = [part.strip().lower() for part in text.split("&")]
+    if names == [NONE]:
+        return NONE
+    held = {one_of("button", name, CONSOLE_BUTTONS) for name in names}
+    if any(pair <= held for pair in _OPPOSITES):
+        raise BadInput(f"No pad can press {text!r}, since its directions are opposite. Keep one.")
+    return "&".join(button for button in CONSOLE_BUTTONS if button in held)
+
+
+@dataclass(frozen=True)
+class Controls:
+    """A game's actions and their timing. The defaults are the six buttons, at 8 and 16 frames.
+
+    Attributes:
+        actions: For each action, a button, buttons joined by ``&``, or ``"none"``.
+        hold: The frames for which an action's buttons are down.
+        release: The frames after that with none down. At 0, a button that consecutive actions
+            share stays down.
+        sticky: The chance that the console gets the previous action again instead.
+    """
+
+    actions: tuple[str, ...] = BUTTONS
+    hold: int = 8
+    release: int = 16
+    sticky: float = 0.0
+
+    def __post_init__(self) -> None:
+        given: Any = self.actions
+        if isinstance(given, str) or not isinstance(given, Iterable):
+            raise BadInput(f'actions must be a list, such as ["left", "right&a"], not {given!r}.')
+        actions = tuple(chord(str(it)) for it in given)
+        if not 1 <= len(actions) <= MOST_ACTIONS:
+            raise BadInput(f"There are {len(actions)} actions. Give from 1 to {MOST_ACTIONS}.")
+        if twice := [it for it in actions if actions.count(it) > 1]:
+            raise BadInput(f"The action {twice[0]!r} is listed twice. Keep one.")
+        checked = {
+            "actions": actions,
+            "hold": whole_number("hold", self.hold, least=1, most=MOST_FRAMES),
+            "release": whole_number("release", self.release, least=0, most=MOST_FRAMES),
+            "sticky": chance("sticky", self.sticky),
+        }
+        vars(self).update(checked)
+
+    @classmethod
+    def stored_in(cls, header: Mapping[str, Any]) -> Controls:
+        """Those of a file's header, or of a record. One that gives none means the defaults."""
+        return cls(**header.get("controls") or {})
+
+    def content(self) -> dict[str, Any]:
+        return {**vars(self), "actions": list(self.actions)}
+
+    def header(self) -> dict[str, Any]:
+        """What a file's header needs, which is nothing for the defaults."""
+        return {} if self == Controls() else {"controls": self.content()}
+
+    def replace(self, **changes: Any) -> Controls:
+        """A copy with those changes, leaving out any that is None."""
+        return dataclasses.replace(
+            self, **{key: it for key, it in changes.items() if it is not None}
+        )
+
+    @property
+    def frames(self) -> int:
+        """Those of one decision."""
+        return self.hold + self.release
+
+    def fits(self, other: Controls, *, actions: bool = True) -> bool:
+        """Whether the timing is the same, and unless that is waived, the actions too."""
+        same_timing = (self.hold, self.release) == (other.hold, other.release)
+        return same_timing and (not actions or self.actions == other.actions)
+
+    def require(self, met: Controls | None, weights: object, *, actions: bool = True) -> None:
+        """Refuse ``met`` for weights that were trained under these. Stickiness may differ."""
+        if met is None or self.fits(met, actions=actions):
+            return
+        raise BadInput(
+            f"{weights} was trained with {self}, and this game has {met}. "
+            "Play with the controls that it was trained with, or train it again."
+        )
+
+    def six_buttons(self, user: str) -> list[int]:
+        """The action for each of up, down, left, right, A and B. ``none`` can stand in for B."""
+        names = [*BUTTONS[:B], "b" if "b" in self.actions or NONE not in self.actions else NONE]
+        if missing := [name for name in names if name not in self.actions]:
+            raise BadInput(
+                f"{user} presses the directions, A and B, and this game's actions lack "
+                f"{', '.join(missing)}. Add those to 'actions', or use another driver."
+            )
+        return list(map(self.actions.index, names))
+
+    def as_button(self, action: int) -> int:
+        """The one of the six that an action is most like: its direction, or else A, or else B."""
+        held = self.actions[action].split("&")
+        return next((i for i, button in enumerate(BUTTONS) if button in held), B)
+
+    def __str__(self) -> str:
+        return (
+            f"the actions {', '.join(self.actions)} at hold {self.hold} and release {self.release}"
+        )
+
+
+def action_space(controls: Controls) -> gym.spaces.Discrete[Any]:
+    """It keeps the controls as plain data, so that a saved Stable-Baselines3 model has them."""
+    space: Any = gym.spaces.Discrete(len(controls.actions))
+    space.controls = controls.content()
+    return space  # type: ignore[no-any-return]
+
+
+def controls_of(env: gym.Env[Any, Any]) -> Controls | None:
+    """None for an environment that is not ours."""
+    found = getattr(env.unwrapped, "controls", None)
+    return found if isinstance(found, Controls) else None

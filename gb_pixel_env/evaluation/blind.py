@@ -1,0 +1,51 @@
+"""Blind replay: a winning run's actions, played on the other seeds without looking.
+
+Most small games have little chance in them. Where one string of buttons wins whatever the seed,
+a crossing rate says nothing about whether the policy sees.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gb_pixel_env.evaluation.runs import Record, actions_of, play_runs, shortest_win
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.jobs.workers import Workers
+from gb_pixel_env.rollout.drivers import ScriptedDriver
+
+ABOUT_AS_WELL = 0.75  # of the policy's own rate
+
+
+def blind_replay(
+    setup: Setup,
+    records: Sequence[Record],
+    folder: Path,
+    workers: Workers,
+    on_run: Callable[[int, int], None],
+) -> dict[str, int] | None:
+    """Its ``runs``, and how many ``crossed``. None if no run won. Its records go in a subfolder."""
+    if (best := shortest_win(records)) is None:
+        return None
+    seeds, crossed = [it["seed"] for it in records if it is not best], 0
+    if seeds:
+        rollout = replace(
+            setup, goals=None, driver=lambda *_: ScriptedDriver(actions_of(best))
+        ).open()
+        for done, record in enumerate(
+            play_runs(rollout, folder / f"blind-{best['seed']}", seeds, workers), 1
+        ):
+            crossed += record["crossed"]
+            on_run(done, len(seeds))
+    return {"runs": len(seeds), "crossed": crossed}
+
+
+def caveat(summary: dict[str, Any], sticky: float) -> str | None:
+    """A sentence, if blind replay does about as well as the policy."""
+    blind, rate = summary["blind"], summary["crossed"] / summary["runs"]
+    if not blind or not blind["runs"] or blind["crossed"] / blind["runs"] < ABOUT_AS_WELL * rate:
+        return None
+    fix = "Try a higher --sticky, or a longer route." if sticky else "Try --sticky 0.25."
+    return f"Blind replay does about as well, so this rate shows nothing about seeing. {fix}"

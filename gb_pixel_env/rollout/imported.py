@@ -1,0 +1,101 @@
+"""A user's own policy, named as ``MODULE:CALLABLE``."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import random
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from gb_pixel_env.errors import BadInput, choices
+from gb_pixel_env.observation import Info
+from gb_pixel_env.rollout.drivers import Driver
+from gb_pixel_env.wrappers import GoalObservation
+
+_NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+def names_a_callable(policy: str) -> bool:
+    return bool(_NAME.fullmatch(policy)) and not Path(policy).exists()
+
+
+class ImportedDriver(Driver):
+    """The callable is given the environment, and returns something with ``predict``.
+
+    Each worker calls it for itself, so the policy need not pickle. Python's, NumPy's and torch's
+    global generators are seeded for each episode, so that a run depends only on its seed.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name, self._folder = name, str(Path.cwd())
+        self._policy: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_policy": None, "_state": None}
+
+    def meet(self, env: gym.Env[Any, Any]) -> None:
+        if self._policy is None:
+            self._bare = isinstance(env, GoalObservation) and len(env.goals) == 1
+            self._policy = self._callable()(env.env if self._bare else env)  # type: ignore[attr-defined]
+            if not callable(getattr(self._policy, "predict", None)):
+                raise BadInput(
+                    f"{self.name} returned a {type(self._policy).__name__}, which has no predict. "
+                    "Return something with predict(observation, state, episode_start)."
+                )
+
+    def start(self, seed: int) -> None:
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        if torch := sys.modules.get("torch"):
+            torch.manual_seed(seed)
+        if space := getattr(self._policy, "action_space", None):  # which a DQN explores with
+            space.seed(seed)
+        self._state: Any = None
+        self._first = True
+
+    def choose(self, observation: Any, info: Info) -> int:
+        shown, first, self._first = (
+            observation["pixels"] if self._bare else observation,
+            self._first,
+            False,
+        )
+        answer = self._policy.predict(shown, state=self._state, episode_start=np.array([first]))
+        if not (isinstance(answer, tuple) and len(answer) == 2 and _is_one_index(answer[0])):
+            raise BadInput(
+                f"The predict of {self.name} returned {answer!r:.80}. Return one action's number "
+                "and the policy's state, which may be None."
+            )
+        action, self._state = answer
+        return int(np.asarray(action).item())
+
+    def _callable(self) -> Any:
+        module, _, path = self.name.partition(":")
+        if module.endswith(".py") and Path(self._folder, module).is_file():
+            module = module.removesuffix(".py")
+        if self._folder not in sys.path:  # a console script's path lacks it
+            sys.path.append(self._folder)
+        try:
+            found = importlib.import_module(module)
+        except ModuleNotFoundError as error:
+            raise BadInput(
+                f"--policy {self.name} needs the module {error.name}, which cannot be found. "
+                "Install it, or run the command in its folder."
+            ) from None
+        try:
+            made = functools.reduce(getattr, path.split("."), found)
+        except AttributeError:
+            made = None
+        if not callable(made):
+            own = [name for name, it in vars(found).items() if callable(it) and name[0] != "_"]
+            raise BadInput(f"{module} has no callable {path!r}. {choices(path, own)}")
+        return made
+
+
+def _is_one_index(action: Any) -> bool:
+    return (value := np.asarray(action)).size == 1 and value.dtype.kind in "iu"

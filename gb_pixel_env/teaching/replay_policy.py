@@ -1,0 +1,44 @@
+"""``--policy replay``: finding the one winning run whose actions are played blind."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from gb_pixel_env.controls import Controls
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.evaluation.runs import RECORDS, Runner, actions_of, read_records, shortest_win
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.jobs.stages import digest
+from gb_pixel_env.rollout.drivers import ScriptedDriver
+from gb_pixel_env.teaching.drivers import NamedDriver, guide
+
+REPLAY = "replay"
+_SEEDS = range(890_000, 890_005)  # far from the seeds that it is likely to be played on
+
+
+def with_replay(setup: Setup, named: NamedDriver) -> Setup:
+    """``setup``, driven by a winning run's actions if the policy is ``replay`` or a run folder."""
+    profile = load_profile(setup.game) if named.name == REPLAY else None
+    if profile is None and not Path(named.name, RECORDS).is_file():
+        return setup
+    if named.by_goal:
+        raise BadInput("--drive cannot share a run with a replay. Leave one out.")
+    if profile:
+        goals = setup.goals or profile.file(catalogue.GOALS)
+        runner = Runner(replace(setup, driver=guide, goals=goals).open())
+        best = next((record for record in map(runner, _SEEDS) if record["crossed"]), None)
+    else:
+        best = shortest_win(read_records(Path(named.name)))
+    if best is None:
+        where = (
+            f"The game's own player won none of {len(_SEEDS)} runs"
+            if profile
+            else f"No run in {named.name} won"
+        )
+        raise BadInput(f"{where}, so there is nothing to replay. Give a run folder with a win.")
+    driver = ScriptedDriver(actions_of(best), Controls.stored_in(best))
+    driver.name = f"{REPLAY} of {digest(best['buttons'])}"
+    return replace(setup, driver=lambda *_: driver)

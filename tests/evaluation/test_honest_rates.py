@@ -1,0 +1,100 @@
+"""Blind replay beside every rate, deaths that are called deaths, and a jitter that does harm."""
+
+import gymnasium as gym
+import pytest
+
+from gb_pixel_env import BadInput, api, cli
+from gb_pixel_env.evaluation.runs import read_records
+from helpers import cartridge, extension, write
+
+
+@pytest.fixture
+def to_the_stairs(tmp_path):
+    """Nothing on the way there moves by chance."""
+    return extension(tmp_path / "g.toml", 'last_link = "downstairs"\nbudget = 40')
+
+
+def test_a_rate_that_blind_replay_matches_is_said_to_show_nothing(to_the_stairs, tmp_path, capsys):
+    flags = "--policy teacher --runs 6 --no-film --out".split()
+
+    cli.main(["run", str(to_the_stairs), *flags, str(tmp_path / "r")])
+
+    printed = capsys.readouterr().out
+    assert "1 different string of" in printed and "other seeds, crossed 5/5" in printed
+    assert "shows nothing about seeing. Try --sticky 0.25." in printed
+
+
+def test_under_sticky_the_student_still_crosses_and_blind_replay_does_not(tmp_path):
+    game = extension(tmp_path / "g.toml", 'last_link = "lodge"\nbudget = 150')
+
+    result = api.run(game, sticky=0.25, runs=8, no_film=True, out=tmp_path)
+
+    assert (result.crossed, result.distinct_runs, result.caveat) == (8, 8, None)
+    assert result.blind["runs"] == 7 and result.blind["crossed"] <= 1
+    best = min(read_records(tmp_path), key=lambda it: it["decisions"])
+    replays = read_records(tmp_path / f"blind-{best['seed']}")
+    assert best["seed"] not in [it["seed"] for it in replays]
+    assert all(best["buttons"].startswith(it["buttons"]) for it in replays)
+
+
+def test_with_no_win_there_is_no_blind_replay(tmp_path):
+    result = api.run(runs=2, budget=3, no_film=True, out=tmp_path / "r")
+
+    assert (result.blind, result.caveat, result.distinct_runs) == (None, None, 1)
+    with pytest.raises(BadInput, match="nothing to replay"):
+        api.run(policy=tmp_path / "r", out=tmp_path / "again")
+
+
+def test_replay_is_a_policy_too(to_the_stairs, tmp_path):
+    def run(name, **flags):
+        return api.run(to_the_stairs, runs=8, no_film=True, out=tmp_path / name, **flags)
+
+    plain, sticky = run("a", policy="replay"), run("b", policy=tmp_path / "a", sticky=0.5)
+
+    assert (plain.crossed, plain.distinct_runs) == (8, 1) and sticky.crossed <= 3
+    with pytest.raises(BadInput, match="sticky is 0.0 in"):
+        api.compare(tmp_path / "a", tmp_path / "b")
+
+
+def test_the_last_life_ends_the_episode_as_lost(tmp_path):
+    env = gym.make("GBPixel/Skerry-v0", graded=True, labels=True)
+    env.reset(seed=0)
+    terminated = truncated = False
+    while not (terminated or truncated):
+        _, _, terminated, truncated, info = env.step(2)  # right, into the sea
+    assert (truncated, info["is_success"], info["labels"]["lives"]) == (False, False, 0)
+
+    result = api.run("skerry", policy="random", runs=3, no_film=True, out=tmp_path)
+
+    assert "lost" in [it["class"] for it in result.failures]
+    for record in read_records(tmp_path):
+        assert (record["failure"]["class"] == "lost") == (record["last_labels"]["lives"] == 0)
+
+
+# It keeps 99 at 0xC000, and takes one off on each frame that begins a press of B.
+SPENDS_ON_B = bytes.fromhex(
+    "3e01e0ff 2100c0 3663 0602 afe00f 7600 3e10e000 f000f000 e602 b8 47 30ed 35 18ea"
+)
+
+
+@pytest.mark.parametrize(("harmless", "warns"), [("b", True), ("a", False)])
+def test_check_warns_when_the_jitters_button_spends_something(
+    tmp_path, monkeypatch, harmless, warns
+):
+    monkeypatch.setattr("gb_pixel_env.teaching.checks.checking._TRIAL", 20)
+    (tmp_path / "a.gb").write_bytes(cartridge(SPENDS_ON_B))
+    text = f'format = 1\nrom = "a.gb"\nstart = "200"\nharmless = "{harmless}"\nlabels.ammo.address = 0xC000'
+
+    checks = api.check(write(tmp_path / "g.toml", text), out=tmp_path / "out").checks
+
+    said = [it["detail"] for it in checks if it["name"] == "jitter"]
+    assert ["changes ammo from 99 to 91" in it for it in said] == [True] * warns
+
+
+@pytest.mark.parametrize("game", ["thicket", "skerry"])
+def test_a_press_that_only_stirs_the_chance_gets_no_warning(tmp_path, monkeypatch, game):
+    monkeypatch.setattr("gb_pixel_env.teaching.checks.checking._TRIAL", 100)
+
+    result = api.check(game, out=tmp_path)
+
+    assert result.ok and "jitter" not in [it["name"] for it in result.checks]
