@@ -1,1 +1,1 @@
-"""Packs Thicket's text files into C, and builds the ROM with SDCC."""
+"""Packs a game's text files into C, and builds its ROM with SDCC."""

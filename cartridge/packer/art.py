@@ -1,14 +1,13 @@
-"""Turns the drawings in ``art/`` into Game Boy tiles."""
+"""Turns Thicket's drawings in ``art/`` into Game Boy tiles."""
 
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from packer.source import ROOT, Assets, PackError, blocks
+from packer.pictures import Picture, add_tiles, doubled, mirrored, read_named, read_sheet, to_tiles
+from packer.source import ROOT, Assets
 
-Picture = NDArray[np.uint8]
-SHADES = {".": 0, "-": 1, "o": 1, "+": 2, "#": 3}
+ART = ROOT / "art"
 KINDS = {
     "open": "0",
     "solid": "SOLID",
@@ -18,73 +17,21 @@ KINDS = {
     "doorway": "DOORWAY",
 }
 FIRST_FONT_TILE = 0x80
-TILE_SLOTS = 128
 PORTRAITS = ("rival", "scout")
-
-
-def _sheet(name: str) -> list[tuple[str, list[Picture]]]:
-    """Each heading with the pictures drawn side by side under it."""
-    sheet = []
-    for heading, lines in blocks(ROOT / "art" / name):
-        try:
-            columns = zip(*(line.split() for line in lines), strict=True)
-            pictures = [
-                np.array([[SHADES[c] for c in r] for r in rows], np.uint8) for rows in columns
-            ]
-        except (KeyError, ValueError) as error:
-            raise PackError(f"art/{name}, {heading!r}: uneven rows or an unknown shade.") from error
-        sheet.append((heading, pictures))
-    return sheet
-
-
-def _named(name: str) -> list[tuple[str, Picture]]:
-    return [
-        pair for heading, row in _sheet(name) for pair in zip(heading.split(), row, strict=True)
-    ]
-
-
-def _mirrored(picture: Picture, width: int) -> Picture:
-    return picture if picture.shape[1] == width else np.hstack([picture, picture[:, ::-1]])
-
-
-def _tiles(picture: Picture) -> list[bytes]:
-    """The picture's tiles in reading order, in the console's two-plane format."""
-    tiles = picture.reshape(picture.shape[0] // 8, 8, -1, 8).swapaxes(1, 2).reshape(-1, 8, 8)
-    return [np.packbits(np.stack([tile & 1, tile >> 1], axis=1)).tobytes() for tile in tiles]
-
-
-def _doubled(picture: Picture) -> Picture:
-    """Twice the size, with diagonals smoothed (the Scale2x rule)."""
-    padded = np.pad(picture, 1, mode="edge")
-    above, below = padded[:-2, 1:-1], padded[2:, 1:-1]
-    left, right = padded[1:-1, :-2], padded[1:-1, 2:]
-    large = np.empty((picture.shape[0] * 2, picture.shape[1] * 2), np.uint8)
-    for y, upright in enumerate((above, below)):
-        for x, side in enumerate((left, right)):
-            corner = (upright == side) & (above != below) & (left != right)
-            large[y::2, x::2] = np.where(corner, side, picture)
-    return large
-
-
-def _add_tiles(assets: Assets, name: str, tiles: list[bytes]) -> None:
-    if len(tiles) > TILE_SLOTS:
-        raise PackError(f"There are {len(tiles)} {name} tiles, and room for {TILE_SLOTS}.")
-    assets.define(f"{name}_tile_count", len(tiles))
-    assets.array("u8", f"{name}_tiles", b"".join(tiles))
 
 
 def pack_font(assets: Assets) -> dict[str, int]:
     """Pack the letters and the interface tiles. Returns each character's tile."""
     pictures = [np.zeros((8, 8), np.uint8)]
     characters = " "
-    for heading, glyphs in _sheet("font.txt"):
+    for heading, glyphs in read_sheet(ART / "font.txt"):
         characters += heading
         for glyph in glyphs:
             pictures.append(np.pad(glyph, ((0, 0), (1, 2))) | np.pad(glyph, ((0, 0), (2, 1))))
     codes = {character: FIRST_FONT_TILE + i for i, character in enumerate(characters)}
     for name, character in (("space", " "), ("zero", "0"), ("slash", "/")):
         assets.define(f"tile_{name}", codes[character])
-    for name, picture in _named("interface.txt"):
+    for name, picture in read_named(ART / "interface.txt"):
         assets.define(f"tile_{name}", FIRST_FONT_TILE + len(pictures))
         pictures.append(picture)
     assets.define("tile_bar", FIRST_FONT_TILE + len(pictures))
@@ -93,7 +40,7 @@ def pack_font(assets: Assets) -> dict[str, int]:
         bar[[2, 5]] = 3
         bar[3:5, :filled] = 2
         pictures.append(bar)
-    _add_tiles(assets, "font", _tiles(np.vstack(pictures)))
+    add_tiles(assets, "font", to_tiles(np.vstack(pictures)))
     return codes
 
 
@@ -101,15 +48,15 @@ def pack_cells(assets: Assets) -> dict[str, int]:
     """Pack the map cells. Returns each symbol's cell number."""
     frames: dict[str, list[list[bytes]]] = {}
     kinds: dict[str, str] = {}
-    for name, picture in _named("cells.txt"):
-        whole = np.tile(picture, (2, 2)) if len(picture) == 8 else _mirrored(picture, 16)
-        frames.setdefault(name[0], []).append(_tiles(whole))
+    for name, picture in read_named(ART / "cells.txt"):
+        whole = np.tile(picture, (2, 2)) if len(picture) == 8 else mirrored(picture, 16)
+        frames.setdefault(name[0], []).append(to_tiles(whole))
         kinds[name[0]] = KINDS[name[2:]]
     # A slot holds a tile's two frames, which are equal unless it is animated.
     cells = [pair for both in frames.values() for pair in zip(both[0], both[-1], strict=True)]
     slots = list(dict.fromkeys(cells))
     moving = [slot for slot in slots if slot[0] != slot[1]]
-    _add_tiles(assets, "world", [first for first, _ in slots])
+    add_tiles(assets, "world", [first for first, _ in slots])
     assets.array("u8", "cell_tiles", map(slots.index, cells))
     assets.array("u8", "cell_kinds", kinds.values())
     assets.define("animated_count", len(moving))
@@ -121,9 +68,9 @@ def pack_cells(assets: Assets) -> dict[str, int]:
 def pack_people(assets: Assets) -> None:
     bodies: dict[str, list[Picture]] = {}
     frames: list[Picture] = []
-    for heading, drawn in _sheet("people.txt"):
+    for heading, drawn in read_sheet(ART / "people.txt"):
         name, *worn = heading.split()
-        views = [_mirrored(view, 16) for view in drawn]
+        views = [mirrored(view, 16) for view in drawn]
         if len(views[0]) == 7:
             bodies[name] = views
             continue
@@ -133,11 +80,13 @@ def pack_people(assets: Assets) -> None:
         frames += views
         if name in PORTRAITS:
             front = np.where(views[1] == 1, 0, views[1]).astype(np.uint8)
-            assets.array("u8", f"picture_{name}", b"".join(_tiles(front.repeat(3, 0).repeat(3, 1))))
+            assets.array(
+                "u8", f"picture_{name}", b"".join(to_tiles(front.repeat(3, 0).repeat(3, 1)))
+            )
     halves = [half for frame in frames for half in np.hsplit(frame, 2)]
-    _add_tiles(assets, "sprite", _tiles(np.vstack(halves)))
+    add_tiles(assets, "sprite", to_tiles(np.vstack(halves)))
 
 
 def pack_pictures(assets: Assets) -> None:
-    for name, half in _named("creatures.txt"):
-        assets.array("u8", f"picture_{name}", b"".join(_tiles(_doubled(_mirrored(half, 24)))))
+    for name, half in read_named(ART / "creatures.txt"):
+        assets.array("u8", f"picture_{name}", b"".join(to_tiles(doubled(mirrored(half, 24)))))

@@ -26,9 +26,9 @@ def blocks(path: Path) -> list[tuple[str, list[str]]]:
 class Assets:
     """``assets.h`` and ``assets.c``, built up one definition at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, game: str) -> None:
         self.header: list[str] = []
-        self.body: list[str] = ['#include "thicket.h"']
+        self.body: list[str] = [f'#include "{game}.h"']
 
     def define(self, name: str, value: int) -> None:
         self.header.append(f"#define {name.upper()} {value}")

@@ -1,7 +1,7 @@
-; Start-up code, the vblank handler and the two routines that touch video memory.
+; Start-up code, and the two routines that touch video memory.
+; Each game's frames.s supplies the vblank handler and sleep().
         .module crt0
         .globl  _main, _frame_count, _frame_done
-        .globl  _scroll_x, _scroll_y, _window_y, _palette, _sprite_palette
         .globl  s__INITIALIZER, l__INITIALIZER, s__INITIALIZED
 
         .area   _HEADER (ABS)
@@ -58,37 +58,7 @@ dma_end:
         .area   _INITIALIZED
 
         .area   _CODE
-vblank: push    af
-        push    hl
-        call    0xFF80
-        ld      a, (_scroll_y)
-        ldh     (0x42), a
-        ld      a, (_scroll_x)
-        ldh     (0x43), a
-        ld      a, (_palette)
-        ldh     (0x47), a
-        ld      a, (_sprite_palette)
-        ldh     (0x48), a
-        ld      a, (_window_y)
-        ldh     (0x4A), a
-        ld      hl, #_frame_count
-        inc     (hl)
-        ld      hl, #_frame_done
-        ld      (hl), #1
-        pop     hl
-        pop     af
-        reti
-
-; Sleeps until the next vblank. EI takes effect one instruction late, so the
-; interrupt cannot slip in between the test and the HALT.
-_sleep::
-        ld      hl, #_frame_done
-        di
-        ld      (hl), #0
-        ei
-        halt
-        nop
-        ret
+        .include "frames.s"
 
 ; void vram_put(u8 *to [DE], u8 value [A]): waits until the LCD lets go of video memory.
 _vram_put::
