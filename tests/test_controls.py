@@ -137,7 +137,7 @@ def test_a_snapshot_keeps_held_buttons_and_stickiness(emulator):
     restore(env, moment), restore(other, moment)
 
     assert future(env) == future(other) == first
-    with pytest.raises(BadInput, match="sticky 0.25"):
+    with pytest.raises(BadInput, match=r"sticky 0.25"):
         restore(gym.make(SKERRY, sticky=0.0, emulator=emulator, labels=True), moment)
 
 
@@ -272,7 +272,7 @@ def test_a_recogniser_keeps_its_corpus_timing_and_refuses_another(tmp_path):
     )
 
     assert Trigger(thicket(hold=9, actions=CHORDS), goal="a", priority=1, when=Above(trigger))
-    with pytest.raises(BadInput, match="hold 9 and release 16, and this game has .* hold 8"):
+    with pytest.raises(BadInput, match=r"hold 9 and release 16, and this game has .* hold 8"):
         Trigger(thicket(), goal="a", priority=1, when=Above(trigger))
     api.collect(driver="random", decisions=5, out=tmp_path / "d")
     with pytest.raises(BadInput, match="Use episodes of one kind"):
@@ -313,5 +313,5 @@ def test_a_model_keeps_its_controls(tmp_path):
     flags = {"policy": tmp_path / "m.zip", "goals": "none", "runs": 1, "budget": 9, "no_film": True}
 
     assert api.run("skerry", out=tmp_path / "r", **flags).runs == 1
-    with pytest.raises(BadInput, match="hold 6 and release 0, and this game has .* hold 8"):
+    with pytest.raises(BadInput, match=r"hold 6 and release 0, and this game has .* hold 8"):
         api.run("thicket", out=tmp_path / "other", **flags)

@@ -9,9 +9,9 @@ import tomllib
 from hashlib import sha1
 
 import numpy as np
-import platformer_bot
 import pytest
 
+import platformer_bot
 from gb_pixel_env.emulators import load_rom, open_emulator
 from gb_pixel_env.emulators.pyboy_emulator import PyBoy
 from gb_pixel_env.selector import Selector

@@ -52,7 +52,7 @@ def test_replay_is_a_policy_too(to_the_stairs, tmp_path):
     plain, sticky = run("a", policy="replay"), run("b", policy=tmp_path / "a", sticky=0.5)
 
     assert (plain.crossed, plain.distinct_runs) == (8, 1) and sticky.crossed <= 3
-    with pytest.raises(BadInput, match="sticky is 0.0 in"):
+    with pytest.raises(BadInput, match=r"sticky is 0.0 in"):
         api.compare(tmp_path / "a", tmp_path / "b")
 
 
@@ -83,7 +83,8 @@ def test_check_warns_when_the_jitters_button_spends_something(
 ):
     monkeypatch.setattr("gb_pixel_env.teaching.checks.checking._TRIAL", 20)
     (tmp_path / "a.gb").write_bytes(cartridge(SPENDS_ON_B))
-    text = f'format = 1\nrom = "a.gb"\nstart = "200"\nharmless = "{harmless}"\nlabels.ammo.address = 0xC000'
+    text = f'format = 1\nrom = "a.gb"\nstart = "200"\nharmless = "{harmless}"\n'
+    text += "labels.ammo.address = 0xC000"
 
     checks = api.check(write(tmp_path / "g.toml", text), out=tmp_path / "out").checks
 
