@@ -1,5 +1,6 @@
 """The examples in the README and the docs run as written."""
 
+import ast
 import re
 import shlex
 import shutil
@@ -103,3 +104,18 @@ def test_links_lead_somewhere(page):
         if heading:
             titles = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8").lower())
             assert heading in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in titles]
+
+
+def test_the_api_reference_has_every_public_name():
+    public = {"gb_pixel_env.teaching.cloning.clone"}
+    for folder in ("gb_pixel_env", "wrappers", "recognisers"):
+        for path in (ROOT / folder).rglob("*.py"):
+            parts = path.relative_to(ROOT).with_suffix("").parts
+            inner = [it for it in parts if it not in ("gb_pixel_env", "__init__")]
+            for names in re.findall(r"(?ms)^__all__ = (\[.*?\])", path.read_text("utf-8")):
+                public |= {".".join(["gb_pixel_env", *inner, it]) for it in ast.literal_eval(names)}
+
+    listed = re.findall(r"(?m)^::: (\S+)", (ROOT / "docs" / "api.md").read_text("utf-8"))
+
+    assert {"gb_pixel_env.wrappers.Latch", "gb_pixel_env.api.run"} <= public
+    assert public - set(listed) == set()
