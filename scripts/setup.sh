@@ -35,13 +35,13 @@ pip_install() {
   [ -x "$venv/bin/pip" ] || make_venv
   if ! cmp -s pyproject.toml "$stamp"; then
     echo "Installing $* into $venv" >&2
-    "$venv/bin/pip" install --quiet "$@" >&2
+    "$venv/bin/pip" install --quiet "$@" >&2 || return
     cp pyproject.toml "$stamp"
   fi
 }
 
 install_for_development() {
-  local missing=() apt=
+  local missing=() apt= extra
   command -v git >/dev/null || missing+=(git)
   command -v sdcc >/dev/null || missing+=(sdcc)
   command -v Xvfb >/dev/null || missing+=(xvfb)
@@ -49,7 +49,9 @@ install_for_development() {
   compgen -G "/usr/lib/*/libretro/gambatte_libretro.so" >/dev/null ||
     [ -n "${GBPIXEL_GAMBATTE:-}" ] || missing+=(libretro-gambatte)
   [ -x "$venv/bin/pip" ] || make_venv
-  if [ ${#missing[@]} -gt 0 ] && [ "$(id -u)" = 0 ]; then
+  if [ ${#missing[@]} -gt 0 ] && ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get to install ${missing[*]}. Tests that need them will be skipped." >&2
+  elif [ ${#missing[@]} -gt 0 ] && [ "$(id -u)" = 0 ]; then
     apt_install "${missing[@]}" &
     apt=$!
   elif [ ${#missing[@]} -gt 0 ]; then
@@ -57,7 +59,15 @@ install_for_development() {
   fi
   # Only the modules that get used are compiled, once: the tests start hundreds of processes.
   unset PYTHONDONTWRITEBYTECODE
-  pip_install torch --no-compile torch==2.13.0
-  pip_install development --no-compile --editable ".[train,cluster,minari,dev,docs,atari-test]"
+  if command -v apt-get >/dev/null; then
+    pip_install torch --no-compile torch==2.13.0
+    pip_install development --no-compile --editable ".[train,cluster,minari,dev,docs,atari-test]"
+  else
+    pip_install base --no-compile --editable ".[dev,docs]"
+    for extra in train cluster minari atari-test; do
+      pip_install "$extra" --no-compile --editable ".[$extra]" ||
+        echo "The $extra extra did not install here. Tests that need it will be skipped." >&2
+    done
+  fi
   [ -z "$apt" ] || wait "$apt"
 }

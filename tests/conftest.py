@@ -1,4 +1,8 @@
 import contextlib
+import importlib.util
+import inspect
+import re
+import shutil
 import signal
 
 import psutil
@@ -6,13 +10,55 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from gb_pixel_env import BadInput
 from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.emulators.gambatte_emulator import find_core
 from helpers import gbpixel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 SLOWEST = "faults teach experiments trainscene play explorer audit learning cluster parallel run"
+
+# What a system may lack, and the words that mark a test, or its file's name, as needing it.
+NEEDS = {
+    "sdcc": r"sdcc|packer|test_odd_worlds",
+    "libretro-gambatte": r"(?i)gambatte",
+    "ray": r"\bray\b|test_cluster",
+    "torch": r"torch|stable_baselines3|sb3|trainscene|\bteach\b|test_(teach|audit|experiments)\b",
+}
+
+
+def lacking():
+    """Where there is apt-get, scripts/test installs everything, and a test may not skip."""
+    if shutil.which("apt-get"):
+        return []
+    names = [name for name in ("ray", "torch") if not importlib.util.find_spec(name)]
+    try:
+        find_core()
+    except BadInput:
+        names.append("libretro-gambatte")
+    return names if shutil.which("sdcc") else [*names, "sdcc"]
+
+
+LACKING = lacking()
+
+
+def pytest_runtest_setup(item):
+    for name in LACKING:
+        if re.search(NEEDS[name], item.nodeid + inspect.getsource(item.function)):
+            pytest.skip(f"{name} is not installed.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """Skip a whole file if it imports torch, and there is none."""
+    report = yield
+    absent = re.search("No module named '(torch|stable_baselines3)", report.longreprtext)
+    if absent and "torch" in LACKING:
+        report.outcome = "skipped"
+        report.longrepr = (str(collector.path), 1, f"{absent[1]} is not installed.")
+    return report
 
 
 def pytest_collection_modifyitems(items):

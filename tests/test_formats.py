@@ -15,7 +15,7 @@ from gb_pixel_env.recognisers import Font, Recogniser
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching import Atlas
 from gb_pixel_env.wrappers import GoalMachine, load_goals
-from helpers import ROOT, thicket, write
+from helpers import ROOT, THICKET, gbpixel, thicket, write
 
 SAMPLES = ROOT / "tests" / "samples"
 WHITE = np.full((4, 36, 40), 255, np.uint8)
@@ -78,6 +78,38 @@ def test_a_finished_stage_is_not_done_again(tmp_path):
     _, result = StageCache(tmp_path).stage("cloning", "0", pytest.fail)
 
     assert result["student"] == "student-1.npz"
+
+
+@pytest.mark.parametrize("policy", ["student", "teacher", "random"])
+def test_a_seed_gives_the_record_that_it_always_gave(policy, tmp_path):
+    """The student's draws come from the seed, so rounding matters only on a button's very edge."""
+    options = "--runs 2 --budget 150 --no-film".split()
+
+    gbpixel("run", "--policy", policy, *options, "--out", tmp_path)
+
+    for old, new in zip(
+        read_records(SAMPLES / "records" / policy), read_records(tmp_path), strict=True
+    ):
+        assert {key: new[key] for key in old} == old
+
+
+def test_a_run_folder_made_from_a_state(tmp_path):
+    moved = ["--state", SAMPLES / "state.npz", "--goals", THICKET / "goals.toml"]
+
+    code, _, errors = gbpixel("replay", SAMPLES / "run-from-state", *moved, "--out", tmp_path)
+
+    assert code == 0, errors
+    assert len(list(tmp_path.glob("*.gif"))) == 1
+
+
+def test_a_stable_baselines3_checkpoint(tmp_path):
+    """Its weights are zero, except for a bias towards button 3."""
+    options = "--runs 1 --budget 5 --no-film".split()
+
+    code, _, errors = gbpixel("run", "--policy", SAMPLES / "ppo.zip", *options, "--out", tmp_path)
+
+    assert code == 0, errors
+    assert [record["buttons"] for record in read_records(tmp_path)] == ["33333"]
 
 
 def test_a_newer_format_says_to_upgrade(tmp_path):

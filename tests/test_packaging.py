@@ -8,7 +8,8 @@ import zipfile
 
 import pytest
 
-from helpers import ROOT
+from gb_pixel_env.evaluation.runs import read_records
+from helpers import ROOT, gbpixel
 
 IGNORED = shutil.ignore_patterns("__pycache__", "*.egg-info")
 
@@ -95,6 +96,41 @@ def test_a_git_url_installs_and_runs_the_main_job_outside_the_checkout(wheel, tm
     (settings,) = tmp_path.glob("runs/*/run.json")
     assert json.loads(done.stdout)["crossed"] == 1
     assert json.loads(settings.read_text())["paths"]["goals"].startswith(str(tmp_path / "site"))
+
+
+def test_a_checkout_without_symlinks_and_with_crlf_plays_the_same(tmp_path):
+    source, checkout, site = tmp_path / "source", tmp_path / "checkout", tmp_path / "site"
+    for name in ("gb_pixel_env", "wrappers", "recognisers"):
+        shutil.copytree(ROOT / name, source / name, symlinks=True, ignore=IGNORED)
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitattributes"):
+        shutil.copy(ROOT / name, source)
+    for step in (
+        "init",
+        "add .",
+        "-c core.symlinks=false -c core.autocrlf=true checkout-index -a --prefix=../checkout/",
+    ):
+        subprocess.run(["git", *step.split()], cwd=source, check=True, capture_output=True)
+    assert (checkout / "gb_pixel_env" / "wrappers").is_file()
+    install = "-m pip install --quiet --no-compile --no-deps --no-index --no-build-isolation"
+    subprocess.run([sys.executable, *install.split(), "--target", site, checkout], check=True)
+    job = "run --runs 1 --budget 60 --workers 1 --no-film --out".split()
+
+    subprocess.run(
+        [sys.executable, "-m", "gb_pixel_env.cli", *job, tmp_path / "there"],
+        cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True, capture_output=True,
+    )  # fmt: skip
+    gbpixel(*job, tmp_path / "here")
+
+    here, there = (json.loads((tmp_path / it / "run.json").read_text()) for it in ("here", "there"))
+    assert there["paths"]["goals"].startswith(str(site))
+    assert here | {"paths": None} == there | {"paths": None}
+    assert read_records(tmp_path / "here") == read_records(tmp_path / "there")
+    changed = [
+        name
+        for name, path in package_files().items()
+        if path.read_bytes() != (site / name).read_bytes()
+    ]
+    assert changed == []
 
 
 def test_no_python_in_the_package_names_a_game():
