@@ -30,18 +30,24 @@ nav:
       - Use your own game: own-game.md
       - Train a trigger: trainscene.md
       - Teach a student: teaching.md
+      - Measure a policy: evaluation.md
+      - Start in the middle of a game: starts.md
       - Run jobs from Python: python.md
       - Train with reinforcement learning: rl.md
+      - Make a dataset: datasets.md
+      - Use other libraries: ecosystem.md
       - Run many environments: parallel.md
       - Use Pokémon Red and Blue: pokemon.md
       - Upgrading: upgrading.md
   - Reference:
       - Environment: environment.md
+      - Controls: controls.md
       - Wrappers: goals.md
       - Commands: commands.md
       - Profiles: profiles.md
       - Formats: formats.md
       - Thicket: thicket.md
+      - Skerry: skerry.md
       - Results: results.md
       - Experiments: experiments.md
       - Architecture: architecture.md
