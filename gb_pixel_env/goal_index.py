@@ -37,6 +37,8 @@ class GoalIndex(int):
     """An ordinary whole number, which also has its ``legend``."""
 
     legend: Legend
+    # NumPy takes any other subclass of int for an object, and Stable-Baselines3's checker asks it.
+    dtype = np.dtype(np.int64)
 
 
 def legend_of(shown: Any) -> Legend | None:
