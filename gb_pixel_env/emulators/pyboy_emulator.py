@@ -159,6 +159,8 @@ class PyBoyEmulator:
     def read(self, address: int, count: int) -> bytes:
         return bytes(self._pyboy.memory[address : address + count])
 
+    _peek = read  # for saving and loading, which must work where a subclass forbids read
+
     def save(self) -> bytes:
         """PyBoy's own state, made good for one flag that it leaves out.
 
@@ -168,7 +170,7 @@ class PyBoyEmulator:
         if self._hang:
             raise EmulatorHung(self._hang)
         state, at = self._save(), self._pyboy.register_file.PC
-        if at and pyboy_states.is_halted(state) and self.read(at - 1, 2) == _EI_HALT:
+        if at and pyboy_states.is_halted(state) and self._peek(at - 1, 2) == _EI_HALT:
             with interrupts.held():
                 flagged = self._take_halt_flag(state)
                 self._read_state(state)
@@ -230,7 +232,7 @@ class PyBoyEmulator:
         loaded = self._save()
         if pyboy_states.is_halted(loaded):
             at = self._pyboy.register_file.PC
-            if _HALT not in self.read(max(at - 1, 0), 2):
+            if _HALT not in self._peek(max(at - 1, 0), 2):
                 raise BadInput("it is asleep where this ROM has no halt, so it is another ROM's")
         elif not self._inside_a_call():
             stack = self._pyboy.register_file.SP
@@ -251,9 +253,9 @@ class PyBoyEmulator:
 
     def _inside_a_call(self) -> bool:
         top = self._pyboy.register_file.SP
-        stack = self.read(top, min(_STACK_BYTES, 0xFFFF - top)) if top < 0xFFFF else b""
+        stack = self._peek(top, min(_STACK_BYTES, 0xFFFF - top)) if top < 0xFFFF else b""
         returns = (low | high << 8 for low, high in itertools.pairwise(stack))
-        return any(3 <= at < 0x8000 and self.read(at - 3, 1)[0] == _CALL for at in returns)
+        return any(3 <= at < 0x8000 and self._peek(at - 3, 1)[0] == _CALL for at in returns)
 
     def close(self) -> None:
         self._pyboy.stop(save=False)
