@@ -57,7 +57,10 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         jitter: Whether seeded waits and harmless presses make each seed differ. From a state it
             only waits, since a press could close a saved dialogue. ``"presses"`` and ``"waits"``
             force either.
-        actions, hold, release, sticky: The ``Controls``. Each defaults to the profile's.
+        actions: Those of the ``Controls``. This and the next three default to the profile's.
+        hold: The frames for which an action's buttons are down.
+        release: The frames after that with none down.
+        sticky: The chance that the console gets the previous action again instead.
         lost: A selector on which a grader ends the episode. Defaults to the profile's.
 
     Attributes:

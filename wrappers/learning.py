@@ -32,7 +32,8 @@ class GoalReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArg
     """Add a reward when a goal fires or releases. What happens at reset pays nothing.
 
     Args:
-        fired, released: Each goal's reward for that event.
+        fired: Each goal's reward for firing.
+        released: Each goal's reward for releasing.
         once: Pay each only the first time in an episode, or a learner may farm a door.
         end_on: Terminate the episode when one of these goals has an event that pays.
     """
