@@ -10,7 +10,7 @@ These arguments mean the same in every function that has them.
 |---|---|
 | ``game`` | A built-in name, a profile, a taught folder or a ROM. By default, the built-in game |
 | ``rom`` | The ROM. By default the profile's own, or the one in ``$GBPIXEL_ROMS`` with its hash |
-| ``state`` | A state to start from, instead of a cold boot |
+| ``state`` | A state to start from, instead of a cold boot. ``run`` and ``collect`` take a list |
 | ``emulator`` | ``"pyboy"`` or ``"gambatte"``. By default PyBoy, if it supports the ROM |
 | ``goals`` | A goal file, ``"none"`` or ``"oracle"``. By default the game's own |
 | ``budget`` | Decisions an episode. By default the profile's |
@@ -25,7 +25,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -128,7 +128,7 @@ def run(
     game: PathLike | None = None,
     *,
     rom: PathLike | None = None,
-    state: PathLike | None = None,
+    state: PathLike | Sequence[PathLike] | None = None,
     emulator: str | None = None,
     goals: PathLike | None = None,
     budget: int | None = None,
@@ -190,7 +190,7 @@ def collect(
     game: PathLike | None = None,
     *,
     rom: PathLike | None = None,
-    state: PathLike | None = None,
+    state: PathLike | Sequence[PathLike] | None = None,
     emulator: str | None = None,
     goals: PathLike | None = None,
     budget: int | None = None,
@@ -418,7 +418,7 @@ def replay(
     game: PathLike | None = None,
     rom: PathLike | None = None,
     goals: PathLike | None = None,
-    state: PathLike | None = None,
+    state: PathLike | Sequence[PathLike] | None = None,
     out: PathLike | None = None,
 ) -> ReplayResult:
     """Film a recorded run. Give the game's files only if they have moved since.

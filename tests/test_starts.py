@@ -1,12 +1,15 @@
 """Beginning in the middle of play, with the goals and the grader's progress kept."""
 
+import hashlib
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
 
 from gb_pixel_env import BadInput, api, save_start
 from gb_pixel_env.evaluation import LinkReward
-from gb_pixel_env.evaluation.runs import read_records
+from gb_pixel_env.evaluation.runs import read_records, read_settings
 from gb_pixel_env.student import Student
 from gb_pixel_env.wrappers import GoalObservation, Goals, load_goals
 from helpers import FOREST, HOME, LOFT, VILLAGE, extension, frames_of, thicket
@@ -158,3 +161,42 @@ def test_runs_from_a_link_differ_do_not_depend_on_workers_and_replay(tmp_path):
     assert {it["links"][0] for it in records} == {0} and api.replay(tmp_path / "a").warnings == []
     with pytest.raises(BadInput, match="start_at = downstairs"):
         api.run(game, runs=5, out=tmp_path / "a")
+
+
+def test_a_run_records_its_whole_pool_to_resume_compare_and_replay(rooms, tmp_path, monkeypatch):
+    def run(name, state, runs=6):
+        api.run(state=state, runs=runs, budget=3, no_film=True, out=tmp_path / name)
+        return read_settings(tmp_path / name)
+
+    monkeypatch.chdir(rooms[0].parent)
+    run("pool", [it.name for it in rooms], runs=2)
+    monkeypatch.chdir(tmp_path)
+    pool, alone, listed = run("pool", rooms), run("alone", rooms[0]), run("listed", rooms[:1])
+
+    assert pool["paths"]["state"] == [str(it.resolve()) for it in rooms]
+    assert alone["paths"]["state"] == str(rooms[0].resolve())
+    assert alone["state_sha256"] == hashlib.sha256(rooms[0].read_bytes()).hexdigest()
+    assert listed["state_sha256"] == alone["state_sha256"]
+    assert api.compare("alone", "listed").pairs == 6
+    with pytest.raises(BadInput, match="cannot be paired: state_sha256"):
+        api.compare("pool", "alone")
+    for other in (rooms[0], rooms[::-1], [rooms[0]] * 2):
+        with pytest.raises(BadInput, match="made with state_sha256"):
+            run("pool", other)
+        with pytest.raises(BadInput, match="The run had state_sha256"):
+            api.replay("pool", state=other)
+    seeds = {it["last_labels"]["map"]: it["seed"] for it in read_records(tmp_path / "pool")}
+    films = {area: Path(api.replay("pool", seed=seed).film) for area, seed in seeds.items()}
+    as_alone = Path(api.replay("alone", seed=seeds[HOME]).film)
+    assert films.keys() == {HOME, VILLAGE} and films[HOME].read_bytes() == as_alone.read_bytes()
+
+
+def test_a_corpus_resumes_only_from_its_own_pool(rooms, tmp_path):
+    def collect(state, decisions):
+        return api.collect(
+            state=state, driver="random", budget=3, decisions=decisions, out=tmp_path
+        ).decisions
+
+    assert (collect(rooms, 3), collect(rooms, 9)) == (3, 9)
+    with pytest.raises(BadInput, match="made with state_sha256"):
+        collect([rooms[0]] * 2, 12)

@@ -134,7 +134,8 @@ def _lost(seed: int, lost: Lost, rollout: GradedRollout) -> Record:
     failure: Record = {"class": lost.reason, "place": {}, "goal": None, "expected_goal": None}
     known = {"format": FORMAT, "seed": seed, "crossed": False, "decisions": 0, "failure": failure}
     unknown = {"links": [], "last_labels": {}, "buttons": "", "goals": [], "goal_events": []}
-    return known | {"student_sha256": rollout.driver.sha256} | unknown
+    controls = rollout.game.controls.header()
+    return known | {"student_sha256": rollout.driver.sha256} | unknown | controls
 
 
 def _line(record: Record) -> str:

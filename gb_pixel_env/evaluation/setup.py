@@ -15,7 +15,7 @@ from gb_pixel_env.env import GBPixelEnv, Jitter, States
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.grader import Grader
 from gb_pixel_env.evaluation.oracle import ORACLE, OracleGoals
-from gb_pixel_env.files import PathLike
+from gb_pixel_env.files import PathLike, read_bytes
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile, game_and_rom, links_until, load_profile
 from gb_pixel_env.observation import DEFAULT_GOAL
@@ -88,17 +88,23 @@ class Setup:
         guide(profile, [DEFAULT_GOAL])  # if nobody can play there, say so now
         return [_LinkStart(walk, links, _WALK_SEED + _TRIES * i) for i in range(LINK_STARTS)]
 
-    def paths(self) -> dict[str, str]:
+    def paths(self) -> dict[str, str | list[str]]:
         """Where its files are, from any working directory."""
         given = {"game": self.game, "rom": self.rom, "goals": self.goals, "state": self.state}
         names = {*catalogue.built_in(), ORACLE}
-        return {
-            key: path
-            if isinstance(path, str) and path in names
-            else str(Path(path).expanduser().resolve())
+        paths: dict[str, str | list[str]] = {
+            key: path if isinstance(path, str) and path in names else str(_absolute(path))
             for key, path in given.items()
             if isinstance(path, str | os.PathLike)
         }
+        if pool := self.pool():
+            paths["state"] = list(map(str, pool))
+        return paths
+
+    def pool(self) -> list[Path]:
+        """The files of ``state``, if that is a list."""
+        sources = self.state if isinstance(self.state, list | tuple) else ()
+        return [_absolute(it) for it in sources if not callable(it)]
 
 
 class _LinkStart:
@@ -158,7 +164,7 @@ class GradedRollout(Rollout):
             "emulator": self.game.emulator.name,
             "budget": self.game.budget,
             "profile_sha256": self.game.profile.sha256,
-            "state_sha256": self.game.from_state and _hash(self.game.from_state.read_bytes()),
+            "state_sha256": self._state_hash(),
             "links": [link.done.text for link in self.game.profile.links],
             "driver": self.driver.name,
             "student_sha256": self.driver.sha256,
@@ -167,6 +173,12 @@ class GradedRollout(Rollout):
             "controls": self._controls(),
             "start_at": self.setup.start_at and self.setup.start_at[0],
         }
+
+    def _state_hash(self) -> str | None:
+        """A pool's depends on its order, since a seed draws a file by its place."""
+        if len(pool := self.setup.pool()) > 1:
+            return _hash("".join(_hash(read_bytes(it, "state")) for it in pool).encode())
+        return self.game.from_state and _hash(self.game.from_state.read_bytes())
 
     def _controls(self) -> dict[str, Any] | None:
         """None for the six buttons at the profile's own timing, which its hash covers."""
@@ -180,6 +192,10 @@ class GradedRollout(Rollout):
         text = catalogue.locate(self._goal_file, catalogue.GOALS, "goal file").read_bytes()
         parts = [getattr(it.recogniser, "sha256", "") for it in self.goals.machine.thresholds()]
         return _hash(text + "".join(parts).encode())
+
+
+def _absolute(path: PathLike) -> Path:
+    return Path(path).expanduser().resolve()
 
 
 def _hash(data: bytes) -> str:

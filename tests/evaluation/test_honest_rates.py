@@ -1,10 +1,14 @@
 """Blind replay beside every rate, deaths that are called deaths, and a jitter that does harm."""
 
+import itertools
+
 import gymnasium as gym
 import pytest
 
 from gb_pixel_env import BadInput, api, cli
+from gb_pixel_env.evaluation import runs
 from gb_pixel_env.evaluation.runs import read_records
+from gb_pixel_env.jobs.worker import Lost
 from helpers import cartridge, extension, write
 
 
@@ -56,12 +60,28 @@ def test_replay_is_a_policy_too(to_the_stairs, tmp_path):
         api.compare(tmp_path / "a", tmp_path / "b")
 
 
+def test_a_run_whose_worker_died_keeps_its_controls(tmp_path, monkeypatch):
+    def run(name, sticky):
+        api.run(runs=1, budget=3, sticky=sticky, no_film=True, out=tmp_path / name)
+
+    run("whole", 0.25), run("plain", 0)
+    monkeypatch.setattr(runs, "in_order", lambda _, seeds, __: (Lost("crashed") for _ in seeds))
+    run("died", 0.25)
+
+    (record,) = read_records(tmp_path / "died")
+    assert (record["failure"]["class"], record["controls"]["sticky"]) == ("crashed", 0.25)
+    assert api.compare(tmp_path / "died", tmp_path / "whole").pairs == 1
+    with pytest.raises(BadInput, match=r"sticky is 0.25 in"):
+        api.compare(tmp_path / "died", tmp_path / "plain")
+
+
 def test_the_last_life_ends_the_episode_as_lost(tmp_path):
     env = gym.make("GBPixel/Skerry-v0", graded=True, labels=True)
     env.reset(seed=0)
     terminated = truncated = False
+    hops = itertools.cycle([5, 2])  # to the right: over the first step, and short of the far shore
     while not (terminated or truncated):
-        _, _, terminated, truncated, info = env.step(2)  # right, into the sea
+        _, _, terminated, truncated, info = env.step(next(hops))
     assert (truncated, info["is_success"], info["labels"]["lives"]) == (False, False, 0)
 
     result = api.run("skerry", policy="random", runs=3, no_film=True, out=tmp_path)
