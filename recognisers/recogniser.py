@@ -25,7 +25,8 @@ class Recogniser:
     Attributes:
         threshold: The score at which it should fire, found by ``trainscene``.
         release: For a latch, the score to fall below and for how many decisions; else None.
-        controls: Those of the play that it learnt from, unless they were the defaults.
+        controls: Those of the play that it learnt from. None if its file does not say, as the
+            first release's do not. Those could be used at any timing, and so still can.
         sha256: Its file's hash. Goal wrappers score recognisers with one hash only once.
     """
 

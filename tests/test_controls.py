@@ -34,7 +34,7 @@ BITS = dict(
 # On each frame it appends the buttons that are down to a log from 0xC001, and counts at 0xC000.
 LOGS_BUTTONS = bytes.fromhex(
     "3e01e0ff 2101c0 afe00f 7600 3e20e000 f000f000 2fe60f47 3e10e000 f000f000 2fe60fcb37 b0 22"
-    "7d3dea00c0 18d8"
+    "7d3dea00c0 18d9"
 )
 
 
@@ -73,7 +73,7 @@ def test_the_console_sees_each_actions_buttons_for_exactly_its_frames(
     assert bytes(seen).strip(b"\0") == bytes(expected).strip(b"\0")
 
 
-def bare_pyboy_agrees(rom, start, **options):
+def bare_pyboy_agrees(rom, start, /, **options):
     """Whether work RAM and high RAM are the same after each of many random chords."""
     env = gym.make(CARTRIDGE, actions=CHORDS, hold=6, release=0, jitter=False, **options)
     data = Path(rom).read_bytes()
@@ -261,8 +261,9 @@ def test_a_first_release_folder_with_its_own_timing_still_plays(tmp_path):
     assert api.run(folder, runs=1, budget=12, no_film=True, out=tmp_path / "r").links[0]["reached"]
 
 
-def test_a_recogniser_keeps_its_corpus_timing_and_refuses_another(tmp_path):
-    game = extension(tmp_path / "g.toml", "hold = 9")
+@pytest.mark.parametrize(("own", "other"), [(9, 8), (8, 9)])
+def test_a_recogniser_keeps_its_corpus_timing_and_refuses_another(tmp_path, own, other):
+    game = extension(tmp_path / "g.toml", f"hold = {own}")
     api.collect(game, driver="random", budget=12, decisions=360, out=tmp_path / "c")
     flags = {"positive_select": "x=2", "stack": "newest", "steps": 2, "no_patch": True}
     flags |= {"tolerate_misses": 999, "tolerate_false_fires": 999, "out": tmp_path}
@@ -271,10 +272,11 @@ def test_a_recogniser_keeps_its_corpus_timing_and_refuses_another(tmp_path):
         api.trainscene("a", corpus=tmp_path / "c", allow=allow, **flags).weights
     )
 
-    assert Trigger(thicket(hold=9, actions=CHORDS), goal="a", priority=1, when=Above(trigger))
-    with pytest.raises(BadInput, match=r"hold 9 and release 16, and this game has .* hold 8"):
-        Trigger(thicket(), goal="a", priority=1, when=Above(trigger))
-    api.collect(driver="random", decisions=5, out=tmp_path / "d")
+    assert Trigger(thicket(hold=own, actions=CHORDS), goal="a", priority=1, when=Above(trigger))
+    with pytest.raises(BadInput, match=f"hold {own} and release 16, and this .* hold {other}"):
+        Trigger(thicket(hold=other), goal="a", priority=1, when=Above(trigger))
+    game = extension(tmp_path / "other.toml", f"hold = {other}")
+    api.collect(game, driver="random", decisions=5, out=tmp_path / "d")
     with pytest.raises(BadInput, match="Use episodes of one kind"):
         api.trainscene("a", corpus=[tmp_path / "c", tmp_path / "d"], **flags)
 

@@ -123,7 +123,7 @@ def train_scene(
     learnt = learn(scene, splits, seed=seed, workers=workers, on_stage=on_stage)
     hashes = {"corpus": corpus, "probe": probe, "extra": extra}
     recipe = scene.flags() | {"seed": seed} | {k: it and it.sha256 for k, it in hashes.items()}
-    header = {**learnt.header, "recipe": recipe, **controls.header()}
+    header = {**learnt.header, "recipe": recipe, "controls": controls.content()}
     recogniser = Recogniser(Weights.create("recogniser", header, learnt.arrays))
     if not (learnt.separates or scene.tolerate_false_fires or scene.tolerate_misses):
         verdict.reasons.append("No threshold is both silent and complete where it learnt.")
