@@ -108,7 +108,7 @@ def test_a_later_import_is_finished_first_and_the_command_then_ends(tmp_path):
     write(tmp_path / "slow.py", f"{MANGLES}\nopen('whole', 'w').close()")
     job = (
         "import time, gb_pixel_env.cli.check as it\n"
-        "it.execute = lambda _: (__import__('slow'), time.sleep(60), open('went-on', 'w'))"
+        "it.execute = lambda **_: (__import__('slow'), time.sleep(60), open('went-on', 'w'))"
     )
 
     assert run(command("check", before=job), tmp_path) == (130, interrupts.MESSAGE + "\n")

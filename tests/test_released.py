@@ -89,6 +89,8 @@ def test_every_command_keeps_its_flags(command):
     old, new = RELEASED["commands"][command], flags()[command]
     if command == "trainscene":  # its default game is now filled in by the API
         old["--game"][1] = "None"
+    if "--emulator" in old:  # it is now chosen by the ROM
+        old["--emulator"][1] = "None"
 
     assert {flag: new.get(flag) for flag in old} == old
     assert [flag for flag in new.keys() - old.keys() if new[flag][2]] == []

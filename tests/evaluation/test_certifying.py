@@ -77,7 +77,7 @@ def test_an_oracle_needs_its_rules(tmp_path):
 
     assert "has no oracle" in gbpixel("run", game, "--rom", ROM, "--goals", "oracle")[2]
     write(game, 'format = 1\nextends = "thicket"\noracle = [{ goal = "a", when = ["mpa=1"] }]')
-    assert "oracle 1, when: There is no label 'mpa'" in gbpixel("run", game)[2]
+    assert "oracle 1, when 1: There is no label 'mpa'" in gbpixel("run", game)[2]
 
 
 def test_a_summary_tells_each_goals_events_apart_and_says_where(pair):

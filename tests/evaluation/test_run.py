@@ -87,7 +87,7 @@ def test_a_game_with_no_route_can_still_be_played_at_random(tmp_path):
         (["--runs", "0"], "needs a whole number, 1 or more"),
         (["--policy", "teecher"], "There is no student at teecher"),
         ([ROM, "--rom", ROM], "is itself a ROM"),
-        (["--out", ROM], "Cannot make the folder"),
+        (["--out", ROM], "Cannot write in the folder"),
     ],
 )
 def test_bad_flags_get_one_message(flags, message):

@@ -62,7 +62,7 @@ def test_a_bare_rom_is_known_by_its_hash_or_gets_no_profile(tmp_path):
 
     assert (known["game"], known["ok"]) == ("thicket", True)
     assert (unknown["game"], unknown["ok"]) == ("this cartridge", False)
-    assert "None of the six buttons" in unknown["checks"][1]["detail"]
+    assert "None of the actions does anything" in unknown["checks"][1]["detail"]
     assert unknown["rom_sha1"] in unknown["checks"][0]["detail"]
 
 

@@ -8,9 +8,9 @@ import pytest
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.teaching import Atlas, Teacher
-from gb_pixel_env.teaching import survey as surveying
 from gb_pixel_env.teaching.checks import checking
 from gb_pixel_env.teaching.teachers import paths
+from gb_pixel_env.teaching.teachers import survey as surveying
 from gb_pixel_env.teaching.teachers.survey import survey
 from helpers import LEFT, ROOT, UP, A, cartridge, gbpixel, write
 

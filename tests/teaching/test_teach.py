@@ -114,7 +114,11 @@ def test_a_failed_link_is_named_and_the_rest_is_still_taught(taught):
         assert screenshot.size == (480, 432)
     assert [it["verdict"] for it in result["triggers"].values()] == ["ship", "not met"]
     assert result["goals"] == ["outdoors"] and result["crossed"] >= 5
-    assert result["warnings"] == ["These goals are left out, for want of a trigger: fight."]
+    assert result["warnings"] == [
+        "These goals are left out, for want of a trigger: fight.",
+        "Blind replay does about as well, so this rate shows nothing about seeing. "
+        "Try --sticky 0.25.",
+    ]
     assert {it["result"] for it in result["check"]["checks"]} == {"ok"}
 
 
@@ -180,7 +184,7 @@ def test_until_stops_on_purpose_and_an_edited_file_is_kept(taught, tmp_path):
     folder, code, result = again([source], tmp_path, PROFILE, "--until", "lodge")
 
     assert (code, result["failed_link"], "cloning" in result["redone"]) == (0, None, False)
-    assert "goals.toml moved to" in result["warnings"][-1]
+    assert "goals.toml moved to" in result["warnings"][-2]  # the last is about blind replay
     assert [it.read_text() for it in folder.glob("work/earlier/*goals.toml")] == [
         "format = 1  # mine"
     ]
