@@ -37,7 +37,7 @@ from gb_pixel_env.corpus.origin import KIND as CORPUS
 from gb_pixel_env.corpus.origin import origin
 from gb_pixel_env.corpus.select import commonest_stacks
 from gb_pixel_env.demos.keyboard import MARK, KeyboardPlay, rules_to_watch
-from gb_pixel_env.discovery import explorer
+from gb_pixel_env.discovery import expedition, explorer, looking
 from gb_pixel_env.discovery.doors import geography
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, chance, one_of, whole_number
@@ -68,7 +68,9 @@ from gb_pixel_env.results import (
     CheckResult,
     CollectResult,
     CompareResult,
+    ExploreResult,
     ExportResult,
+    LookResult,
     MontageResult,
     PlayResult,
     Progress,
@@ -91,7 +93,9 @@ __all__ = [
     "CheckResult",
     "CollectResult",
     "CompareResult",
+    "ExploreResult",
     "ExportResult",
+    "LookResult",
     "MontageResult",
     "PlayResult",
     "Progress",
@@ -102,7 +106,9 @@ __all__ = [
     "check",
     "collect",
     "compare",
+    "explore",
     "export",
+    "look",
     "montage",
     "play",
     "replay",
@@ -114,6 +120,7 @@ __all__ = [
 Paths = PathLike | Iterable[PathLike]
 OnProgress = Callable[[Progress], None]
 STRAY, MOST_STRAY = 0.03, 0.5
+EXPLORED = 80_000  # decisions
 WHOLE_SCREEN = str(Crop())
 DRIVERS = ("teacher", "student", "random", "explore")
 _CHECK, _TEACH = "check", "teach"
@@ -231,7 +238,7 @@ def collect(
     folder = _path(out) or default_folder("corpora", rollout.game.profile.name, CORPUS, recipe)
     claim_folder(folder, CORPUS, recipe, EPISODES, notes={"paths": setup.paths()})
     if exploring:
-        record = functools.partial(explorer.explore, rollout.game)
+        record = functools.partial(explorer.collect, rollout.game)
     else:
         rollout.game.budget = min(rollout.game.budget, decisions)
         record = functools.partial(collecting.collect, rollout)
@@ -244,6 +251,61 @@ def collect(
         decisions=corpus.decisions, episodes=len(corpus), lost=collecting.lost_seeds(folder),
         **geography(corpus), driver=driver, out=str(folder),
     )  # fmt: skip
+
+
+def explore(
+    game: PathLike | None = None,
+    *,
+    rom: PathLike | None = None,
+    state: PathLike | None = None,
+    emulator: str | None = None,
+    decisions: int = EXPLORED,
+    seed: int = 0,
+    workers: int | None = None,
+    ray: str | None = None,
+    out: PathLike | None = None,
+    on_progress: OnProgress = _ignore,
+) -> ExploreResult:
+    """Go from a bare ROM, or a profile with gaps, to a profile, a map and a way to each scene.
+
+    Args:
+        decisions: How many to explore for, at most 300,000. A larger number in the same ``out``
+            carries on from where a smaller one ended.
+    """
+    decisions = whole_number("decisions", decisions, least=1, most=explorer.MOST_DECISIONS)
+    seed, crew, kind = _seed(seed), _workers(workers, ray), expedition.KIND
+    with _open_game(game, rom, state, emulator) as opened:
+        job = expedition.Expedition(
+            opened, seed=seed, workers=crew, on_progress=lambda *now: on_progress(Progress(*now))
+        )
+        folder = _path(out) or default_folder("explored", job.name, kind, job.recipe)
+        claim_folder(folder, kind, job.recipe, *expedition.OUTPUTS)
+        with unfinished(folder):
+            return ExploreResult(**job.run(folder, decisions))
+
+
+def look(
+    game: PathLike | None = None,
+    *,
+    press: str | None = None,
+    demo: PathLike | None = None,
+    rom: PathLike | None = None,
+    state: PathLike | None = None,
+    emulator: str | None = None,
+    out: PathLike | None = None,
+) -> LookResult:
+    """Press some words with no window, and save the full-size screen and the labels after each.
+
+    Args:
+        press: A start script's words, at most 200. They follow the profile's own start.
+        demo: A demonstration to play first, in place of that start.
+        out: A folder of an earlier look has its pictures replaced.
+    """
+    with _open_game(game, rom, state, emulator, jitter=False) as opened:
+        before, words = looking.words_of(opened, press and as_text(press), _path(demo))
+        folder = _path(out) or unused_folder("looks", opened.rom.path.stem)
+        claim_folder(folder, looking.KIND, {}, looking.PICTURES, looking.SHEET)
+        return LookResult(**looking.look(opened, before, words, folder))
 
 
 def trainscene(

@@ -73,7 +73,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     def __init__(
         self,
         *,
-        game: PathLike | None = None,
+        game: PathLike | Profile | None = None,
         rom: PathLike | None = None,
         budget: int | None = None,
         state: States | None = None,

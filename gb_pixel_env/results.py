@@ -86,6 +86,55 @@ class CollectResult(Result):
     out: str
 
 
+class ExploreResult(Result):
+    """What was found out about a game.
+
+    Attributes:
+        profile: The path of the profile.
+        scenes: For each, nearest first: the paths of its ``demo`` and ``picture``, its ``map``,
+            the ``frames`` that the way takes after the start, and the command to ``teach`` it.
+        report: The path of the HTML report.
+        in_play: What the directions move after ``start``: ``"player"``, ``"cursor"`` or
+            ``"nothing"``.
+        labels: The evidence for each label that was found.
+        not_found: The reason for each that was not.
+        doors: ``from`` which map ``to`` which, ``at`` what position, and how many ``times``.
+        frames: All that the emulator played, for comparing with other ways to explore.
+    """
+
+    profile: str
+    scenes: list[Table]
+    report: str
+    in_play: Literal["player", "cursor", "nothing"]
+    start: str
+    controls: Table
+    harmless: list[str]
+    labels: dict[str, str]
+    not_found: dict[str, str]
+    notes: list[str]
+    doors: list[Table]
+    cells: int
+    decisions: int
+    frames: int
+    out: str
+
+
+class LookResult(Result):
+    """The screen after each word.
+
+    Attributes:
+        pictures: The paths of the full-size screens.
+        labels: For each picture, the profile's labels.
+        words: For each picture, what had just been pressed.
+        sheet: The path of one picture that has them all.
+    """
+
+    pictures: list[str]
+    labels: list[dict[str, int]]
+    words: list[str]
+    sheet: str
+
+
 class TrainSceneResult(Result):
     """The verdict on a trigger. If the audit refused it, nothing was probed.
 

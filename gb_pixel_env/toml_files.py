@@ -1,4 +1,4 @@
-"""Reading TOML as people type and save it."""
+"""Reading TOML and other text as people type and save it."""
 
 from __future__ import annotations
 
@@ -16,20 +16,25 @@ _DEEP_KEY = re.compile(rf"(?m)^(?:[^\n.#]++\.){{{10 * DEPTH_LIMIT}}}")
 _LOOK_ALIKES = {"\u00a0": "a no-break space", "\u201c": "curly quotes", "```": "a Markdown fence"}
 
 
-def read_toml(path: Path, what: str, newest: int) -> dict[str, Any]:
+def read_typed(path: Path, what: str) -> str:
     data = read_bytes(path, what, limit=SIZE_LIMIT)
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:
-        text = data.decode(encoding)
+        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text. If it is a {what}, save it as UTF-8.") from None
+
+
+def read_toml(path: Path, what: str, newest: int) -> dict[str, Any]:
+    text = read_typed(path, what)
+    try:
         if _DEEP_KEY.search(text):  # which would take the parser minutes
             raise RecursionError
-        content = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        content = tomllib.loads(text)
         if _depth(content) > DEPTH_LIMIT:
             raise RecursionError
     except RecursionError:
         raise BadInput(f"{path} nests over {DEPTH_LIMIT} deep. Flatten it.") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text. If it is a {what}, save it as UTF-8.") from None
     except ValueError as error:
         pasted = [name for character, name in _LOOK_ALIKES.items() if character in text]
         hint = f" The file has {pasted[0]}, perhaps from pasting." if pasted else ""

@@ -18,7 +18,9 @@ from gb_pixel_env.cli import (
     check,
     collect,
     compare,
+    explore,
     export,
+    look,
     montage,
     play,
     replay,
@@ -35,6 +37,10 @@ HUNG = (
     "Finished episodes are kept. Try --emulator gambatte, or copy the ROM again."
 )
 
+_COMMANDS = (
+    run, replay, compare, look, explore, check, teach, play, collect, trainscene, montage, export,
+)  # fmt: skip
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -45,7 +51,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="gbpixel", description="Game Boy agents that play from pixels alone.")
     parser.add_argument("--version", action="version", version=version("gb-pixel-env"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (run, replay, compare, check, teach, play, collect, trainscene, montage, export):
+    for command in _COMMANDS:
         name, job = command.__name__.rpartition(".")[2], command.__doc__
         child = commands.add_parser(name, help=job, description=job)
         command.add_arguments(child)

@@ -1,1 +1,1 @@
-"""Showing a game to a person in a window, and taking their play from the keyboard."""
+"""Demonstrations: their file, and the window in which a person plays."""

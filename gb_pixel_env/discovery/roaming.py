@@ -1,118 +1,160 @@
-"""How the explorer chooses buttons on a trip: towards the nearest step that nobody has tried."""
+"""How the explorer chooses actions on a trip: step by step, or at random with long holds."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from gb_pixel_env.games.route import MOST_CELLS
-from gb_pixel_env.observation import A, B, Info, Pixels
-from gb_pixel_env.rollout.drivers import SixButtonDriver
+from gb_pixel_env.controls import NONE, Controls
+from gb_pixel_env.discovery.bench import DIRECTIONS
+from gb_pixel_env.discovery.lens import Cell, Sight
+from gb_pixel_env.discovery.position import is_side_on
+from gb_pixel_env.discovery.steps import Step, Steps, StepWatcher, assume_the_way_back, path
+from gb_pixel_env.observation import A
 
-Cell = tuple[Hashable, ...]  # its first part is its area
-Steps = dict[tuple[Cell, int], Cell | None]  # None for a step to try, whatever its neighbours say
-_FORGOTTEN = 0.005  # of the steps, on each trip: a door that was shut may since have opened
-_AT_RANDOM, _STRAIGHT_ON, _READ_ON = 0.05, 0.8, 0.85
-_STIRRED = 2.0  # mean change of grey level, above which A is taken to have done something
-
-
-def expected(steps: Steps, cell: Cell, direction: int) -> Cell | None:
-    """Where a step is known to lead, or must, because three others go round to there."""
-    if (cell, direction) in steps:
-        return steps[cell, direction]
-    for aside in (direction ^ 2, direction ^ 3):
-        way = [cell]
-        for turn in (aside, direction, aside ^ 1):
-            if (end := steps.get((way[-1], turn))) is None or end in way or end[0] != cell[0]:
-                break
-            way.append(end)
-        else:
-            return end
-    return None
+_AT_RANDOM, _STRAIGHT_ON, _READ_ON = 0.03, 0.8, 0.7
+_USUAL_HOLD = 4  # decisions
+_STUCK, _LONG_STUCK = 7, 16  # decisions in one cell
+_MOST_DETOURS = 12
 
 
-def _differ(frame: Pixels, other: Pixels | None) -> bool:
-    return other is not None and bool(np.abs(frame.astype(int) - other).mean() > _STIRRED)
+def can_step(controls: Controls) -> bool:
+    return not is_side_on(controls) and {*DIRECTIONS, "a"} <= set(controls.actions)
 
 
-class Roamer(SixButtonDriver):
-    """
-    Args:
-        cell_of: The cell that a stack and its labels are in.
+class Wanderer:
+    """Holds random actions for a while, leaning one way. It needs no labels.
 
     Attributes:
-        steps: Where it believes that each direction leads, including what this trip has shown.
-        learnt: What this trip has shown.
-        doubtful: Steps that led to a text box. They stay worth trying, as a locked door does.
-        talks: The cells in which A has done something.
+        idle: The decisions since the cell last changed.
     """
 
-    name, reads_labels = "explore", True
+    def __init__(self, controls: Controls, rng: np.random.Generator) -> None:
+        self._controls, self._rng = controls, rng
+        self._index = {name: i for i, name in enumerate(controls.actions)}
+        self._cell: Cell | None = None
+        self.idle = self._left = self._last = 0
+        lean = str(rng.choice(DIRECTIONS[2:] if is_side_on(controls) else DIRECTIONS))
+        self._weights = np.array([self._weight(it.split("&"), lean) for it in controls.actions])
+
+    def _weight(self, held: list[str], lean: str) -> float:
+        if {"start", "select"} & set(held):
+            return 0.01
+        ways = DIRECTIONS[2:] if is_side_on(self._controls) else DIRECTIONS
+        return 2.5 if lean in held else 1 if set(held) & set(ways) else 0.4
+
+    def choose(self, sight: Sight, *, stirred: bool) -> int | None:
+        self.idle = self.idle + 1 if sight.cell == self._cell else 0
+        self._cell = sight.cell
+        action = self._act(sight, stirred=stirred)
+        self._last = action or 0
+        return action
+
+    def _act(self, sight: Sight, *, stirred: bool) -> int | None:
+        if self.idle > _STUCK * (1 + is_side_on(self._controls)) or (not sight.free and self.idle):
+            self._left = 0
+            return self._read_on()
+        self._left -= 1
+        if self._left > 0 and (self.idle < 2 or self._controls.release == 0):
+            return self._last
+        action = int(self._rng.choice(len(self._weights), p=self._weights / self._weights.sum()))
+        held = self._controls.as_button(action) < A or is_side_on(self._controls)
+        self._left = int(self._rng.geometric(1 / _USUAL_HOLD)) if held else 1
+        return action
+
+    def _read_on(self) -> int:
+        """Through text, menus and battles: mostly A, which must come up between presses."""
+        if self._controls.release == 0 and self._controls.as_button(self._last) == A:
+            name = NONE
+        elif self._rng.random() < _READ_ON:
+            name = "a"
+        else:
+            rare = ("start", "start") if self.idle > _LONG_STUCK else ()
+            name = str(self._rng.choice([*DIRECTIONS, "b", *rare]))
+        return self._index.get(name, int(self._rng.integers(len(self._index))))
+
+
+class Roamer(Wanderer):
+    """Walks to the nearest step that nobody has tried, and presses A on whatever it bumps into.
+
+    Args:
+        beliefs: Where the directions lead. It keeps its own copy up to date.
+    """
+
+    def __init__(self, controls: Controls, rng: np.random.Generator, beliefs: Steps) -> None:
+        super().__init__(controls, rng)
+        self._steps, self._watcher = dict(beliefs), StepWatcher()
+        self._way: list[Step] = []
+
+    def _act(self, sight: Sight, *, stirred: bool) -> int | None:
+        watcher, last = self._watcher, self._controls.as_button(self._last)
+        if outcome := watcher.see(sight, stirred=stirred):
+            self._steps[outcome.step] = outcome.end
+            assume_the_way_back(self._steps, outcome)
+            self._took(outcome.step)
+        action: int | None
+        if not sight.free:
+            action = self._read_on()
+        elif watcher.step is not None:
+            action = self._index["a"]
+        elif self.idle > _STUCK or (last == A and stirred):  # a text box that no label tells of
+            action = self._read_on()
+        else:
+            direction = self._direction(sight.cell, last)
+            action = None if direction is None else self._index[DIRECTIONS[direction]]
+        if action is not None:
+            watcher.press(sight, self._controls.as_button(action))
+        return action
+
+    def _took(self, step: Step) -> None:
+        pass
+
+    def _direction(self, here: Cell, heading: int) -> int | None:
+        if self._rng.random() > _AT_RANDOM and (way := self._follow(here, heading)) is not None:
+            return way
+        onward = heading < A and self._rng.random() < _STRAIGHT_ON
+        return heading if onward else int(self._rng.integers(A))
+
+    def _follow(self, here: Cell, heading: int) -> int | None:
+        if not self._way or self._way[-1][0] != here:
+            order: list[int] = self._rng.permutation(A).tolist()
+            if self._rng.random() < _STRAIGHT_ON:
+                order.sort(key=lambda direction: direction != heading)
+            self._way = path(self._steps, here, order, self._wants)
+        return self._way.pop()[1] if self._way else None
+
+    def _wants(self, step: Step, end: Cell | None) -> bool:
+        return end is None
+
+
+class Runner(Roamer):
+    """Goes by the shortest known way to take each errand's step, and then to an area."""
 
     def __init__(
-        self, beliefs: Steps, cell_of: Callable[[Pixels, Mapping[str, int]], Cell]
+        self,
+        controls: Controls,
+        rng: np.random.Generator,
+        beliefs: Steps,
+        errands: Sequence[Step],
+        area: Hashable,
     ) -> None:
-        self._beliefs, self.cell_of = beliefs, cell_of
+        super().__init__(controls, rng, beliefs)
+        self._beliefs, self._errands, self._area = beliefs, list(errands), area
+        self._detours = 0
 
-    def start(self, seed: int) -> None:
-        steps = self._beliefs
-        self._rng = np.random.default_rng([seed, 5])
-        kept = self._rng.random(len(steps)) > _FORGOTTEN
-        self.steps = {
-            step: end for (step, end), keep in zip(steps.items(), kept, strict=True) if keep
-        }
-        self.learnt: Steps = {}
-        self._last: tuple[Cell, int] | None = None
-        self.doubtful: Steps = {}
-        self.talks: frozenset[Cell] = frozenset()
-        self._before: Pixels | None = None
-        self._recent: deque[tuple[Cell, int]] = deque(maxlen=2)
+    def _took(self, step: Step) -> None:
+        if self._errands[:1] == [step]:
+            del self._errands[0]
 
-    def choose(self, observation: Pixels, info: Info) -> int:
-        """After a bump it tries A on what is in the way, until the picture is as it was."""
-        stack, cell = observation, self.cell_of(observation, info["labels"])
-        last, button = self._last, None
-        if last and last[1] < A:
-            self.steps[last] = self.learnt[last] = cell
-            back = cell, last[1] ^ 1
-            if cell != last[0] and cell[0] == last[0][0] and back not in self.steps:
-                self.steps[back] = self.learnt[back] = last[0]  # until that proves wrong
-            self._recent.append(last)
-            button = A if cell == last[0] else None
-            if button is None:  # after a bump, a text box may already be open
-                self._before = stack[-1]
-        elif last and _differ(stack[-1], self._before) and self._rng.random() < _READ_ON:
-            button = A
-        if last and last[1] == A and _differ(stack[-1], stack[-2]):
-            self.doubtful |= dict.fromkeys(self._recent)
-            self.talks |= {cell}
-        if button is None and self._rng.random() > _AT_RANDOM:
-            button = self._towards_the_untried(cell, last[1] if last else None)
-        if button is None:
-            onward = last and last[1] < A and self._rng.random() < _STRAIGHT_ON
-            button = last[1] if last and onward else int(self._rng.integers(B + 1))
-        self._last = cell, button
-        return self.action_of[button]
+    def _wants(self, step: Step, end: Cell | None) -> bool:
+        if self._errands:
+            return step == self._errands[0]
+        return end is not None and end[0] == self._area
 
-    def pressed(self, button: int) -> None:
-        if self._last:
-            self._last = self._last[0], self.button_of(button)
-
-    def _towards_the_untried(self, here: Cell, heading: int | None) -> int | None:
-        order: list[int] = self._rng.permutation(A).tolist()
-        if self._rng.random() < _STRAIGHT_ON:
-            order.sort(key=lambda direction: direction != heading)
-        queue, seen = deque[tuple[Cell, int | None]]([(here, None)]), {here}
-        while queue and len(seen) <= MOST_CELLS:
-            cell, first = queue.popleft()
-            for direction in order:
-                start = direction if first is None else first
-                end = expected(self.steps, cell, direction)
-                if end is None:
-                    return start
-                if end not in seen:
-                    seen.add(end)
-                    queue.append((end, start))
-        return None
+    def _direction(self, here: Cell, heading: int) -> int | None:
+        if (direction := self._follow(here, heading)) is not None:
+            return direction
+        self._detours += 1  # somebody may have been standing in the way
+        self._steps = dict(self._beliefs)
+        return int(self._rng.integers(A)) if self._detours <= _MOST_DETOURS else None

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env import interrupts
-from gb_pixel_env.emulators.interface import Unsupported
+from gb_pixel_env.emulators.interface import BANK_BYTES, Unsupported
 from gb_pixel_env.emulators.libretro import JOYPAD, RGB565, Core
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.errors import BadInput
@@ -101,14 +101,21 @@ class GambatteEmulator:
 
     def read(self, address: int, count: int) -> bytes:
         """From a saved state, since libretro's memory maps lack high RAM and the banks."""
-        if self._memory is None:
-            self._memory = self._core.save()
         parts, end = [], address + count
         while address < end:
-            page = self._page(self._memory, address >> 8)
+            page = self._page(self._state(), address >> 8)
             parts.append(page[address & 0xFF :][: end - address])
             address += len(parts[-1])
         return b"".join(parts)
+
+    def read_bank(self, bank: int) -> bytes:
+        start = self._fields["wram"].start + (bank if self._colour else 1) * BANK_BYTES
+        return self._state()[start : start + BANK_BYTES]
+
+    def _state(self) -> bytes:
+        if self._memory is None:
+            self._memory = self._core.save()
+        return self._memory
 
     def save(self) -> bytes:
         return self._core.save() + self.rgb().tobytes() + (self._held or "").encode()

@@ -8,6 +8,8 @@ from typing import Protocol
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import Pixels
 
+WORK_RAM, BANKED, BANK_BYTES, BANKS = 0xC000, 0xD000, 0x1000, 8
+
 
 class Unsupported(BadInput):
     """An emulator lacks the hardware that a cartridge has."""
@@ -37,6 +39,12 @@ class Emulator(Protocol):
 
     def read(self, address: int, count: int) -> bytes:
         """Memory, as the game sees it."""
+
+    def read_bank(self, bank: int) -> bytes:
+        """All of one bank of work RAM, from 1 to 7, whichever the game has switched in.
+
+        A grey console has only one, which stands for them all.
+        """
 
     def save(self) -> bytes: ...
 

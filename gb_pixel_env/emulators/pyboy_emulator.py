@@ -13,7 +13,7 @@ from PIL import Image
 
 from gb_pixel_env import interrupts
 from gb_pixel_env.emulators import pyboy_states
-from gb_pixel_env.emulators.interface import Unsupported
+from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, Unsupported
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.emulators.watchdog import EmulatorHung, watchdog
 from gb_pixel_env.errors import BadInput
@@ -160,6 +160,12 @@ class PyBoyEmulator:
         return bytes(self._pyboy.memory[address : address + count])
 
     _peek = read  # for saving and loading, which must work where a subclass forbids read
+
+    def read_bank(self, bank: int) -> bytes:
+        if not self._colour:
+            return self.read(BANKED, BANK_BYTES)
+        memory, last = self._pyboy.memory, BANKED + BANK_BYTES - 1  # no slice may include that
+        return bytes([*memory[bank, BANKED:last], memory[bank, last]])
 
     def save(self) -> bytes:
         """PyBoy's own state, made good for one flag that it leaves out.

@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from gb_pixel_env.emulators.interface import Emulator
+from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, BANKS, Emulator
 from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.games.formula import parse_formula
 from gb_pixel_env.games.text import TextLayout
@@ -25,12 +25,14 @@ Reading = Callable[[bytearray, Labels, Labels, Labels], int]
 MOST_LABELS, _MOST_COUNTED = 2000, 64
 _WORTH_SKIPPING = 32  # bytes; a shorter gap costs less than another read
 
+_SPACE = 0x10000  # in the image, each bank of work RAM has an address space of its own
+
 
 class LabelEntry(Model):
     """A whole number on every decision: read from memory, or worked out from earlier labels."""
 
     kinds: ClassVar = {
-        "address": ("bytes", "order", "signed", "bit", "add", "count", "stride"),
+        "address": ("bank", "bytes", "order", "signed", "bit", "add", "count", "stride"),
         "formula": ("count",),
         "says": (),
         "before": (),
@@ -39,6 +41,9 @@ class LabelEntry(Model):
     }
 
     address: Annotated[int, Between(0, 0xFFFF)] | None = None
+    bank: Annotated[int, Between(1, BANKS - 1)] | None = Field(
+        default=None, description="For 0xD000 to 0xDFFF on a Game Boy Color, the bank to read."
+    )
     bytes: Annotated[int, Between(1, 4)] = 1
     order: Annotated[str, one_of("byte order", ("little", "big"))] = "little"
     signed: bool = False
@@ -60,7 +65,10 @@ class LabelEntry(Model):
 
     @model_validator(mode="after")
     def _agrees(self) -> Self:
-        last = 0x10000 - self.bytes - (self.stride or self.bytes) * ((self.count or 1) - 1)
+        reach = self.bytes + (self.stride or self.bytes) * ((self.count or 1) - 1)
+        last = _SPACE - reach
+        if self.bank and not BANKED <= (self.address or 0) <= BANKED + BANK_BYTES - reach:
+            raise BadInput("only 0xD000 to 0xDFFF has banks. Leave out 'bank'.")
         for key, value, most in (
             ("address", self.address, last),
             ("bit", self.bit, 8 * self.bytes - 1),
@@ -93,7 +101,6 @@ class LabelReader:
 
     def __init__(self, labels: Mapping[str, Label]) -> None:
         self._readings = [(name, label.read) for name, label in labels.items()]
-        self._image = bytearray(0x10000)
         self._spans: list[list[int]] = []
         spans = (span for label in labels.values() for span in label.spans)
         for span in sorted(spans, key=lambda span: span.start):
@@ -101,6 +108,7 @@ class LabelReader:
                 self._spans[-1][1] = max(self._spans[-1][1], span.stop)
             else:
                 self._spans.append([span.start, span.stop])
+        self._image = bytearray(max([_SPACE, *(stop for _, stop in self._spans)]))
         self.reset()
 
     def reset(self) -> None:
@@ -110,7 +118,11 @@ class LabelReader:
         """Call once a decision."""
         image, (previous, scratch) = self._image, self.past
         for start, stop in self._spans:
-            image[start:stop] = emulator.read(start, stop - start)
+            if start < _SPACE:
+                image[start:stop] = emulator.read(start, stop - start)
+            else:
+                at = start % BANK_BYTES
+                image[start:stop] = emulator.read_bank(start // _SPACE)[at : at + stop - start]
         now: Labels = {}
         for name, read in self._readings:
             now[name] = read(image, now, previous, scratch)
@@ -142,9 +154,9 @@ def _labels_of(
             raise BadInput(f"No earlier label is called {other!r}. {choices(other, earlier)}")
     suffixes = [f"_{i}" for i in range(entry.count or 0)] or [""]
     if entry.address is not None:
-        addresses = range(entry.address, 0x10000, entry.stride or entry.bytes)
+        addresses = range(entry.address, _SPACE, entry.stride or entry.bytes)
         return {
-            name + it: _in_memory(name, entry, at)
+            name + it: _in_memory(name, entry, at + _SPACE * (entry.bank or 0))
             for it, at in zip(suffixes, addresses, strict=False)
         }
     if entry.formula is not None:

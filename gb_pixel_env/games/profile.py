@@ -108,10 +108,10 @@ class Profile:
         return {"labels": entries, "text": self.text if reads_text else None}
 
 
-def load_profile(game: PathLike | None) -> Profile:
+def load_profile(game: PathLike | Profile | None) -> Profile:
     """``game`` is a built-in name, a profile's path, a taught folder, or None for no knowledge."""
-    if game is None:
-        return Profile()
+    if game is None or isinstance(game, Profile):
+        return game or Profile()
     path = catalogue.locate(game, catalogue.PROFILE, "game profile")
     return Profile(*ProfileFile.load(path), where=path)
 

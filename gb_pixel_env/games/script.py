@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gb_pixel_env.controls import NONE, chord
@@ -47,3 +49,33 @@ def parse_script(text: str) -> tuple[Press, ...]:
             raise BadInput(f"The script runs over {FRAME_LIMIT:,} frames. Start from a state.")
         presses += [press] * times
     return tuple(presses)
+
+
+def frames_in(presses: Iterable[Press]) -> int:
+    return sum(it.hold + it.idle for it in presses)
+
+
+def write_script(presses: Iterable[Press]) -> str:
+    """The fewest words that play those presses."""
+    joined: list[Press] = []
+    for press in presses:
+        last = joined[-1] if joined else None
+        if last and press.button is None:
+            joined[-1] = last._replace(idle=last.idle + press.idle)
+        elif last and last.button == press.button and not last.idle:
+            joined[-1] = press._replace(hold=last.hold + press.hold)
+        else:
+            joined.append(press)
+    words = (word for press in joined for word in _words(*press))
+    runs = ((word, len(list(same))) for word, same in itertools.groupby(words))
+    return " ".join(f"{word}*{times}" if times > 1 else word for word, times in runs)
+
+
+def _words(button: str | None, hold: int, idle: int) -> list[str]:
+    if button is None:
+        return [str(idle)]
+    if hold == TAP and idle:
+        return [f"{button}:{hold + idle}"]
+    if idle == IDLE_AFTER_HOLD:
+        return [f"{button}+{hold}"]
+    return [f"{button}={hold}", *[str(idle)] * bool(idle)]

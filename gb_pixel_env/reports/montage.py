@@ -39,3 +39,17 @@ def montage(entries: Sequence[tuple[str, Pixels]], crop: Crop | None = None) -> 
                 opposite = (left + crop.right * _ZOOM, top + crop.bottom * _ZOOM)
                 pen.rectangle((corner, opposite), outline=_OUTLINE)
     return png(sheet)
+
+
+def screens(entries: Sequence[tuple[str, Pixels]], columns: int = 6) -> bytes:
+    """A PNG of captioned full-size screens."""
+    height, width, _ = entries[0][1].shape
+    across, down = width + _GAP, height + _CAPTION + _GAP
+    size = min(columns, len(entries)) * across + _GAP, -(-len(entries) // columns) * down + _GAP
+    sheet = Image.new("RGB", size, _PAPER)
+    for place, (caption, screen) in enumerate(entries):
+        card = Image.new("RGB", (width, _CAPTION + height), _PAPER)
+        ImageDraw.Draw(card).text((0, 0), caption, fill="white", font=typeface(10))
+        card.paste(Image.fromarray(screen), (0, _CAPTION))
+        sheet.paste(card, (_GAP + place % columns * across, _GAP + place // columns * down))
+    return png(sheet)

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Mapping
 from html import escape
 from typing import Any
 
 from gb_pixel_env.reports.figures import plot
+from gb_pixel_env.reports.pages import document, embedded, table
 from gb_pixel_env.reports.scores import show_score
 
 Report = Mapping[str, Any]
-_STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
-img, svg { max-width: 100% } td, th { padding: .1rem 1rem .1rem 0; text-align: left }
-th { font-weight: 500; color: #555; vertical-align: top; white-space: nowrap }
-.ship { color: #17753a } .refuse { color: #b3261e }
-"""
 
 
 def summary(report: Report) -> list[tuple[str, str]]:
@@ -64,29 +58,23 @@ def page(report: Report, montages: Mapping[str, bytes]) -> str:
     """``montages`` are PNGs by their headings. All text is escaped."""
     name, verdict = escape(report["flags"]["name"]), report["verdict"]
     parts = [
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{name}</title>',
-        f'<style>{_STYLE}</style><h1>{name}: <span class="{verdict}">{verdict}</span></h1>',
+        f'<h1>{name}: <span class="{verdict}">{verdict}</span></h1>',
         *(f'<p class="refuse">{escape(reason)}</p>' for reason in report["reasons"]),
         *(f"<p><b>Warning.</b> {escape(warning)}</p>" for warning in report["warnings"]),
-        _table(summary(report)),
+        table(summary(report)),
     ]
     if report["threshold"] is not None:
         parts += ["<h2>Sweep</h2>", _sweep_plot(report)]
     for heading, png in montages.items():
-        source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+        source = embedded(png)
         parts.append(f'<h2>{escape(heading)}</h2><img alt="{escape(heading)}" src="{source}">')
     if doors := report.get("transitions"):
         listed = (f"{door['from']} → {door['to']} ({door['count']:,})" for door in doors)
         areas = (f"{area} ({rows:,})" for area, rows in report["areas"].items())
         rows = [("Rows by map", ", ".join(areas)), ("Transitions", ", ".join(listed))]
-        parts += ["<h2>Coverage</h2>", _table(rows)]
+        parts += ["<h2>Coverage</h2>", table(rows)]
     flags = [(key, str(value)) for key, value in report["flags"].items() if value]
-    return "\n".join([*parts, "<h2>Flags</h2>", _table(flags), "</html>\n"])
-
-
-def _table(rows: list[tuple[str, str]]) -> str:
-    cells = (f"<tr><th>{escape(key)}</th><td>{escape(value)}</td></tr>" for key, value in rows)
-    return f"<table>{''.join(cells)}</table>"
+    return document(report["flags"]["name"], [*parts, "<h2>Flags</h2>", table(flags)])
 
 
 def _sweep_plot(report: Report) -> str:

@@ -1,0 +1,202 @@
+"""The cells that have been reached, the best way to each, and which to go back to next."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gb_pixel_env.controls import Controls
+from gb_pixel_env.discovery import pictures
+from gb_pixel_env.discovery.lens import Cell, Lens, Sight
+from gb_pixel_env.discovery.roaming import can_step
+from gb_pixel_env.discovery.steps import (
+    Outcome,
+    Step,
+    Steps,
+    StepWatcher,
+    assume_the_way_back,
+    expected,
+)
+from gb_pixel_env.discovery.trips import Node, Trip
+from gb_pixel_env.games.script import FRAME_LIMIT
+from gb_pixel_env.observation import A
+
+STIRRED = 0.02  # of the picture, above which an action is taken to have done something
+_SPENT = 0.02  # what a cell with no untried step is still worth, in untried steps
+_FLAG_MISSED, _MOST_MISSED = 0.3, 3  # each flag that a way lacks makes it this much less worth it
+_CANDIDATES = 150
+_DOUBTED, _DOUBTED_EVENTS = 0.01, 0.08  # of the steps that led nowhere, on each trip
+_SETTLED = 3  # rows in an area, after which the door is behind
+
+
+@dataclass
+class Place:
+    """``rank`` is better for more flags, then more lives, then a shorter way."""
+
+    node: Node
+    rank: tuple[int, int, int]
+    visits: int = 0
+
+    @property
+    def progress(self) -> int:
+        return self.rank[0]
+
+    @property
+    def length(self) -> int:
+        return -self.rank[2]
+
+
+def outcomes(
+    trip: Trip, sights: Sequence[Sight], controls: Controls
+) -> Iterator[tuple[int, Outcome]]:
+    """Each step of a trip, with the row at which it ended."""
+    watcher, stirs = StepWatcher(), (trip.stirs > STIRRED).tolist()
+    buttons = [controls.as_button(it) for it in range(len(controls.actions))]
+    for row, action in enumerate(trip.actions.tolist()[: len(sights) - 1], 1):
+        watcher.press(sights[row - 1], buttons[action])
+        if outcome := watcher.see(sights[row], stirred=stirs[row - 1]):
+            yield row, outcome
+
+
+class Archive:
+    """It is built from trips, and built again whenever the labels change.
+
+    Attributes:
+        arrivals: For each area, the shortest way to stand in it.
+        doors: For two areas, the cells of the first from which play went on to the second.
+    """
+
+    def __init__(self, lens: Lens, controls: Controls) -> None:
+        self.lens, self._controls = lens, controls
+        self.stepwise = lens.placed and can_step(controls)
+        self.areas: dict[Hashable, dict[Cell, Place]] = defaultdict(dict)
+        self.arrivals: dict[Hashable, Place] = {}
+        self.doors: dict[tuple[Hashable, Hashable], Counter[Cell]] = defaultdict(Counter)
+        self.steps: Steps = {}
+        self._walked: set[Step] = set()
+        self._events: dict[Step, int] = {}  # the most flags with which each was tried
+        self._lengths: list[int] = []  # of the way to each trip's first row
+        self._best: Counter[Hashable] = Counter()  # each area's most flags
+        self._fruitless: Counter[Hashable] = Counter()
+        self._trips: Counter[Hashable] = Counter()
+
+    def note(self, trip: Trip) -> None:
+        number, sights = len(self._lengths), self.lens.look(trip)
+        before = self._lengths[trip.parent.trip] + trip.parent.row if trip.parent else 0
+        self._lengths.append(before)
+        # Half of a script's limit is left for the start script.
+        sights = sights[: max(1, FRAME_LIMIT // 2 // self._controls.frames - before)]
+        steady = ~pictures.is_blank(trip.thumbnails) & (np.append(0, trip.stirs) < pictures.CUT)
+        home = sights[0].cell[0]
+        self._trips[home] += 1
+        self._fruitless[home] += 1
+        seen, stayed, door = set[Cell](), _SETTLED, sights[0].cell
+        for row, sight in enumerate(sights):
+            area, node = sight.cell[0], Node(number, row)
+            rank = sight.flags.bit_count(), sight.lives, -before - row
+            stayed = stayed + 1 if row == 0 or area == sights[row - 1].cell[0] else 1
+            if not steady[row] and (row or trip.parent):
+                continue
+            if stayed >= _SETTLED:
+                if area != door[0]:
+                    self.doors[door[0], area][door] += 1
+                door = sight.cell if sight.free or area != door[0] else door
+                self._arrive(area, Place(node, (sight.free, 0, rank[2])))
+            if (sight.free or area not in self.areas) and not sight.lost and stayed > 1:
+                if self._reach(sight.cell, Place(node, rank), visit=sight.cell not in seen):
+                    self._fruitless[home] = 0
+                seen.add(sight.cell)
+            if sight.lost:
+                sights = sights[: row + _SETTLED]
+                if row + 1 >= len(sights) or not sights[row + 1].lost:
+                    break
+        if self.stepwise:
+            for row, outcome in outcomes(trip, sights, self._controls):
+                self._learn(outcome, sights[row].flags.bit_count())
+
+    def _arrive(self, area: Hashable, place: Place) -> None:
+        if area not in self.arrivals or place.rank > self.arrivals[area].rank:
+            self.arrivals[area] = place
+
+    def _reach(self, cell: Cell, new: Place, *, visit: bool) -> bool:
+        """Whether it is news: a new cell, or an old one further on in the story."""
+        area = cell[0]
+        known = self.areas[area].setdefault(cell, new)
+        if news := known is new or new.progress > known.progress:
+            known.visits = 0
+        if new.rank > known.rank:
+            known.node, known.rank = new.node, new.rank
+        known.visits += visit and new.progress == known.progress
+        if new.progress > self._best[area]:
+            self._best[area], self._trips[area], self._fruitless[area] = new.progress, 0, 0
+        return news
+
+    def _learn(self, outcome: Outcome, progress: int) -> None:
+        step, end, eventful = outcome
+        through = end[0] != step[0][0]
+        if end != step[0] and not eventful:
+            self._walked.add(step)
+            self._events.pop(step, None)
+        elif step in self._walked:  # a battle or a passer-by, on a step that has worked before
+            return
+        elif eventful and not through:
+            self._events[step] = max(progress, self._events.get(step, 0))
+        self.steps[step] = end
+        assume_the_way_back(self.steps, outcome)
+
+    def choose(self, rng: np.random.Generator) -> tuple[Place, Steps] | None:
+        """An area that has been giving news, and in it a cell with few visits and much untried.
+
+        With it comes what the trip should believe. A talk, or a door that was locked, is worth
+        trying again once the story has moved on.
+        """
+        if not self.areas:
+            return None
+        most = max(self._best.values(), default=0)
+        area = _draw(rng, list(self.areas), [
+            _behind(most - self._best[it]) * min(len(cells), 20)
+            / (1 + self._fruitless[it]) ** 2 / (1 + self._trips[it]) ** 0.75
+            for it, cells in self.areas.items()
+        ])  # fmt: skip
+        cells = list(self.areas[area].items())
+        weights = np.array(
+            [_behind(self._best[area] - it.progress) ** 2 / (1 + it.visits) ** 2 for _, it in cells]
+        )
+        if not self.stepwise:
+            place: Place = _draw(rng, cells, weights)[1]
+            place.visits += 1
+            return place, {}
+        few = rng.choice(len(cells), min(len(cells), _CANDIDATES), False, weights / weights.sum())
+        promise = [weights[i] ** 0.5 * (_SPENT + self._untried(*cells[i])) for i in few]
+        place = cells[_draw(rng, few, promise)][1]
+        place.visits += 1
+        return place, self._beliefs(place.progress, rng)
+
+    def _untried(self, cell: Cell, place: Place) -> int:
+        return sum(
+            expected(self.steps, cell, it) is None
+            or self._events.get((cell, it), place.progress) < place.progress
+            for it in range(A)
+        )
+
+    def _beliefs(self, progress: int, rng: np.random.Generator) -> Steps:
+        walls = [step for step, end in self.steps.items() if end == step[0]]
+        doubted = [walls[i] for i in np.flatnonzero(rng.random(len(walls)) < _DOUBTED)]
+        doubted += [
+            step
+            for step, tried_at in self._events.items()
+            if tried_at < progress or rng.random() < _DOUBTED_EVENTS
+        ]
+        return self.steps | dict.fromkeys(doubted)
+
+
+def _behind(flags: int) -> float:
+    return _FLAG_MISSED ** min(flags, _MOST_MISSED)
+
+
+def _draw(rng: np.random.Generator, items: Any, weights: Any) -> Any:
+    return items[rng.choice(len(items), p=np.divide(weights, sum(weights)))]

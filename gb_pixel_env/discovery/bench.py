@@ -1,0 +1,96 @@
+"""Experiments on the emulator: the same moment played again with different buttons."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gb_pixel_env.discovery import pictures
+from gb_pixel_env.discovery.memory import Bytes, Mask, MemoryReader, wrapped
+from gb_pixel_env.emulators import Emulator
+from gb_pixel_env.observation import BUTTONS, A, Pixels, pool
+
+DIRECTIONS = BUTTONS[:A]
+EVERY, PROBE_FRAMES = 4, 32
+_SMOOTH, _FASTEST = 3, 24  # a glide has this many changes one way, none of them over this
+
+
+class Film(NamedTuple):
+    """Memory and the pooled screen, every few frames."""
+
+    memory: Bytes
+    frames: Pixels
+
+    @property
+    def thumbnail(self) -> Pixels:
+        return pictures.thumbnail(self.frames[-1])
+
+
+class Response(NamedTuple):
+    """What the directions do at one moment.
+
+    Attributes:
+        reacting: Those that change the picture.
+        gliding: For those that move something smoothly, the columns that follow it.
+    """
+
+    reacting: tuple[str, ...]
+    gliding: dict[str, Mask]
+
+
+class Bench:
+    """
+    Attributes:
+        frames: How many it has played.
+    """
+
+    def __init__(self, emulator: Emulator, *, colour: bool) -> None:
+        self.emulator, self._colour, self.frames = emulator, colour, 0
+
+    def press(self, button: str | None, hold: int, idle: int) -> None:
+        self.emulator.press(button, hold, idle)
+        self.frames += hold + idle
+
+    def frame(self) -> Pixels:
+        return pool(self.emulator.grey())
+
+    def film(
+        self, state: bytes, button: str | None, hold: int, frames: int, every: int = EVERY
+    ) -> Film:
+        """From ``state``, hold a button for the first ``hold`` of ``frames``."""
+        self.emulator.load(state)
+        reader, memory, screens = MemoryReader(self.emulator, colour=self._colour), [], []
+        for done in range(0, frames, every):
+            held = min(max(hold - done, 0), every)
+            self.press(button if held else None, held, every - held)
+            memory.append(reader.read())
+            screens.append(self.frame())
+        return Film(np.stack(memory), np.stack(screens))
+
+    def respond(self, state: bytes) -> Response:
+        """Hold each direction in turn, and compare with holding none."""
+        still, *held = (
+            self.film(state, it, PROBE_FRAMES, PROBE_FRAMES) for it in (None, *DIRECTIONS)
+        )
+        changes = [moves(it, still) for it in held]
+        totals = np.stack([it.sum(axis=0) for it in changes])
+        reacting, gliding = [], {}
+        for i, direction in enumerate(DIRECTIONS):
+            if np.array_equal(held[i].frames, still.frames):
+                continue
+            reacting.append(direction)
+            onward = changes[i] * np.sign(totals[i])
+            smooth = ((onward > 0).sum(axis=0) >= _SMOOTH) & (onward >= 0).all(axis=0)
+            # A walk's animation, or a key's repeat timer, counts up under other directions too.
+            others = np.delete(totals, i, axis=0) * np.sign(totals[i])
+            its_own = (2 * others < np.abs(totals[i])).all(axis=0)
+            if (columns := smooth & its_own & (onward <= _FASTEST).all(axis=0)).any():
+                gliding[direction] = columns
+        return Response(tuple(reacting), gliding)
+
+
+def moves(film: Film, still: Film) -> np.ndarray:
+    """For each sample and column, the change that pressing nothing does not have."""
+    apart = film.memory - still.memory
+    return wrapped(np.diff(apart, axis=0, prepend=np.zeros_like(apart[:1])))

@@ -1,0 +1,149 @@
+"""From power-on to the first moment at which the directions move a player.
+
+It presses whichever button changes the picture, and after each press tries the directions. A
+player glides, and is still there after A and START. A menu's cursor hops, or its screen goes away.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from gb_pixel_env.discovery import pictures
+from gb_pixel_env.discovery.bench import DIRECTIONS, Bench, Response
+from gb_pixel_env.emulators import EmulatorHung
+from gb_pixel_env.games.script import TAP, Press
+from gb_pixel_env.observation import Pixels
+
+NOTHING, CURSOR, PLAYER = "nothing", "cursor", "player"
+_BOOT, _STEP, _LONGEST_WAIT, _TO_LEAVE = 150, 72, 300, 150  # frames
+_MOST_STEPS, _MOST_WAITS = 220, 30
+_PATIENCE = 45  # presses of menus and the like, without a better find
+_BUTTONS = ("a", "start", "b", "select")
+_GONE = 0.2  # of the picture
+
+
+class Entry(NamedTuple):
+    """``found`` is what the directions move once ``presses`` have been played."""
+
+    presses: tuple[Press, ...]
+    found: str
+
+
+def what_moves(response: Response) -> str:
+    return PLAYER if response.gliding else CURSOR if response.reacting else NOTHING
+
+
+def get_in(bench: Bench, seed: int) -> Entry:
+    """``bench`` must be at power-on."""
+    search = _Search(bench, np.random.default_rng([seed, 7]))
+    try:
+        search.run()
+    except EmulatorHung:  # some other button crashed it, and what came before still stands
+        if search.best.found == NOTHING:
+            raise
+    return search.best
+
+
+class _Search:
+    def __init__(self, bench: Bench, rng: np.random.Generator) -> None:
+        self._bench, self._rng = bench, rng
+        self._presses: list[Press] = []
+        self._tried: Counter[tuple[object, str]] = Counter()
+        self._waits = 0
+        self.best, self._rank = Entry((Press(None, 0, _BOOT),), NOTHING), (0, 0)
+
+    def run(self) -> None:
+        self._press(None, _BOOT)
+        patience = _PATIENCE
+        for _ in range(_MOST_STEPS):
+            state, screen = self._bench.emulator.save(), self._bench.frame()
+            idle = self._after(state, None)
+            response = Response((), {})
+            if self._reacts(state, idle):
+                response = self._bench.respond(state)
+            if response.reacting:
+                patience -= 1
+                stays = self._stays(state)
+                # A gliding menu ranks under a board that stays, and over a plain menu.
+                rank = 1 + 2 * stays + bool(response.gliding), len(response.reacting) * stays
+                if rank > self._rank or (rank == self._rank and not stays and self._new(screen)):
+                    patience = _PATIENCE
+                    self.best, self._rank = Entry(tuple(self._presses), what_moves(response)), rank
+                if stays and response.gliding:
+                    return
+            elif not self._rank[0] and self._new(screen) and self._waits < 2:
+                self.best = Entry(tuple(self._presses), NOTHING)
+            if not patience or self._waits > _MOST_WAITS:
+                return
+            self._go_on(state, screen, idle, response)
+
+    def _new(self, screen: Pixels) -> bool:
+        small = pictures.thumbnail(screen)
+        return not pictures.is_blank(small) and not self._tried[pictures.coarse(small), ""]
+
+    def _press(self, button: str | None, frames: int) -> None:
+        self._presses.append(press := _tap(button, frames))
+        self._bench.press(*press)
+
+    def _after(self, state: bytes, button: str | None, frames: int = _STEP) -> list[Pixels]:
+        """The screen at each quarter of the time after a tap."""
+        self._bench.emulator.load(state)
+        return [self._then(None if i else button, frames // 4) for i in range(4)]
+
+    def _then(self, button: str | None, frames: int) -> Pixels:
+        self._bench.press(*_tap(button, frames))
+        return self._bench.frame()
+
+    def _reacts(self, state: bytes, idle: list[Pixels]) -> bool:
+        """A quick look, with all four directions in one go."""
+        self._bench.emulator.load(state)
+        for direction, still in zip(("right", "down", "left", "up"), idle, strict=True):
+            self._bench.press(direction, _STEP // 4 - 2, 2)
+            if not np.array_equal(self._bench.frame(), still):
+                return True
+        return False
+
+    def _stays(self, state: bytes) -> bool:
+        """Whether the screen outlasts A, and START too, which may pause it or open a menu."""
+
+        def is_back(screen: Pixels) -> bool:
+            ours, theirs = map(pictures.thumbnail, (screen, idle))
+            return bool(pictures.difference(ours, theirs) < _GONE and not pictures.is_blank(ours))
+
+        idle = self._after(state, None, _TO_LEAVE)[-1]
+        for button in ("a", "start"):
+            if is_back(self._after(state, button, _TO_LEAVE)[-1]):
+                continue
+            ways_back = ("start", "b") if button == "start" else ()
+            if not any(is_back(self._then(it, _STEP)) for it in ways_back):
+                return False
+        return True
+
+    def _go_on(self, state: bytes, screen: Pixels, idle: list[Pixels], response: Response) -> None:
+        """Press the least tried button that does something. Back at a menu, try another item."""
+        seen = pictures.coarse(pictures.thumbnail(screen))
+        self._tried[seen, ""] += 1
+        chosen = None
+        for button in [*sorted(_BUTTONS[:2], key=lambda it: self._tried[seen, it]), *_BUTTONS[2:]]:
+            if not np.array_equal(self._after(state, button), idle):
+                chosen = button
+                break
+        self._bench.emulator.load(state)
+        if response.reacting and (self._tried[seen, ""] > 2 or chosen is None):
+            for _ in range(self._rng.integers(1, 4)):
+                self._press(str(self._rng.choice(DIRECTIONS)), _STEP // 3)
+            chosen = chosen or "a"
+        if chosen is None:
+            self._waits += 1
+            self._press(None, min(_STEP // 2 * self._waits, _LONGEST_WAIT))
+        else:
+            self._waits = 0
+            self._tried[seen, chosen] += 1
+            self._press(chosen, _STEP)
+
+
+def _tap(button: str | None, frames: int) -> Press:
+    return Press(button, TAP, frames - TAP) if button else Press(None, 0, frames)

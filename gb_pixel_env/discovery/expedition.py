@@ -1,0 +1,286 @@
+"""What ``explore`` does: get in, find the controls, explore, test the labels, and write it down."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import itertools
+import shlex
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gb_pixel_env.controls import MOST_ACTIONS
+from gb_pixel_env.demos import demo_file
+from gb_pixel_env.discovery import entry, ways
+from gb_pixel_env.discovery.bench import Bench
+from gb_pixel_env.discovery.explorer import Explorer, Result
+from gb_pixel_env.discovery.findings import GAME_OVER, Findings
+from gb_pixel_env.discovery.found_profile import profile_text
+from gb_pixel_env.discovery.handling import find_controls
+from gb_pixel_env.discovery.memory import Given
+from gb_pixel_env.discovery.travelling import TRIP, Plan, Travelled, Traveller
+from gb_pixel_env.discovery.trips import Log, Trip, Way, way_to
+from gb_pixel_env.emulators import open_emulator
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.errors import Damaged
+from gb_pixel_env.files import as_text, replace_keeping, write_whole
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.profile_file import ProfileFile
+from gb_pixel_env.games.script import frames_in, write_script
+from gb_pixel_env.jobs.stages import StageCache
+from gb_pixel_env.jobs.worker import HUNG, Lost
+from gb_pixel_env.jobs.workers import Workers, in_order
+from gb_pixel_env.reports import scene_map
+
+KIND, ARCHIVE, SCENES, REPORT = "explore", "archive", "scenes", "report.html"
+OUTPUTS = catalogue.PROFILE, ARCHIVE, SCENES, REPORT
+MOST_SCENES = 250
+_FRESH_SHARE, _LEAST_FRESH, _MOST_FRESH = 0.05, 4, 24  # of the decisions; and in trips
+_FRESH_SEEDS = 500_000  # after the first seed, which is further than exploring goes
+_CONTROLS = {"actions", "hold", "release"}
+_WHY_START = {
+    entry.PLAYER: "After this, the directions move a player.",
+    entry.CURSOR: "After this, the directions change the picture, but no player glides about.",
+    entry.NOTHING: "The directions did nothing after this, or after any other presses tried.",
+}
+
+
+class Expedition:
+    """``on_progress`` is told what is being done, how much of it is, and out of how much."""
+
+    def __init__(
+        self,
+        game: GBPixelEnv,
+        *,
+        seed: int,
+        workers: Workers,
+        on_progress: Callable[[str, int, int | None], None],
+    ) -> None:
+        self._given, self._seed, self._workers = game, seed, workers
+        self.name = game.profile.name if game.profile.folders else as_text(game.rom.path.stem)
+        self.recipe = {
+            "rom_sha1": game.rom.sha1,
+            "profile_sha256": game.profile.sha256,
+            "state_sha256": game.from_state
+            and hashlib.sha256(game.from_state.read_bytes()).hexdigest(),
+            "emulator": game.emulator.name,
+            "seed": seed,
+        }
+        self._tell, self._frames = on_progress, 0
+        self._warnings: list[str] = []
+
+    def run(self, folder: Path, decisions: int) -> dict[str, Any]:
+        self._folder = folder
+        self._tell("getting into the game", 0, None)
+        _, way_in = StageCache(self._folder / ARCHIVE).stage("way", "in", lambda _: self._get_in())
+        content = self._own_content() | way_in["keys"]
+        actions = list(self._open(content).controls.actions)
+        if "start" not in actions and len(actions) < MOST_ACTIONS:  # some games wait for it
+            actions.append("start")
+        with self._open(content, actions=actions) as game:
+            explorer = self._explore(game, decisions)
+            self._tell("testing the labels on fresh play", 0, None)
+            fresh = self._fresh_play(game, explorer, decisions)
+            findings = Findings(explorer.archive.lens, fresh, game.controls, game.profile.labels)
+            explorer.look_through(replace(findings.lens, cell=()))
+            notes = self._notes(way_in["found"], findings)
+            path = self._write_profile(content, way_in["why"], findings, notes)
+            scenes = self._demonstrate(game, explorer, findings, path)
+        self._frames += way_in["frames"] + explorer.decisions * game.controls.frames
+        doors = [
+            {"from": a, "to": b, "times": cells.total(), "at": _at(cells, findings)}
+            for (a, b), cells in explorer.archive.doors.items()
+            if findings.lens.scene and {a, b} <= {it[AREA] for it in scenes}
+        ]
+        result = {
+            "profile": str(path),
+            "scenes": scenes,
+            "report": str(self._folder / REPORT),
+            "in_play": way_in["found"],
+            "start": content.get("start", ""),
+            "controls": game.profile.controls.content(),
+            "harmless": list(game.profile.harmless),
+            "labels": {it.name: it.evidence for it in findings.found},
+            "not_found": findings.missing,
+            "notes": notes + self._warnings,
+            "doors": doors,
+            "cells": sum(map(len, explorer.archive.areas.values())),
+            "decisions": explorer.decisions,
+            "frames": self._frames,
+            "out": str(self._folder),
+        }
+        page = scene_map.page(self.name, result, way_in["why"], findings.found)
+        write_whole(self._folder / REPORT, page.encode(errors="replace"))
+        return result
+
+    def _own_content(self) -> dict[str, Any]:
+        """The user's profile, whole, so that the new one needs no other."""
+        game = self._given
+        content = game.profile.source.content()
+        for key in ("id", "default", "extends"):
+            content.pop(key, None)
+        state = {"state": as_text(game.from_state.resolve())} if game.from_state else {}
+        rom = {
+            "rom": as_text(game.rom.path.resolve()),
+            "sha1": list(game.profile.sha1 or [game.rom.sha1]),
+        }
+        return {"format": content["format"], "name": self.name} | content | rom | state
+
+    def _open(self, content: dict[str, Any] | Path, **options: Any) -> GBPixelEnv:
+        given = self._given
+        game = (
+            content
+            if isinstance(content, Path)
+            else Profile(ProfileFile.parse(content, given.profile.where))
+        )
+        return GBPixelEnv(
+            game=game, rom=given.rom.path, state=given.from_state, emulator=given.emulator.name,
+            jitter=False, **options,
+        )  # fmt: skip
+
+    def _get_in(self) -> dict[str, Any]:
+        game, keys = self._given, dict[str, Any]()
+        bench = Bench(open_emulator(game.emulator.name, game.rom), colour=game.rom.colour)
+        with contextlib.closing(bench.emulator):
+            if not (game.profile.start or game.from_state):
+                keys["start"] = write_script(entry.get_in(bench, self._seed).presses)
+            with self._open(self._own_content() | keys) as started:
+                started.reset()
+                state = started.emulator.save()
+            found = entry.what_moves(response := bench.respond(state))
+            controls = find_controls(bench, state, response)
+        given = game.profile.source.model_fields_set
+        kept = given & {"harmless"} | (_CONTROLS if given & {*_CONTROLS, "route"} else set())
+        why = {"start": _WHY_START[found], **controls.pop("why")}
+        keys |= {key: it for key, it in controls.items() if key not in kept}
+        why = {key: it for key, it in why.items() if key in keys}
+        return {"keys": keys, "why": why, "found": found, "frames": bench.frames}
+
+    def _explore(self, game: GBPixelEnv, decisions: int) -> Explorer:
+        explorer, folder, stored = Explorer(game, self._seed), self._folder / ARCHIVE, set()
+
+        def path(number: int) -> Path:
+            return folder / f"trip-{number:05}.npz"
+
+        def earlier() -> Iterator[Result]:
+            with contextlib.suppress(Damaged):  # then it is played again, and those after it too
+                for number in itertools.takewhile(lambda it: path(it).exists(), itertools.count()):
+                    empty = not path(number).stat().st_size
+                    result = Lost(HUNG) if empty else Travelled(Trip.load(path(number)))
+                    stored.add(number)
+                    yield result
+
+        lost = 0
+        with contextlib.closing(explorer.travel(self._workers, earlier=earlier())) as results:
+            for number, result in enumerate(results):
+                lost += isinstance(result, Lost)
+                if number not in stored:
+                    write_whole(
+                        path(number), b"" if isinstance(result, Lost) else result.trip.pack()
+                    )
+                self._tell("exploring", min(explorer.decisions, decisions), decisions)
+                if explorer.decisions >= decisions and number >= lost:
+                    break
+        if lost:
+            self._warnings.append(f"{lost} trips crashed the emulator, and were left out.")
+        explorer.finish()
+        return explorer
+
+    def _fresh_play(self, game: GBPixelEnv, explorer: Explorer, decisions: int) -> Log:
+        """From cells all over the game, knowing nothing of its walls."""
+        archive, rng = explorer.archive, np.random.default_rng([self._seed, 8])
+        count = int(np.clip(decisions * _FRESH_SHARE // TRIP, _LEAST_FRESH, _MOST_FRESH))
+        areas = sorted((list(it.values()) for it in archive.areas.values()), key=len, reverse=True)
+        plans = []
+        for i in range(count):
+            seed, places = self._seed + _FRESH_SEEDS + i, areas[i % len(areas)] if areas else []
+            way = way_to(explorer.trips, places[rng.integers(len(places))].node) if places else None
+            beliefs: Any = {} if archive.stepwise and i % 3 else None
+            plans.append(Plan(seed, way or Way(None, seed), archive.lens, beliefs))
+        results = in_order(Traveller(game), plans, self._workers)
+        trips = [replace(it.trip, parent=None) for it in results if not isinstance(it, Lost)]
+        self._frames += sum(it.decisions for it in trips) * game.controls.frames
+        return Log(trips or [replace(explorer.trips[0], parent=None)])
+
+    def _notes(self, found: str, findings: Findings) -> list[str]:
+        notes = [f"Not found: {name}, since {why}." for name, why in findings.missing.items()]
+        if not (findings.lens.x or findings.lens.y):
+            notes = [
+                f"No player was found, so there is no label for {', '.join(findings.missing)}. "
+                "The explorer went by the picture alone."
+            ]
+        if found == entry.NOTHING:
+            notes.append(
+                "The directions do nothing where the start ends, so the game may not have begun. "
+                "Try presses with gbpixel look, and give those that work as a profile's start."
+            )
+        return notes
+
+    def _write_profile(
+        self, content: dict[str, Any], why: dict[str, str], findings: Findings, notes: list[str]
+    ) -> Path:
+        if over := findings.name_of(GAME_OVER):
+            content = content | {"lost": f"{over}=1"}
+        path = self._folder / catalogue.PROFILE
+        text = profile_text(content, why, findings.found, notes)
+        if earlier := replace_keeping(path, text.encode()):
+            self._warnings.append(f"The profile that was there before is now {earlier}.")
+        return path
+
+    def _demonstrate(
+        self, game: GBPixelEnv, explorer: Explorer, findings: Findings, profile: Path
+    ) -> list[dict[str, Any]]:
+        archive, scene = explorer.archive, findings.lens.scene
+        label = scene.name if isinstance(scene, Given) else findings.name_of(AREA)
+        areas: list[Hashable] = [None]
+        if scene and archive.arrivals:
+            areas = sorted(archive.arrivals, key=lambda it: archive.arrivals[it].length)
+        if len(areas) > MOST_SCENES:
+            self._warnings.append(
+                f"Of {len(areas):,} scenes, only the nearest {MOST_SCENES} are shown."
+            )
+            del areas[MOST_SCENES:]
+        errands = (
+            ways.errand(it, archive, explorer.trips, game.controls, self._seed) for it in areas
+        )
+        for stale in (self._folder / SCENES).glob("scene-[0-9][0-9][0-9].*"):
+            stale.unlink()
+        scenes: list[dict[str, Any]] = []
+        with self._open(profile) as found:
+            results = in_order(ways.Demonstrator(game, found, label), errands, self._workers)
+            for done, (shown, area) in enumerate(zip(results, areas, strict=True), 1):
+                self._tell("writing the demonstrations", done, len(areas))
+                if isinstance(shown, Lost) or shown.presses is None:
+                    self._warnings.append(
+                        f"The way to map {area} did not replay, so it is left out."
+                    )
+                    continue
+                self._frames += shown.frames
+                demo = self._folder / SCENES / f"scene-{len(scenes) + 1:03}.demo"
+                start = () if game.from_state else game.profile.start
+                about = "The start" if label is None else f"The way to {label} {area}"
+                about += ", from the profile's state" * bool(game.from_state)
+                demo_file.write_demo(
+                    demo, demo_file.Demo(start, shown.presses, game.rom.sha1), about
+                )
+                write_whole(picture := demo.with_suffix(".png"), shown.picture)
+                scenes.append({
+                    "demo": str(demo), "picture": str(picture), AREA: area,
+                    "frames": frames_in(shown.presses),
+                    "teach": shlex.join(["gbpixel", "teach", str(profile), "--demo", str(demo)]),
+                })  # fmt: skip
+        return scenes
+
+
+def _at(cells: Any, findings: Findings) -> list[int] | None:
+    """The commonest of a door's cells, in the position's units."""
+    if not findings.lens.placed:
+        return None
+    _, *cell = cells.most_common(1)[0][0]
+    return [it * size for it, size in zip(cell, findings.lens.size, strict=True)]

@@ -1,0 +1,199 @@
+"""Testing the labels on fresh play, and putting them in a profile's terms."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gb_pixel_env.controls import Controls
+from gb_pixel_env.discovery import scene, story
+from gb_pixel_env.discovery.lens import FREE, LIVES, Lens
+from gb_pixel_env.discovery.memory import SPRITES, Number, Sum
+from gb_pixel_env.discovery.position import AXES, Axis, change
+from gb_pixel_env.discovery.story import Equal, Flag
+from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.discovery.walk import Walk
+from gb_pixel_env.emulators.interface import BANK_BYTES
+from gb_pixel_env.games.labels import AREA
+
+GAME_OVER = "game_over"
+_STEADY = 0.9  # the share of fresh steps on which the scene must stay, and the player be free
+_NOT_FOUND = {
+    "x": "nothing in memory follows left and right",
+    "y": "nothing in memory follows up and down, or a jump",
+    AREA: "play never got to a second place, or no byte tells the places apart",
+    FREE: "the player was never held up, or no byte tells when",
+    "story flags": "no bit turned for good at one place",
+    LIVES: "no small number went down each time that the player was put back",
+    GAME_OVER: "play never ended, or no byte tells when",
+}
+
+
+class Finding(NamedTuple):
+    """``entries`` are for the profile's ``[labels]``: the label, after any that it is made of."""
+
+    name: str
+    entries: dict[str, dict[str, Any]]
+    evidence: str
+
+
+class Findings:
+    """
+    Args:
+        fresh: Play that ``lens`` was not found from.
+        taken: The names of the user's labels.
+
+    Attributes:
+        lens: Without the labels that failed.
+        missing: For each label that is neither given nor found, the reason.
+    """
+
+    def __init__(self, lens: Lens, fresh: Log, controls: Controls, taken: Collection[str]) -> None:
+        self.lens, self._fresh, self._controls, self._taken = lens, fresh, controls, set(taken)
+        self.found: list[Finding] = []
+        self.missing: dict[str, str] = {}
+        self._banks_switch = any(it.first[2 * BANK_BYTES : SPRITES].any() for it in fresh.trips)
+        for axis in AXES:
+            self._position(axis)
+        if not (self.lens.x or self.lens.y):
+            self.lens = replace(self.lens, flags=())
+        self._walk = Walk(fresh, controls, self.lens.x, self.lens.y)
+        self._scene()
+        self._free()
+        self._flags()
+        self._lives()
+        held = (self.lens.x, self.lens.y, self.lens.scene, self.lens.free, self.lens.flags)
+        for (name, reason), label in zip(
+            _NOT_FOUND.items(), (*held, self.lens.lives, self.lens.lost), strict=True
+        ):
+            if not label:
+                needs_a_player = name not in AXES and not (self.lens.x or self.lens.y)
+                self.missing.setdefault(name, "it needs a position" if needs_a_player else reason)
+
+    def name_of(self, wanted: str) -> str | None:
+        """What a label that was found is called, since the user may have taken its name."""
+        return next((list(it.entries)[-1] for it in self.found if it.name == wanted), None)
+
+    def _position(self, axis: str) -> None:
+        if not isinstance(label := getattr(self.lens, axis), Sum):
+            return
+        target = Axis(self._fresh, self._controls, axis, self.lens.x)
+        fit, values = target.fit(label(self._fresh)), label(self._fresh)
+        what = "the player's sprite" if target.falls else " and ".join(AXES[axis])
+        evidence = f"it followed {what} in {fit.right} of its {fit.right + fit.wrong} changes"
+        if (pace := target.per_pixel(values)) and (pixels := round(1 / pace)):
+            evidence += f". One unit is about {pixels} pixel{'s' * (pixels > 1)}"
+        self._judge(axis, axis, fit.right > fit.wrong, self._sum(axis, label), evidence)
+
+    def _scene(self) -> None:
+        if not isinstance(label := self.lens.scene, Sum):
+            return
+        values, anchors = label(self._fresh), self._walk.anchors
+        stayed = int((change(values)[anchors] == 0).sum())
+        pairs = scene.evidence(self._walk)
+        differ = values[pairs.first] != values[pairs.second]
+        other, same = differ[pairs.worth > 0], ~differ[pairs.worth < 0]
+        evidence = (
+            f"it stayed put on {stayed} of {anchors.sum()} steps. It told apart {other.sum()} of "
+            f"{len(other)} pairs of unlike places, and was equal for {same.sum()} of {len(same)} "
+            "pairs of like ones"
+        )
+        holds = stayed >= _STEADY * anchors.sum()
+        self._judge(AREA, "scene", holds, self._sum(AREA, label), evidence)
+
+    def _free(self) -> None:
+        if not isinstance(label := self.lens.free, Equal):
+            return
+        free = label(self._fresh)
+        moving = free[self._walk.moved]
+        held = ~free[story.stuck(self._walk, self.lens.scenes(self._fresh))]
+        evidence = (
+            f"it was 1 before {moving.sum()} of {len(moving)} moves, and 0 on {held.sum()} of the "
+            f"{len(held)} times that a step which works did not"
+        )
+        holds = moving.sum() >= _STEADY * len(moving)
+        self._judge(FREE, FREE, holds, self._equal(FREE, label), evidence)
+
+    def _flags(self) -> None:
+        kept: list[Flag] = []
+        for flag in self.lens.flags:
+            values = flag(self._fresh).astype(int)
+            if (change(values)[self._fresh.actions >= 0] < 0).any():
+                continue
+            kept.append(flag)
+            name, entry = f"flag_{len(kept)}", self._entry(Number(flag.column)) | {"bit": flag.bit}
+            entries = {self._unused(name): entry}
+            if not flag.value:
+                bit = self._unused(f"{name}_unset")
+                entries = {bit: entry, next(iter(entries)): {"formula": f"not {bit}"}}
+            where = "({}, {})".format(*flag.place) + f" of map {flag.scene}" * bool(self.lens.scene)
+            evidence = (
+                f"It turned on {flag.times} time{'s' * (flag.times > 1)}, only near {where}, and "
+                f"never off again, in exploring or in {len(self._fresh):,} fresh decisions."
+            )
+            self.found.append(Finding(name, entries, evidence))
+        self.lens = replace(self.lens, flags=tuple(kept))
+
+    def _lives(self) -> None:
+        fresh, anchors = self._fresh, self._walk.anchors
+        if isinstance(lives := self.lens.lives, Sum):
+            moves = change(lives(fresh)) * (fresh.actions >= 0)
+            deaths, walking = int((moves == -1).sum()), np.count_nonzero(moves[anchors])
+            evidence = (
+                f"it went down by one {deaths} times, and changed {walking} times in mid-walk"
+            )
+            self._judge(LIVES, LIVES, walking <= deaths, self._sum(LIVES, lives), evidence)
+        if isinstance(lost := self.lens.lost, Equal):
+            over = lost(fresh)
+            walking = int(over[anchors].sum())
+            evidence = f"it held on {over.sum()} decisions, and on {walking} of them in mid-walk"
+            self._judge(GAME_OVER, "lost", not walking, self._equal(GAME_OVER, lost), evidence)
+
+    def _judge(
+        self, name: str, field: str, holds: object, entries: dict[str, Any], evidence: str
+    ) -> None:
+        if holds:
+            self.found.append(Finding(name, entries, f"In fresh play, {evidence}."))
+        else:
+            nothing: dict[str, Any] = {field: None}
+            self.lens = replace(self.lens, **nothing)
+            self.missing[name] = f"the best candidate failed in fresh play, where {evidence}"
+
+    def _sum(self, name: str, label: Sum) -> dict[str, Any]:
+        if label == Sum.of(number := label.parts[0][1]):
+            return {self._unused(name): self._entry(number)}
+        parts = self._parts(name, [number for _, number in label.parts])
+        terms = (
+            it if k == 1 else f"{k} * {it}" for (k, _), it in zip(label.parts, parts, strict=True)
+        )
+        formula = " + ".join(terms)
+        if label.divisor > 1:
+            formula = f"({formula})" if len(parts) > 1 else formula
+            formula += f" // {label.divisor}"
+        return parts | {self._unused(name): {"formula": formula}}
+
+    def _equal(self, name: str, label: Equal) -> dict[str, Any]:
+        parts = self._parts(name, list(map(Number, label.columns)))
+        terms = (f"{it} == {value}" for it, value in zip(parts, label.values, strict=True))
+        return parts | {self._unused(name): {"formula": " and ".join(terms)}}
+
+    def _parts(self, name: str, numbers: list[Number]) -> dict[str, Any]:
+        return {
+            self._unused(f"{name}_part_{i}"): self._entry(it) for i, it in enumerate(numbers, 1)
+        }
+
+    def _entry(self, number: Number) -> dict[str, Any]:
+        entry: dict[str, Any] = {"address": number.address}
+        if number.bank > 1 or (number.bank and self._banks_switch):
+            entry["bank"] = number.bank
+        plain = Number(number.column)._asdict()
+        return entry | {key: it for key, it in number._asdict().items() if it != plain[key]}
+
+    def _unused(self, name: str) -> str:
+        names = (name + "_" * n for n in itertools.count())
+        self._taken.add(name := next(it for it in names if it not in self._taken))
+        return name

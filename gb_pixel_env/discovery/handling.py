@@ -1,0 +1,106 @@
+"""Finding a game's controls: the timing, whether buttons combine, and which one is harmless."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from gb_pixel_env.controls import NONE, Controls
+from gb_pixel_env.discovery.bench import DIRECTIONS, Bench, Response, moves
+from gb_pixel_env.discovery.memory import SCROLL_Y, SPRITES_X, SPRITES_Y, Mask, on_screen, wrapped
+
+_HOLDS = (1, 2, 3, 4, 6, 8, 12, 16)
+_TO_REST, _TO_LAND, _LONG_PRESS, _SPARE = 60, 96, 28, 4  # frames
+_LEAST_JUMP = 6  # pixels
+_RUNNING, _JUMPING = 8, 6  # frames a decision. A jump needs finer timing than a walk
+
+
+def find_controls(bench: Bench, state: bytes, response: Response) -> dict[str, Any]:
+    """The profile's keys, and under ``why``, a sentence of evidence for some of them."""
+    harmless = _harmless(bench, state)
+    if not response.gliding:
+        controls, why = (
+            Controls(),
+            "Nothing glides under the directions, so these are the defaults.",
+        )
+    elif jump := _jump(bench, state, response):
+        controls, why = jump
+    else:
+        controls, why = _walk(bench, state, response)
+    innocent = (
+        f"A press of {harmless[0].upper()} at the start changed nothing on the screen."
+        if harmless
+        else "A, B and SELECT each change the screen, so seeds differ only by waiting."
+    )
+    keys = {key: it for key, it in controls.content().items() if key != "sticky"}
+    return keys | {"harmless": harmless, "why": {"actions": why, "harmless": innocent}}
+
+
+def _harmless(bench: Bench, state: bytes) -> list[str]:
+    still = bench.film(state, None, 0, _TO_REST).frames
+    for button in ("b", "select", "a"):
+        if np.array_equal(bench.film(state, button, 4, _TO_REST).frames, still):
+            return [button]
+    return []
+
+
+def _jump(bench: Bench, state: bytes, response: Response) -> tuple[Controls, str] | None:
+    """A side-on game has a button on which sprites that were there already rise, and then fall."""
+    if {"up", "down"} <= response.gliding.keys():
+        return None
+    still = bench.film(state, None, 0, _TO_LAND).memory
+    shown = on_screen(still[0, SPRITES_X], still[0, SPRITES_Y])
+
+    def height(button: str, hold: int) -> int:
+        apart = bench.film(state, button, hold, _TO_LAND).memory - still
+        rise = -wrapped(apart[:, SPRITES_Y] + apart[:, [SCROLL_Y]])[:, shown]
+        arcs = (
+            int(it.max())
+            for it in rise.T
+            if len(set(it[it > 0])) >= 3 and 2 * it[it.argmax() :].min() <= it.max()
+        )
+        return max(arcs, default=0)
+
+    for button in ("a", "b", "up"):
+        if (high := height(button, _LONG_PRESS)) >= _LEAST_JUMP:
+            others = [it for it in ("up", "down", "a", "b") if it != button]
+            actions = NONE, "left", "right", button, f"left&{button}", f"right&{button}", *others
+            return Controls(actions, _JUMPING, 0), (
+                f"{button.upper()} jumps: {height(button, 2)} pixels for a tap, and {high} when "
+                "held. So it combines with left and right, and buttons stay down between decisions."
+            )
+    return None
+
+
+def _walk(bench: Bench, state: bytes, response: Response) -> tuple[Controls, str]:
+    """On a grid, presses of different lengths all give the same one step."""
+    still = bench.film(state, None, 0, _TO_REST, 2)
+
+    def travel(direction: str, hold: int) -> tuple[tuple[int, ...], int]:
+        """How far each gliding column goes, and the frames until most have stopped."""
+        columns: Mask = response.gliding[direction]
+        changes = moves(bench.film(state, direction, hold, _TO_REST, 2), still)[:, columns]
+        moving = np.flatnonzero((changes != 0).mean(axis=1) >= 0.5)
+        return tuple(changes.sum(axis=0)), 2 * int(moving.max(initial=-1) + 1)
+
+    direction = max(response.gliding, key=lambda it: travel(it, _TO_REST)[1])
+    trials = {hold: travel(direction, hold) for hold in _HOLDS}
+    votes: Counter[tuple[int, ...]] = Counter()
+    for distances in zip(*(far for far, _ in trials.values()), strict=True):
+        step = min(filter(None, distances), key=abs, default=None)
+        votes[tuple(hold for hold, it in zip(_HOLDS, distances, strict=True) if it == step)] += 1
+    holds = votes.most_common(1)[0][0]
+    if len(holds) < 3:
+        return Controls((NONE, *DIRECTIONS, "a", "b"), _RUNNING, 0), (
+            "The player goes further the longer a direction is held, so buttons stay down "
+            "between decisions. No button jumps."
+        )
+    hold = Controls.hold if Controls.hold in holds[1:-1] else holds[len(holds) // 2]
+    if holds[-1] == Controls.hold:
+        hold = Controls.hold
+    lasts = trials[hold][1]
+    return Controls(hold=hold, release=max(Controls().frames, lasts + _SPARE) - hold), (
+        f"Any press of {holds[0]} to {holds[-1]} frames gives one step, which is over in {lasts}."
+    )

@@ -1,0 +1,138 @@
+"""The labels that the explorer sees through: those that the user gave, and those found so far."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gb_pixel_env.controls import Controls
+from gb_pixel_env.discovery import pictures, story
+from gb_pixel_env.discovery.memory import Given, Mask, Reading, Rows, Sum, Values
+from gb_pixel_env.discovery.position import find_position, is_side_on
+from gb_pixel_env.discovery.scene import find_scene
+from gb_pixel_env.discovery.story import Equal, Flag
+from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.discovery.walk import Walk
+from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.selector import Selector
+
+Cell = tuple[Hashable, ...]  # its first part is its area
+FREE, LIVES = "free", "lives"
+
+
+class Sight(NamedTuple):
+    """One row, through the labels. ``flags`` has a bit for each that is set."""
+
+    cell: Cell
+    free: bool
+    flags: int
+    lives: int
+    lost: bool
+
+
+class Selected(NamedTuple):
+    """One of the user's selectors."""
+
+    selector: Selector
+
+    def __call__(self, rows: Rows) -> Mask:
+        return np.asarray(self.selector.mask({it: rows.label(it) for it in self.selector.labels}))
+
+
+@dataclass(frozen=True)
+class Lens:
+    """Each label is None until it is found.
+
+    Attributes:
+        cell: The labels that the user chose for a cell, if any.
+        size: A cell's width and height, in the position's units.
+    """
+
+    x: Reading | None = None
+    y: Reading | None = None
+    scene: Reading | None = None
+    free: Equal | Selected | None = None
+    lives: Reading | None = None
+    lost: Equal | Selected | None = None
+    flags: tuple[Flag, ...] = ()
+    cell: tuple[Given, ...] = ()
+    size: tuple[int, int] = (1, 1)
+
+    @classmethod
+    def given(cls, profile: Profile) -> Lens:
+        names = profile.route.position if profile.route else (AREA, "x", "y")
+        scene, x, y, lives = (Given(it) if it in profile.labels else None for it in (*names, LIVES))
+        free = profile.source.route.free if profile.source.route else None
+        if free is None and FREE in profile.labels:
+            free = Selector.parse(f"{FREE}!=0")
+        return cls(
+            x, y, scene, Selected(free) if free else None, lives,
+            Selected(profile.lost) if profile.lost else None,
+            cell=tuple(map(Given, profile.explore)),
+        )  # fmt: skip
+
+    @property
+    def names(self) -> list[str]:
+        """The user's labels that it reads."""
+        parts = (*vars(self).values(), *self.cell)
+        selected = (name for it in parts if isinstance(it, Selected) for name in it.selector.labels)
+        return sorted({*(it.name for it in parts if isinstance(it, Given)), *selected})
+
+    @property
+    def placed(self) -> bool:
+        """Whether a cell is made of labels, rather than of the picture."""
+        return bool(self.x or self.y or self.cell)
+
+    def scenes(self, rows: Any) -> Values:
+        return self.scene(rows) if self.scene else np.zeros(len(rows.thumbnails), int)
+
+    def look(self, rows: Any) -> list[Sight]:
+        """``rows`` are a trip, or one moment."""
+        count = len(rows.thumbnails)
+
+        def read(label: Any, otherwise: object, size: int = 0) -> list[Any]:
+            if label is None:
+                return [otherwise] * count
+            return list((label(rows) // size if size else label(rows)).tolist())
+
+        if self.cell:
+            parts = [read(it, 0) for it in self.cell]
+        elif self.placed:
+            parts = [read(self.scene, 0), *map(read, (self.x, self.y), (0, 0), self.size)]
+        else:
+            parts = [*map(list, zip(*map(pictures.coarse, rows.thumbnails), strict=True))]
+            parts = [read(self.scene, 0), *parts] if self.scene else parts
+        flags = np.zeros(count, int)
+        if self.flags:
+            columns, bits, values = np.array([it[:3] for it in self.flags]).T
+            flags = (rows.take(columns) >> bits & 1 == values) @ (1 << np.arange(len(bits)))
+        rest = read(self.free, True), flags.tolist(), read(self.lives, 0), read(self.lost, False)
+        return list(map(Sight, zip(*parts, strict=True), *rest))
+
+    def with_position(self, log: Log, controls: Controls, given: Lens) -> Lens:
+        x = given.x or find_position(log, controls, "x")
+        return replace(self, x=x, y=given.y or find_position(log, controls, "y", x))
+
+    def with_the_rest(self, log: Log, controls: Controls, given: Lens) -> Lens:
+        """All that follows from the position."""
+        if not (self.x or self.y):
+            return given
+        walk = Walk(log, controls, self.x, self.y)
+        if not walk.anchors.any():
+            return replace(given, x=self.x, y=self.y)
+        # A jump passes through so many places that a cell of one stride would never be finished.
+        width, height = (walk.strides * (2 if is_side_on(controls) else 1)).tolist()
+        lens = replace(self, scene=given.scene or find_scene(walk), size=(width, height))
+        scenes, lives = lens.scenes(log), given.lives or story.find_lives(walk)
+        return replace(
+            lens,
+            free=given.free or story.find_free(walk, scenes),
+            flags=story.find_flags(walk, scenes),
+            lives=lives,
+            lost=given.lost
+            or story.find_game_over(walk, scenes, lives if isinstance(lives, Sum) else None),
+        )

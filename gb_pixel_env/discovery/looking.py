@@ -1,0 +1,84 @@
+"""What ``look`` does: press some words, and keep the screen and the labels after each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from gb_pixel_env.demos.demo_file import read_demo
+from gb_pixel_env.emulators import open_emulator
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import png, write_whole
+from gb_pixel_env.games.labels import LabelReader, Labels
+from gb_pixel_env.games.script import Press, parse_script, write_script
+from gb_pixel_env.models import blame
+from gb_pixel_env.reports.montage import screens
+
+KIND, SHEET, PICTURES = "look", "sheet.png", "screen-[0-9][0-9][0-9].png"
+MOST_PICTURES = 200
+_PAST_THE_LOGOS = "500"
+Word = tuple[str, Sequence[Press]]  # a picture's caption, and what is pressed before it
+
+
+def words_of(
+    game: GBPixelEnv, press: str | None, demo: Path | None
+) -> tuple[list[Press], list[Word]]:
+    """What to play unseen, and then what to take pictures of."""
+    before = [] if game.from_state else list(game.profile.start)
+    if demo is not None:
+        played = read_demo(demo, game.rom).whole
+        before, ends = [], np.linspace(0, len(played), min(len(played), 24) + 1).astype(int)
+        pieces = map(played.__getitem__, map(slice, ends, ends[1:]))
+        words: list[Word] = [(f"… {write_script(it[-1:])}", it) for it in pieces]
+    else:
+        words = []
+    with blame("--press"):
+        parse_script(press or "")  # for the limit on the whole
+        words += [(word, parse_script(word)) for word in (press or "").split()]
+    if len(words) > MOST_PICTURES:
+        raise BadInput(
+            f"That is {len(words)} pictures, one for each word. Give at most {MOST_PICTURES}: "
+            "a:60*20 is one word."
+        )
+    if not (words or before or game.from_state):
+        words = [(_PAST_THE_LOGOS, parse_script(_PAST_THE_LOGOS))]
+    return before, words or [("the start", ())]
+
+
+def look(
+    game: GBPixelEnv, before: Sequence[Press], words: Sequence[Word], folder: Path
+) -> dict[str, Any]:
+    emulator = game.emulator if game.from_state else open_emulator(game.emulator.name, game.rom)
+    reader, shots, labels = LabelReader(game.profile.labels), [], list[Labels]()
+    try:
+        if game.from_state:
+            game.reset()
+        for press in before:
+            emulator.press(*press)
+        now = reader.read(emulator)
+        for caption, presses in words:
+            for press in presses:
+                emulator.press(*press)
+                now = reader.read(emulator)
+            shots.append((f"{len(shots) + 1}: {caption}", emulator.rgb()))
+            labels.append(now)
+    finally:
+        if emulator is not game.emulator:
+            emulator.close()
+    for stale in folder.glob(PICTURES):
+        stale.unlink()
+    paths = [folder / f"screen-{number:03}.png" for number in range(1, len(shots) + 1)]
+    for path, (_, screen) in zip(paths, shots, strict=True):
+        write_whole(path, png(Image.fromarray(screen)))
+    write_whole(folder / SHEET, screens(shots))
+    return {
+        "pictures": list(map(str, paths)),
+        "labels": labels,
+        "words": [caption for caption, _ in words],
+        "sheet": str(folder / SHEET),
+    }

@@ -1,0 +1,135 @@
+"""All the memory in which a label may be found, as one row of bytes, and numbers read from it.
+
+A *column* is a place in that row: eight banks of work RAM, and then the top of the address space,
+which has the sprite table, the scroll registers and high RAM.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gb_pixel_env.emulators import Emulator
+from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, BANKS, WORK_RAM
+
+Bytes = NDArray[np.uint8]
+Values = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Columns = Sequence[int] | NDArray[Any]
+_TOP, _SPRITE_BYTES, _SCROLL, _HIGH_RAM, _END = 0xFE00, 160, 0xFF42, 0xFF80, 0xFFFF
+SPRITES = BANKS * BANK_BYTES
+SCROLL_Y, SCROLL_X, HIGH_RAM = (SPRITES + it - _TOP for it in (_SCROLL, _SCROLL + 1, _HIGH_RAM))
+SPRITES_Y = np.arange(SPRITES, SPRITES + _SPRITE_BYTES, 4)
+SPRITES_X = SPRITES_Y + 1
+COLUMNS = SPRITES + _END - _TOP
+IS_RAM = (np.arange(COLUMNS) < SPRITES) | (np.arange(COLUMNS) >= HIGH_RAM)
+_LOOK_EVERY = 32  # reads, after which it looks again for colour banks that have come into use
+
+
+class MemoryReader:
+    def __init__(self, emulator: Emulator, *, colour: bool) -> None:
+        self._emulator, self._colour = emulator, colour
+        self._row, self._reads, self._used = bytearray(COLUMNS), 0, {1}
+
+    def read(self) -> Bytes:
+        row, emulator = self._row, self._emulator
+        row[:BANK_BYTES] = emulator.read(WORK_RAM, BANK_BYTES)
+        if self._colour:
+            for bank in sorted(self._used) if self._reads % _LOOK_EVERY else range(1, BANKS):
+                data = emulator.read_bank(bank)
+                row[bank * BANK_BYTES : (bank + 1) * BANK_BYTES] = data
+                if data.count(0) < BANK_BYTES:
+                    self._used.add(bank)
+        else:
+            row[BANK_BYTES : 2 * BANK_BYTES] = emulator.read(BANKED, BANK_BYTES)
+        row[SPRITES : SPRITES + _SPRITE_BYTES] = emulator.read(_TOP, _SPRITE_BYTES)
+        row[SCROLL_Y : SCROLL_X + 1] = emulator.read(_SCROLL, 2)
+        row[HIGH_RAM:] = emulator.read(_HIGH_RAM, _END - _HIGH_RAM)
+        self._reads += 1
+        return np.frombuffer(bytes(row), np.uint8)
+
+
+def wrapped(change: NDArray[Any]) -> NDArray[np.int16]:
+    """A byte's change, as the shorter way round."""
+    return change.astype(np.uint8).view(np.int8).astype(np.int16)
+
+
+def on_screen(x: Bytes, y: Bytes) -> Mask:
+    """For the sprite table's coordinates."""
+    return (x > 0) & (x < 168) & (y > 8) & (y < 160)
+
+
+class Rows(Protocol):
+    """Moments of play: one, a trip's, or all."""
+
+    def take(self, columns: Columns) -> Bytes:
+        """A row for each moment, with those columns."""
+
+    def label(self, name: str) -> Values: ...
+
+
+class Number(NamedTuple):
+    """Neighbouring bytes, read as a profile's ``address`` label would read them."""
+
+    column: int
+    bytes: int = 1
+    order: str = "little"
+    signed: bool = False
+
+    @property
+    def columns(self) -> range:
+        return range(self.column, self.column + self.bytes)
+
+    @property
+    def exists(self) -> bool:
+        """Whether its bytes are all RAM, and all in one bank."""
+        first, last = self.column, self.columns[-1]
+        inside = first >= 0 and last < COLUMNS and first // BANK_BYTES == last // BANK_BYTES
+        return inside and bool(IS_RAM[first] and IS_RAM[last])
+
+    @property
+    def bank(self) -> int:
+        """0 for memory that has no banks."""
+        return self.column // BANK_BYTES % BANKS
+
+    @property
+    def address(self) -> int:
+        if self.column >= SPRITES:
+            return _TOP + self.column - SPRITES
+        return (BANKED if self.bank else WORK_RAM) + self.column % BANK_BYTES
+
+    def __call__(self, rows: Rows) -> Values:
+        weights = 256 ** np.arange(self.bytes)[:: 1 if self.order == "little" else -1]
+        values: Values = rows.take(self.columns) @ weights
+        half = 1 << 8 * self.bytes - 1
+        return (values ^ half) - half if self.signed else values
+
+
+class Sum(NamedTuple):
+    """Numbers, each times its weight, added up and then divided: a label that was found."""
+
+    parts: tuple[tuple[int, Number], ...]
+    divisor: int = 1
+
+    @classmethod
+    def of(cls, number: Number) -> Sum:
+        return cls(((1, number),))
+
+    def __call__(self, rows: Rows) -> Values:
+        total: Any = sum(weight * number(rows) for weight, number in self.parts)
+        return np.asarray(total // self.divisor)
+
+
+class Given(NamedTuple):
+    """A label that the user's profile has."""
+
+    name: str
+
+    def __call__(self, rows: Rows) -> Values:
+        return rows.label(self.name)
+
+
+Reading = Sum | Given

@@ -1,0 +1,212 @@
+"""Finding the player's position: the number that best follows the directions.
+
+A sprite's place on the screen follows them only until the view scrolls, and the scroll only after
+that. The position in the world does throughout, so it agrees with the most presses. Where no one
+number holds it, a sum of two may.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gb_pixel_env.controls import Controls
+from gb_pixel_env.discovery import memory
+from gb_pixel_env.discovery.memory import Mask, Number, Reading, Sum, Values, wrapped
+from gb_pixel_env.discovery.trips import Log
+
+AXES = {"x": ("left", "right"), "y": ("up", "down")}
+_SAMPLE = 15_000  # rows
+_SHORTLIST, _FIRST_PARTS, _SECOND_PARTS = 40, 6, 5
+_WEIGHTS = (1, 8, 16, 256)  # a second part counts pixels, tiles, blocks or pages
+_LEAST_MOVES, LEAST_SHARE = 12, 0.6
+_LEAP = 4  # times the usual move
+_NEARLY, _NEARLY_IN_A_JUMP = 0.98, 0.85  # of the best score
+_PAGE = 256
+
+
+def pressed(log: Log, controls: Controls, axis: str) -> Values:
+    """For each row, -1, 0 or 1: the way along the axis that its action points."""
+    less, more = AXES[axis]
+    held = [it.split("&") for it in controls.actions]
+    return np.array([*((more in it) - (less in it) for it in held), 0])[log.actions]
+
+
+def is_side_on(controls: Controls) -> bool:
+    return any("&" in it for it in controls.actions)
+
+
+def change(values: NDArray[Any]) -> NDArray[Any]:
+    """From each row to the next. At a trip's last row it means nothing."""
+    return np.diff(values, axis=0, append=values[-1:])
+
+
+class Fit(NamedTuple):
+    """How many of a number's changes went the expected way, and how many did not."""
+
+    right: int
+    wrong: int
+    score: float
+
+    @property
+    def holds(self) -> bool:
+        return self.right >= max(_LEAST_MOVES, LEAST_SHARE * (self.right + self.wrong))
+
+
+class Axis:
+    """Which way the player should have gone on each row of a log.
+
+    Attributes:
+        way: -1 or 1 where it should move, if nothing is in the way.
+        still: Where it should not.
+    """
+
+    def __init__(self, log: Log, controls: Controls, axis: str, x: Reading | None = None) -> None:
+        self.log, self.axis = log, axis
+        self.falls = axis == "y" and is_side_on(controls)
+        if self.falls:  # no button says which way, so the player's sprite must
+            self.sprite = _sprite(log, "x", np.sign(change(x(log))) if x else 0 * log.actions, "y")
+            calm = (log.actions >= 0) & (log.stirs < 0.3)
+            self.way, self.still = np.sign(self.sprite) * calm, (self.sprite == 0) & calm
+            return
+        way = pressed(log, controls, axis)
+        # On a run's first decision the facing changes too, and a sliding player has yet to turn.
+        steady = (way == np.roll(way, 1)) & (log.actions >= 0) & (np.roll(log.actions, 1) >= 0)
+        self.way, self.still = way * steady, (way == 0) & steady
+        self.sprite = _sprite(log, axis, self.way, axis)
+
+    def fit(self, values: Values) -> Fit:
+        moves = change(values)
+        onward = moves * self.way
+        if not (agree := onward > 0).any():
+            return Fit(0, 0, 0)
+        usual = np.median(onward[agree])
+        right = agree & (onward <= _LEAP * usual)
+        wrong = ((onward != 0) & ~right).sum() + (self.still & (moves != 0)).sum()
+        # Among numbers that all go the right way, the true one keeps pace with the sprite.
+        seen = right & (self.sprite * self.way > 0)
+        pace = np.abs(moves[seen] / self.sprite[seen])
+        even = (np.abs(pace / np.median(pace) - 1) < 0.35).sum() if seen.any() else 0
+        return Fit(int(right.sum()), int(wrong), float(right.sum() - wrong + even / 4))
+
+    def per_pixel(self, values: Values) -> float | None:
+        moves = change(values)
+        seen = (moves * self.way > 0) & (self.sprite * self.way > 0)
+        return float(np.median(moves[seen] / self.sprite[seen])) if seen.sum() > 5 else None
+
+
+def _sprite(log: Log, along: str, way: Values, wanted: str) -> Values:
+    """The moves in pixels, scroll included, of the sprite that best goes ``way`` along an axis."""
+    x, y = log.take(memory.SPRITES_X), log.take(memory.SPRITES_Y)
+    shown = memory.on_screen(x, y)
+    shown &= np.roll(shown, -1, axis=0)
+    moves = {
+        axis: wrapped(change(places + log.take([scroll]))) * shown
+        for axis, places, scroll in (("x", x, memory.SCROLL_X), ("y", y, memory.SCROLL_Y))
+    }
+    return moves[wanted][:, (way @ np.sign(moves[along])).argmax()].astype(int)
+
+
+def find_position(log: Log, controls: Controls, axis: str, x: Reading | None = None) -> Sum | None:
+    """``x``, if it is known, helps to find ``y``."""
+    log = log.sample(_SAMPLE)
+    target = Axis(log, controls, axis, x)
+    usable = memory.IS_RAM & ~_copy_of_the_sprites(log)
+    beside = x.parts[0][1] if isinstance(x, Sum) else None
+    best = _best(target, usable, beside) or _best(target, memory.IS_RAM & ~usable, beside)
+    if best is None:
+        return None
+    finer = target.per_pixel(best(log)) or 1
+    return best._replace(divisor=2 ** round(np.log2(finer))) if finer >= 3 else best
+
+
+def _best(target: Axis, usable: Mask, beside: Number | None) -> Sum | None:
+    log = target.log
+    columns = _shortlist(target, target.way, usable, _SHORTLIST)
+    singles = {it: target.fit(it(log)) for it in map(_alone, _numbers(log, columns))}
+    if not singles:
+        return None
+    ranked = sorted(singles, key=lambda it: -singles[it].score)
+    top = singles[ranked[0]].score
+    if top <= 0:
+        return None
+    nearly = _NEARLY_IN_A_JUMP if target.falls else _NEARLY
+    # Of one address's forms only the best counts. Of copies, the likeliest is the one beside x.
+    rivals = _one_for_each_address([it for it in ranked if singles[it].score >= nearly * top])
+    best = min(rivals, key=lambda it: _distance(it.parts[0][1], beside))
+    fit, bar = singles[best], top * (2 - nearly) + 3
+    for first in _one_for_each_address(ranked)[:_FIRST_PARTS]:
+        for both in _sums(target, first, usable):
+            if (its := target.fit(both(log))).score > bar:
+                best, fit, bar = both, its, its.score
+    return best if fit.holds and len(np.unique(best(log))) > 2 else None
+
+
+def _alone(part: tuple[int, Number]) -> Sum:
+    return Sum((part,))
+
+
+def _shortlist(target: Axis, way: Values, usable: Mask, count: int) -> list[int]:
+    """The bytes that change with the directions, or go their way, and otherwise rest."""
+    log = target.log
+    resting = log.tally(target.still * 1.0) / max(1, target.still.sum()) * np.abs(way).sum()
+    found: set[int] = set()
+    for score in (log.tally(np.abs(way)), np.abs(log.tally(way, signed=True))):
+        net = (score - resting) * usable
+        found.update(int(it) for it in np.argsort(-net, kind="stable")[:count] if net[it] > 0)
+    return sorted(found)
+
+
+def _numbers(log: Log, columns: list[int]) -> list[tuple[int, Number]]:
+    """Every way to read those bytes, with either sign, the plainest first."""
+    forms = (
+        Number(column - back, size, order, signed)
+        for size, order in ((1, "little"), (2, "little"), (2, "big"))
+        for signed in (False, True)
+        for column in columns
+        for back in range(size)
+    )
+    numbers = [it for it in dict.fromkeys(forms) if it.exists]
+    log.keep([column for it in numbers for column in it.columns])
+    numbers = [it for it in numbers if not it.signed or it(log).min() < 0]
+    return [(sign, it) for sign in (1, -1) for it in numbers]
+
+
+def _one_for_each_address(ranked: list[Sum]) -> list[Sum]:
+    kept, taken = [], set[int]()
+    for it in ranked:
+        if taken.isdisjoint(columns := it.parts[0][1].columns):
+            kept.append(it)
+            taken.update(columns)
+    return kept
+
+
+def _distance(number: Number, beside: Number | None) -> float:
+    return 0 if beside is None else min(abs(number.column - beside.column), 64)
+
+
+def _sums(target: Axis, first: Sum, usable: Mask) -> Iterator[Sum]:
+    """With a second part that moves where the first does not."""
+    ((sign, number),) = first.parts
+    unexplained = target.way * (change(first(target.log)) * target.way <= 0)
+    columns = _shortlist(target, unexplained, usable, _SECOND_PARTS)
+    for (its_sign, other), weight in itertools.product(_numbers(target.log, columns), _WEIGHTS):
+        if other.order == "little" and set(other.columns).isdisjoint(number.columns):
+            yield Sum(((sign, number), (its_sign * weight, other)))
+            if weight > 1:
+                yield Sum(((its_sign, other), (sign * weight, number)))
+
+
+def _copy_of_the_sprites(log: Log) -> Mask:
+    """Games build the sprite table in a page of work RAM. It holds screen coordinates."""
+    firsts = np.stack([it.first for it in log.trips[-20:]])
+    table = firsts[:, None, memory.SPRITES : memory.SPRITES_Y[-1] + 4]
+    pages = firsts[:, : memory.SPRITES].reshape(len(firsts), -1, _PAGE)[:, :, : table.shape[2]]
+    same = ((pages == table) & (table != 0)).sum(axis=(0, 2)) > 0.5 * np.count_nonzero(table)
+    copy = np.zeros(memory.COLUMNS, bool)
+    copy[: memory.SPRITES] = (same[:, None] & (np.arange(_PAGE) < table.shape[2])).ravel()
+    return copy

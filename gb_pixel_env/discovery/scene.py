@@ -1,0 +1,106 @@
+"""Finding the scene: the bytes that tell places apart, and that are the same on coming back.
+
+Play gives pairs of rows that must be in one scene, and pairs that cannot be. Bytes are chosen
+one at a time, each for the most pairs of the second kind and the fewest of the first.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gb_pixel_env.discovery import memory, pictures
+from gb_pixel_env.discovery.memory import Number, Sum, Values
+from gb_pixel_env.discovery.walk import Walk
+
+MOST_BYTES = 4
+_MOST_PAIRS = 2500
+# What it costs to part a pair, in pairs rightly parted. Two rooms can look alike.
+_WALKED, _CAME_BACK, _LOOKS_ALIKE = 3.0, 6.0, 1.5
+
+
+class Pairs(NamedTuple):
+    """``worth`` is what parting each pair earns, or if it is negative, costs."""
+
+    first: Values
+    second: Values
+    worth: NDArray[Any]
+
+
+def find_scene(walk: Walk) -> Sum | None:
+    log, pairs = walk.log, evidence(walk)
+    if not (pairs.worth > 0).any():
+        return None
+    walking = log.tally(walk.anchors * 1.0)
+    columns = np.flatnonzero(memory.IS_RAM & (log.changes > 0) & (walking <= len(walk.gaps[0]) / 4))
+    parts = log.at(pairs.first, columns) != log.at(pairs.second, columns)
+    # Of bytes that part the same pairs, the one that changes least is steadiest in doors and menus.
+    cost = _WALKED * walking[columns] + 0.5 * log.changes[columns] / log.changes[columns].max()
+    chosen: list[int] = []
+    worth = pairs.worth.astype(np.float32)
+    while len(chosen) < MOST_BYTES and len(columns):
+        net = worth @ parts - cost
+        if net[best := int(net.argmax())] <= 0:
+            break
+        chosen.append(best)
+        worth[parts[:, best]] = 0
+    if not chosen:
+        return None
+    # The rest of a pointer costs nothing now, and will tell apart scenes that are yet to be met.
+    harmless = (np.minimum(worth, 0) @ parts == 0) & (
+        walking[columns] <= walking[columns[chosen[0]]]
+    )
+    useful = harmless & (log.changes[columns] <= 1.2 * log.changes[columns[chosen[0]]])
+    first = int(columns[chosen[0]])
+    beside = [it for it in (first + 1, first - 1) if it in columns[useful & parts.any(axis=0)]]
+    return _as_one([*dict.fromkeys([*map(int, columns[chosen]), *beside[:1]])][:MOST_BYTES])
+
+
+def _as_one(columns: list[int]) -> Sum:
+    parts: list[tuple[int, Number]] = []
+    for i, column in enumerate(sorted(columns)):
+        longer = parts and parts[-1][1]._replace(bytes=parts[-1][1].bytes + 1)
+        if longer and longer.exists and longer.columns[-1] == column:
+            parts[-1] = parts[-1][0], longer
+        else:
+            parts.append((256**i, Number(column)))
+    return Sum(tuple(parts))
+
+
+def evidence(walk: Walk) -> Pairs:
+    before, after = walk.gaps
+    apart, near = walk.difference(before, after), walk.near(before, after)
+    resumed = near & (apart < pictures.UNLIKE)
+    through = apart >= np.where(near, pictures.CUT, pictures.UNLIKE)
+    # In by a door and out again: the anchor before the previous break is the same place.
+    entered = dict(zip(walk.stretch[after].tolist(), before.tolist(), strict=True))
+    left = np.array([entered.get(it, -1) for it in walk.stretch[before].tolist()], int)
+    left, back = left[left >= 0], after[left >= 0]
+    returned = walk.near(left, back) & (walk.difference(left, back) < pictures.UNLIKE)
+    one, other = _in_one_place(walk)
+    unlike = walk.difference(one, other)
+    kinds = (
+        (before, after, through, 1.0),
+        (before, after, resumed, -_CAME_BACK),
+        (left, back, returned, -_CAME_BACK),
+        (one, other, unlike >= pictures.UNLIKE, 1.0),
+        (one, other, unlike < pictures.ALIKE, -_LOOKS_ALIKE),
+    )
+    found = [(a[its], b[its], np.full(its.sum(), worth)) for a, b, its, worth in kinds]
+    return Pairs(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _in_one_place(walk: Walk) -> tuple[Values, Values]:
+    """Pairs of anchors that have one position, at most one for each two stretches."""
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(np.flatnonzero(walk.anchors))
+    cells = walk.places[rows] // walk.strides
+    order = np.lexsort(cells.T)
+    rows, cells = rows[order], cells[order]
+    stretches = np.sort(np.stack([walk.stretch[rows[:-1]], walk.stretch[rows[1:]]], axis=1))
+    same = np.flatnonzero((cells[:-1] == cells[1:]).all(1) & (np.ptp(stretches, axis=1) > 0))
+    same = same[np.unique(stretches[same], axis=0, return_index=True)[1]]
+    same = rng.permutation(same)[:_MOST_PAIRS]
+    return rows[same], rows[same + 1]

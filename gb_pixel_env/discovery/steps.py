@@ -1,0 +1,88 @@
+"""Where each direction leads from each cell, as far as play has shown."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from gb_pixel_env.discovery.lens import Cell, Sight
+from gb_pixel_env.games.route import MOST_CELLS
+from gb_pixel_env.observation import A
+
+Step = tuple[Cell, int]
+Steps = dict[Step, Cell | None]  # None for a step to try, whatever its neighbours say
+
+
+class Outcome(NamedTuple):
+    """``eventful`` if something happened on the way, such as a talk or a battle."""
+
+    step: Step
+    end: Cell
+    eventful: bool
+
+
+class StepWatcher:
+    """A step is a direction, and A if it bumps, and all that follows until the player is free."""
+
+    def __init__(self) -> None:
+        self.step: Step | None = None
+        self.asked = self._eventful = False
+
+    def see(self, sight: Sight, *, stirred: bool) -> Outcome | None:
+        """``stirred`` says that the last action changed the picture."""
+        if self.step is None:
+            return None
+        self._eventful |= not sight.free or (self.asked and stirred)
+        if sight.free and (sight.cell != self.step[0] or self.asked or self._eventful):
+            outcome, self.step = Outcome(self.step, sight.cell, self._eventful), None
+            return outcome
+        return None
+
+    def press(self, sight: Sight, button: int) -> None:
+        if sight.free and button < A:
+            self.step, self.asked, self._eventful = (sight.cell, button), False, False
+        elif button == A:
+            self.asked = True
+
+
+def expected(steps: Steps, cell: Cell, direction: int) -> Cell | None:
+    """Where a step is known to lead, or must, because three others go round to there."""
+    if (cell, direction) in steps:
+        return steps[cell, direction]
+    for aside in (direction ^ 2, direction ^ 3):
+        way = [cell]
+        for turn in (aside, direction, aside ^ 1):
+            if (end := steps.get((way[-1], turn))) is None or end in way or end[0] != cell[0]:
+                break
+            way.append(end)
+        else:
+            return end
+    return None
+
+
+def assume_the_way_back(steps: Steps, outcome: Outcome) -> None:
+    """Until that proves wrong."""
+    (cell, direction), end, eventful = outcome
+    if end != cell and end[0] == cell[0] and not eventful:
+        steps.setdefault((end, direction ^ 1), cell)
+
+
+def path(
+    steps: Steps, here: Cell, order: Sequence[int], wanted: Callable[[Step, Cell | None], bool]
+) -> list[Step]:
+    """The shortest way to take a step that is wanted, last step first. Empty if there is none."""
+    queue, came_by = deque([here]), dict[Cell, Step | None]({here: None})
+    while queue and len(came_by) <= MOST_CELLS:
+        cell = queue.popleft()
+        for direction in order:
+            end = expected(steps, cell, direction)
+            if wanted((cell, direction), end):
+                way = [(cell, direction)]
+                while earlier := came_by[way[-1][0]]:
+                    way.append(earlier)
+                return way
+            if end is not None and end not in came_by:
+                came_by[end] = cell, direction
+                queue.append(end)
+    return []

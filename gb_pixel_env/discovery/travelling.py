@@ -1,0 +1,126 @@
+"""Playing one trip, in a worker: back to a cell by its saved way, and on from there."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gb_pixel_env.corpus.recorder import Recorder
+from gb_pixel_env.discovery import pictures
+from gb_pixel_env.discovery.archive import STIRRED
+from gb_pixel_env.discovery.lens import Lens, Sight
+from gb_pixel_env.discovery.memory import MemoryReader
+from gb_pixel_env.discovery.roaming import Roamer, Runner, Wanderer
+from gb_pixel_env.discovery.steps import Step, Steps
+from gb_pixel_env.discovery.trips import Now, Trip, Way, squeezed, unsqueezed
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.observation import Info
+from gb_pixel_env.rollout.drivers import Driver
+from gb_pixel_env.rollout.loop import play
+from gb_pixel_env.starts import Start, take_start
+
+TRIP = 120  # decisions of roaming after each return
+_OVERTIME = 2  # times as long again, to see a talk or a battle out
+_SAVED_EVERY = 50  # decisions. A save costs about 15, and the rest of a way is played again
+_MOURNED = 0.8  # of the trips, which end when a life is lost. The rest see what follows
+_AFTER_THE_END = 3  # decisions
+
+
+class Plan(NamedTuple):
+    """
+    Attributes:
+        beliefs: Where the directions lead, to go step by step. With None, it wanders.
+        goal: Steps to take and an area to end in, instead of roaming.
+    """
+
+    seed: int
+    way: Way
+    lens: Lens
+    beliefs: Steps | None = None
+    decisions: int = TRIP
+    goal: tuple[list[Step], Hashable] | None = None
+
+
+class Travelled(NamedTuple):
+    """``episode`` is a corpus's file, if one was recorded."""
+
+    trip: Trip
+    episode: bytes | None = None
+
+
+class _TripDriver(Driver):
+    name, reads_labels = "explore", True
+
+    def __init__(self, game: GBPixelEnv, plan: Plan, names: list[str]) -> None:
+        self._game, self._plan, self._names = game, plan, names
+        rng = np.random.default_rng([plan.seed, 5])
+        self._mourns = rng.random() < _MOURNED
+        self._chooser = Wanderer(game.controls, rng)
+        if plan.beliefs is not None and plan.goal:
+            self._chooser = Runner(game.controls, rng, plan.beliefs, *plan.goal)
+        elif plan.beliefs is not None:
+            self._chooser = Roamer(game.controls, rng, plan.beliefs)
+        self._reader = MemoryReader(game.emulator, colour=game.rom.colour)
+        self._way, self._unsaved = deque(plan.way.actions), len(plan.way.actions)
+        self._sights: list[Sight] = []
+        self.rows: list[Now] = []
+        self.actions = bytearray()
+        self.starts: dict[int, Start] = {}
+
+    def choose(self, observation: Any, info: Info) -> int | None:
+        if self._way:
+            return self._way.popleft()
+        labels = {name: info["labels"][name] for name in self._names}
+        now = Now(self._reader.read(), labels, pictures.thumbnail(observation[-1])[None])
+        stirred = bool(self.rows) and _stirred(self.rows[-1], now)
+        self.rows.append(now)
+        self._sights += self._plan.lens.look(now)
+        if self._unsaved >= _SAVED_EVERY and not self._plan.goal:
+            self.starts[len(self.actions)], self._unsaved = squeezed(take_start(self._game)), 0
+        action = (
+            None if self._is_over() else self._chooser.choose(self._sights[-1], stirred=stirred)
+        )
+        if action is not None:
+            self.actions.append(action)
+            self._unsaved += 1
+        return action
+
+    def _is_over(self) -> bool:
+        plan, sights, done = self._plan, self._sights, len(self.actions)
+        if plan.goal:
+            return done >= plan.decisions or sights[-1].cell[0] == plan.goal[1]
+        if done >= plan.decisions:
+            return sights[-1].free or done >= plan.decisions * (1 + _OVERTIME)
+        earlier = sights[max(done - _AFTER_THE_END, 0)]
+        return done > 0 and (earlier.lost or (self._mourns and earlier.lives < sights[0].lives))
+
+
+def _stirred(before: Now, now: Now) -> bool:
+    return bool((np.abs(now.thumbnails.astype(int) - before.thumbnails) > 20).mean() > STIRRED)
+
+
+class Traveller:
+    """A job for workers. With ``record``, each trip is also an episode of a corpus."""
+
+    def __init__(self, game: GBPixelEnv, *, record: bool = False) -> None:
+        self._game, self._record, self._jitter = game, record, game.jitter
+        self._names = Lens.given(game.profile).names
+
+    def __call__(self, plan: Plan) -> Travelled:
+        game, way, resume = self._game, plan.way, None
+        game.controls = game.controls.replace(sticky=0)  # or a way would not lead back to its cell
+        game.jitter = self._jitter if way.start is None else False
+        if way.start is not None:
+            start = unsqueezed(way.start)
+            resume, _ = game.reset(options={"state": lambda: start})
+        files: list[bytes] = []
+        recorder = Recorder(files.append) if self._record else None
+        driver = _TripDriver(game, plan, self._names)
+        deque(play(game, driver, way.seed, resume=resume, endless=True, recorder=recorder), 0)
+        if recorder:
+            recorder.finish()
+        trip = Trip.of(way, driver.rows, bytes(driver.actions), driver.starts)
+        return Travelled(trip, files[0] if files else None)

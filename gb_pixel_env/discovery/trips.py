@@ -1,0 +1,256 @@
+"""What the explorer remembers of a trip, and of all its trips together."""
+
+from __future__ import annotations
+
+import functools
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gb_pixel_env.discovery import pictures
+from gb_pixel_env.discovery.memory import COLUMNS, Bytes, Columns, Values
+from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays
+from gb_pixel_env.observation import Pixels
+from gb_pixel_env.starts import Start
+
+KIND, FORMAT = "trip", 1
+_ARRAYS = ("actions", "first", "changing", "values", "thumbnails", "stirs")
+
+
+class Node(NamedTuple):
+    """A moment of play: a trip's place in the log, and a row of it."""
+
+    trip: int
+    row: int
+
+
+class Way(NamedTuple):
+    """How to get to a node: from a saved start, or else a seed's reset, by those actions."""
+
+    node: Node | None
+    seed: int
+    start: Start | None = None  # its machine is compressed
+    actions: bytes = b""
+
+
+class Now(NamedTuple):
+    """One row, as it is played."""
+
+    memory: Bytes
+    labels: Mapping[str, int]
+    thumbnails: Pixels
+
+    def take(self, columns: Columns) -> Bytes:
+        return self.memory[None, columns]
+
+    def label(self, name: str) -> Values:
+        return np.array([self.labels[name]])
+
+
+@dataclass(eq=False)
+class Trip:
+    """Row 0 is the ``parent``, and each action leads to one more row.
+
+    Attributes:
+        first: All of memory at row 0.
+        changing: The columns that change during the trip.
+        values: Those columns, on every row.
+        stirs: For each action, the share of the picture that it changed, scrolling aside.
+        starts: Saved moments, by row.
+        decisions: All that it took, the way back to the parent included.
+    """
+
+    parent: Node | None
+    seed: int
+    actions: Bytes
+    first: Bytes
+    changing: NDArray[Any]
+    values: Bytes
+    thumbnails: Pixels
+    stirs: NDArray[Any]
+    labels: dict[str, Values]
+    starts: dict[int, Start]
+    decisions: int
+
+    @classmethod
+    def of(cls, way: Way, rows: Sequence[Now], actions: bytes, starts: dict[int, Start]) -> Trip:
+        memory = np.stack([it.memory for it in rows])
+        changing = np.flatnonzero((memory != memory[0]).any(axis=0))
+        small = np.concatenate([it.thumbnails for it in rows])
+        labels = {name: np.array([it.labels[name] for it in rows]) for name in rows[0].labels}
+        return cls(
+            way.node, way.seed, np.frombuffer(actions, np.uint8), rows[0].memory, changing,
+            memory[:, changing], small, pictures.difference(small[:-1], small[1:]), labels, starts,
+            len(way.actions) + len(actions),
+        )  # fmt: skip
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, columns: Columns, rows: Any = slice(None)) -> Bytes:
+        values, wanted = self.values[rows], np.asarray(columns, int)
+        taken = np.repeat(self.first[None, wanted], len(values), axis=0)
+        if len(self.changing):
+            at = np.minimum(self.changing.searchsorted(wanted), len(self.changing) - 1)
+            here = self.changing[at] == wanted
+            taken[:, here] = values[:, at[here]]
+        return taken
+
+    def label(self, name: str) -> Values:
+        return self.labels[name]
+
+    def pack(self) -> bytes:
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        arrays["labels"] = np.array(list(self.labels.values()), np.int64)
+        for row, start in self.starts.items():
+            arrays[f"machine{row}"] = np.frombuffer(start.machine, np.uint8)
+            arrays[f"stack{row}"] = np.frombuffer(start.stack or b"", np.uint8)
+        header = {"parent": self.parent, "seed": self.seed, "labels": list(self.labels)}
+        header["decisions"] = self.decisions
+        header["starts"] = [[row, start.progress] for row, start in self.starts.items()]
+        return pack_arrays(KIND, FORMAT, header, arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Trip:
+        header, arrays = unpack_arrays(read_bytes(path, KIND), path, KIND, FORMAT)
+        with damage(path, KIND):
+            starts = {
+                row: Start(arrays[f"machine{row}"].tobytes(), arrays[f"stack{row}"].tobytes(), it)
+                for row, it in header["starts"]
+            }
+            return cls(
+                header["parent"] and Node(*header["parent"]), header["seed"],
+                *(arrays[name] for name in _ARRAYS),  # type: ignore[arg-type]
+                labels=dict(zip(header["labels"], arrays["labels"], strict=True)), starts=starts,
+                decisions=int(header["decisions"]),
+            )  # fmt: skip
+
+
+def squeezed(start: Start) -> Start:
+    return Start(zlib.compress(start.machine, 1), start.stack, start.progress)
+
+
+def unsqueezed(start: Start) -> Start:
+    return Start(zlib.decompress(start.machine), start.stack, start.progress)
+
+
+class Log:
+    """Trips, each of which may carry on from an earlier one. Their rows are numbered throughout."""
+
+    def __init__(self, trips: Sequence[Trip]) -> None:
+        self.trips = list(trips)
+        self.offsets = np.cumsum([0, *map(len, trips)])
+        self._columns: dict[int, Bytes] = {}
+
+    def __len__(self) -> int:
+        return int(self.offsets[-1])
+
+    def sample(self, rows: int) -> Log:
+        """About that many rows, in whole trips that are evenly spread. It has no lineage."""
+        if len(self) <= rows:
+            return self
+        chosen = np.linspace(0, len(self.trips) - 1, len(self.trips) * rows // len(self))
+        return Log([self.trips[int(it)] for it in chosen])
+
+    def take(self, columns: Columns) -> Bytes:
+        self.keep(columns)
+        return np.stack([self._columns[it] for it in columns], axis=1)
+
+    def keep(self, columns: Columns) -> None:
+        """Gather columns that will be asked for one by one, which is much quicker in one go."""
+        if new := sorted(set(map(int, columns)) - self._columns.keys()):
+            gathered = np.concatenate([it.take(new) for it in self.trips]).T.copy()
+            self._columns.update(zip(new, gathered, strict=True))
+
+    def at(self, rows: NDArray[Any], columns: Columns) -> Bytes:
+        """Those columns of those rows only."""
+        taken = np.empty((len(rows), len(columns)), np.uint8)
+        owners = self.offsets.searchsorted(rows, "right") - 1
+        for number in np.unique(owners):
+            its = owners == number
+            taken[its] = self.trips[number].take(columns, rows[its] - self.offsets[number])
+        return taken
+
+    def label(self, name: str) -> Values:
+        return np.concatenate([it.labels[name] for it in self.trips])
+
+    def each(self) -> Iterator[tuple[Trip, slice]]:
+        """Every trip, with the rows that are its own."""
+        return zip(self.trips, map(slice, self.offsets, self.offsets[1:]), strict=False)
+
+    def tally(self, weights: NDArray[Any], *, signed: bool = False) -> NDArray[Any]:
+        """For each column, the sum of the weights of the rows after which it changes.
+
+        With ``signed``, a weight counts against a column that goes down.
+        """
+        total = np.zeros(COLUMNS)
+        for trip, rows in self.each():
+            counted = np.flatnonzero(its := weights[rows][:-1])
+            change = (trip.values[counted + 1] - trip.values[counted]).view(np.int8)
+            total[trip.changing] += its[counted].astype(np.float32) @ (
+                np.sign(change) if signed else change != 0
+            ).astype(np.float32)
+        return total
+
+    @functools.cached_property
+    def changes(self) -> NDArray[Any]:
+        """How often each column changes."""
+        return self.tally(np.ones(len(self)))
+
+    @functools.cached_property
+    def actions(self) -> Values:
+        """The action taken on each row, and -1 on a trip's last."""
+        return np.concatenate([np.append(it.actions.astype(int), -1) for it in self.trips])
+
+    @functools.cached_property
+    def stirs(self) -> NDArray[Any]:
+        return np.concatenate([np.append(it.stirs, 0) for it in self.trips])
+
+    @functools.cached_property
+    def thumbnails(self) -> Pixels:
+        return np.concatenate([it.thumbnails for it in self.trips])
+
+    def latest(self, marked: NDArray[np.bool_]) -> Values:
+        """For each row, the last marked one on its way from the start, itself included, or -1."""
+        latest = np.where(marked, np.arange(len(self)), -1)
+        for number, (trip, rows) in enumerate(self.each()):
+            if trip.parent and trip.parent.trip < number and latest[rows.start] < 0:
+                latest[rows.start] = latest[self.offsets[trip.parent.trip] + trip.parent.row]
+            np.maximum.accumulate(latest[rows], out=latest[rows])
+        return latest
+
+    @functools.cached_property
+    def previous(self) -> Values:
+        """The row that came just before each, or -1."""
+        previous = np.arange(len(self)) - 1
+        for number, (trip, rows) in enumerate(self.each()):
+            parent = trip.parent if trip.parent and trip.parent.trip < number else None
+            previous[rows.start] = (
+                previous[self.offsets[parent.trip] + parent.row] if parent else -1
+            )
+        return previous
+
+
+def lineage(trips: Sequence[Trip], node: Node | None) -> list[tuple[Trip, int]]:
+    """The trips that lead to a node, earliest first, each with the row at which it is left."""
+    legs = []
+    while node is not None:
+        legs.append((trips[node.trip], node.row))
+        node = trips[node.trip].parent
+    return legs[::-1]
+
+
+def way_to(trips: Sequence[Trip], node: Node) -> Way:
+    """From the last saved moment before it."""
+    actions = b""
+    for trip, row in reversed(lineage(trips, node)):
+        saved = max((it for it in trip.starts if it <= row), default=None)
+        actions = trip.actions[saved or 0 : row].tobytes() + actions
+        if saved is not None:
+            return Way(node, trip.seed, trip.starts[saved], actions)
+    return Way(node, trips[node.trip].seed, None, actions)

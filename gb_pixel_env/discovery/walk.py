@@ -1,0 +1,64 @@
+"""A log, read with the position known: where the player walked, and where play was broken off."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gb_pixel_env.controls import Controls
+from gb_pixel_env.discovery import pictures
+from gb_pixel_env.discovery.memory import Mask, Reading, Values
+from gb_pixel_env.discovery.position import AXES, change, is_side_on, pressed
+from gb_pixel_env.discovery.trips import Log
+
+_LEAP = 3  # strides. A move that is longer is a jump to another place
+_FALL = 3  # times as far again, for a fall
+
+
+class Walk:
+    """
+    Attributes:
+        strides: The usual move of one decision, along x and y.
+        moved: The rows on which a direction moved the player.
+        anchors: Of those, the ones in mid-walk, when every label has surely settled.
+        stretch: For each row, a number that lasts until the player leaps or the picture cuts.
+    """
+
+    def __init__(self, log: Log, controls: Controls, x: Reading | None, y: Reading | None) -> None:
+        self.log, side_on = log, is_side_on(controls)
+        self.places = np.stack([it(log) if it else 0 * log.actions for it in (x, y)], axis=1)
+        self.ways = np.stack([pressed(log, controls, axis) for axis in AXES], axis=1)
+        self.ways[:, 1] *= not side_on
+        moves = change(self.places) * (log.actions >= 0)[:, None]
+        onward = moves * self.ways
+        usual = [int(np.median(it[it > 0])) if (it > 0).any() else 0 for it in onward.T]
+        self.strides = np.array([it or max(*usual, 1) for it in usual])
+        self._reach = _LEAP * self.strides * (1, _FALL if side_on else 1)
+        self.leaps = (np.abs(moves) > self._reach).any(axis=1)
+        broken = self.leaps | (log.stirs > pictures.CUT)
+        self.moved: Mask = (onward > 0).any(axis=1) & ~self.leaps
+        after_a_break = np.roll(broken, 1)
+        self.anchors: Mask = self.moved & ~broken & np.roll(self.moved & ~broken, 1)
+        self.stretch = log.latest(after_a_break)
+
+    def near(self, first: NDArray[Any], second: NDArray[Any]) -> Mask:
+        return np.asarray((np.abs(self.places[first] - self.places[second]) <= self._reach).all(1))
+
+    def difference(self, first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+        return pictures.difference(self.log.thumbnails[first], self.log.thumbnails[second])
+
+    @functools.cached_property
+    def last_anchor(self) -> Values:
+        """For each row, the last anchor before it, or -1."""
+        previous = self.log.previous
+        return np.where(previous < 0, -1, self.log.latest(self.anchors)[previous])
+
+    @functools.cached_property
+    def gaps(self) -> tuple[Values, Values]:
+        """The anchors before and after each break: a door, a battle, a menu or a death."""
+        after = np.flatnonzero(self.anchors & (self.last_anchor >= 0))
+        after = after[self.stretch[after] != self.stretch[self.last_anchor[after]]]
+        return self.last_anchor[after], after
