@@ -120,7 +120,7 @@ __all__ = [
 Paths = PathLike | Iterable[PathLike]
 OnProgress = Callable[[Progress], None]
 STRAY, MOST_STRAY = 0.03, 0.5
-EXPLORED = 80_000  # decisions
+EXPLORED, EXPLORING_MINUTES, _A_DAY = 80_000, 7, 1440  # decisions
 WHOLE_SCREEN = str(Crop())
 DRIVERS = ("teacher", "student", "random", "explore")
 _CHECK, _TEACH = "check", "teach"
@@ -260,6 +260,7 @@ def explore(
     state: PathLike | None = None,
     emulator: str | None = None,
     decisions: int = EXPLORED,
+    minutes: int = EXPLORING_MINUTES,
     seed: int = 0,
     workers: int | None = None,
     ray: str | None = None,
@@ -271,7 +272,10 @@ def explore(
     Args:
         decisions: How many to explore for, at most 300,000. A larger number in the same ``out``
             carries on from where a smaller one ended.
+        minutes: Stop exploring after this long, even with decisions left. Writing it all down
+            takes up to a fifth as long again. The same call then carries on.
     """
+    minutes = whole_number("minutes", minutes, least=1, most=_A_DAY)
     decisions = whole_number("decisions", decisions, least=1, most=explorer.MOST_DECISIONS)
     seed, crew, kind = _seed(seed), _workers(workers, ray), expedition.KIND
     with _open_game(game, rom, state, emulator) as opened:
@@ -281,7 +285,7 @@ def explore(
         folder = _path(out) or default_folder("explored", job.name, kind, job.recipe)
         claim_folder(folder, kind, job.recipe, *expedition.OUTPUTS)
         with unfinished(folder):
-            return ExploreResult(**job.run(folder, decisions))
+            return ExploreResult(**job.run(folder, decisions, minutes))
 
 
 def look(

@@ -19,6 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=api.EXPLORED,
         help="how many to explore for (default: %(default)s)",
     )
+    parser.add_argument(
+        "--minutes",
+        type=common.at_least(1),
+        default=api.EXPLORING_MINUTES,
+        help="stop exploring after this long, even with decisions left (default: %(default)s)",
+    )
     common.add_job_flags(parser, "a new folder in explored/", ray=True)
 
 

@@ -6,13 +6,14 @@ player glides, and is still there after A and START. A menu's cursor hops, or it
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from gb_pixel_env.discovery import pictures
-from gb_pixel_env.discovery.bench import DIRECTIONS, Bench, Response
+from gb_pixel_env.discovery.bench import DIRECTIONS, PROBE_FRAMES, Bench, Response
 from gb_pixel_env.emulators import EmulatorHung
 from gb_pixel_env.games.script import TAP, Press
 from gb_pixel_env.observation import Pixels
@@ -21,8 +22,10 @@ NOTHING, CURSOR, PLAYER = "nothing", "cursor", "player"
 _BOOT, _STEP, _LONGEST_WAIT, _TO_LEAVE = 150, 72, 300, 150  # frames
 _MOST_STEPS, _MOST_WAITS = 220, 30
 _PATIENCE = 45  # presses of menus and the like, without a better find
+_TO_BE_SURE = 4  # the same, once something glides in one direction, as a menu may
 _BUTTONS = ("a", "start", "b", "select")
-_GONE = 0.2  # of the picture
+# The share of the picture that may differ. A text box may cover its bottom or its top.
+_STILL_THERE = (np.s_[:], 0.2), (np.s_[:11], pictures.ALIKE), (np.s_[7:], pictures.ALIKE)
 
 
 class Entry(NamedTuple):
@@ -66,13 +69,14 @@ class _Search:
                 response = self._bench.respond(state)
             if response.reacting:
                 patience -= 1
-                stays = self._stays(state)
+                stays = self._stays(state, response)
                 # A gliding menu ranks under a board that stays, and over a plain menu.
-                rank = 1 + 2 * stays + bool(response.gliding), len(response.reacting) * stays
+                ways = min(len(response.gliding), 2)
+                rank = 1 + 3 * stays + ways, len(response.reacting) * (stays and not ways)
                 if rank > self._rank or (rank == self._rank and not stays and self._new(screen)):
-                    patience = _PATIENCE
+                    patience = _TO_BE_SURE if stays and ways else _PATIENCE
                     self.best, self._rank = Entry(tuple(self._presses), what_moves(response)), rank
-                if stays and response.gliding:
+                if stays and ways == 2:
                     return
             elif not self._rank[0] and self._new(screen) and self._waits < 2:
                 self.best = Entry(tuple(self._presses), NOTHING)
@@ -106,21 +110,35 @@ class _Search:
                 return True
         return False
 
-    def _stays(self, state: bytes) -> bool:
-        """Whether the screen outlasts A, and START too, which may pause it or open a menu."""
+    def _stays(self, state: bytes, response: Response) -> bool:
+        """Whether the screen outlasts START, which may pause it or open a menu, and A.
 
+        A player may be facing something that answers A, so it may also step away first.
+        """
+        if not self._outlasts(state, "start", "start", "b"):
+            return False
+        stepped = (self._stepped(state, it) for it in list(response.gliding)[:2])
+        return any(self._outlasts(it, "a") for it in itertools.chain([state], stepped))
+
+    def _stepped(self, state: bytes, direction: str) -> bytes:
+        self._bench.emulator.load(state)
+        self._bench.press(direction, PROBE_FRAMES, PROBE_FRAMES)
+        return self._bench.emulator.save()
+
+    def _outlasts(self, state: bytes, button: str, *ways_back: str) -> bool:
         def is_back(screen: Pixels) -> bool:
             ours, theirs = map(pictures.thumbnail, (screen, idle))
-            return bool(pictures.difference(ours, theirs) < _GONE and not pictures.is_blank(ours))
+            return any(
+                pictures.difference(ours[rows], theirs[rows]) < most
+                and not pictures.is_blank(ours[rows])
+                for rows, most in _STILL_THERE
+            )
 
         idle = self._after(state, None, _TO_LEAVE)[-1]
-        for button in ("a", "start"):
-            if is_back(self._after(state, button, _TO_LEAVE)[-1]):
-                continue
-            ways_back = ("start", "b") if button == "start" else ()
-            if not any(is_back(self._then(it, _STEP)) for it in ways_back):
-                return False
-        return True
+        if is_back(self._after(state, button, _TO_LEAVE)[-1]):
+            return True
+        away = self._bench.emulator.save() if ways_back else b""
+        return any(is_back(self._after(away, it, _TO_LEAVE)[-1]) for it in ways_back)
 
     def _go_on(self, state: bytes, screen: Pixels, idle: list[Pixels], response: Response) -> None:
         """Press the least tried button that does something. Back at a menu, try another item."""

@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import itertools
 import shlex
+import time
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -22,12 +23,12 @@ from gb_pixel_env.discovery.findings import GAME_OVER, Findings
 from gb_pixel_env.discovery.found_profile import profile_text
 from gb_pixel_env.discovery.handling import find_controls
 from gb_pixel_env.discovery.memory import Given
-from gb_pixel_env.discovery.travelling import TRIP, Plan, Travelled, Traveller
+from gb_pixel_env.discovery.travelling import Plan, Travelled, Traveller
 from gb_pixel_env.discovery.trips import Log, Trip, Way, way_to
 from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import Damaged
-from gb_pixel_env.files import as_text, replace_keeping, write_whole
+from gb_pixel_env.files import as_text, replace_keeping, write_json, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.profile import Profile
@@ -39,9 +40,10 @@ from gb_pixel_env.jobs.workers import Workers, in_order
 from gb_pixel_env.reports import scene_map
 
 KIND, ARCHIVE, SCENES, REPORT = "explore", "archive", "scenes", "report.html"
-OUTPUTS = catalogue.PROFILE, ARCHIVE, SCENES, REPORT
+FINDINGS = "findings.json"
+OUTPUTS = catalogue.PROFILE, ARCHIVE, SCENES, REPORT, FINDINGS
 MOST_SCENES = 250
-_FRESH_SHARE, _LEAST_FRESH, _MOST_FRESH = 0.05, 4, 24  # of the decisions; and in trips
+_FRESH_SHARE, _LEAST_FRESH, _MOST_FRESH = 0.05, 4, 24  # of the trips; and in trips
 _FRESH_SEEDS = 500_000  # after the first seed, which is further than exploring goes
 _CONTROLS = {"actions", "hold", "release"}
 _WHY_START = {
@@ -75,8 +77,8 @@ class Expedition:
         self._tell, self._frames = on_progress, 0
         self._warnings: list[str] = []
 
-    def run(self, folder: Path, decisions: int) -> dict[str, Any]:
-        self._folder = folder
+    def run(self, folder: Path, decisions: int, minutes: int) -> dict[str, Any]:
+        self._folder, self._deadline = folder, time.monotonic() + 60 * minutes
         self._tell("getting into the game", 0, None)
         _, way_in = StageCache(self._folder / ARCHIVE).stage("way", "in", lambda _: self._get_in())
         content = self._own_content() | way_in["keys"]
@@ -86,7 +88,7 @@ class Expedition:
         with self._open(content, actions=actions) as game:
             explorer = self._explore(game, decisions)
             self._tell("testing the labels on fresh play", 0, None)
-            fresh = self._fresh_play(game, explorer, decisions)
+            fresh = self._fresh_play(game, explorer)
             findings = Findings(explorer.archive.lens, fresh, game.controls, game.profile.labels)
             explorer.look_through(replace(findings.lens, cell=()))
             notes = self._notes(way_in["found"], findings)
@@ -117,6 +119,7 @@ class Expedition:
         }
         page = scene_map.page(self.name, result, way_in["why"], findings.found)
         write_whole(self._folder / REPORT, page.encode(errors="replace"))
+        write_json(self._folder / FINDINGS, "findings", 1, result)
         return result
 
     def _own_content(self) -> dict[str, Any]:
@@ -187,15 +190,21 @@ class Expedition:
                 self._tell("exploring", min(explorer.decisions, decisions), decisions)
                 if explorer.decisions >= decisions and number >= lost:
                     break
+                if number not in stored and time.monotonic() > self._deadline:
+                    self._warnings.append(
+                        f"Time ran out after {explorer.decisions:,} of {decisions:,} decisions. "
+                        "Give the same command again to carry on, or more --minutes."
+                    )
+                    break
         if lost:
             self._warnings.append(f"{lost} trips crashed the emulator, and were left out.")
         explorer.finish()
         return explorer
 
-    def _fresh_play(self, game: GBPixelEnv, explorer: Explorer, decisions: int) -> Log:
+    def _fresh_play(self, game: GBPixelEnv, explorer: Explorer) -> Log:
         """From cells all over the game, knowing nothing of its walls."""
         archive, rng = explorer.archive, np.random.default_rng([self._seed, 8])
-        count = int(np.clip(decisions * _FRESH_SHARE // TRIP, _LEAST_FRESH, _MOST_FRESH))
+        count = int(np.clip(len(explorer.trips) * _FRESH_SHARE, _LEAST_FRESH, _MOST_FRESH))
         areas = sorted((list(it.values()) for it in archive.areas.values()), key=len, reverse=True)
         plans = []
         for i in range(count):

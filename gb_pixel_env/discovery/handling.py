@@ -13,6 +13,7 @@ from gb_pixel_env.discovery.memory import SCROLL_Y, SPRITES_X, SPRITES_Y, Mask, 
 
 _HOLDS = (1, 2, 3, 4, 6, 8, 12, 16)
 _TO_REST, _TO_LAND, _LONG_PRESS, _SPARE = 60, 96, 28, 4  # frames
+_MOST_STEPS = 3  # that the longest of those holds gives on a grid
 _LEAST_JUMP = 6  # pixels
 _RUNNING, _JUMPING = 8, 6  # frames a decision. A jump needs finer timing than a walk
 
@@ -90,7 +91,8 @@ def _walk(bench: Bench, state: bytes, response: Response) -> tuple[Controls, str
     votes: Counter[tuple[int, ...]] = Counter()
     for distances in zip(*(far for far, _ in trials.values()), strict=True):
         step = min(filter(None, distances), key=abs, default=None)
-        votes[tuple(hold for hold, it in zip(_HOLDS, distances, strict=True) if it == step)] += 1
+        alike = (hold for hold, it in zip(_HOLDS, distances, strict=True) if it == step)
+        votes[tuple(alike) if len(set(distances) - {0}) <= _MOST_STEPS else ()] += 1
     holds = votes.most_common(1)[0][0]
     if len(holds) < 3:
         return Controls((NONE, *DIRECTIONS, "a", "b"), _RUNNING, 0), (
