@@ -94,6 +94,8 @@ class Archive:
         home = sights[0].cell[0]
         self._trips[home] += 1
         self._fruitless[home] += 1
+        if lost := [row for row, it in enumerate(sights) if it.lost]:
+            sights = sights[: lost[0] + _SETTLED]
         seen, stayed, door = set[Cell](), _SETTLED, sights[0].cell
         for row, sight in enumerate(sights):
             area, node = sight.cell[0], Node(number, row)
@@ -110,10 +112,6 @@ class Archive:
                 if self._reach(sight.cell, Place(node, rank), visit=sight.cell not in seen):
                     self._fruitless[home] = 0
                 seen.add(sight.cell)
-            if sight.lost:
-                sights = sights[: row + _SETTLED]
-                if row + 1 >= len(sights) or not sights[row + 1].lost:
-                    break
         if self.stepwise:
             for row, outcome in outcomes(trip, sights, self._controls):
                 self._learn(outcome, sights[row].flags.bit_count())

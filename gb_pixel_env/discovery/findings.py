@@ -96,7 +96,7 @@ class Findings:
         stayed = int((change(values)[anchors] == 0).sum())
         pairs = scene.evidence(self._walk)
         differ = values[pairs.first] != values[pairs.second]
-        other, same = differ[pairs.worth > 0], ~differ[pairs.worth < 0]
+        other, same = differ[pairs.worth >= 1], ~differ[pairs.worth < 0]
         evidence = (
             f"it stayed put on {stayed} of {anchors.sum()} steps. It told apart {other.sum()} of "
             f"{len(other)} pairs of unlike places, and was equal for {same.sum()} of {len(same)} "

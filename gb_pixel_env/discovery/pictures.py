@@ -12,7 +12,7 @@ from gb_pixel_env.observation import Pixels
 
 ALIKE, UNLIKE, CUT = 0.04, 0.12, 0.3  # shares of a picture that differ
 _OTHER_SHADE = 20  # grey levels
-_MOST_SHIFT = 2  # thumbnail pixels, so 16 on the screen
+_SHIFT, WIDE_SHIFT = 2, 6  # thumbnail pixels, each of which is 8 on the screen
 
 
 def thumbnail(frame: Pixels) -> Pixels:
@@ -21,12 +21,12 @@ def thumbnail(frame: Pixels) -> Pixels:
     return np.asarray((rows[:, ::2] + rows[:, 1::2]) // 4, np.uint8)
 
 
-def difference(first: Pixels, second: Pixels) -> NDArray[Any]:
-    """For each pair, the share that differs at whichever small scroll fits best."""
+def difference(first: Pixels, second: Pixels, shift: int = _SHIFT) -> NDArray[Any]:
+    """For each pair, the share that differs at whichever scroll up to ``shift`` fits best."""
     ours, theirs = first.astype(np.int16), second.astype(np.int16)
     height, width = first.shape[-2:]
     least = np.ones(first.shape[:-2])
-    for down, across in itertools.product(range(-_MOST_SHIFT, _MOST_SHIFT + 1), repeat=2):
+    for down, across in itertools.product(range(-shift, shift + 1), repeat=2):
         here, there = (
             np.s_[..., max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)]
             for y, x in ((down, across), (-down, -across))

@@ -26,7 +26,7 @@ _WEIGHTS = (1, 8, 16, 256)  # a second part counts pixels, tiles, blocks or page
 _LEAST_MOVES, LEAST_SHARE = 12, 0.6
 _LEAP = 4  # times the usual move
 _NEARLY, _NEARLY_IN_A_JUMP = 0.98, 0.85  # of the best score
-_PAGE = 256
+_PAGE, _LEAST_HANDOVERS = 256, 3
 
 
 def pressed(log: Log, controls: Controls, axis: str) -> Values:
@@ -193,9 +193,12 @@ def _sums(target: Axis, first: Sum, usable: Mask) -> Iterator[Sum]:
     """With a second part that moves where the first does not."""
     ((sign, number),) = first.parts
     unexplained = target.way * (change(first(target.log)) * target.way <= 0)
+    just_moved = np.roll((target.way != 0) & (unexplained == 0), 1) & (target.way != 0)
     columns = _shortlist(target, unexplained, usable, _SECOND_PARTS)
     for (its_sign, other), weight in itertools.product(_numbers(target.log, columns), _WEIGHTS):
-        if other.order == "little" and set(other.columns).isdisjoint(number.columns):
+        apart = other.order == "little" and set(other.columns).isdisjoint(number.columns)
+        # A menu's cursor follows the directions too, but never takes over in mid-walk.
+        if apart and (just_moved & (change(other(target.log)) != 0)).sum() >= _LEAST_HANDOVERS:
             yield Sum(((sign, number), (its_sign * weight, other)))
             if weight > 1:
                 yield Sum(((its_sign, other), (sign * weight, number)))

@@ -12,13 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.discovery import memory, pictures
-from gb_pixel_env.discovery.memory import Number, Sum, Values
+from gb_pixel_env.discovery.memory import Mask, Number, Sum, Values
 from gb_pixel_env.discovery.walk import Walk
 
 MOST_BYTES = 4
 _MOST_PAIRS = 2500
-# What it costs to part a pair, in pairs rightly parted. Two rooms can look alike.
-_WALKED, _CAME_BACK, _LOOKS_ALIKE = 3.0, 6.0, 1.5
+# What it costs to part a pair, in pairs rightly parted.
+_WALKED, _CAME_BACK, _SAME_DOOR = 3.0, 6.0, 1.5
+_OTHER_DOOR = 0.003  # two rooms can look alike, so a tie goes to the byte that parts them
+_PERHAPS, _DOUBTFUL = 0.4, 0.08  # the worth of a pair that differs by this share, or more
 
 
 class Pairs(NamedTuple):
@@ -42,7 +44,7 @@ def find_scene(walk: Walk) -> Sum | None:
     worth = pairs.worth.astype(np.float32)
     while len(chosen) < MOST_BYTES and len(columns):
         net = worth @ parts - cost
-        if net[best := int(net.argmax())] <= 0:
+        if net[best := int(net.argmax())] <= _PERHAPS:
             break
         chosen.append(best)
         worth[parts[:, best]] = 0
@@ -72,24 +74,51 @@ def _as_one(columns: list[int]) -> Sum:
 def evidence(walk: Walk) -> Pairs:
     before, after = walk.gaps
     apart, near = walk.difference(before, after), walk.near(before, after)
-    resumed = near & (apart < pictures.UNLIKE)
+    resumed = near & (apart < _DOUBTFUL)
+    doubtful = np.flatnonzero(near & ~resumed)  # a few steps may have scrolled it
+    ends = (walk.log.thumbnails[it[doubtful]] for it in (before, after))
+    apart[doubtful] = pictures.difference(next(ends), next(ends), pictures.WIDE_SHIFT)
     through = apart >= np.where(near, pictures.CUT, pictures.UNLIKE)
     # In by a door and out again: the anchor before the previous break is the same place.
     entered = dict(zip(walk.stretch[after].tolist(), before.tolist(), strict=True))
     left = np.array([entered.get(it, -1) for it in walk.stretch[before].tolist()], int)
     left, back = left[left >= 0], after[left >= 0]
-    returned = walk.near(left, back) & (walk.difference(left, back) < pictures.UNLIKE)
+    returned = walk.near(left, back) & (walk.difference(left, back) < _DOUBTFUL)
     one, other = _in_one_place(walk)
+    again = _arriving_again(walk, before[through], after[through])
     unlike = walk.difference(one, other)
+    alike, same_door = unlike < pictures.ALIKE, _by_one_door(walk, after[~resumed], one, other)
     kinds = (
         (before, after, through, 1.0),
         (before, after, resumed, -_CAME_BACK),
         (left, back, returned, -_CAME_BACK),
+        (*again, np.ones(len(again[0]), bool), -_SAME_DOOR),
         (one, other, unlike >= pictures.UNLIKE, 1.0),
-        (one, other, unlike < pictures.ALIKE, -_LOOKS_ALIKE),
+        (one, other, (unlike >= _DOUBTFUL) & (unlike < pictures.UNLIKE), _PERHAPS),
+        (before, after, ~through & (apart >= _DOUBTFUL), _PERHAPS),
+        (one, other, alike & same_door, -_SAME_DOOR),
+        (one, other, alike & ~same_door, _OTHER_DOOR),
     )
     found = [(a[its], b[its], np.full(its.sum(), worth)) for a, b, its, worth in kinds]
     return Pairs(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _by_one_door(walk: Walk, arrivals: Values, one: Values, other: Values) -> Mask:
+    """Whether two rows' places were entered from the same spot, or both never left the start."""
+    arrived = walk.log.latest(np.isin(np.arange(len(walk.log)), arrivals))
+    ours, theirs = (np.where(arrived[it] < 0, -1, walk.last_anchor[arrived[it]]) for it in (one, other))
+    alike = walk.near(ours, theirs) & (walk.difference(ours, theirs) < pictures.UNLIKE)
+    return np.asarray(np.where((ours < 0) | (theirs < 0), ours == theirs, alike))
+
+
+def _arriving_again(walk: Walk, before: Values, after: Values) -> tuple[Values, Values]:
+    """Pairs of arrivals that look alike at both ends: one door, or one way to die."""
+    order = np.lexsort((walk.places[before] // (2 * walk.strides)).T)
+    alike = np.ones(max(len(order) - 1, 0), bool)
+    for rows in (before[order], after[order]):
+        alike &= walk.near(rows[:-1], rows[1:])
+        alike &= walk.difference(rows[:-1], rows[1:]) < _DOUBTFUL
+    return after[order][:-1][alike], after[order][1:][alike]
 
 
 def _in_one_place(walk: Walk) -> tuple[Values, Values]:

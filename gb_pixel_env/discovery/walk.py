@@ -15,6 +15,7 @@ from gb_pixel_env.discovery.position import AXES, change, is_side_on, pressed
 from gb_pixel_env.discovery.trips import Log
 
 _LEAP = 3  # strides. A move that is longer is a jump to another place
+_BREAK = 0.2  # of the picture, changed by one action
 _FALL = 3  # times as far again, for a fall
 
 
@@ -38,10 +39,11 @@ class Walk:
         self.strides = np.array([it or max(*usual, 1) for it in usual])
         self._reach = _LEAP * self.strides * (1, _FALL if side_on else 1)
         self.leaps = (np.abs(moves) > self._reach).any(axis=1)
-        broken = self.leaps | (log.stirs > pictures.CUT)
+        broken = self.leaps | (log.stirs > _BREAK)
         self.moved: Mask = (onward > 0).any(axis=1) & ~self.leaps
         after_a_break = np.roll(broken, 1)
-        self.anchors: Mask = self.moved & ~broken & np.roll(self.moved & ~broken, 1)
+        smooth = self.moved & ~broken  # and memory may be through a door before the picture is
+        self.anchors: Mask = smooth & np.roll(smooth, 1) & ~np.roll(broken, -1)
         self.stretch = log.latest(after_a_break)
 
     def near(self, first: NDArray[Any], second: NDArray[Any]) -> Mask:
