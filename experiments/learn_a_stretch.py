@@ -51,7 +51,7 @@ until = { above = "outside.npz" }
 def train_triggers(folder: Path, quick: bool) -> Path:
     """A copy of Thicket's folder, with the waypoints and the new goal added."""
     corpus, out = folder / "opening", folder / "thicket-wakes"
-    decisions, steps = (1200, 70) if quick else (15_000, 400)
+    decisions, steps = (2400, 140) if quick else (15_000, 400)
     api.collect(budget=80, stray=0.1, decisions=decisions, out=corpus)
     shutil.copytree(THICKET, out, dirs_exist_ok=True)
     with (out / "goals.toml").open("a") as goals:

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+import gc
 from typing import Any
 
 import gymnasium as gym
 
-from gb_pixel_env.env import GBPixelEnv, States
-from gb_pixel_env.evaluation import Grader
-from gb_pixel_env.files import PathLike
-from gb_pixel_env.wrappers import GoalObservation, Goals
+# Loading pydantic and PyBoy makes many objects and little garbage. Collections along the way would
+# take about a tenth of the first gym.make.
+_was_collecting = gc.isenabled()
+gc.disable()
+try:
+    from gb_pixel_env.env import GBPixelEnv, States
+    from gb_pixel_env.evaluation import Grader
+    from gb_pixel_env.files import PathLike
+    from gb_pixel_env.wrappers import GoalObservation, Goals
+finally:
+    if _was_collecting:
+        gc.enable()
 
 
 def make_env(

@@ -106,7 +106,9 @@ def evidence(walk: Walk) -> Pairs:
 def _by_one_door(walk: Walk, arrivals: Values, one: Values, other: Values) -> Mask:
     """Whether two rows' places were entered from the same spot, or both never left the start."""
     arrived = walk.log.latest(np.isin(np.arange(len(walk.log)), arrivals))
-    ours, theirs = (np.where(arrived[it] < 0, -1, walk.last_anchor[arrived[it]]) for it in (one, other))
+    ours, theirs = (
+        np.where(arrived[it] < 0, -1, walk.last_anchor[arrived[it]]) for it in (one, other)
+    )
     alike = walk.near(ours, theirs) & (walk.difference(ours, theirs) < pictures.UNLIKE)
     return np.asarray(np.where((ours < 0) | (theirs < 0), ours == theirs, alike))
 
