@@ -18,6 +18,7 @@ from gb_pixel_env.teaching import Teacher
 ROOT = Path(__file__).parent.parent
 THICKET = catalogue.built_in()["thicket"].profile.parent
 ROM = THICKET / "thicket.gb"
+SKERRY_ROM = THICKET.with_name("skerry") / "skerry.gb"
 UP, DOWN, LEFT, RIGHT, A, B = range(6)
 LOFT, HOME, VILLAGE, LODGE, MEADOW, TOWN, SHOP, CLINIC, LANE = range(9)
 SOUTH_GATE, FOREST, NORTH_GATE, HILLTOP, COTTAGE, INN = range(9, 15)
@@ -116,6 +117,15 @@ def cartridge(code=b"", *, kind=0, size=0, ram=0):
     data[0x147:0x14A] = kind, size, ram
     data[0x14D] = (-sum(data[0x134:0x14D]) - 25) & 0xFF
     return bytes(data)
+
+
+def unknown_copy(rom, path):
+    """The same game under another hash, which no built-in profile knows."""
+    data = bytearray(rom.read_bytes())
+    data[0x142] ^= 0x41  # in the title
+    data[0x14D] = (-sum(data[0x134:0x14D]) - 25) & 0xFF
+    path.write_bytes(data)
+    return path
 
 
 def extension(path, text):

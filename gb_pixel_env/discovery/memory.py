@@ -102,8 +102,10 @@ class Number(NamedTuple):
         return (BANKED if self.bank else WORK_RAM) + self.column % BANK_BYTES
 
     def __call__(self, rows: Rows) -> Values:
-        weights = 256 ** np.arange(self.bytes)[:: 1 if self.order == "little" else -1]
-        values: Values = rows.take(self.columns) @ weights
+        highest, *rest = rows.take(self.columns).T[:: -1 if self.order == "little" else 1]
+        values: Values = highest.astype(np.int64)
+        for byte in rest:
+            values = values << 8 | byte
         half = 1 << 8 * self.bytes - 1
         return (values ^ half) - half if self.signed else values
 

@@ -7,19 +7,19 @@ number holds it, a sum of two may.
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.controls import Controls
+from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.discovery import memory
 from gb_pixel_env.discovery.memory import Mask, Number, Reading, Sum, Values, wrapped
 from gb_pixel_env.discovery.trips import Log
 
 AXES = {"x": ("left", "right"), "y": ("up", "down")}
+_PLAIN = {NONE, *AXES["x"], *AXES["y"]}
 _SAMPLE = 15_000  # rows
 _SHORTLIST, _FIRST_PARTS, _SECOND_PARTS = 40, 6, 5
 _WEIGHTS = (1, 8, 16, 256)  # a second part counts pixels, tiles, blocks or pages
@@ -61,7 +61,8 @@ class Axis:
     """Which way the player should have gone on each row of a log.
 
     Attributes:
-        way: -1 or 1 where it should move, if nothing is in the way.
+        aim: -1 or 1 where it may move.
+        way: Of those, the rows on which it should, if nothing is in the way.
         still: Where it should not.
     """
 
@@ -72,17 +73,24 @@ class Axis:
             self.sprite = _sprite(log, "x", np.sign(change(x(log))) if x else 0 * log.actions, "y")
             calm = (log.actions >= 0) & (log.stirs < 0.3)
             self.way, self.still = np.sign(self.sprite) * calm, (self.sprite == 0) & calm
+            self.aim = self.way
             return
-        way = pressed(log, controls, axis)
+        way = self.aim = pressed(log, controls, axis)
         # On a run's first decision the facing changes too, and a sliding player has yet to turn.
         steady = (way == np.roll(way, 1)) & (log.actions >= 0) & (np.roll(log.actions, 1) >= 0)
-        self.way, self.still = way * steady, (way == 0) & steady
+        # Any other button may dash, crouch or attack, which moves the player too.
+        plain = np.array([*(it in _PLAIN for it in controls.actions), False])[log.actions]
+        self.way, self.still = way * steady, (way == 0) & steady & plain & np.roll(plain, 1)
         self.sprite = _sprite(log, axis, self.way, axis)
 
     def fit(self, values: Values) -> Fit:
-        moves = change(values)
+        return self.fit_moves(change(values))
+
+    def fit_moves(self, moves: Values, bar: float = 0) -> Fit:
+        """It may give up on moves that cannot score over ``bar``."""
         onward = moves * self.way
-        if not (agree := onward > 0).any():
+        agree = onward > 0
+        if np.count_nonzero(agree) * 1.25 - np.count_nonzero(onward < 0) <= bar:
             return Fit(0, 0, 0)
         usual = np.median(onward[agree])
         right = agree & (onward <= _LEAP * usual)
@@ -140,8 +148,8 @@ def _best(target: Axis, usable: Mask, beside: Number | None) -> Sum | None:
     best = min(rivals, key=lambda it: _distance(it.parts[0][1], beside))
     fit, bar = singles[best], top * (2 - nearly) + 3
     for first in _one_for_each_address(ranked)[:_FIRST_PARTS]:
-        for both in _sums(target, first, usable):
-            if (its := target.fit(both(log))).score > bar:
+        for both, moves in _sums(target, first, usable):
+            if (its := target.fit_moves(moves, bar)).score > bar:
                 best, fit, bar = both, its, its.score
     return best if fit.holds and len(np.unique(best(log))) > 2 else None
 
@@ -189,19 +197,28 @@ def _distance(number: Number, beside: Number | None) -> float:
     return 0 if beside is None else min(abs(number.column - beside.column), 64)
 
 
-def _sums(target: Axis, first: Sum, usable: Mask) -> Iterator[Sum]:
-    """With a second part that moves where the first does not."""
+def _sums(target: Axis, first: Sum, usable: Mask) -> Iterator[tuple[Sum, Values]]:
+    """With a second part that moves where the first does not. Each comes with its moves."""
     ((sign, number),) = first.parts
-    unexplained = target.way * (change(first(target.log)) * target.way <= 0)
+    ours = change(first(target.log))
+    unexplained = target.way * (ours * target.way <= 0)
     just_moved = np.roll((target.way != 0) & (unexplained == 0), 1) & (target.way != 0)
     columns = _shortlist(target, unexplained, usable, _SECOND_PARTS)
-    for (its_sign, other), weight in itertools.product(_numbers(target.log, columns), _WEIGHTS):
-        apart = other.order == "little" and set(other.columns).isdisjoint(number.columns)
+    for its_sign, other in _numbers(target.log, columns):
+        if other.order != "little" or not set(other.columns).isdisjoint(number.columns):
+            continue
+        theirs = its_sign * change(other(target.log))
         # A menu's cursor follows the directions too, but never takes over in mid-walk.
-        if apart and (just_moved & (change(other(target.log)) != 0)).sum() >= _LEAST_HANDOVERS:
-            yield Sum(((sign, number), (its_sign * weight, other)))
+        if np.count_nonzero(theirs[just_moved]) < _LEAST_HANDOVERS:
+            continue
+        # A timer does, while the player is stunned, but it runs whatever is pressed.
+        by_itself = (theirs != 0) & (ours == 0) & (target.log.actions >= 0)
+        if (theirs * target.aim > 0)[by_itself].sum() < LEAST_SHARE * by_itself.sum():
+            continue
+        for weight in _WEIGHTS:
+            yield Sum(((sign, number), (its_sign * weight, other))), ours + weight * theirs
             if weight > 1:
-                yield Sum(((its_sign, other), (sign * weight, number)))
+                yield Sum(((its_sign, other), (sign * weight, number))), theirs + weight * ours
 
 
 def _copy_of_the_sprites(log: Log) -> Mask:

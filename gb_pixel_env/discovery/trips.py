@@ -159,7 +159,7 @@ class Log:
 
     def take(self, columns: Columns) -> Bytes:
         self.keep(columns)
-        return np.stack([self._columns[it] for it in columns], axis=1)
+        return np.stack([self._columns[it] for it in columns]).T
 
     def keep(self, columns: Columns) -> None:
         """Gather columns that will be asked for one by one, which is much quicker in one go."""

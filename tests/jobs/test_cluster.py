@@ -111,6 +111,21 @@ def test_a_corpus_does_too_and_the_nodes_need_none_of_the_games_files(nodes, tmp
     assert Corpus(tmp_path / "ray").sha256 == Corpus(tmp_path / "local").sha256
 
 
+def test_exploring_does_too(nodes, tmp_path):
+    flags = ["explore", "thicket", "--decisions", 600, "--out"]
+
+    command = nodes.gbpixel(*flags, tmp_path / "ray")
+    gbpixel(*flags, tmp_path / "local")
+    errors = command.communicate()[1]
+
+    assert (command.returncode, errors) == (0, "")
+    ray, local = (
+        [it.read_bytes() for it in sorted(tmp_path.glob(f"{where}/archive/trip-*"))]
+        for where in ("ray", "local")
+    )
+    assert len(ray) > 3 and ray == local
+
+
 def test_a_wrong_token_gets_a_message(nodes, tmp_path):
     command = nodes.gbpixel("run", "--out", tmp_path, RAY_AUTH_TOKEN=secrets.token_hex(32))
 

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from helpers import ROM, SKERRY_ROM, gbpixel, unknown_copy, write
+
+
+def test_each_word_gives_a_full_size_screen_and_the_labels_at_that_moment(tmp_path):
+    code, result, _ = gbpixel("look", "--press", "20 down:24 up:24", "--out", tmp_path)
+
+    first, below, back = (it["y"] for it in result["labels"])
+    assert (code, below, back) == (0, first + 1, first)
+    screens = [np.array(Image.open(it)) for it in result["pictures"]]
+    assert screens[0].shape == (144, 160, 3) and (screens[0] != screens[1]).any()
+
+
+def test_a_bare_rom_is_pressed_from_power_on_and_shown_in_colour(tmp_path):
+    rom = unknown_copy(SKERRY_ROM, tmp_path / "mine.gb")
+
+    _, result, _ = gbpixel("look", rom, "--press", "300 start:90", "--out", tmp_path / "out")
+
+    title, play = (np.array(Image.open(it)) for it in result["pictures"])
+    assert result["labels"] == [{}, {}] and (title != play).any()
+    assert (play[..., 0] != play[..., 2]).any()
+
+
+def test_a_demonstration_comes_first_and_a_second_look_replaces_the_pictures(tmp_path):
+    demo = write(tmp_path / "a.demo", "200 start:120 go down:24")
+    _, plain, _ = gbpixel("look", ROM, "--press", "1 1 1 1 1 1", "--out", tmp_path / "out")
+
+    _, result, _ = gbpixel("look", ROM, "--demo", demo, "--out", tmp_path / "out")
+
+    assert result["labels"][-1]["y"] == plain["labels"][-1]["y"] + 1
+    assert len(list(tmp_path.glob("out/screen-*"))) == len(result["pictures"]) == 3
+
+
+@pytest.mark.parametrize(
+    ("words", "told"), [("rihgt+40", "right"), ("1 " * 201, "at most 200"), ("a:99999*9", "216,000")]
+)
+def test_bad_words_get_one_message_and_no_folder(words, told, tmp_path):
+    code, _, errors = gbpixel("look", "--press", words, "--out", tmp_path / "out")
+
+    assert (code, errors.count("\n")) == (2, 1) and told in errors
+    assert not (tmp_path / "out").exists()
