@@ -30,6 +30,7 @@ _SPENT = 0.02  # what a cell with no untried step is still worth, in untried ste
 _FLAG_MISSED, _MOST_MISSED = 0.3, 3  # each flag that a way lacks makes it this much less worth it
 _CANDIDATES = 150
 _DOUBTED, _DOUBTED_EVENTS = 0.01, 0.08  # of the steps that led nowhere, on each trip
+_DOOMED = 6  # rows before a life is lost, which are no place to go back to
 _SETTLED = 3  # rows in an area, after which the door is behind
 
 
@@ -96,6 +97,8 @@ class Archive:
         self._fruitless[home] += 1
         if lost := [row for row, it in enumerate(sights) if it.lost]:
             sights = sights[: lost[0] + _SETTLED]
+        deaths = np.flatnonzero(np.diff([it.lives for it in sights]) < 0).tolist()
+        doomed = {row - early for row in deaths for early in range(_DOOMED)}
         seen, stayed, door = set[Cell](), _SETTLED, sights[0].cell
         for row, sight in enumerate(sights):
             area, node = sight.cell[0], Node(number, row)
@@ -109,6 +112,8 @@ class Archive:
                 door = sight.cell if sight.free or area != door[0] else door
                 self._arrive(area, Place(node, (sight.free, 0, rank[2])))
             if (sight.free or area not in self.areas) and not sight.lost and stayed > 1:
+                if row in doomed:
+                    continue
                 if self._reach(sight.cell, Place(node, rank), visit=sight.cell not in seen):
                     self._fruitless[home] = 0
                 seen.add(sight.cell)

@@ -87,7 +87,7 @@ class Findings:
         evidence = f"it followed {what} in {fit.right} of its {fit.right + fit.wrong} changes"
         if (pace := target.per_pixel(values)) and (pixels := round(1 / pace)):
             evidence += f". One unit is about {pixels} pixel{'s' * (pixels > 1)}"
-        self._judge(axis, axis, fit.right > fit.wrong, self._sum(axis, label), evidence)
+        self._judge(axis, axis, fit.right >= fit.wrong, self._sum(axis, label), evidence)
 
     def _scene(self) -> None:
         if not isinstance(label := self.lens.scene, Sum):
@@ -139,7 +139,7 @@ class Findings:
         self.lens = replace(self.lens, flags=tuple(kept))
 
     def _lives(self) -> None:
-        fresh, anchors = self._fresh, self._walk.anchors
+        fresh, anchors = self._fresh, self._walk.walks_on
         if isinstance(lives := self.lens.lives, Sum):
             moves = change(lives(fresh)) * (fresh.actions >= 0)
             deaths, walking = int((moves == -1).sum()), np.count_nonzero(moves[anchors])

@@ -12,7 +12,8 @@ from gb_pixel_env.observation import Pixels
 
 ALIKE, UNLIKE, CUT = 0.04, 0.12, 0.3  # shares of a picture that differ
 _OTHER_SHADE = 20  # grey levels
-_SHIFT, WIDE_SHIFT = 2, 6  # thumbnail pixels, each of which is 8 on the screen
+SCALE = 8  # the screen's pixels to one of a thumbnail's
+_SHIFT, WIDE_SHIFT = 2, 6  # thumbnail pixels
 
 
 def thumbnail(frame: Pixels) -> Pixels:
@@ -24,16 +25,21 @@ def thumbnail(frame: Pixels) -> Pixels:
 def difference(first: Pixels, second: Pixels, shift: int = _SHIFT) -> NDArray[Any]:
     """For each pair, the share that differs at whichever scroll up to ``shift`` fits best."""
     ours, theirs = first.astype(np.int16), second.astype(np.int16)
-    height, width = first.shape[-2:]
     least = np.ones(first.shape[:-2])
     for down, across in itertools.product(range(-shift, shift + 1), repeat=2):
-        here, there = (
-            np.s_[..., max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)]
-            for y, x in ((down, across), (-down, -across))
-        )
-        differs = np.abs(ours[here] - theirs[there]) > _OTHER_SHADE
-        least = np.minimum(least, differs.mean(axis=(-2, -1)))
+        here, there = overlap(ours, theirs, down, across)
+        least = np.minimum(least, (np.abs(here - there) > _OTHER_SHADE).mean(axis=(-2, -1)))
     return least
+
+
+def overlap(first: Any, second: Any, down: int, across: int) -> tuple[Any, Any]:
+    """What both show, if the view has moved that far from the first to the second."""
+    height, width = first.shape[-2:]
+    here, there = (
+        np.s_[..., max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)]
+        for y, x in ((down, across), (-down, -across))
+    )
+    return first[here], second[there]
 
 
 def is_blank(thumbnails: Pixels) -> NDArray[np.bool_]:

@@ -90,16 +90,18 @@ class Axis:
         """It may give up on moves that cannot score over ``bar``."""
         onward = moves * self.way
         agree = onward > 0
-        if np.count_nonzero(agree) * 1.25 - np.count_nonzero(onward < 0) <= bar:
-            return Fit(0, 0, 0)
+        right, wrong = np.count_nonzero(agree), np.count_nonzero(onward < 0)
+        if right * 1.25 - wrong <= bar:
+            return Fit(right, wrong, 0)
         usual = np.median(onward[agree])
-        right = agree & (onward <= _LEAP * usual)
-        wrong = ((onward != 0) & ~right).sum() + (self.still & (moves != 0)).sum()
+        good = agree & (onward <= _LEAP * usual)
+        right = np.count_nonzero(good)
+        wrong = np.count_nonzero((onward != 0) & ~good) + np.count_nonzero(moves[self.still])
         # Among numbers that all go the right way, the true one keeps pace with the sprite.
-        seen = right & (self.sprite * self.way > 0)
+        seen = good & (self.sprite * self.way > 0)
         pace = np.abs(moves[seen] / self.sprite[seen])
         even = (np.abs(pace / np.median(pace) - 1) < 0.35).sum() if seen.any() else 0
-        return Fit(int(right.sum()), int(wrong), float(right.sum() - wrong + even / 4))
+        return Fit(right, wrong, float(right - wrong + even / 4))
 
     def per_pixel(self, values: Values) -> float | None:
         moves = change(values)

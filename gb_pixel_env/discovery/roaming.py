@@ -34,7 +34,7 @@ class Wanderer:
         self._controls, self._rng = controls, rng
         self._index = {name: i for i, name in enumerate(controls.actions)}
         self._cell: Cell | None = None
-        self.idle = self._left = self._last = 0
+        self.idle = self._quiet = self._left = self._last = 0
         lean = str(rng.choice(DIRECTIONS[2:] if is_side_on(controls) else DIRECTIONS))
         self._weights = np.array([self._weight(it.split("&"), lean) for it in controls.actions])
 
@@ -46,7 +46,7 @@ class Wanderer:
 
     def choose(self, sight: Sight, *, stirred: bool) -> int | None:
         self.idle = self.idle + 1 if sight.cell == self._cell else 0
-        self._cell = sight.cell
+        self._cell, self._quiet = sight.cell, 0 if stirred or not self.idle else self._quiet + 1
         action = self._act(sight, stirred=stirred)
         self._last = action or 0
         return action
@@ -70,7 +70,7 @@ class Wanderer:
         elif self._rng.random() < _READ_ON:
             name = "a"
         else:
-            rare = ("start", "start") if self.idle > _LONG_STUCK else ()
+            rare = ("start", "start") if self._quiet > _LONG_STUCK else ()
             name = str(self._rng.choice([*DIRECTIONS, "b", *rare]))
         return self._index.get(name, int(self._rng.integers(len(self._index))))
 

@@ -20,6 +20,8 @@ _MOST_PAIRS = 2500
 # What it costs to part a pair, in pairs rightly parted.
 _WALKED, _CAME_BACK, _SAME_DOOR = 3.0, 6.0, 1.5
 _OTHER_DOOR = 0.003  # two rooms can look alike, so a tie goes to the byte that parts them
+_LARGE, _ELSEWHERE = 0.05, 0.3  # they only break ties: the second is shared among all its pairs
+_LASTING = 8  # rows
 _PERHAPS, _DOUBTFUL = 0.4, 0.08  # the worth of a pair that differs by this share, or more
 
 
@@ -35,14 +37,21 @@ def find_scene(walk: Walk) -> Sum | None:
     log, pairs = walk.log, evidence(walk)
     if not (pairs.worth > 0).any():
         return None
-    walking = log.tally(walk.anchors * 1.0)
-    columns = np.flatnonzero(memory.IS_RAM & (log.changes > 0) & (walking <= len(walk.gaps[0]) / 4))
-    parts = log.at(pairs.first, columns) != log.at(pairs.second, columns)
-    # Of bytes that part the same pairs, the one that changes least is steadiest in doors and menus.
-    cost = _WALKED * walking[columns] + 0.5 * log.changes[columns] / log.changes[columns].max()
+    restless = log.tally(walk.calm * 1.0)
+    columns = np.flatnonzero(
+        memory.IS_RAM & (log.changes > 0) & (restless <= len(walk.gaps[0]) / 4)
+    )
+    if not len(columns):
+        return None
+    values = log.at(pairs.first, columns), log.at(pairs.second, columns)
+    parts = values[0] != values[1]
+    # Of bytes that part the same pairs, the one that changes least is steadiest in doors and menus,
+    # and one that stays small is more likely to be a scene's number than a leftover.
+    cost = _WALKED * restless[columns] + 0.5 * log.changes[columns] / log.changes[columns].max()
+    cost += _LARGE * np.max(values, axis=(0, 1)) / 255
     chosen: list[int] = []
     worth = pairs.worth.astype(np.float32)
-    while len(chosen) < MOST_BYTES and len(columns):
+    while len(chosen) < MOST_BYTES:
         net = worth @ parts - cost
         if net[best := int(net.argmax())] <= _PERHAPS:
             break
@@ -52,7 +61,7 @@ def find_scene(walk: Walk) -> Sum | None:
         return None
     # The rest of a pointer costs nothing now, and will tell apart scenes that are yet to be met.
     harmless = (np.minimum(worth, 0) @ parts == 0) & (
-        walking[columns] <= walking[columns[chosen[0]]]
+        restless[columns] <= restless[columns[chosen[0]]]
     )
     useful = harmless & (log.changes[columns] <= 1.2 * log.changes[columns[chosen[0]]])
     first = int(columns[chosen[0]])
@@ -88,7 +97,9 @@ def evidence(walk: Walk) -> Pairs:
     again = _arriving_again(walk, before[through], after[through])
     unlike = walk.difference(one, other)
     alike, same_door = unlike < pictures.ALIKE, _by_one_door(walk, after[~resumed], one, other)
+    last, away = _with_no_player(walk, before[resumed])
     kinds = (
+        (last, away, np.ones(len(away), bool), _ELSEWHERE / max(len(away), 1)),
         (before, after, through, 1.0),
         (before, after, resumed, -_CAME_BACK),
         (left, back, returned, -_CAME_BACK),
@@ -101,6 +112,17 @@ def evidence(walk: Walk) -> Pairs:
     )
     found = [(a[its], b[its], np.full(its.sum(), worth)) for a, b, its, worth in kinds]
     return Pairs(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _with_no_player(walk: Walk, resumed: Values) -> tuple[Values, Values]:
+    """The last anchor, and a row of a screen that play did not resume from, such as the title."""
+    log, rows = walk.log, np.arange(0, len(walk.log), _LASTING)
+    rows = rows[(walk.last_anchor[rows] >= 0) & ~np.isin(walk.last_anchor[rows], resumed)]
+    rows = rows[~walk.moved[rows] & ~pictures.is_blank(log.thumbnails[rows])]
+    rows = rows[walk.stretch[rows] != walk.stretch[walk.last_anchor[rows]]]
+    rows = np.random.default_rng(0).permutation(rows)[: _MOST_PAIRS // 5]
+    rows = rows[walk.difference(walk.last_anchor[rows], rows) >= pictures.CUT]
+    return walk.last_anchor[rows], rows
 
 
 def _by_one_door(walk: Walk, arrivals: Values, one: Values, other: Values) -> Mask:

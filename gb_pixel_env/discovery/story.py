@@ -138,7 +138,8 @@ def find_flags(walk: Walk, scenes: Values) -> tuple[Flag, ...]:
 def find_lives(walk: Walk) -> Sum | None:
     """A small number that is one less each time that the player is put back somewhere."""
     log, (before, after) = walk.log, walk.gaps
-    walking = log.tally(walk.anchors * 1.0)
+    # The blow itself may land in mid-walk, but then the walk goes no further.
+    walking = log.tally(walk.walks_on * 1.0)
     start = log.trips[0].first
     columns = np.flatnonzero(
         memory.IS_RAM & (log.changes > 0) & (start > 1) & (start <= _MOST_LIVES)

@@ -27,6 +27,7 @@ _OVERTIME = 2  # times as long again, to see a talk or a battle out
 _SAVED_EVERY = 50  # decisions. A save costs about 15, and the rest of a way is played again
 _MOURNED = 0.8  # of the trips, which end when a life is lost. The rest see what follows
 _AFTER_THE_END = 3  # decisions
+_FROZEN = 25  # decisions of one blank screen, or twice as many of any other, which end a trip
 
 
 class Plan(NamedTuple):
@@ -66,6 +67,7 @@ class _TripDriver(Driver):
         self._reader = MemoryReader(game.emulator, colour=game.rom.colour)
         self._way, self._unsaved = deque(plan.way.actions), len(plan.way.actions)
         self._sights: list[Sight] = []
+        self._frozen = 0  # decisions since the picture last changed
         self.rows: list[Now] = []
         self.actions = bytearray()
         self.starts: dict[int, Start] = {}
@@ -76,6 +78,7 @@ class _TripDriver(Driver):
         labels = {name: info["labels"][name] for name in self._names}
         now = Now(self._reader.read(), labels, pictures.thumbnail(observation[-1])[None])
         stirred = bool(self.rows) and _stirred(self.rows[-1], now)
+        self._frozen = self._frozen + 1 if self.rows and _same(self.rows[-1], now) else 0
         self.rows.append(now)
         self._sights += self._plan.lens.look(now)
         if self._unsaved >= _SAVED_EVERY and not self._plan.goal:
@@ -92,10 +95,16 @@ class _TripDriver(Driver):
         plan, sights, done = self._plan, self._sights, len(self.actions)
         if plan.goal:
             return done >= plan.decisions or sights[-1].cell[0] == plan.goal[1]
+        if self._frozen > _FROZEN * (1 if pictures.is_blank(self.rows[-1].thumbnails)[0] else 2):
+            return True
         if done >= plan.decisions:
             return sights[-1].free or done >= plan.decisions * (1 + _OVERTIME)
         earlier = sights[max(done - _AFTER_THE_END, 0)]
         return done > 0 and (earlier.lost or (self._mourns and earlier.lives < sights[0].lives))
+
+
+def _same(before: Now, now: Now) -> bool:
+    return np.array_equal(before.thumbnails, now.thumbnails)
 
 
 def _stirred(before: Now, now: Now) -> bool:

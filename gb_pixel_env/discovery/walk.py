@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery import pictures
-from gb_pixel_env.discovery.memory import Mask, Reading, Values
+from gb_pixel_env.discovery.memory import SCROLL_X, SCROLL_Y, Mask, Reading, Values, wrapped
 from gb_pixel_env.discovery.position import AXES, change, is_side_on, pressed
 from gb_pixel_env.discovery.trips import Log
 
 _LEAP = 3  # strides. A move that is longer is a jump to another place
+_MOST_SCROLL = 10  # thumbnail pixels
 _BREAK = 0.2  # of the picture, changed by one action
+_AHEAD, _BEHIND = 8, 3  # rows by which memory may be through a door before the picture, or after
 _FALL = 3  # times as far again, for a fall
 
 
@@ -25,6 +27,7 @@ class Walk:
         strides: The usual move of one decision, along x and y.
         moved: The rows on which a direction moved the player.
         anchors: Of those, the ones in mid-walk, when every label has surely settled.
+        calm: The rows that are far from any break, on which no scene ends and no life is lost.
         stretch: For each row, a number that lasts until the player leaps or the picture cuts.
     """
 
@@ -45,12 +48,34 @@ class Walk:
         smooth = self.moved & ~broken  # and memory may be through a door before the picture is
         self.anchors: Mask = smooth & np.roll(smooth, 1) & ~np.roll(broken, -1)
         self.stretch = log.latest(after_a_break)
+        unsure = broken | pictures.is_blank(log.thumbnails) | (log.actions < 0)
+        self.calm: Mask = ~np.any([np.roll(unsure, it) for it in range(-_AHEAD, _BEHIND + 1)], 0)
 
     def near(self, first: NDArray[Any], second: NDArray[Any]) -> Mask:
         return np.asarray((np.abs(self.places[first] - self.places[second]) <= self._reach).all(1))
 
     def difference(self, first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
-        return pictures.difference(self.log.thumbnails[first], self.log.thumbnails[second])
+        """With the pictures as they are, or lined up by the console's scroll if that is better."""
+        ours, theirs = self.log.thumbnails[first], self.log.thumbnails[second]
+        apart = pictures.difference(ours, theirs)
+        scroll = self.log.take([SCROLL_Y, SCROLL_X])
+        shifts = np.rint(wrapped(scroll[second] - scroll[first]) / pictures.SCALE).astype(int)
+        scrolled = np.abs(shifts).max(axis=1, initial=0)
+        doubtful = (apart >= pictures.ALIKE) & (scrolled > 1) & (scrolled <= _MOST_SCROLL)
+        for shift in np.unique(shifts[doubtful], axis=0):
+            its = doubtful & (shifts == shift).all(axis=1)
+            lined_up = pictures.overlap(ours[its], theirs[its], *shift)
+            apart[its] = np.minimum(apart[its], pictures.difference(*lined_up, shift=1))
+        return apart
+
+    @functools.cached_property
+    def walks_on(self) -> Mask:
+        """The anchors that are followed by several more, in the same trip and with no break."""
+        rows = np.flatnonzero(self.anchors)
+        rows, later = rows[:-_BEHIND], rows[_BEHIND:]
+        trips = self.log.offsets.searchsorted([rows, later], "right")
+        unbroken = (self.stretch[rows] == self.stretch[later]) & (trips[0] == trips[1])
+        return np.isin(np.arange(len(self.log)), rows[unbroken])
 
     @functools.cached_property
     def last_anchor(self) -> Values:
