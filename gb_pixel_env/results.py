@@ -92,7 +92,7 @@ class ExploreResult(Result):
     Attributes:
         profile: The path of the profile.
         scenes: For each, nearest first: the paths of its ``demo`` and ``picture``, its ``map``,
-            the ``frames`` that the way takes after the start, and the command to ``teach`` it.
+            the ``frames`` that the way takes after the start, and the command to ``look`` at it.
         report: The path of the HTML report.
         in_play: What the directions move after ``start``: ``"player"``, ``"cursor"`` or
             ``"nothing"``.

@@ -282,7 +282,7 @@ class Expedition:
                 scenes.append({
                     "demo": str(demo), "picture": str(picture), AREA: area,
                     "frames": frames_in(shown.presses),
-                    "teach": shlex.join(["gbpixel", "teach", str(profile), "--demo", str(demo)]),
+                    "look": shlex.join(["gbpixel", "look", str(profile), "--demo", str(demo)]),
                 })  # fmt: skip
         return scenes
 

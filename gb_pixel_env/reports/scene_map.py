@@ -75,13 +75,13 @@ def _card(number: int, scene: Report, source: str, doors: Sequence[Report]) -> s
         if it["from"] == number
     ]
     seconds = scene["frames"] / FRAMES_A_SECOND
-    teach = f"<p>To teach the way here: <code>{escape(scene['teach'])}</code></p>"
+    look = f"<p>To see the way here: <code>{escape(scene['look'])}</code></p>"
     return (
         f'<section id="scene-{number}"><img alt="{title}" src="{source}" width="{2 * _WIDTH}" '
         f'height="{2 * _HEIGHT}"><div><h3>{title}</h3>'
         f"<p><code>{escape(scene['demo'])}</code> gets here in {seconds:.0f} s of play.</p>"
         f"<p>Doors: {', '.join(ways) or 'none were found'}.</p>"
-        f"{teach if scene['frames'] else '<p>The game starts here.</p>'}</div></section>"
+        f"{look if scene['frames'] else '<p>The game starts here.</p>'}</div></section>"
     )
 
 

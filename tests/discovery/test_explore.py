@@ -12,7 +12,6 @@ import pytest
 from PIL import Image
 from pyboy import PyBoy
 
-from gb_pixel_env import cli
 from gb_pixel_env.demos.demo_file import read_demo
 from gb_pixel_env.emulators import load_rom
 from gb_pixel_env.games.labels import LabelReader
@@ -93,16 +92,17 @@ def test_each_label_has_its_evidence_beside_it_and_the_rest_are_said_to_be_missi
     assert "# Not found: lives, since" in text and "lives" in explored[1]["not_found"]
 
 
-def test_the_report_has_each_scene_its_doors_and_its_command_and_keeps_a_name_as_text(explored):
+def test_the_report_has_each_scene_its_doors_and_its_command_and_keeps_a_name_as_text(
+    explored, tmp_path
+):
     result = explored[1]
     page = Path(result["report"]).read_text()
 
     assert page.count("<section ") == len(result["scenes"]) and page.count("<path d=") > 4
     assert "&lt;b&gt;it&#x27;s &amp; mine" in page and "<b>it" not in page
     last = result["scenes"][-1]
-    assert vars(cli.make_parser().parse_args(shlex.split(last["teach"])[1:]))["demo"] == [
-        last["demo"]
-    ]
+    code, seen, errors = gbpixel(*shlex.split(last["look"])[1:], "--out", tmp_path)
+    assert code == 0 and seen["labels"][-1]["map"] == last["map"], errors
 
 
 def test_it_resumes_past_a_damaged_trip_to_the_same_archive_on_any_number_of_workers(
