@@ -23,6 +23,7 @@ These arguments mean the same in every function that has them.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -278,7 +279,7 @@ def explore(
     minutes = whole_number("minutes", minutes, least=1, most=_A_DAY)
     decisions = whole_number("decisions", decisions, least=1, most=explorer.MOST_DECISIONS)
     seed, crew, kind = _seed(seed), _workers(workers, ray), expedition.KIND
-    with _open_game(game, rom, state, emulator) as opened:
+    with contextlib.closing(_open_game(game, rom, state, emulator)) as opened:
         job = expedition.Expedition(
             opened, seed=seed, workers=crew, on_progress=lambda *now: on_progress(Progress(*now))
         )
@@ -305,7 +306,7 @@ def look(
         demo: A demonstration to play first, in place of that start.
         out: A folder of an earlier look has its pictures replaced.
     """
-    with _open_game(game, rom, state, emulator, jitter=False) as opened:
+    with contextlib.closing(_open_game(game, rom, state, emulator, jitter=False)) as opened:
         before, words = looking.words_of(opened, press and as_text(press), _path(demo))
         folder = _path(out) or unused_folder("looks", opened.rom.path.stem)
         claim_folder(folder, looking.KIND, {}, looking.PICTURES, looking.SHEET)

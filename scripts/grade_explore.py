@@ -60,16 +60,16 @@ def same_scene(found: np.ndarray, known: np.ndarray) -> np.ndarray:
     together = np.zeros((ours.max() + 1, theirs.max() + 1))
     np.add.at(together, (ours, theirs), 1)
     renamed = dict(zip(*linear_sum_assignment(together, maximize=True), strict=True))
-    return np.array([renamed.get(it, -1) for it in ours]) == theirs
+    return np.equal([renamed.get(it, -1) for it in ours], theirs)
 
 
 def same_place(found: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Under one scale and one origin for the whole game, to within the coarser one's unit."""
     if not np.ptp(found):
-        return known == np.median(known)
+        return np.asarray(known == np.median(known))
     few = slice(None, None, max(1, len(found) // 600))
     scale, origin = siegelslopes(known[few], found[few])
-    return np.abs(scale * found + origin - known) < max(1, abs(scale)) * 0.99
+    return np.asarray(np.abs(scale * found + origin - known) < max(1, abs(scale)) * 0.99)
 
 
 def main() -> None:

@@ -142,7 +142,7 @@ class Findings:
         fresh, anchors = self._fresh, self._walk.walks_on
         if isinstance(lives := self.lens.lives, Sum):
             moves = change(lives(fresh)) * (fresh.actions >= 0)
-            deaths, walking = int((moves == -1).sum()), np.count_nonzero(moves[anchors])
+            deaths, walking = int((moves == -1).sum()), int(np.count_nonzero(moves[anchors]))
             evidence = (
                 f"it went down by one {deaths} times, and changed {walking} times in mid-walk"
             )

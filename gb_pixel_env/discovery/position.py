@@ -90,13 +90,13 @@ class Axis:
         """It may give up on moves that cannot score over ``bar``."""
         onward = moves * self.way
         agree = onward > 0
-        right, wrong = np.count_nonzero(agree), np.count_nonzero(onward < 0)
+        right, wrong = int(np.count_nonzero(agree)), int(np.count_nonzero(onward < 0))
         if right * 1.25 - wrong <= bar:
             return Fit(right, wrong, 0)
         usual = np.median(onward[agree])
         good = agree & (onward <= _LEAP * usual)
-        right = np.count_nonzero(good)
-        wrong = np.count_nonzero((onward != 0) & ~good) + np.count_nonzero(moves[self.still])
+        right = int(np.count_nonzero(good))
+        wrong = int(np.count_nonzero((onward != 0) & ~good) + np.count_nonzero(moves[self.still]))
         # Among numbers that all go the right way, the true one keeps pace with the sprite.
         seen = good & (self.sprite * self.way > 0)
         pace = np.abs(moves[seen] / self.sprite[seen])

@@ -55,9 +55,8 @@ def stuck(walk: Walk, scenes: Values) -> Mask:
     onward, back = keys(walk.places, ways), keys(np.roll(walk.places, -1, axis=0), -ways)
     opened = {it for row in np.flatnonzero(walk.moved).tolist() for it in (onward[row], back[row])}
     stayed = (np.roll(walk.places, -1, axis=0) == walk.places).all(axis=1)
-    return (
-        np.array([it in opened for it in onward]) & stayed & ways.any(axis=1) & (log.actions >= 0)
-    )
+    works = np.array([it in opened for it in onward])
+    return np.asarray(works & stayed & ways.any(axis=1) & (log.actions >= 0))
 
 
 def find_free(walk: Walk, scenes: Values) -> Equal | None:
@@ -183,7 +182,7 @@ def find_game_over(walk: Walk, scenes: Values, lives: Sum | None) -> Equal | Non
     only_then = ~seen[np.arange(len(columns)), values]
     best, most = None, 0.9 * len(np.unique(gap[rows]))
     for at in np.flatnonzero(only_then.any(axis=0)):
-        value = np.bincount(values[only_then[:, at], at]).argmax()
-        if (deaths := len(np.unique(gap[rows[values[:, at] == value]]))) > most:
-            best, most = Equal((int(columns[at]),), (int(value),)), deaths
+        usual = int(np.bincount(values[only_then[:, at], at]).argmax())
+        if (deaths := len(np.unique(gap[rows[values[:, at] == usual]]))) > most:
+            best, most = Equal((int(columns[at]),), (usual,)), deaths
     return best

@@ -110,9 +110,11 @@ class Trip:
         for row, start in self.starts.items():
             arrays[f"machine{row}"] = np.frombuffer(start.machine, np.uint8)
             arrays[f"stack{row}"] = np.frombuffer(start.stack or b"", np.uint8)
-        header = {"parent": self.parent, "seed": self.seed, "labels": list(self.labels)}
-        header["decisions"] = self.decisions
-        header["starts"] = [[row, start.progress] for row, start in self.starts.items()]
+        header = {
+            "parent": self.parent, "seed": self.seed, "labels": list(self.labels),
+            "decisions": self.decisions,
+            "starts": [[row, start.progress] for row, start in self.starts.items()],
+        }  # fmt: skip
         return pack_arrays(KIND, FORMAT, header, arrays)
 
     @classmethod
@@ -125,7 +127,7 @@ class Trip:
             }
             return cls(
                 header["parent"] and Node(*header["parent"]), header["seed"],
-                *(arrays[name] for name in _ARRAYS),  # type: ignore[arg-type]
+                **{name: arrays[name] for name in _ARRAYS},
                 labels=dict(zip(header["labels"], arrays["labels"], strict=True)), starts=starts,
                 decisions=int(header["decisions"]),
             )  # fmt: skip

@@ -178,7 +178,7 @@ class GradedRollout(Rollout):
         """A pool's depends on its order, since a seed draws a file by its place."""
         if len(pool := self.setup.pool()) > 1:
             return _hash("".join(_hash(read_bytes(it, "state")) for it in pool).encode())
-        return self.game.from_state and _hash(self.game.from_state.read_bytes())
+        return _hash(self.game.from_state.read_bytes()) if self.game.from_state else None
 
     def _controls(self) -> dict[str, Any] | None:
         """None for the six buttons at the profile's own timing, which its hash covers."""
