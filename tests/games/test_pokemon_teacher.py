@@ -2,6 +2,8 @@
 
 import pytest
 
+from gb_pixel_env.teaching import Atlas, Teacher
+from gb_pixel_env.teaching.teachers.atlas import ahead
 from helpers import DOWN, LEFT, RIGHT, UP, A, B
 from red_blue import (
     CANCEL,
@@ -228,3 +230,19 @@ def test_people_are_read_with_their_offset_and_only_while_shown():
     game.poke({0xC122: 0x10}).advice()
 
     assert [game.labels[f"person_{it}_1"] for it in ("x", "y", "hidden")] == [8, 6, 0]
+
+
+def test_a_survey_of_the_lab_gets_to_a_starter_though_far_people_read_as_absent():
+    people = [(4, 3), (6, 3), (7, 3), (8, 3), (5, 2), (2, 1), (3, 1), (1, 9), (2, 10), (8, 10)]
+    floor = {(x, y) for x in range(10) for y in range(2, 6)} - set(people)
+    game = Memory((40, 5, 3), *CHOOSING)
+    game.people = [(40, *it) for it in people]
+    game.stand(game.cell).teacher = Teacher(RED, atlas=Atlas(), curious=True)
+    for _ in range(1000):
+        if (button := game.advice()[0]) >= A:
+            break
+        game.teacher.pressed(button)
+        end = ahead(game.cell, button)
+        game.stand(end if end[1:] in floor else game.cell, (4, 0, 8, 12)[button])
+
+    assert (button, game.cell) == (A, (40, 8, 4))
