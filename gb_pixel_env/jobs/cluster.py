@@ -13,6 +13,8 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import urlsplit
 
+import cloudpickle
+
 from gb_pixel_env.errors import BadInput, require
 from gb_pixel_env.jobs.worker import ATTEMPTS, DIED, Lost, adopt
 from gb_pixel_env.jobs.workers import as_submitted
@@ -45,7 +47,7 @@ class Cluster:
             unfinished: set[Any] = set()
 
             def submit(item: Any) -> Future[Any]:
-                reference = task.remote(ours, job, item)
+                reference = task.remote(ours, job, cloudpickle.dumps(item))
                 unfinished.add(reference)
                 future: Future[Any] = Future()
 
@@ -55,7 +57,7 @@ class Cluster:
                     if isinstance(error, ray.exceptions.WorkerCrashedError):
                         future.set_result(Lost(DIED))  # Ray does not tell a hang from a crash
                     elif error is None:
-                        future.set_result(answer.result())
+                        future.set_result(cloudpickle.loads(answer.result()))
                     else:
                         future.set_exception(error)
 
@@ -121,8 +123,9 @@ def _explained(error: Exception) -> Exception:
     )
 
 
-def _work(sender: str, packed_job: bytes, item: Any) -> Any:
-    return _job(sender, packed_job)(item)
+def _work(sender: str, packed_job: bytes, item: bytes) -> bytes:
+    """Bytes go both ways. Ray would lend arrays from its store, which reuses them once we leave."""
+    return bytes(cloudpickle.dumps(_job(sender, packed_job)(cloudpickle.loads(item))))
 
 
 @functools.lru_cache(maxsize=1)

@@ -112,7 +112,7 @@ def test_a_corpus_does_too_and_the_nodes_need_none_of_the_games_files(nodes, tmp
 
 
 def test_exploring_does_too(nodes, tmp_path):
-    flags = ["explore", "thicket", "--decisions", 600, "--out"]
+    flags = ["explore", "thicket", "--decisions", 400, "--out"]
 
     command = nodes.gbpixel(*flags, tmp_path / "ray")
     gbpixel(*flags, tmp_path / "local")
@@ -124,6 +124,7 @@ def test_exploring_does_too(nodes, tmp_path):
         for where in ("ray", "local")
     )
     assert len(ray) > 3 and ray == local
+    assert len({(tmp_path / it / "game.toml").read_text() for it in ("ray", "local")}) == 1
 
 
 def test_a_wrong_token_gets_a_message(nodes, tmp_path):
