@@ -44,12 +44,13 @@ def explored(tmp_path_factory):
     return rom, explore(rom, folder / "out", 4000, "--workers", 2)
 
 
-def found_and_known(profile, known, decisions):
+def found_and_known(profile, known, decisions, *often):
     """Map, x and y on each decision of random play with long holds, under each profile."""
     env = gym.make("GBPixel/Cartridge-v0", game=profile, labels=True)
     reader, rng, rows = LabelReader(load_profile(known).labels), np.random.default_rng(1), []
     env.reset(seed=77)
-    for action in rng.integers(env.action_space.n, size=decisions // 4).repeat(4):
+    actions = [*range(env.action_space.n), *map(env.unwrapped.controls.actions.index, often * 5)]
+    for action in rng.choice(actions, decisions // 4).repeat(4):
         ours, theirs = env.step(action)[-1]["labels"], reader.read(env.unwrapped.emulator)
         rows.append([[it.get(name, 0) for name in ("map", "x", "y")] for it in (ours, theirs)])
     env.close()
@@ -79,7 +80,8 @@ def test_each_demonstration_reaches_a_scene_of_its_own_on_bare_pyboy(explored):
                 pyboy.button_release(button)
             pyboy.tick(idle, False)
         reached.append(pyboy.memory[MAP])
-        assert Image.open(scene["picture"]).size == (160, 144)
+        with Image.open(scene["picture"]) as picture:
+            assert picture.size == (160, 144)
 
     assert len(set(reached)) == len(reached) >= 4 and VILLAGE in reached
 
@@ -141,7 +143,7 @@ def test_a_platformer_gets_held_chords_and_a_position_that_includes_the_scroll(t
     result = explore(unknown_copy(SKERRY_ROM, tmp_path / "p.gb"), tmp_path / "out", 2500)
 
     assert "right&a" in result["controls"]["actions"] and result["controls"]["release"] == 0
-    ours, theirs = found_and_known(result["profile"], "skerry", 600)
+    ours, theirs = found_and_known(result["profile"], "skerry", 600, "right", "right&a")
     assert theirs[1].max() > 160
     for found, known in zip(ours[1:], theirs[1:], strict=True):
         assert (abs(found - known - np.median(found - known)) <= 1).mean() > 0.95
