@@ -1,5 +1,6 @@
 """The habits of other libraries, each against the real one."""
 
+import gc
 import pickle
 import subprocess
 import sys
@@ -86,6 +87,8 @@ def test_minaris_collector_records_infos_through_array_info(tmp_path, monkeypatc
     with warnings.catch_warnings(action="ignore"):  # it would like an author
         (episode,) = env.create_dataset("mine-v0")
         env.close()
+        del env
+        gc.collect()  # it leaves its temporary folder to be collected, which warns
 
     talk = game.goals.index("talk")
     assert np.array_equal(episode.observations["pixels"], stacks)
