@@ -93,12 +93,12 @@ def test_its_profile_passes_the_check(tmp_path, game):
     assert gbpixel("check", profile(game), "--out", tmp_path)[0] == 0
 
 
-def test_the_explorer_gets_out_of_the_locked_cabin(tmp_path):
+def test_the_explorer_gets_out_of_the_locked_cabin_and_into_every_room(tmp_path):
     make("mistery")
 
-    flags = "--driver", "explore", "--decisions", 3000, "--out", tmp_path
+    flags = "--driver", "explore", "--decisions", 10_000, "--out", tmp_path
 
-    assert len(gbpixel("collect", profile("mistery"), *flags)[1]["maps"]) > 1
+    assert len(gbpixel("collect", profile("mistery"), *flags)[1]["maps"]) == 5
 
 
 def test_2048_can_be_lost():
