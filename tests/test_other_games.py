@@ -1,5 +1,8 @@
 """Freely licensed games by other people. Put their ROMs in the folder $GBPIXEL_ROMS."""
 
+import tomllib
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -99,6 +102,16 @@ def test_the_explorer_gets_out_of_the_locked_cabin_and_into_every_room(tmp_path)
     flags = "--driver", "explore", "--decisions", 10_000, "--out", tmp_path
 
     assert len(gbpixel("collect", profile("mistery"), *flags)[1]["maps"]) == 5
+
+
+def test_a_position_goes_on_where_the_scroll_in_pixels_wraps(tmp_path):
+    rom = make("carazu").unwrapped.rom.path
+
+    found = gbpixel("explore", rom, "--decisions", 25_000, "--out", tmp_path)[1]["profile"]
+
+    labels = tomllib.loads(Path(found).read_text())["labels"]
+    assert labels["x"]["formula"] == "x_part_1 + 8 * x_part_2"
+    assert labels["x_part_2"]["address"] == 0xC0F5  # the scroll in tiles
 
 
 def test_2048_can_be_lost():

@@ -27,6 +27,10 @@ _LEAST_MOVES, LEAST_SHARE = 12, 0.6
 _LEAP = 4  # times the usual move
 _NEARLY, _NEARLY_IN_A_JUMP = 0.98, 0.85  # of the best score
 _PAGE, _LEAST_HANDOVERS = 256, 3
+_TELLS = 0.5  # a correlation
+_LEAST_WRAPS, _NEARLY_UNWRAPPED = 3, 0.7
+_BLOCK, _MOSTLY = 16, 0.9  # a coarser position is this near to a finer one, this often
+_CALM = 0.3  # of the picture, changed by one action
 
 
 def pressed(log: Log, controls: Controls, axis: str) -> Values:
@@ -71,7 +75,7 @@ class Axis:
         self.falls = axis == "y" and is_side_on(controls)
         if self.falls:  # no button says which way, so the player's sprite must
             self.sprite = _sprite(log, "x", np.sign(change(x(log))) if x else 0 * log.actions, "y")
-            calm = (log.actions >= 0) & (log.stirs < 0.3)
+            calm = (log.actions >= 0) & (log.stirs < _CALM)
             self.way, self.still = np.sign(self.sprite) * calm, (self.sprite == 0) & calm
             self.aim = self.way
             return
@@ -102,6 +106,12 @@ class Axis:
         pace = np.abs(moves[seen] / self.sprite[seen])
         even = (np.abs(pace / np.median(pace) - 1) < 0.35).sum() if seen.any() else 0
         return Fit(right, wrong, float(right - wrong + even / 4))
+
+    def wraps(self, moves: Values) -> int:
+        """How often a walk takes a number back by a byte's range, while the picture goes on."""
+        back = -moves * self.way
+        calm = self.log.stirs < _CALM
+        return int(np.count_nonzero((back > _PAGE * 7 / 8) & (back < _PAGE) & calm))
 
     def per_pixel(self, values: Values) -> float | None:
         moves = change(values)
@@ -153,7 +163,23 @@ def _best(target: Axis, usable: Mask, beside: Number | None) -> Sum | None:
         for both, moves in _sums(target, first, usable):
             if (its := target.fit_moves(moves, bar)).score > bar:
                 best, fit, bar = both, its, its.score
+    if target.wraps(change(best(log))) >= _LEAST_WRAPS:
+        best, fit = _unwrapped(target, best, fit, usable)
     return best if fit.holds and len(np.unique(best(log))) > 2 else None
+
+
+def _unwrapped(target: Axis, best: Sum, fit: Fit, usable: Mask) -> tuple[Sum, Fit]:
+    """A scroll in pixels wraps, which makes two places one. A coarser count of it may not."""
+    bar, wrapping = fit.score * _NEARLY_UNWRAPPED, best(target.log)
+    for part in best.parts:
+        for both, moves in _sums(target, _alone(part), usable, _SHORTLIST):
+            its = target.fit_moves(moves, bar)
+            if its.score <= bar or not its.holds or target.wraps(moves) >= _LEAST_WRAPS:
+                continue
+            apart = both(target.log) - wrapping
+            if (np.abs(wrapped(apart - apart[len(apart) // 2])) <= _BLOCK).mean() > _MOSTLY:
+                best, fit, bar = both, its, its.score
+    return best, fit
 
 
 def _alone(part: tuple[int, Number]) -> Sum:
@@ -199,13 +225,15 @@ def _distance(number: Number, beside: Number | None) -> float:
     return 0 if beside is None else min(abs(number.column - beside.column), 64)
 
 
-def _sums(target: Axis, first: Sum, usable: Mask) -> Iterator[tuple[Sum, Values]]:
+def _sums(
+    target: Axis, first: Sum, usable: Mask, count: int = _SECOND_PARTS
+) -> Iterator[tuple[Sum, Values]]:
     """With a second part that moves where the first does not. Each comes with its moves."""
     ((sign, number),) = first.parts
     ours = change(first(target.log))
     unexplained = target.way * (ours * target.way <= 0)
     just_moved = np.roll((target.way != 0) & (unexplained == 0), 1) & (target.way != 0)
-    columns = _shortlist(target, unexplained, usable, _SECOND_PARTS)
+    columns = _shortlist(target, unexplained, usable, count)
     for its_sign, other in _numbers(target.log, columns):
         if other.order != "little" or not set(other.columns).isdisjoint(number.columns):
             continue
@@ -217,10 +245,20 @@ def _sums(target: Axis, first: Sum, usable: Mask) -> Iterator[tuple[Sum, Values]
         by_itself = (theirs != 0) & (ours == 0) & (target.log.actions >= 0)
         if (theirs * target.aim > 0)[by_itself].sum() < LEAST_SHARE * by_itself.sum():
             continue
+        # Sprites are drawn a frame late, so the position less its speed fits them best of all.
+        if _is_the_speed(other(target.log), ours, target):
+            continue
         for weight in _WEIGHTS:
             yield Sum(((sign, number), (its_sign * weight, other))), ours + weight * theirs
             if weight > 1:
                 yield Sum(((its_sign, other), (sign * weight, number))), theirs + weight * ours
+
+
+def _is_the_speed(values: Values, moves: Values, target: Axis) -> bool:
+    """Whether a number's size tells which way the move before it went."""
+    rows = np.flatnonzero(target.way[:-1] != 0)
+    after, ways = values[rows + 1], np.sign(moves[rows])
+    return bool(np.ptp(after) and np.ptp(ways) and abs(np.corrcoef(after, ways)[0, 1]) > _TELLS)
 
 
 def _copy_of_the_sprites(log: Log) -> Mask:
