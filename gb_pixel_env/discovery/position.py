@@ -74,9 +74,10 @@ class Axis:
         self.log, self.axis = log, axis
         self.falls = axis == "y" and is_side_on(controls)
         if self.falls:  # no button says which way, so the player's sprite must
-            self.sprite = _sprite(log, "x", np.sign(change(x(log))) if x else 0 * log.actions, "y")
+            sprites = _sprites(log, "x", np.sign(change(x(log))) if x else 0 * log.actions, "y")
+            self.sprite = sprites[:, 0]
             calm = (log.actions >= 0) & (log.stirs < _CALM)
-            self.way, self.still = np.sign(self.sprite) * calm, (self.sprite == 0) & calm
+            self.way, self.still = np.sign(self.sprite) * calm, ~sprites.any(axis=1) & calm
             self.aim = self.way
             return
         way = self.aim = pressed(log, controls, axis)
@@ -85,7 +86,7 @@ class Axis:
         # Any other button may dash, crouch or attack, which moves the player too.
         plain = np.array([*(it in _PLAIN for it in controls.actions), False])[log.actions]
         self.way, self.still = way * steady, (way == 0) & steady & plain & np.roll(plain, 1)
-        self.sprite = _sprite(log, axis, self.way, axis)
+        self.sprite = _sprites(log, axis, self.way, axis)[:, 0]
 
     def fit(self, values: Values) -> Fit:
         return self.fit_moves(change(values))
@@ -119,8 +120,11 @@ class Axis:
         return float(np.median(moves[seen] / self.sprite[seen])) if seen.sum() > 5 else None
 
 
-def _sprite(log: Log, along: str, way: Values, wanted: str) -> Values:
-    """The moves in pixels, scroll included, of the sprite that best goes ``way`` along an axis."""
+def _sprites(log: Log, along: str, way: Values, wanted: str) -> Values:
+    """The moves in pixels, scroll included, of the sprites that go ``way`` along an axis.
+
+    The best is first. The player may be any of them, since its place in the table can change.
+    """
     x, y = log.take(memory.SPRITES_X), log.take(memory.SPRITES_Y)
     shown = memory.on_screen(x, y)
     shown &= np.roll(shown, -1, axis=0)
@@ -128,7 +132,9 @@ def _sprite(log: Log, along: str, way: Values, wanted: str) -> Values:
         axis: wrapped(change(places + log.take([scroll]))) * shown
         for axis, places, scroll in (("x", x, memory.SCROLL_X), ("y", y, memory.SCROLL_Y))
     }
-    return moves[wanted][:, (way @ np.sign(moves[along])).argmax()].astype(int)
+    scores = way @ np.sign(moves[along])
+    order = np.argsort(-scores, kind="stable")
+    return moves[wanted][:, order[: 1 + (scores[order[1:]] > scores.max() / 4).sum()]].astype(int)
 
 
 def find_position(log: Log, controls: Controls, axis: str, x: Reading | None = None) -> Sum | None:

@@ -97,6 +97,7 @@ def evidence(walk: Walk) -> Pairs:
     again = _arriving_again(walk, before[through], after[through])
     unlike = walk.difference(one, other)
     alike, same_door = unlike < pictures.ALIKE, _by_one_door(walk, after[~resumed], one, other)
+    same_door |= walk.side_on  # rooms are often built alike, and levels seldom
     last, away = _with_no_player(walk, before[resumed])
     kinds = (
         (last, away, np.ones(len(away), bool), _ELSEWHERE / max(len(away), 1)),

@@ -32,15 +32,15 @@ class Walk:
     """
 
     def __init__(self, log: Log, controls: Controls, x: Reading | None, y: Reading | None) -> None:
-        self.log, side_on = log, is_side_on(controls)
+        self.log, self.side_on = log, is_side_on(controls)
         self.places = np.stack([it(log) if it else 0 * log.actions for it in (x, y)], axis=1)
         self.ways = np.stack([pressed(log, controls, axis) for axis in AXES], axis=1)
-        self.ways[:, 1] *= not side_on
+        self.ways[:, 1] *= not self.side_on
         moves = change(self.places) * (log.actions >= 0)[:, None]
         onward = moves * self.ways
         usual = [int(np.median(it[it > 0])) if (it > 0).any() else 0 for it in onward.T]
         self.strides = np.array([it or max(*usual, 1) for it in usual])
-        self._reach = _LEAP * self.strides * (1, _FALL if side_on else 1)
+        self._reach = _LEAP * self.strides * (1, _FALL if self.side_on else 1)
         self.leaps = (np.abs(moves) > self._reach).any(axis=1)
         broken = self.leaps | (log.stirs > _BREAK)
         self.moved: Mask = (onward > 0).any(axis=1) & ~self.leaps
