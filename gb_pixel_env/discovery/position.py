@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.controls import NONE, Controls
-from gb_pixel_env.discovery import memory
+from gb_pixel_env.discovery import memory, pictures
 from gb_pixel_env.discovery.memory import Mask, Number, Reading, Sum, Values, wrapped
 from gb_pixel_env.discovery.trips import Log
 
@@ -30,7 +30,6 @@ _PAGE, _LEAST_HANDOVERS = 256, 3
 _TELLS = 0.5  # a correlation
 _LEAST_WRAPS, _NEARLY_UNWRAPPED = 3, 0.7
 _BLOCK, _MOSTLY = 16, 0.9  # a coarser position is this near to a finer one, this often
-_CALM = 0.3  # of the picture, changed by one action
 
 
 def pressed(log: Log, controls: Controls, axis: str) -> Values:
@@ -76,7 +75,7 @@ class Axis:
         if self.falls:  # no button says which way, so the player's sprite must
             sprites = _sprites(log, "x", np.sign(change(x(log))) if x else 0 * log.actions, "y")
             self.sprite = sprites[:, 0]
-            calm = (log.actions >= 0) & (log.stirs < _CALM)
+            calm = (log.actions >= 0) & (log.stirs < pictures.CUT)
             self.way, self.still = np.sign(self.sprite) * calm, ~sprites.any(axis=1) & calm
             self.aim = self.way
             return
@@ -111,7 +110,7 @@ class Axis:
     def wraps(self, moves: Values) -> int:
         """How often a walk takes a number back by a byte's range, while the picture goes on."""
         back = -moves * self.way
-        calm = self.log.stirs < _CALM
+        calm = self.log.stirs < pictures.CUT
         return int(np.count_nonzero((back > _PAGE * 7 / 8) & (back < _PAGE) & calm))
 
     def per_pixel(self, values: Values) -> float | None:
@@ -243,7 +242,8 @@ def _sums(
     for its_sign, other in _numbers(target.log, columns):
         if other.order != "little" or not set(other.columns).isdisjoint(number.columns):
             continue
-        theirs = its_sign * change(other(target.log))
+        values = other(target.log)
+        theirs = its_sign * change(values)
         # A menu's cursor follows the directions too, but never takes over in mid-walk.
         if np.count_nonzero(theirs[just_moved]) < _LEAST_HANDOVERS:
             continue
@@ -252,7 +252,7 @@ def _sums(
         if (theirs * target.aim > 0)[by_itself].sum() < LEAST_SHARE * by_itself.sum():
             continue
         # Sprites are drawn a frame late, so the position less its speed fits them best of all.
-        if _is_the_speed(other(target.log), ours, target):
+        if _is_the_speed(values, ours, target):
             continue
         for weight in _WEIGHTS:
             yield Sum(((sign, number), (its_sign * weight, other))), ours + weight * theirs
