@@ -121,7 +121,7 @@ __all__ = [
 Paths = PathLike | Iterable[PathLike]
 OnProgress = Callable[[Progress], None]
 STRAY, MOST_STRAY = 0.03, 0.5
-EXPLORED, EXPLORING_MINUTES, _A_DAY = 80_000, 7, 1440  # decisions
+EXPLORING_MINUTES, _A_DAY = 7, 1440
 WHOLE_SCREEN = str(Crop())
 DRIVERS = ("teacher", "student", "random", "explore")
 _CHECK, _TEACH = "check", "teach"
@@ -260,7 +260,7 @@ def explore(
     rom: PathLike | None = None,
     state: PathLike | None = None,
     emulator: str | None = None,
-    decisions: int = EXPLORED,
+    decisions: int | None = None,
     minutes: int = EXPLORING_MINUTES,
     seed: int = 0,
     workers: int | None = None,
@@ -271,13 +271,14 @@ def explore(
     """Go from a bare ROM, or a profile with gaps, to a profile, a map and a way to each scene.
 
     Args:
-        decisions: How many to explore for, at most 300,000. A larger number in the same ``out``
-            carries on from where a smaller one ended.
+        decisions: How many to explore for, at most 300,000. By default 80,000, or twice that if
+            a decision is under 12 frames. A larger number in the same ``out`` carries on.
         minutes: Stop exploring after this long, even with decisions left. Writing it all down
             takes up to a fifth as long again. The same call then carries on.
     """
     minutes = whole_number("minutes", minutes, least=1, most=_A_DAY)
-    decisions = whole_number("decisions", decisions, least=1, most=explorer.MOST_DECISIONS)
+    if decisions is not None:
+        decisions = whole_number("decisions", decisions, least=1, most=explorer.MOST_DECISIONS)
     seed, crew, kind = _seed(seed), _workers(workers, ray), expedition.KIND
     with contextlib.closing(_open_game(game, rom, state, emulator)) as opened:
         job = expedition.Expedition(

@@ -16,8 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--decisions",
         type=common.at_least(1),
-        default=api.EXPLORED,
-        help="how many to explore for (default: %(default)s)",
+        help="how many to explore for (default: 80000, or twice that if they are short)",
     )
     parser.add_argument(
         "--minutes",

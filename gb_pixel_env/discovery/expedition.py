@@ -43,6 +43,7 @@ KIND, ARCHIVE, SCENES, REPORT = "explore", "archive", "scenes", "report.html"
 FINDINGS = "findings.json"
 OUTPUTS = catalogue.PROFILE, ARCHIVE, SCENES, REPORT, FINDINGS
 MOST_SCENES = 250
+_DECISIONS, _SHORT = 80_000, 12  # twice as many are played if each has fewer frames than this
 _FRESH_SHARE, _LEAST_FRESH, _MOST_FRESH = 0.05, 8, 24  # of the trips; and in trips
 _FRESH_SEEDS = 500_000  # after the first seed, which is further than exploring goes
 _CONTROLS = {"actions", "hold", "release"}
@@ -77,7 +78,7 @@ class Expedition:
         self._tell, self._frames = on_progress, 0
         self._warnings: list[str] = []
 
-    def run(self, folder: Path, decisions: int, minutes: int) -> dict[str, Any]:
+    def run(self, folder: Path, decisions: int | None, minutes: int) -> dict[str, Any]:
         self._folder, self._deadline = folder, time.monotonic() + 60 * minutes
         self._tell("getting into the game", 0, None)
         _, way_in = StageCache(self._folder / ARCHIVE).stage("way", "in", lambda _: self._get_in())
@@ -86,7 +87,8 @@ class Expedition:
         if "start" not in actions and len(actions) < MOST_ACTIONS:  # some games wait for it
             actions.append("start")
         with self._open(content, actions=actions) as game:
-            explorer = self._explore(game, decisions)
+            usual = _DECISIONS * (2 if game.controls.frames < _SHORT else 1)
+            explorer = self._explore(game, decisions or usual)
             self._tell("testing the labels on fresh play", 0, None)
             fresh = self._fresh_play(game, explorer)
             findings = Findings(explorer.archive.lens, fresh, game.controls, game.profile.labels)

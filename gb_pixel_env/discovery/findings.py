@@ -22,6 +22,7 @@ from gb_pixel_env.games.labels import AREA
 
 GAME_OVER = "game_over"
 _STEADY = 0.9  # the share of fresh steps on which the scene must stay, and the player be free
+_FOLLOWS = 3  # right changes to each wrong one. A sprite is a rougher guide than a button
 _NOT_FOUND = {
     "x": "nothing in memory follows left and right",
     "y": "nothing in memory follows up and down, or a jump",
@@ -87,7 +88,8 @@ class Findings:
         evidence = f"it followed {what} in {fit.right} of its {fit.right + fit.wrong} changes"
         if (pace := target.per_pixel(values)) and (pixels := round(1 / pace)):
             evidence += f". One unit is about {pixels} pixel{'s' * (pixels > 1)}"
-        self._judge(axis, axis, fit.right >= fit.wrong, self._sum(axis, label), evidence)
+        holds = fit.right >= fit.wrong * (1 if target.falls else _FOLLOWS)
+        self._judge(axis, axis, holds, self._sum(axis, label), evidence)
 
     def _scene(self) -> None:
         if not isinstance(label := self.lens.scene, Sum):

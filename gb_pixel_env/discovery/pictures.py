@@ -32,6 +32,18 @@ def difference(first: Pixels, second: Pixels, shift: int = _SHIFT) -> NDArray[An
     return least
 
 
+def difference_off_grid(first: Pixels, second: Pixels) -> NDArray[Any]:
+    """The share that differs, if the second's view is less than a pixel further down and across.
+
+    Each of its pixels is then a blend of four of the first's.
+    """
+    ends = np.s_[:-1], np.s_[1:]
+    four = np.stack([first[..., y, x] for y in ends for x in ends]).astype(np.int16)
+    theirs = second[..., :-1, :-1]
+    outside = (theirs < four.min(0) - _OTHER_SHADE) | (theirs > four.max(0) + _OTHER_SHADE)
+    return np.asarray(outside.mean(axis=(-2, -1)))
+
+
 def overlap(first: Any, second: Any, down: int, across: int) -> tuple[Any, Any]:
     """What both show, if the view has moved that far from the first to the second."""
     height, width = first.shape[-2:]

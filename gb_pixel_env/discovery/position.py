@@ -28,7 +28,7 @@ _LEAP = 4  # times the usual move
 _NEARLY, _NEARLY_IN_A_JUMP = 0.98, 0.85  # of the best score
 _PAGE, _LEAST_HANDOVERS = 256, 3
 _TELLS = 0.5  # a correlation
-_LEAST_WRAPS, _NEARLY_UNWRAPPED = 3, 0.7
+_LEAST_WRAPS, _NEARLY_UNWRAPPED = 3, 0.5
 _BLOCK, _MOSTLY = 16, 0.9  # a coarser position is this near to a finer one, this often
 
 
@@ -175,14 +175,15 @@ def _best(target: Axis, usable: Mask, beside: Number | None) -> Sum | None:
 
 def _unwrapped(target: Axis, best: Sum, fit: Fit, usable: Mask) -> tuple[Sum, Fit]:
     """A scroll in pixels wraps, which makes two places one. A coarser count of it may not."""
-    bar, wrapping = fit.score * _NEARLY_UNWRAPPED, best(target.log)
+    bar, wrapping, offsets = fit.score * _NEARLY_UNWRAPPED, best(target.log), target.log.offsets
     for part in best.parts:
         for both, moves in _sums(target, _alone(part), usable, _SHORTLIST):
             its = target.fit_moves(moves, bar)
             if its.score <= bar or not its.holds or target.wraps(moves) >= _LEAST_WRAPS:
                 continue
             apart = both(target.log) - wrapping
-            if (np.abs(wrapped(apart - apart[len(apart) // 2])) <= _BLOCK).mean() > _MOSTLY:
+            apart -= np.repeat(apart[offsets[:-1]], np.diff(offsets))  # each level has its origin
+            if (np.abs(wrapped(apart)) <= _BLOCK).mean() > _MOSTLY:
                 best, fit, bar = both, its, its.score
     return best, fit
 

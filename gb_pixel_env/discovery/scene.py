@@ -18,7 +18,7 @@ from gb_pixel_env.discovery.walk import Walk
 MOST_BYTES = 4
 _MOST_PAIRS = 2500
 # What it costs to part a pair, in pairs rightly parted.
-_WALKED, _CAME_BACK, _SAME_DOOR = 3.0, 6.0, 1.5
+_WALKED, _CAME_BACK, _SAME_DOOR, _PUT_BACK = 3.0, 6.0, 1.5, 0.5
 _OTHER_DOOR = 0.003  # two rooms can look alike, so a tie goes to the byte that parts them
 _LARGE, _ELSEWHERE = 0.05, 0.3  # they only break ties: the second is shared among all its pairs
 _LASTING = 8  # rows
@@ -82,37 +82,53 @@ def _as_one(columns: list[int]) -> Sum:
 
 def evidence(walk: Walk) -> Pairs:
     before, after = walk.gaps
-    apart, near = walk.difference(before, after), walk.near(before, after)
+    apart, near = walk.difference(before, after), ~walk.leapt(before, after)
     resumed = near & (apart < _DOUBTFUL)
     doubtful = np.flatnonzero(near & ~resumed)  # a few steps may have scrolled it
     ends = (walk.log.thumbnails[it[doubtful]] for it in (before, after))
     apart[doubtful] = pictures.difference(next(ends), next(ends), pictures.WIDE_SHIFT)
     through = apart >= np.where(near, pictures.CUT, pictures.UNLIKE)
+    died = _put_back(walk, before, after, ~near)
+    through &= ~died
     # In by a door and out again: the anchor before the previous break is the same place.
-    entered = dict(zip(walk.stretch[after].tolist(), before.tolist(), strict=True))
-    left = np.array([entered.get(it, -1) for it in walk.stretch[before].tolist()], int)
-    left, back = left[left >= 0], after[left >= 0]
+    entered = {it: gap for gap, it in enumerate(walk.stretch[after].tolist())}
+    way_in = np.array([entered.get(it, -1) for it in walk.stretch[before].tolist()], int)
+    way_in, way_out = way_in[way_in >= 0], np.flatnonzero(way_in >= 0)
+    left, back = before[way_in], after[way_out]
     returned = walk.near(left, back) & (walk.difference(left, back) < _DOUBTFUL)
+    returned &= walk.near(after[way_in], before[way_out])  # and not in at the house next door
     one, other = _in_one_place(walk)
     again = _arriving_again(walk, before[through], after[through])
     unlike = walk.difference(one, other)
-    alike, same_door = unlike < pictures.ALIKE, _by_one_door(walk, after[~resumed], one, other)
-    same_door |= walk.side_on  # rooms are often built alike, and levels seldom
+    alike = unlike < pictures.ALIKE
+    same_door = _by_one_door(walk, after[through | (~near & ~died)], one, other)
+    unlike[same_door] = 0  # a view that lags, or a foe, can make one place look like two
     last, away = _with_no_player(walk, before[resumed])
     kinds = (
         (last, away, np.ones(len(away), bool), _ELSEWHERE / max(len(away), 1)),
         (before, after, through, 1.0),
         (before, after, resumed, -_CAME_BACK),
+        (before, after, died, -_PUT_BACK),
         (left, back, returned, -_CAME_BACK),
         (*again, np.ones(len(again[0]), bool), -_SAME_DOOR),
         (one, other, unlike >= pictures.UNLIKE, 1.0),
         (one, other, (unlike >= _DOUBTFUL) & (unlike < pictures.UNLIKE), _PERHAPS),
-        (before, after, ~through & (apart >= _DOUBTFUL), _PERHAPS),
+        (before, after, ~through & ~died & (apart >= _DOUBTFUL), _PERHAPS),
         (one, other, alike & same_door, -_SAME_DOOR),
         (one, other, alike & ~same_door, _OTHER_DOOR),
     )
     found = [(a[its], b[its], np.full(its.sum(), worth)) for a, b, its, worth in kinds]
     return Pairs(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _put_back(walk: Walk, before: Values, after: Values, leapt: Mask) -> Mask:
+    """The gaps that end where the player last arrived, or began: deaths, and not doors."""
+    arrivals = np.isin(np.arange(len(walk.log)), after[leapt]) | (
+        walk.anchors & (walk.last_anchor < 0)
+    )
+    arrived = walk.log.latest(arrivals)[before]
+    alike = walk.near(arrived, after) & (walk.difference(arrived, after) < pictures.UNLIKE)
+    return np.asarray(leapt & alike & (arrived >= 0))
 
 
 def _with_no_player(walk: Walk, resumed: Values) -> tuple[Values, Values]:

@@ -42,7 +42,8 @@ class Walk:
         self.strides = np.array([it or max(*usual, 1) for it in usual])
         self._reach = _LEAP * self.strides * (1, _FALL if self.side_on else 1)
         self.leaps = (np.abs(moves) > self._reach).any(axis=1)
-        broken = self.leaps | (log.stirs > _BREAK)
+        broken, stirred = self.leaps.copy(), np.flatnonzero(log.stirs > _BREAK)
+        broken[stirred] |= self.difference(stirred, stirred + 1) > _BREAK  # a fall scrolls fast
         self.moved: Mask = (onward > 0).any(axis=1) & ~self.leaps
         after_a_break = np.roll(broken, 1)
         smooth = self.moved & ~broken  # and memory may be through a door before the picture is
@@ -54,18 +55,25 @@ class Walk:
     def near(self, first: NDArray[Any], second: NDArray[Any]) -> Mask:
         return np.asarray((np.abs(self.places[first] - self.places[second]) <= self._reach).all(1))
 
+    def leapt(self, before: Values, after: Values) -> Mask:
+        """Whether the player was moved to another place on the way from one row to a later one."""
+        leap = self.log.latest(np.roll(self.leaps, 1))
+        return np.asarray((leap[before] != leap[after]) & ~self.near(before, after))
+
     def difference(self, first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
         """With the pictures as they are, or lined up by the console's scroll if that is better."""
         ours, theirs = self.log.thumbnails[first], self.log.thumbnails[second]
         apart = pictures.difference(ours, theirs)
         scroll = self.log.take([SCROLL_Y, SCROLL_X])
-        shifts = np.rint(wrapped(scroll[second] - scroll[first]) / pictures.SCALE).astype(int)
-        scrolled = np.abs(shifts).max(axis=1, initial=0)
-        doubtful = (apart >= pictures.ALIKE) & (scrolled > 1) & (scrolled <= _MOST_SCROLL)
+        shifts, parts = np.divmod(wrapped(scroll[second] - scroll[first]), pictures.SCALE)
+        scrolled, off_grid = np.abs(shifts).max(axis=1, initial=0), parts.any(axis=1)
+        doubtful = (apart >= pictures.ALIKE) & (off_grid | (scrolled > 1))
+        doubtful &= scrolled <= _MOST_SCROLL
         for shift in np.unique(shifts[doubtful], axis=0):
             its = doubtful & (shifts == shift).all(axis=1)
             lined_up = pictures.overlap(ours[its], theirs[its], *shift)
-            apart[its] = np.minimum(apart[its], pictures.difference(*lined_up, shift=1))
+            blended = np.where(off_grid[its], pictures.difference_off_grid(*lined_up), 1)
+            apart[its] = np.min([apart[its], pictures.difference(*lined_up, shift=1), blended], 0)
         return apart
 
     @functools.cached_property
