@@ -53,6 +53,8 @@ def find_scene(walk: Walk) -> Sum | None:
     worth = pairs.worth.astype(np.float32)
     while len(chosen) < MOST_BYTES:
         net = worth @ parts - cost
+        if chosen:  # what only breaks ties is no reason for one more byte
+            net[np.where(np.abs(worth) >= _PERHAPS, worth, 0) @ parts - cost <= _PERHAPS] = 0
         if net[best := int(net.argmax())] <= _PERHAPS:
             break
         chosen.append(best)
@@ -104,8 +106,10 @@ def evidence(walk: Walk) -> Pairs:
     same_door = _by_one_door(walk, after[through | (~near & ~died)], one, other)
     unlike[same_door] = 0  # a view that lags, or a foe, can make one place look like two
     last, away = _with_no_player(walk, before[resumed])
+    others, elsewhere = np.roll(away, 1), _ELSEWHERE / max(len(away), 1)
     kinds = (
-        (last, away, np.ones(len(away), bool), _ELSEWHERE / max(len(away), 1)),
+        (last, away, np.ones(len(away), bool), elsewhere),
+        (away, others, walk.difference(away, others) >= pictures.UNLIKE, elsewhere),
         (before, after, through, 1.0),
         (before, after, resumed, -_CAME_BACK),
         (before, after, died, -_PUT_BACK),
@@ -143,8 +147,14 @@ def _with_no_player(walk: Walk, resumed: Values) -> tuple[Values, Values]:
 
 
 def _by_one_door(walk: Walk, arrivals: Values, one: Values, other: Values) -> Mask:
-    """Whether two rows' places were entered from the same spot, or both never left the start."""
+    """Whether two rows' places were entered from the same spot, or both are at the start.
+
+    A game that is over begins there again, from wherever it ended.
+    """
     arrived = walk.log.latest(np.isin(np.arange(len(walk.log)), arrivals))
+    first = np.repeat(walk.anchors.argmax(), len(arrivals))
+    again = walk.near(arrivals, first) & (walk.difference(arrivals, first) < _DOUBTFUL)
+    arrived[np.isin(arrived, arrivals[again])] = -1
     ours, theirs = (
         np.where(arrived[it] < 0, -1, walk.last_anchor[arrived[it]]) for it in (one, other)
     )
