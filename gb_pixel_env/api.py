@@ -38,8 +38,11 @@ from gb_pixel_env.corpus.origin import KIND as CORPUS
 from gb_pixel_env.corpus.origin import origin
 from gb_pixel_env.corpus.select import commonest_stacks
 from gb_pixel_env.demos.keyboard import MARK, KeyboardPlay, rules_to_watch
+from gb_pixel_env.demos.real_time import RealTimePlay
+from gb_pixel_env.demos.tape import Tape
 from gb_pixel_env.discovery import expedition, explorer, looking
 from gb_pixel_env.discovery.doors import geography
+from gb_pixel_env.discovery.found_profile import FoundProfile
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, chance, one_of, whole_number
 from gb_pixel_env.evaluation import comparing, replaying
@@ -82,9 +85,10 @@ from gb_pixel_env.results import (
 )
 from gb_pixel_env.rollout import collecting
 from gb_pixel_env.teaching.checks import checking
+from gb_pixel_env.teaching.choosing import pipeline_for
 from gb_pixel_env.teaching.drivers import NamedDriver, guide
 from gb_pixel_env.teaching.efforts import EFFORTS
-from gb_pixel_env.teaching.pipeline import WORK, Pipeline
+from gb_pixel_env.teaching.pipeline import WORK
 from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.teaching.replay_policy import with_replay
 from gb_pixel_env.teaching.scene_job import SceneJob, font_of, game_of
@@ -121,7 +125,7 @@ __all__ = [
 Paths = PathLike | Iterable[PathLike]
 OnProgress = Callable[[Progress], None]
 STRAY, MOST_STRAY = 0.03, 0.5
-EXPLORING_MINUTES, _A_DAY = 7, 1440
+EXPLORING_MINUTES, _A_DAY = expedition.MINUTES, 1440
 WHOLE_SCREEN = str(Crop())
 DRIVERS = ("teacher", "student", "random", "explore")
 _CHECK, _TEACH = "check", "teach"
@@ -414,6 +418,8 @@ def teach(
     rom: PathLike | None = None,
     state: PathLike | None = None,
     emulator: str | None = None,
+    demo: Paths = (),
+    actions: str | Sequence[str] | None = None,
     effort: str = "quick",
     until: str | None = None,
     seed: int = 0,
@@ -421,31 +427,36 @@ def teach(
     out: PathLike | None = None,
     on_progress: OnProgress = _ignore,
     on_problem: Callable[[str], None] = _ignore,
+    on_links: Callable[[str], None] = _ignore,
 ) -> TeachResult:
-    """Go from a ROM and a profile to a student, its recognisers and their goal file.
+    """Go from demonstrations, a route or a bare ROM to a student, its triggers and a goal file.
 
     Args:
+        demo: Up to 8 demonstrations: their files, folders that ``play`` wrote, or a built-in
+            game's name. With none and no route, it takes the game's own, or else explores.
+        actions: With demonstrations, the student's actions, such as ``["left", "right&a"]``.
         effort: ``"quick"`` or ``"full"``.
         until: Teach the route only as far as this link.
         out: By default ``taught/NAME``, or ``game`` itself if that is a taught folder.
         on_problem: It is told of each failed link or refused trigger as soon as that is known.
+        on_links: It is given a picture of a demonstration's links, before the long work starts.
     """
     with _open_game(game, rom, state, emulator) as opened:
         taught = (
             game not in (None, *catalogue.built_in())
             and recipe_path(Path(game or ""), _TEACH).exists()
         )
-        folder = _path(out or (game if taught else None)) or Path(
-            "taught", file_stem(opened.profile.name)
-        )
-        pipeline = Pipeline(
-            opened, folder, EFFORTS[one_of("effort", effort, EFFORTS)],
+        name = file_stem(FoundProfile(opened).name)
+        folder = _path(out or (game if taught else None)) or Path("taught", name)
+        pipeline = pipeline_for(
+            opened, folder, EFFORTS[one_of("effort", effort, EFFORTS)], demos=_listed(demo),
+            actions=actions, on_links=lambda path: on_links(str(path)),
             until=until and as_text(until), seed=_seed(seed), workers=_processes(workers),
             listener=lambda doing, share, left: on_progress(Progress(doing, share, 1, left)),
             on_problem=on_problem,
         )  # fmt: skip
         recipe = {"rom_sha1": opened.rom.sha1}
-        claim_folder(folder, _TEACH, recipe, *_TAUGHT)
+        claim_folder(folder, _TEACH, recipe, *_TAUGHT, *pipeline.outputs)
         with unfinished(folder):
             result = pipeline.teach()
             write_json(recipe_path(folder, _TEACH), _TEACH, 1, recipe | result)
@@ -564,13 +575,17 @@ def play(
     emulator: str | None = None,
     goals: PathLike | None = None,
     watch: Paths = (),
+    real_time: bool = False,
     speed: int = 1,
     seed: int = 0,
     out: PathLike | None = None,
 ) -> PlayResult:
     """Open a window to play by keyboard, watch the triggers' scores, mark scenes and record.
 
+    It writes ``play.demo``, which ``teach`` takes. An earlier one is kept under another name.
+
     Args:
+        real_time: Play as on a console, in colour and with held keys. It records no corpus.
         watch: More recognisers' files, to show their scores.
         speed: A multiple of the console's speed, or 0 for no limit.
         out: A folder of earlier play is added to.
@@ -578,19 +593,21 @@ def play(
     setup = Setup.of_command(
         game, NamedDriver("random"), own_goals=True, rom=rom, state=state, goals=goals
     )
-    with _open_game(game, rom, state, emulator, sticky=0) as opened:
+    speed = whole_number("speed", speed, least=0)
+    if real_time and (watch or goals):
+        raise BadInput("--real-time shows no triggers. Leave it out, or --watch and --goals.")
+    with _open_game(game, rom, state, emulator, sticky=0, jitter=not real_time) as opened:
         rules = rules_to_watch(setup.goals, _listed(watch))
         folder = _path(out) or unused_folder("corpora", opened.profile.name)
         earlier = [it.seed + 1 for it in Corpus.so_far(folder) if it.seed is not None]
-        person = KeyboardPlay(
-            opened,
-            rules,
-            folder,
-            seed=max([_seed(seed), *earlier]),
-            speed=whole_number("speed", speed, least=0),
+        tape = Tape(opened, folder / catalogue.DEMO)
+        person = (
+            RealTimePlay(tape, speed)
+            if real_time
+            else KeyboardPlay(opened, rules, tape, seed=max([_seed(seed), *earlier]), speed=speed)
         )
         with person.open():
-            recipe = {"driver": person.name, "rom_sha1": opened.rom.sha1}
+            recipe = {"driver": KeyboardPlay.name, "rom_sha1": opened.rom.sha1}
             claim_folder(folder, CORPUS, recipe, EPISODES, notes={"paths": setup.paths()})
             person.play()
     corpus = Corpus.so_far(folder)
@@ -599,6 +616,7 @@ def play(
         episodes=len(corpus),
         marked=sum(len(occurrences(episode.labels()[MARK] > 0)) for episode in corpus),
         states=list(map(str, person.states)),
+        demo=str(tape.path) if tape.written else None,
         out=str(folder),
     )
 

@@ -20,6 +20,7 @@ from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.profile import Profile, load_profile
+from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import FRAME_BYTES, SHAPE, STACK, Info, Pixels, pool
 from gb_pixel_env.selector import Selector
 from gb_pixel_env.starts import Start
@@ -173,8 +174,16 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
 
     def advance(self, button: str, each_frame: Callable[[], None] | None = None) -> Pixels:
         """A decision for a person: any of the console's buttons, and a call after each frame."""
-        older, held = self.observation[1:].tobytes(), None if button == NONE else button
-        self.emulator.press(held, self.controls.hold, self.controls.release, each_frame)
+        held = None if button == NONE else button
+        return self.perform([Press(held, self.controls.hold, self.controls.release)], each_frame)
+
+    def perform(
+        self, presses: Sequence[Press], each_frame: Callable[[], None] | None = None
+    ) -> Pixels:
+        """Any presses, as one decision."""
+        older = self.observation[1:].tobytes()
+        for press in presses:
+            self.emulator.press(*press, each_frame)
         self._stack, self._labels = older + pool(self.emulator.grey()).tobytes(), None
         return self.observation
 

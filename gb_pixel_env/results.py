@@ -191,6 +191,7 @@ class TeachResult(Result):
         failed_link: The first link that the teacher could not finish, with a screenshot.
         triggers: Each scene's and phrase's verdict and counts.
         evaluation: The run folder of the evaluation.
+        report: After teaching from demonstrations, the HTML page.
     """
 
     verdict: Literal["ship", "refuse"]
@@ -211,6 +212,7 @@ class TeachResult(Result):
     links: list[Table] = []
     failures: list[Table] = []
     evaluation: str | None = None
+    report: str | None = None
 
 
 class CheckResult(Result):
@@ -282,10 +284,14 @@ class MontageResult(Result):
 
 
 class PlayResult(Result):
-    """A corpus from the keyboard. ``marked`` counts its marked stretches."""
+    """A corpus from the keyboard, and its demonstration, which is None if nothing was pressed.
+
+    ``marked`` counts the corpus's marked stretches.
+    """
 
     decisions: int
     episodes: int
     marked: int
     states: list[str]
     out: str
+    demo: str | None = None

@@ -1,4 +1,4 @@
-"""A trained recogniser."""
+"""A recogniser: a trained network, or strips of the screen to match exactly."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.network.weights import layer_shapes
 from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels, as_stack, as_stacks
+from gb_pixel_env.recognisers.strips import STRIPS, Strips
 
 Scores = NDArray[np.float64]
 _MOST = 700  # log odds; beyond it, exp overflows
@@ -45,8 +46,12 @@ class Recogniser:
             if not 0 <= self.threshold <= 1:
                 raise ValueError("no probability")
         self.sha256 = weights.sha256
-        weights.check(layer_shapes(self.crop, 2))
-        self._network = Inference(weights.arrays, self.crop)
+        self._network: Inference | Strips
+        if STRIPS in weights.arrays:
+            self._network = Strips(weights, self.crop)
+        else:
+            weights.check(layer_shapes(self.crop, 2))
+            self._network = Inference(weights.arrays, self.crop)
         self._memo: Memo[float] = Memo()
 
     @classmethod

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 from typing import Any
 
 from gb_pixel_env import api
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--goals", metavar="FILE|none", help="a goal file to watch (default: the game's own)")
     add("--watch", nargs="+", action="extend", default=[], metavar="FILE", help="more recognisers")
+    add("--real-time", action="store_true", help="play as on a console, for a demonstration")
     add("--speed", type=common.at_least(0), default=1, help="times the console's; 0 is unlimited")
     common.add_job_flags(parser, "a new folder in corpora/; one of earlier play is added to")
 
@@ -24,10 +26,13 @@ def execute(*, workers: int | None, **flags: Any) -> api.PlayResult:
 
 
 def show(result: common.Result) -> None:
-    print(
-        "{out} holds {decisions:,} decisions in {episodes:,} episodes, "
-        "with {marked:,} marked stretches.".format(**result)
-    )
+    if result["decisions"] or not result["demo"]:
+        print(
+            "{out} holds {decisions:,} decisions in {episodes:,} episodes, "
+            "with {marked:,} marked stretches.".format(**result)
+        )
+    if result["demo"]:
+        print(f"To teach it: gbpixel teach GAME --demo {shlex.quote(result['demo'])}")
     for state in result["states"]:
         print(f"Saved {state}, which --state opens.")
     if result["marked"]:

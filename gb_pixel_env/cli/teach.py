@@ -1,4 +1,4 @@
-"""From ROM and profile to a student, its recognisers and their goal file."""
+"""From a demonstration, a route or a bare ROM to a student and its goals."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ from gb_pixel_env.teaching.pipeline import FAILED_LINK
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_game_flags(parser, goals=False)
     add = parser.add_argument
+    add("--demo", nargs="+", action="extend", default=[], metavar="FILE", help="demonstrations")
+    add("--actions", nargs="+", metavar="ACTION", help="the student's (default: those found)")
     add("--effort", choices=EFFORTS, default="quick", help="(default: %(default)s)")
     add("--until", metavar="LINK", help="teach the route only as far as this link")
     common.add_job_flags(parser, "taught/NAME")
@@ -29,6 +31,9 @@ def execute(**flags: Any) -> api.TeachResult:
     def warn(words: str) -> None:
         print(f"Warning: {words}", file=sys.stderr, flush=True)
 
+    def on_links(picture: str) -> None:
+        print(f"Check the links now, in {picture}", file=sys.stderr, flush=True)
+
     with common.progress_bar(counts=False) as show_progress:
 
         def on_progress(now: api.Progress) -> None:
@@ -38,7 +43,7 @@ def execute(**flags: Any) -> api.TeachResult:
                 print(line, file=sys.stderr, flush=True)
             said[-1] = now.doing
 
-        return api.teach(**flags, on_progress=on_progress, on_problem=warn)
+        return api.teach(**flags, on_progress=on_progress, on_problem=warn, on_links=on_links)
 
 
 def show(result: common.Result) -> None:
@@ -55,7 +60,10 @@ def show(result: common.Result) -> None:
         print(textwrap.fill(f"Its labels there: {labels}", 100, subsequent_indent="  "))
         last = failure["last_link"]
         print(f"The student goes as far as {last!r}." if last else "So nothing was taught.")
-        print("Mend that link or leg, or raise the budget, and run the same command again.")
+        fix = "Add a demonstration of that part" if result["report"] else "Mend that link or leg"
+        print(f"{fix}, or raise the budget, and run the command again.")
+    if result["report"]:
+        print(f"The report is {result['report']}.")
 
 
 def _show_student(result: common.Result) -> None:

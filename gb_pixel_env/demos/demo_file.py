@@ -39,12 +39,12 @@ class Demo(NamedTuple):
 
 
 def write_demo(path: Path, demo: Demo, about: str) -> None:
-    lines = [f"# {about}", f"# format = {FORMAT}"]
+    lines = [f"# {' '.join(about.split())}", f"# format = {FORMAT}"]
     lines += [f"# rom_sha1 = {demo.rom_sha1}"] if demo.rom_sha1 else []
     if demo.start is not None:
         lines += [*textwrap.wrap(write_script(demo.start), _WIDTH), GO]
     lines += textwrap.wrap(write_script(demo.presses), _WIDTH)
-    write_whole(path, "".join(f"{line}\n" for line in lines).encode())
+    write_whole(path, "".join(f"{line}\n" for line in lines).encode(errors="replace"))
 
 
 def read_demo(path: Path, rom: Rom) -> Demo:

@@ -16,6 +16,7 @@ import gymnasium as gym
 from gb_pixel_env.controls import NONE
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.corpus.recorder import Recorder
+from gb_pixel_env.demos.tape import Tape
 from gb_pixel_env.demos.window import QUIT, Window
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
@@ -42,7 +43,7 @@ _FRAME_SECONDS = 1 / 59.73
 
 
 @contextlib.contextmanager
-def _interrupt_as_a_key(window: Window) -> Iterator[None]:
+def interrupt_as_a_key(window: Window) -> Iterator[None]:
     """So that Ctrl-C never falls within a decision, and the play so far is stored."""
     before = signal.signal(signal.SIGINT, lambda *_: window.quit())
     try:
@@ -80,11 +81,11 @@ class KeyboardPlay(Driver):
     name = "play"
 
     def __init__(
-        self, game: GBPixelEnv, rules: Sequence[Rule], folder: Path, *, seed: int, speed: float
+        self, game: GBPixelEnv, rules: Sequence[Rule], tape: Tape, *, seed: int, speed: float
     ) -> None:
         if MARK in game.profile.labels:
             raise BadInput(f"The profile has a label {MARK!r}, which play needs. Rename it.")
-        self._game, self._folder, self._speed = game, folder, speed
+        self._game, self._tape, self._folder, self._speed = game, tape, tape.path.parent, speed
         self._seeds = itertools.count(seed)
         self._machine = GoalMachine(rules)
         self._panel = Panel(self._machine, HELP)
@@ -101,7 +102,7 @@ class KeyboardPlay(Driver):
         """Until the window is closed, or Ctrl-C."""
         recorder = Recorder(functools.partial(add_episode, self._folder))
         env, quiet = _Watched(self._game, self._advance), 0
-        with _interrupt_as_a_key(self._window):
+        with interrupt_as_a_key(self._window):
             while self._ending != QUIT:
                 if self._ending == _RESET:
                     seed, resume, self._mark, self._decisions = next(self._seeds), None, 0, 0
@@ -113,6 +114,7 @@ class KeyboardPlay(Driver):
                     if recorder.decisions >= _EPISODE and quiet > 2 * STACK:
                         recorder.begin(recorder.last, midway=True)
                 recorder.finish()
+                self._tape.write()
 
     def choose(self, observation: Any, info: Info) -> int | None:
         self._machine.step(observation)
@@ -143,6 +145,7 @@ class KeyboardPlay(Driver):
 
     def _show_and_ask(self) -> str:
         if not self._window.waiting:
+            self._tape.write()
             stack, screen = self._game.observation, self._game.emulator.rgb()
             caption = self._news or f"Decision {self._decisions:,}"
             alert = f"MARK {self._mark}" if self._mark else ""

@@ -82,6 +82,16 @@ class Window:
     def is_down(self, key: str) -> bool:
         return key in self._down
 
+    def take_typed(self) -> list[str]:
+        """The keys that have gone down since this was last asked, however briefly."""
+        typed, self._typed = list(self._typed), deque()
+        return typed
+
+    @property
+    def held(self) -> list[str]:
+        """The keys that are down, the latest last."""
+        return list(self._down)
+
     @property
     def waiting(self) -> int:
         """Keys that are typed but not yet acted on."""

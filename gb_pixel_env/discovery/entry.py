@@ -50,6 +50,11 @@ def get_in(bench: Bench, seed: int) -> Entry:
     return search.best
 
 
+def stays(bench: Bench, state: bytes, response: Response) -> bool:
+    """Whether what the directions move is still there after START and A, as no menu is."""
+    return _Search(bench, np.random.default_rng(0)).stays(state, response)
+
+
 class _Search:
     def __init__(self, bench: Bench, rng: np.random.Generator) -> None:
         self._bench, self._rng = bench, rng
@@ -69,7 +74,7 @@ class _Search:
                 response = self._bench.respond(state)
             if response.reacting:
                 patience -= 1
-                stays = self._stays(state, response)
+                stays = self.stays(state, response)
                 # A gliding menu ranks under a board that stays, and over a plain menu.
                 ways = min(len(response.gliding), 2)
                 rank = 1 + 3 * stays + ways, len(response.reacting) * (stays and not ways)
@@ -110,7 +115,7 @@ class _Search:
                 return True
         return False
 
-    def _stays(self, state: bytes, response: Response) -> bool:
+    def stays(self, state: bytes, response: Response) -> bool:
         """Whether the screen outlasts START, which may pause it or open a menu, and A.
 
         A player may be facing something that answers A, so it may also step away first.

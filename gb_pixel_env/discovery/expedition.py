@@ -20,7 +20,7 @@ from gb_pixel_env.discovery import entry, ways
 from gb_pixel_env.discovery.bench import Bench
 from gb_pixel_env.discovery.explorer import Explorer, Result
 from gb_pixel_env.discovery.findings import GAME_OVER, Findings
-from gb_pixel_env.discovery.found_profile import profile_text
+from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
 from gb_pixel_env.discovery.handling import find_controls
 from gb_pixel_env.discovery.memory import Given
 from gb_pixel_env.discovery.travelling import Plan, Travelled, Traveller
@@ -28,11 +28,9 @@ from gb_pixel_env.discovery.trips import Log, Trip, Way, way_to
 from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import Damaged
-from gb_pixel_env.files import as_text, replace_keeping, write_json, write_whole
+from gb_pixel_env.files import replace_keeping, write_json, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import AREA
-from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.games.profile_file import ProfileFile
 from gb_pixel_env.games.script import frames_in, write_script
 from gb_pixel_env.jobs.stages import StageCache
 from gb_pixel_env.jobs.worker import HUNG, Lost
@@ -42,11 +40,10 @@ from gb_pixel_env.reports import scene_map
 KIND, ARCHIVE, SCENES, REPORT = "explore", "archive", "scenes", "report.html"
 FINDINGS = "findings.json"
 OUTPUTS = catalogue.PROFILE, ARCHIVE, SCENES, REPORT, FINDINGS
-MOST_SCENES = 250
+MOST_SCENES, MINUTES = 250, 7
 _DECISIONS, _SHORT = 80_000, 12  # twice as many are played if each has fewer frames than this
 _FRESH_SHARE, _LEAST_FRESH, _MOST_FRESH = 0.05, 8, 24  # of the trips; and in trips
 _FRESH_SEEDS = 500_000  # after the first seed, which is further than exploring goes
-_CONTROLS = {"actions", "hold", "release"}
 _WHY_START = {
     entry.PLAYER: "After this, the directions move a player.",
     entry.CURSOR: "After this, the directions change the picture, but no player glides about.",
@@ -66,7 +63,8 @@ class Expedition:
         on_progress: Callable[[str, int, int | None], None],
     ) -> None:
         self._given, self._seed, self._workers = game, seed, workers
-        self.name = game.profile.name if game.profile.folders else as_text(game.rom.path.stem)
+        self._found = FoundProfile(game)
+        self.name = self._found.name
         self.recipe = {
             "rom_sha1": game.rom.sha1,
             "profile_sha256": game.profile.sha256,
@@ -82,11 +80,11 @@ class Expedition:
         self._folder, self._deadline = folder, time.monotonic() + 60 * minutes
         self._tell("getting into the game", 0, None)
         _, way_in = StageCache(self._folder / ARCHIVE).stage("way", "in", lambda _: self._get_in())
-        content = self._own_content() | way_in["keys"]
-        actions = list(self._open(content).controls.actions)
+        content = self._found.own_content() | way_in["keys"]
+        actions = list(self._found.open(content).controls.actions)
         if "start" not in actions and len(actions) < MOST_ACTIONS:  # some games wait for it
             actions.append("start")
-        with self._open(content, actions=actions) as game:
+        with self._found.open(content, actions=actions) as game:
             usual = _DECISIONS * (2 if game.controls.frames < _SHORT else 1)
             explorer = self._explore(game, decisions or usual)
             self._tell("testing the labels on fresh play", 0, None)
@@ -124,46 +122,19 @@ class Expedition:
         write_json(self._folder / FINDINGS, "findings", 1, result)
         return result
 
-    def _own_content(self) -> dict[str, Any]:
-        """The user's profile, whole, so that the new one needs no other."""
-        game = self._given
-        content = game.profile.source.content()
-        for key in ("id", "default", "extends"):
-            content.pop(key, None)
-        state = {"state": as_text(game.from_state.resolve())} if game.from_state else {}
-        rom = {
-            "rom": as_text(game.rom.path.resolve()),
-            "sha1": list(game.profile.sha1 or [game.rom.sha1]),
-        }
-        return {"format": content["format"], "name": self.name} | content | rom | state
-
-    def _open(self, content: dict[str, Any] | Path, **options: Any) -> GBPixelEnv:
-        given = self._given
-        game = (
-            content
-            if isinstance(content, Path)
-            else Profile(ProfileFile.parse(content, given.profile.where))
-        )
-        return GBPixelEnv(
-            game=game, rom=given.rom.path, state=given.from_state, emulator=given.emulator.name,
-            jitter=False, **options,
-        )  # fmt: skip
-
     def _get_in(self) -> dict[str, Any]:
         game, keys = self._given, dict[str, Any]()
         bench = Bench(open_emulator(game.emulator.name, game.rom), colour=game.rom.colour)
         with contextlib.closing(bench.emulator):
             if not (game.profile.start or game.from_state):
                 keys["start"] = write_script(entry.get_in(bench, self._seed).presses)
-            with self._open(self._own_content() | keys) as started:
+            with self._found.open(self._found.own_content() | keys) as started:
                 started.reset()
                 state = started.emulator.save()
             found = entry.what_moves(response := bench.respond(state))
             controls = find_controls(bench, state, response)
-        given = game.profile.source.model_fields_set
-        kept = given & {"harmless"} | (_CONTROLS if given & {*_CONTROLS, "route"} else set())
-        why = {"start": _WHY_START[found], **controls.pop("why")}
-        keys |= {key: it for key, it in controls.items() if key not in kept}
+        why = {"start": _WHY_START[found], **controls["why"]}
+        keys |= self._found.unless_given(controls)
         why = {key: it for key, it in why.items() if key in keys}
         return {"keys": keys, "why": why, "found": found, "frames": bench.frames}
 
@@ -213,7 +184,7 @@ class Expedition:
             seed, places = self._seed + _FRESH_SEEDS + i, areas[i % len(areas)] if areas else []
             way = way_to(explorer.trips, places[rng.integers(len(places))].node) if places else None
             beliefs: Any = {} if archive.stepwise and i % 3 else None
-            plans.append(Plan(seed, way or Way(None, seed), archive.lens, beliefs))
+            plans.append(Plan(seed, way or Way(None, seed), archive.lens, beliefs, saves=False))
         results = in_order(Traveller(game), plans, self._workers)
         trips = [replace(it.trip, parent=None) for it in results if not isinstance(it, Lost)]
         self._frames += sum(it.decisions for it in trips) * game.controls.frames
@@ -239,7 +210,7 @@ class Expedition:
         if over := findings.name_of(GAME_OVER):
             content = content | {"lost": f"{over}=1"}
         path = self._folder / catalogue.PROFILE
-        text = profile_text(content, why, findings.found, notes)
+        text = profile_text(content, why, findings.found, notes, KIND)
         if earlier := replace_keeping(path, text.encode()):
             self._warnings.append(f"The profile that was there before is now {earlier}.")
         return path
@@ -263,7 +234,7 @@ class Expedition:
         for stale in (self._folder / SCENES).glob("scene-[0-9][0-9][0-9].*"):
             stale.unlink()
         scenes: list[dict[str, Any]] = []
-        with self._open(profile) as found:
+        with self._found.open(profile) as found:
             results = in_order(ways.Demonstrator(game, found, label), errands, self._workers)
             for done, (shown, area) in enumerate(zip(results, areas, strict=True), 1):
                 self._tell("writing the demonstrations", done, len(areas))

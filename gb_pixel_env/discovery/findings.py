@@ -75,6 +75,11 @@ class Findings:
                 needs_a_player = name not in AXES and not (self.lens.x or self.lens.y)
                 self.missing.setdefault(name, "it needs a position" if needs_a_player else reason)
 
+    @property
+    def entries(self) -> dict[str, dict[str, Any]]:
+        """All that it adds to a profile's ``[labels]``."""
+        return {name: entry for it in self.found for name, entry in it.entries.items()}
+
     def name_of(self, wanted: str) -> str | None:
         """What a label that was found is called, since the user may have taken its name."""
         return next((list(it.entries)[-1] for it in self.found if it.name == wanted), None)

@@ -4,15 +4,60 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import tomlkit
 from tomlkit.items import Integer, Trivia
 
 from gb_pixel_env.discovery.findings import Finding
+from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.files import as_text
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.profile_file import ProfileFile
 
 _WIDTH = 98
+_CONTROLS = {"actions", "hold", "release"}
+
+
+class FoundProfile:
+    """The user's game, under a profile that grows as things are found."""
+
+    def __init__(self, given: GBPixelEnv) -> None:
+        self._given = given
+        self.name = given.profile.name if given.profile.folders else as_text(given.rom.path.stem)
+
+    def own_content(self) -> dict[str, Any]:
+        """The user's profile, whole, so that the new one needs no other."""
+        game = self._given
+        content = game.profile.source.content()
+        for key in ("id", "default", "extends"):
+            content.pop(key, None)
+        state = {"state": as_text(game.from_state.resolve())} if game.from_state else {}
+        rom = {
+            "rom": as_text(game.rom.path.resolve()),
+            "sha1": list(game.profile.sha1 or [game.rom.sha1]),
+        }
+        return {"format": content["format"], "name": self.name} | content | rom | state
+
+    def unless_given(self, controls: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the keys from ``find_controls`` that the user's profile leaves open."""
+        given = self._given.profile.source.model_fields_set
+        kept = given & {"harmless"} | (_CONTROLS if given & {*_CONTROLS, "route"} else set())
+        return {key: it for key, it in controls.items() if key not in {*kept, "why"}}
+
+    def open(self, content: dict[str, Any] | Path, **options: Any) -> GBPixelEnv:
+        """With no jitter."""
+        given = self._given
+        game = (
+            content
+            if isinstance(content, Path)
+            else Profile(ProfileFile.parse(content, given.profile.where))
+        )
+        return GBPixelEnv(
+            game=game, rom=given.rom.path, state=given.from_state, emulator=given.emulator.name,
+            jitter=False, **options,
+        )  # fmt: skip
 
 
 def profile_text(
@@ -20,6 +65,7 @@ def profile_text(
     why: Mapping[str, str],
     found: Sequence[Finding],
     notes: Sequence[str],
+    command: str,
 ) -> str:
     """
     Args:
@@ -28,7 +74,7 @@ def profile_text(
         notes: Comments for the top.
     """
     document = tomlkit.document()
-    _comment(document, "Written by gbpixel explore. Read it, and correct what is wrong.", *notes)
+    _comment(document, f"Written by gbpixel {command}. Read it, and correct what is wrong.", *notes)
     rest = {key: it for key, it in content.items() if key != "labels"}
     for key in sorted(rest, key=lambda it: _is_table(rest[it])):
         if key in why:

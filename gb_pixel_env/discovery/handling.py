@@ -18,8 +18,14 @@ _LEAST_JUMP = 6  # pixels
 _RUNNING, _JUMPING = 8, 6  # frames a decision. A jump needs finer timing than a walk
 
 
-def find_controls(bench: Bench, state: bytes, response: Response) -> dict[str, Any]:
-    """The profile's keys, and under ``why``, a sentence of evidence for some of them."""
+def find_controls(
+    bench: Bench, state: bytes, response: Response, *, brisk: bool = False
+) -> dict[str, Any]:
+    """The profile's keys, and under ``why``, a sentence of evidence for some of them.
+
+    Args:
+        brisk: End a decision as soon as its step is over, to keep up with a person who holds keys.
+    """
     harmless = _harmless(bench, state)
     if not response.gliding:
         controls, why = (
@@ -29,7 +35,7 @@ def find_controls(bench: Bench, state: bytes, response: Response) -> dict[str, A
     elif jump := _jump(bench, state, response):
         controls, why = jump
     else:
-        controls, why = _walk(bench, state, response)
+        controls, why = _walk(bench, state, response, 0 if brisk else Controls().frames)
     innocent = (
         f"A press of {harmless[0].upper()} at the start changed nothing on the screen."
         if harmless
@@ -75,7 +81,7 @@ def _jump(bench: Bench, state: bytes, response: Response) -> tuple[Controls, str
     return None
 
 
-def _walk(bench: Bench, state: bytes, response: Response) -> tuple[Controls, str]:
+def _walk(bench: Bench, state: bytes, response: Response, least: int) -> tuple[Controls, str]:
     """On a grid, presses of different lengths all give the same one step."""
     still = bench.film(state, None, 0, _TO_REST, 2)
 
@@ -103,6 +109,6 @@ def _walk(bench: Bench, state: bytes, response: Response) -> tuple[Controls, str
     if holds[-1] == Controls.hold:
         hold = Controls.hold
     lasts = trials[hold][1]
-    return Controls(hold=hold, release=max(Controls().frames, lasts + _SPARE) - hold), (
+    return Controls(hold=hold, release=max(least, max(lasts, hold) + _SPARE) - hold), (
         f"Any press of {holds[0]} to {holds[-1]} frames gives one step, which is over in {lasts}."
     )

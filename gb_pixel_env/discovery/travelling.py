@@ -35,6 +35,7 @@ class Plan(NamedTuple):
     Attributes:
         beliefs: Where the directions lead, to go step by step. With None, it wanders.
         goal: Steps to take and an area to end in, instead of roaming.
+        saves: Whether to save moments for later trips to go back to.
     """
 
     seed: int
@@ -43,6 +44,7 @@ class Plan(NamedTuple):
     beliefs: Steps | None = None
     decisions: int = TRIP
     goal: tuple[list[Step], Hashable] | None = None
+    saves: bool = True
 
 
 class Travelled(NamedTuple):
@@ -81,7 +83,7 @@ class _TripDriver(Driver):
         self._frozen = self._frozen + 1 if self.rows and _same(self.rows[-1], now) else 0
         self.rows.append(now)
         self._sights += self._plan.lens.look(now)
-        if self._unsaved >= _SAVED_EVERY and not self._plan.goal:
+        if self._unsaved >= _SAVED_EVERY and self._plan.saves and not self._plan.goal:
             self.starts[len(self.actions)], self._unsaved = squeezed(take_start(self._game)), 0
         action = (
             None if self._is_over() else self._chooser.choose(self._sights[-1], stirred=stirred)

@@ -42,7 +42,7 @@ class Walk:
         self.strides = np.array([it or max(*usual, 1) for it in usual])
         self._reach = _LEAP * self.strides * (1, _FALL if self.side_on else 1)
         self.leaps = (np.abs(moves) > self._reach).any(axis=1)
-        broken, stirred = self.leaps.copy(), np.flatnonzero(log.stirs > _BREAK)
+        broken, stirred = np.array(self.leaps), np.flatnonzero(log.stirs > _BREAK)
         broken[stirred] |= self.difference(stirred, stirred + 1) > _BREAK  # a fall scrolls fast
         self.moved: Mask = (onward > 0).any(axis=1) & ~self.leaps
         after_a_break = np.roll(broken, 1)

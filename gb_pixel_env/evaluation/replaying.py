@@ -13,12 +13,14 @@ from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.runs import Record, actions_of, read_records, read_settings
 from gb_pixel_env.evaluation.setup import GradedRollout, MakeDriver, Setup
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.script import Press
 from gb_pixel_env.reports.film import MOST_FRAMES, write_film
 from gb_pixel_env.reports.panel import Panel
 from gb_pixel_env.rollout.drivers import RandomDriver, ScriptedDriver
 from gb_pixel_env.rollout.loop import play
 
 _SAME_GAME = ("rom_sha1", "state_sha256", "wait")
+_LINGER, _HELD = Press(None, 0, 60), 20  # the finish is shown for that many pictures
 
 
 def film_run(
@@ -52,6 +54,9 @@ def _frames(
                 name = grader.links[reached - 1].name
                 caption += f", link {reached} of {len(grader.links)}: {name}"
             yield panel.paint(rollout.game.emulator.rgb(), observation["pixels"], caption)
+    if grader and len(grader.reached) == len(grader.links) and len(actions) in shown:
+        stack = rollout.game.perform([_LINGER])  # the last link is often at a door, in its fade
+        yield from [panel.paint(rollout.game.emulator.rgb(), stack, "The finish")] * _HELD
 
 
 def replay(

@@ -13,7 +13,7 @@ from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.files import PathLike
 
 PROFILE, GOALS, STUDENT = "game.toml", "goals.toml", "student.npz"
-FONT, ATLAS = "font.json", "atlas.json"
+FONT, ATLAS, TEACHER, DEMO = "font.json", "atlas.json", "teacher.npz", "play.demo"
 
 
 @dataclass(frozen=True)

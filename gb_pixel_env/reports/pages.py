@@ -28,5 +28,5 @@ def table(rows: Iterable[Sequence[str]]) -> str:
     return f"<table>{''.join(cells)}</table>"
 
 
-def embedded(png: bytes) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+def embedded(picture: bytes, kind: str = "png") -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"

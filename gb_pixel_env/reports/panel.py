@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gb_pixel_env.files import png
-from gb_pixel_env.observation import Pixels, luma
+from gb_pixel_env.observation import Pixels
 from gb_pixel_env.reports.lettering import typeface
 from gb_pixel_env.wrappers import GoalMachine
 from gb_pixel_env.wrappers.decision import Scorer
@@ -31,6 +31,16 @@ def screenshot(screen: Pixels) -> bytes:
 def _enlarged(grey: Pixels) -> Image.Image:
     indices = ((grey.astype(np.uint16) + 8) // 17).astype(np.uint8)
     return Image.fromarray(indices.repeat(2, 0).repeat(2, 1))
+
+
+def _indexed(screen: Pixels) -> tuple[Image.Image, bytes]:
+    """The screen, enlarged, and the colours that it adds to the palette."""
+    if (screen == screen[..., :1]).all():
+        return _enlarged(screen[..., 0]), b""
+    first = len(_PALETTE) // 3
+    few = Image.fromarray(screen).quantize(256 - first, dither=Image.Dither.NONE)
+    indices = np.asarray(few) + np.uint8(first)
+    return Image.fromarray(indices.repeat(2, 0).repeat(2, 1)), bytes(few.getpalette() or ())
 
 
 class Panel:
@@ -71,7 +81,8 @@ class Panel:
     ) -> Image.Image:
         """By default, a trigger has a score only if the goals had need of it."""
         machine, image = self._machine, self._backdrop.copy()
-        image.paste(_enlarged(luma(screen)), (_PAD, _PAD))
+        picture, colours = _indexed(screen)
+        image.paste(picture, (_PAD, _PAD))
         for i, frame in enumerate(stack):
             image.paste(_enlarged(frame), (_PANEL + 83 * i, _PAD + _LINE))
         self._write(image, _PANEL, 102, f"Goal: {machine.goal}", _FIRING, large=True)
@@ -95,5 +106,5 @@ class Panel:
         if alert:
             pen.rectangle((3, 3, 2 * _PAD + 316, 2 * _PAD + 284), outline=_FIRING, width=5)
             self._write(image, _PANEL + 235, 102, alert, _FIRING, large=True)
-        image.putpalette(_PALETTE)
+        image.putpalette(_PALETTE + colours)
         return image

@@ -15,7 +15,7 @@ import torch
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.evaluation.runs import play_runs
+from gb_pixel_env.evaluation.runs import Record, play_runs
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.evaluation.statistics import Tally
 from gb_pixel_env.files import PathLike, make_folder, replace_keeping
@@ -59,6 +59,7 @@ def clone(
     workers: int = 1,
     report: Callable[[str], None] = lambda _: None,
     on_work: Callable[[int, int, int], None] = lambda *_: None,
+    prepare: Callable[[Setup, Sequence[Path], Sequence[Record]], Setup] = lambda it, *_: it,
 ) -> Path:
     """Return the last round's weights file. Work already in ``folder`` is not done again.
 
@@ -70,6 +71,8 @@ def clone(
         screen: Runs to play after each round, for TensorBoard curves against training steps.
         enough: After this many rounds, stop at the first whose student crosses in every run.
         on_work: Hears the round's number, and its decisions and training steps so far.
+        prepare: It may change how a round's lessons are played, given the earlier lessons and
+            the runs of the last screening.
     """
     shown = GoalMachine(load_goals(goals)).goals
     pupil = _Pupil(
@@ -77,12 +80,13 @@ def clone(
     )
     setup = functools.partial(Setup, game, rom=rom, goals=goals, emulator=emulator)
     stages, lessons = StageCache(make_folder(folder)), list[Path]()
+    screened: list[Record] = []
     unseen = seed + len(rounds) * _SEEDS_PER_ROUND  # the first seed that no lesson has
 
     def learn(number: int, plan: Round, last: Path | None, stage: Path) -> Result:
         if not pupil.adopts(folder, number, stage):
             new = collect(
-                setup(MakeCoach(last, plan.stray)).open(),
+                prepare(setup(MakeCoach(last, plan.stray)), lessons, screened).open(),
                 stage / _LESSONS,
                 decisions=plan.decisions,
                 seed=seed + number * _SEEDS_PER_ROUND,
@@ -111,8 +115,10 @@ def clone(
             rollout = setup(NamedDriver(str(student))).open()
             tally = Tally([link.name for link in rollout.game.profile.links])
             runs = play_runs(rollout, stage / "screen", range(unseen, unseen + screen), workers)
+            screened.clear()
             with contextlib.closing(runs):
                 for record in runs:
+                    screened.append(record)
                     scalars = tally.add(record)
                     if enough and tally.runs - tally.crossed == _FAILURES_THAT_SETTLE_IT:
                         break

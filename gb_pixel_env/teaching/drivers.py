@@ -14,7 +14,8 @@ from gb_pixel_env.observation import DEFAULT_GOAL
 from gb_pixel_env.rollout.drivers import Driver, NoisyDriver, RandomDriver, SeededDriver
 from gb_pixel_env.rollout.imported import ImportedDriver, names_a_callable
 from gb_pixel_env.student import Student
-from gb_pixel_env.teaching.teachers.drivers import DoorDriver, TeacherDriver
+from gb_pixel_env.teaching.teachers.demonstration import Table, TableDriver
+from gb_pixel_env.teaching.teachers.drivers import Adviser, DoorDriver, TeacherDriver
 from gb_pixel_env.teaching.teachers.route import Teacher
 
 
@@ -36,7 +37,7 @@ class NamedDriver:
         if self.by_goal and (self.name in ("teacher", "random") or names_a_callable(self.name)):
             raise BadInput(f"--drive cannot share a run with --policy {self.name}. Leave one out.")
         if self.name == "teacher":
-            driver = (DoorDriver if self.doors else TeacherDriver)(Teacher(profile))
+            driver = DoorDriver(Teacher(profile)) if self.doors else teacher_of(profile)
         elif self.doors:
             raise BadInput("Only the teacher knows where the doors are. Use --driver teacher.")
         elif self.name == "random":
@@ -49,6 +50,13 @@ class NamedDriver:
             others = {goal: _policy(file, profile, goals, [goal]) for goal, file in files.items()}
             driver = SeededDriver(_policy(self.name, profile, goals, rest), others, goals)
         return NoisyDriver(driver, self.stray) if self.stray else driver
+
+
+def teacher_of(profile: Profile) -> Adviser:
+    """The route's teacher, or else the one that a folder got from demonstrations."""
+    if profile.route is None and (path := profile.file(catalogue.TEACHER)):
+        return TableDriver(Table.load(path))
+    return TeacherDriver(Teacher(profile))
 
 
 def guide(profile: Profile, goals: Sequence[str]) -> Driver:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from gb_pixel_env.teaching.drivers import NamedDriver
 
@@ -53,6 +54,14 @@ class Effort:
     probes: tuple[CorpusSpec, ...] = ()
     runs: int = 30
     sized_for: int | None = None
+
+    def without_doors(self) -> Effort:
+        """For a teacher that does not know where the doors are."""
+        plays = ("corpora", "reserves", "final_corpora", "probes")
+        kept: dict[str, Any] = {
+            key: tuple(it for it in getattr(self, key) if not it.driver.doors) for key in plays
+        }
+        return replace(self, **kept)
 
     def for_route(self, decisions: float) -> Effort:
         """The effort for a route that takes the teacher that long."""

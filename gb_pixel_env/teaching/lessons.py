@@ -17,8 +17,8 @@ from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Info, Pixels
 from gb_pixel_env.rollout.drivers import Driver, NoisyDriver, SeededDriver
 from gb_pixel_env.student import Student
-from gb_pixel_env.teaching.teachers.drivers import TeacherDriver
-from gb_pixel_env.teaching.teachers.route import Teacher
+from gb_pixel_env.teaching.drivers import teacher_of
+from gb_pixel_env.teaching.teachers.drivers import Adviser
 
 # After this many mistakes in this many decisions the teacher leads for a while. A student
 # left stuck would fill the lesson with one place, and never reach the later ones.
@@ -26,20 +26,21 @@ _MISTAKES, _WINDOW, _LED = 8, 20, 8
 _FALSE_HISTORIES = 0.4
 
 
-class Coach(TeacherDriver):
+class Coach(Driver):
     """Lets the student drive, if there is one yet, and notes what the teacher would press."""
 
-    def __init__(self, teacher: Teacher, student: SeededDriver | None) -> None:
-        super().__init__(teacher)
-        self._student = student
+    name, reads_labels = "teacher", True
+
+    def __init__(self, teacher: Adviser, student: SeededDriver | None) -> None:
+        self._teacher, self._student = teacher, student
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
-        super().meet(env)
+        self._teacher.meet(env)
         if self._student is not None:
             self._student.meet(env)
 
     def start(self, seed: int) -> None:
-        super().start(seed)
+        self._teacher.start(seed)
         if self._student is not None:
             self._student.start(seed)
         self._wrong: deque[bool] = deque(maxlen=_WINDOW)
@@ -47,9 +48,8 @@ class Coach(TeacherDriver):
         self._rng = np.random.default_rng([seed, 3])
 
     def choose(self, observation: Any, info: Info) -> int:
-        super().choose(observation, info)
-        # The student may come to prefer any of the right buttons, so it must see where each leads.
-        taught = self.advice[self._rng.integers(len(self.advice))]
+        self._teacher.choose(observation, info)
+        taught = self._teacher.lead(self._rng)
         self._goal = observation["goal"]
         if self._student is None:
             return taught
@@ -57,14 +57,18 @@ class Coach(TeacherDriver):
         if self._leading:
             self._leading -= 1
             return taught
-        self._wrong.append(own not in self.advice)
+        self._wrong.append(own not in self._teacher.advice)
         if sum(self._wrong) >= _MISTAKES:
             self._wrong.clear()
             self._leading = _LED
         return own
 
+    def pressed(self, button: int) -> None:
+        self._teacher.pressed(button)
+
     def notes(self) -> dict[str, int]:
-        return {"advice": sum(1 << button for button in self.advice), "goal": self._goal}
+        advice = sum(1 << button for button in self._teacher.advice)
+        return self._teacher.notes() | {"advice": advice, "goal": self._goal}
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ class MakeCoach:
             if self.student is None
             else SeededDriver(Student.load(self.student, goals=goals), {}, goals)
         )
-        return NoisyDriver(Coach(Teacher(profile), student), self.stray)
+        return NoisyDriver(Coach(teacher_of(profile), student), self.stray)
 
 
 class Lessons:

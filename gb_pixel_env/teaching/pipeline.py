@@ -9,7 +9,8 @@ from gb_pixel_env import interrupts
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, require
 from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
-from gb_pixel_env.evaluation.runs import KIND
+from gb_pixel_env.evaluation.runs import KIND, Record
+from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import ATLAS, FONT, STUDENT
 from gb_pixel_env.games.profile import links_until
 from gb_pixel_env.jobs.folders import claim_folder
@@ -45,6 +46,8 @@ class Pipeline:
         on_problem: Hears of each failed check, link or trigger, as soon as it is known.
     """
 
+    outputs: tuple[str, ...] = ()  # beside those that every taught folder has
+
     def __init__(
         self,
         game: GBPixelEnv,
@@ -58,22 +61,28 @@ class Pipeline:
         listener: Callable[[str, float, float], None] = lambda *_: None,
         on_problem: Callable[[str], None] = lambda _: None,
     ) -> None:
-        profile = game.profile
-        if profile.route is None or not profile.links:
-            raise BadInput(
-                f"The profile of {profile.name} needs links and a [route] to be taught. Find its "
-                "maps and doors with: gbpixel collect --driver explore"
-            )
-        profile.controls.six_buttons("The route teacher")
-        self._plan, self._last_link = Plan(profile), until
         self._game, self._folder, self._effort, self._kept = game, folder, effort, student
         self._seed, self._workers, self._on_problem = seed, workers, on_problem
-        self._meter = ProgressMeter(listener)
+        self._last_link, self._meter = until, ProgressMeter(listener)
         self._stages = StageCache(folder / WORK, self._meter)
-        self._draft = Draft(game, self._plan, folder / WORK / "game", seed)
-        if until is not None:
-            links_until(profile.all_links, until)
+        self._prepare()
         require("torch", "Teaching", extra="train")
+
+    def _prepare(self) -> None:
+        profile = self._game.profile
+        if profile.route is None or not profile.links:
+            raise BadInput(
+                f"The profile of {profile.name} needs links and a [route] to be taught without a "
+                "demonstration. Record one with gbpixel play --real-time, and give it with --demo."
+            )
+        profile.controls.six_buttons("The route teacher")
+        self._open_draft()
+
+    def _open_draft(self) -> None:
+        self._plan = Plan(self._game.profile)
+        self._draft = Draft(self._game, self._plan, self._folder / WORK / "game", self._seed)
+        if self._last_link is not None:
+            links_until(self._game.profile.all_links, self._last_link)
 
     def teach(self) -> Result:
         """Returns the report. Its ``verdict`` is to refuse if anything asked for is missing."""
@@ -157,6 +166,9 @@ class Pipeline:
 
         folder, result = self._stages.stage(_WALK, draft.key, walk)
         draft.put({ATLAS: (folder / ATLAS).read_bytes()})
+        return self._walked(folder, result)
+
+    def _walked(self, folder: Path, result: Result) -> Result | None:
         self._effort = self._effort.for_route(result["decisions"])
         self._forecast()
         failure: Result | None = result["failure"]
@@ -234,6 +246,7 @@ class Pipeline:
                 draft.folder, draft.folder, folder, effort.rounds, screen=effort.screen,
                 emulator=self._game.emulator.name, enough=effort.enough, workers=self._workers,
                 seed=self._seed + LESSON_SEED, report=rounds.append, on_work=on_work,
+                prepare=self._lesson,
             )  # fmt: skip
             meter.finish(_CLONE)
             return {"student": student.name, "rounds": rounds}
@@ -252,6 +265,9 @@ class Pipeline:
         folder, result = self._stages.stage(_CLONE, key, job)
         return folder / str(result["student"])
 
+    def _lesson(self, setup: Setup, lessons: Sequence[Path], screened: Sequence[Record]) -> Setup:
+        return setup
+
     def _evaluate(self, warnings: list[str]) -> Result:
         """It adds to ``warnings`` if the rate shows nothing about seeing."""
         draft, runs = self._draft, self._effort.runs
@@ -265,8 +281,9 @@ class Pipeline:
                 rollout, folder, range(first, first + runs), self._workers, film=True
             )
 
-        files = {name: draft.hash_of(name) for name in draft.files}
-        folder, summary = self._stages.stage(_EVALUATE, digest(draft.key, files, runs), job)
+        folder, summary = self._stages.stage(
+            _EVALUATE, digest(draft.key, draft.hashes(), runs), job
+        )
         keys = (
             "runs",
             "crossed",

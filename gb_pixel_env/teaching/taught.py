@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gb_pixel_env.env import GBPixelEnv
@@ -65,6 +65,9 @@ class Draft:
     def hash_of(self, name: str) -> str | None:
         return hashlib.sha256(self.files[name]).hexdigest() if name in self.files else None
 
+    def hashes(self) -> dict[str, str | None]:
+        return {name: self.hash_of(name) for name in self.files}
+
     def setup(self, driver: MakeDriver, *, goals: bool = False, at: Path | None = None) -> Setup:
         game = at or self.folder
         return Setup(game, driver, goals=game if goals else None, emulator=self._game.emulator.name)
@@ -78,15 +81,17 @@ class Draft:
         route = source.route, source.route and source.route.position, profile.links
         timing = source.model_dump(include=_TIMING), self._game.describe_jitter()
         self.key = digest(self._machine, timing, route, profile.label_dependencies(route))
+        if teacher := self.hash_of(catalogue.TEACHER):
+            self.key = digest(self.key, teacher)
 
-    def adopt(self, weights: Mapping[str, Path]) -> None:
-        """Take those scenes' recognisers and no others, and write the goal file that they allow."""
+    def adopt(self, weights: Mapping[str, Path], found: Sequence[GoalEntry] = ()) -> None:
+        """Take those recognisers and no others. Write the goals that they allow, and ``found``."""
         for name in self._plan.scenes:
             self.files.pop(recogniser_file(name), None)
         recognisers = {**self._plan.given, **weights}
         self.put({recogniser_file(name): path.read_bytes() for name, path in recognisers.items()})
         font = catalogue.FONT if catalogue.FONT in self.files else None
-        self.goals = self._plan.goals(weights, font=bool(font))
+        self.goals = [*self._plan.goals(weights, font=bool(font)), *found]
         file = GoalFile(format=FORMAT, font=font, goals=tuple(self.goals))
         self.put({catalogue.GOALS: file.dumps().encode()})
 

@@ -134,8 +134,10 @@ def train_scene(
     return verdict
 
 
-def probe_phrase(scene: Scene, phrase: Phrase, *corpora: Corpus, workers: int = 1) -> Verdict:
-    """A phrase needs no training, so every episode counts in its verdict."""
+def probe_phrase(
+    scene: Scene, phrase: Phrase | Recogniser, *corpora: Corpus, workers: int = 1
+) -> Verdict:
+    """A phrase, or a strip from other play, needs no training, so every episode counts."""
     scene = scene.replace(crop=phrase.crop)
     splits = all_for_probing(scene, corpora, workers=workers)
     verdict = _begin(scene, splits, splits.probe)

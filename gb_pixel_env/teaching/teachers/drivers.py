@@ -1,4 +1,4 @@
-"""The route teacher as a driver."""
+"""What every teacher is as a driver, and the route teacher as one."""
 
 from __future__ import annotations
 
@@ -7,18 +7,34 @@ from typing import Any
 import numpy as np
 
 from gb_pixel_env.observation import Info
-from gb_pixel_env.rollout.drivers import SixButtonDriver
+from gb_pixel_env.rollout.drivers import Driver, SixButtonDriver
 from gb_pixel_env.teaching.teachers.route import Teacher
 
 
-class TeacherDriver(SixButtonDriver):
+class Adviser(Driver):
     """``advice`` holds the actions that were right on the last decision."""
 
     name = "teacher"
     reads_labels = True
+    advice: tuple[int, ...]
 
+    @property
+    def leg(self) -> str:
+        """What it is about now, in words."""
+        raise NotImplementedError
+
+    def lead(self, rng: np.random.Generator) -> int:
+        """A student may come to prefer any right action, so it must see where each leads."""
+        return self.advice[rng.integers(len(self.advice))]
+
+
+class TeacherDriver(Adviser, SixButtonDriver):
     def __init__(self, teacher: Teacher) -> None:
         self.teacher = teacher
+
+    @property
+    def leg(self) -> str:
+        return self.teacher.leg.name
 
     def start(self, seed: int) -> None:
         self.teacher.reset()

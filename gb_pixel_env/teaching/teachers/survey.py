@@ -58,20 +58,25 @@ def survey(game: GBPixelEnv, *, seed: int, decisions: int) -> Atlas:
 
 def try_route(setup: Setup, seeds: Sequence[int], folder: Path, workers: Workers) -> dict[str, Any]:
     """The ``decisions`` that the teacher needs, and the ``failure`` of any link that it does not
-    finish reliably, with a screenshot in ``folder``."""
+    finish reliably, with a screenshot in ``folder``. ``failed_after`` has each failure's links."""
     rollout = setup.open()
     records = sorted(play_runs(rollout, folder, seeds, workers), key=lambda it: -len(it["links"]))
     record = records[math.ceil(_MUST_REACH * len(seeds)) - 1]
     reached = len(record["links"])
     times = [it["links"][reached - 1] for it in records if len(it["links"]) >= reached > 0]
     failure = None if record["crossed"] else _failure(rollout, record, folder)
-    return {"decisions": statistics.median(times or [0]), "failure": failure}
+    stopped = [len(it["links"]) for it in records if not it["crossed"]]
+    return {
+        "decisions": statistics.median(times or [0]),
+        "failure": failure,
+        "failed_after": stopped,
+    }
 
 
 def _failure(rollout: GradedRollout, record: Record, folder: Path) -> dict[str, Any]:
     links = rollout.game.profile.links
-    teacher = Teacher(rollout.game.profile)
-    moments = play(rollout.env, TeacherDriver(teacher), record["seed"])
+    teacher: Any = rollout.driver
+    moments = rollout.play(record["seed"])
     deque(itertools.islice(moments, record["decisions"] + 1), 0)  # a lost run has none
     write_whole(picture := folder / "failure.png", screenshot(rollout.game.emulator.rgb()))
     reached = len(record["links"])
@@ -79,7 +84,7 @@ def _failure(rollout: GradedRollout, record: Record, folder: Path) -> dict[str, 
         "link": links[reached].name,
         "done": links[reached].done.text,
         "last_link": links[reached - 1].name if reached else None,
-        "leg": teacher.leg.name,
+        "leg": teacher.leg,
         "seed": record["seed"],
         "decisions": record["decisions"],
         "labels": rollout.game.read_labels(),

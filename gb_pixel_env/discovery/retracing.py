@@ -1,0 +1,100 @@
+"""A demonstration, played again and looked at as often as an agent would decide."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from gb_pixel_env.controls import NONE, Controls
+from gb_pixel_env.discovery import pictures
+from gb_pixel_env.discovery.memory import MemoryReader
+from gb_pixel_env.discovery.trips import Now, Trip, Way, squeezed, unsqueezed
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.games.script import Press
+from gb_pixel_env.observation import Pixels
+from gb_pixel_env.starts import take_start
+
+Window = list[Press]  # all that is pressed in the time of one decision
+_LEAST_APART = 8  # rows between saved moments
+
+
+def windows_of(presses: Iterable[Press], frames: int) -> list[Window]:
+    """Each press is held or idle, never both. The last window is filled up by waiting."""
+    each = [it for button, hold, idle in presses for it in [button] * hold + [None] * idle]
+    each += [None] * (-len(each) % frames)
+
+    def window(at: int) -> Iterator[Press]:
+        for button, same in itertools.groupby(each[at : at + frames]):
+            count = len(list(same))
+            yield Press(button, count, 0) if button else Press(None, 0, count)
+
+    return [list(window(at)) for at in range(0, len(each), frames)]
+
+
+def nearest_action(chord: str | None, controls: Controls) -> int | None:
+    """The largest that holds no other button."""
+    held, actions = set((chord or NONE).split("&")), [it.split("&") for it in controls.actions]
+    fitting = [i for i, it in enumerate(actions) if held.issuperset(it)]
+    return max(fitting, key=lambda i: len(actions[i]), default=None)
+
+
+class Retraced:
+    """Row ``i`` is what was seen before ``windows[i]``.
+
+    Args:
+        game: With no jitter, and with the demonstration's own start.
+        saves: About how many moments to save.
+
+    Attributes:
+        trip: Each of its actions is the nearest to what was held longest.
+        frames: The newest frame of each row.
+    """
+
+    def __init__(self, game: GBPixelEnv, presses: Sequence[Press], saves: int) -> None:
+        self.game, self.windows = game, windows_of(presses, game.controls.frames)
+        every = max(_LEAST_APART, len(self.windows) // saves)
+        self._reader = MemoryReader(game.emulator, colour=game.rom.colour)
+        rows, frames, starts = [], [], {}
+        game.reset()
+        for row, window in enumerate([*self.windows, None]):
+            frames.append(game.observation[-1].copy())
+            rows.append(self.now())
+            if window is not None:
+                if row % every == 0:
+                    starts[row] = squeezed(take_start(game))
+                game.perform(window)
+        self.frames: Pixels = np.stack(frames)
+        self.trip = Trip.of(Way(None, 0), rows, bytes(map(self._action, self.windows)), starts)
+
+    def now(self) -> Now:
+        picture = pictures.thumbnail(self.game.observation[-1])
+        return Now(self._reader.read(), self.game.read_labels(), picture[None])
+
+    def _action(self, window: Window) -> int:
+        controls, held = self.game.controls, Counter[str | None]()
+        for press in window:
+            held[press.button] += press.hold
+        for chord in (held.most_common(1)[0][0], NONE, "b"):
+            if (action := nearest_action(chord, controls)) is not None:
+                return action
+        return len(controls.actions) - 1
+
+    def go_to(self, row: int) -> None:
+        """Put the game at that row."""
+        saved = max(it for it in self.trip.starts if it <= row)
+        self.game.reset(options={"state": functools.partial(unsqueezed, self.trip.starts[saved])})
+        for window in self.windows[saved:row]:
+            self.game.perform(window)
+
+    def begun(self, row: int) -> list[str]:
+        """The chords that go down in that row's window."""
+        before = self.windows[row - 1][-1].button if row else None
+        return [
+            it.button
+            for i, it in enumerate(self.windows[row])
+            if it.button and (i or it.button != before)
+        ]

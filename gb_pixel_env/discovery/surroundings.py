@@ -1,0 +1,54 @@
+"""Finding a game's labels from short trips that branch off demonstrations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gb_pixel_env.discovery.findings import Findings
+from gb_pixel_env.discovery.lens import Lens
+from gb_pixel_env.discovery.roaming import can_step
+from gb_pixel_env.discovery.travelling import Plan, Traveller
+from gb_pixel_env.discovery.trips import Log, Node, Trip, Way
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.jobs.worker import Lost
+from gb_pixel_env.jobs.workers import Workers, in_order
+
+_TRIP, _FIRST, _FRESH = 60, 36, 16  # decisions, and trips
+_ROWS_A_TRIP, _LEAST, _MOST = 10, 36, 120  # for each later round
+_LATER_ROUNDS = 2
+
+
+def find_labels(
+    game: GBPixelEnv, demos: Sequence[Trip], seed: int, workers: Workers
+) -> tuple[Findings, Log]:
+    """With them comes all the play that they were found in, which begins with ``demos``."""
+    controls, given = game.controls, Lens.given(game.profile)
+    given, rng = replace(given, cell=()), np.random.default_rng([seed, 9])
+    saved = [Node(i, row) for i, it in enumerate(demos) for row in it.starts]
+    lens, trips = given, list[Trip]()
+
+    def branch(count: int) -> list[Trip]:
+        plans = []
+        for i, at in enumerate((np.arange(count) + rng.random()) * len(saved) / count):
+            node, its_seed = saved[int(at)], seed + len(trips) + i
+            way = Way(node, its_seed, demos[node.trip].starts[node.row])
+            beliefs: Any = {} if lens.placed and can_step(controls) and i % 2 else None
+            plans.append(Plan(its_seed, way, lens, beliefs, _TRIP, saves=False))
+        results = in_order(Traveller(game), plans, workers)
+        return [it.trip for it in results if not isinstance(it, Lost)]
+
+    later = int(np.clip(sum(map(len, demos)) // _ROWS_A_TRIP, _LEAST, _MOST))
+    for count in (_FIRST, *[later] * _LATER_ROUNDS):
+        trips += branch(count)
+        # A demonstration's presses do not fit the decisions, so they would blur the position.
+        lens = lens.with_position(Log(_unrooted(trips)), controls, given)
+        lens = lens.with_the_rest(log := Log([*demos, *trips]), controls, given)
+    return Findings(lens, Log(_unrooted(branch(_FRESH))), controls, game.profile.labels), log
+
+
+def _unrooted(trips: Sequence[Trip]) -> list[Trip]:
+    return [replace(it, parent=None) for it in trips]

@@ -1,0 +1,1 @@
+"""Teaching from demonstrations: their links, a teacher's practice, and the goals."""

@@ -1,0 +1,51 @@
+"""Where one picture, or one place, needs different actions at different stages."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.observation import STACK, Pixels
+from gb_pixel_env.teaching.teachers.counts import STAGE
+from gb_pixel_env.teaching.teachers.demonstration import PLACE, RIGHT
+
+_ON_THE_WAY = 0.2  # of the episodes that reach a stage pass a place, or it is only strayed into
+
+
+class Conflict(NamedTuple):
+    """Two stages, and a frame from each that shows the trouble."""
+
+    earlier: int
+    later: int
+    frames: tuple[Pixels, Pixels]
+
+
+def find_conflicts(corpus: Corpus) -> list[Conflict]:
+    """One for each such pair of stages, by the later and then the earlier, nearest first."""
+    rights: dict[int | bytes, dict[int, int]] = defaultdict(lambda: defaultdict(int))
+    passes, reached = Counter[tuple[int | bytes, int]](), Counter[int]()
+    pictures: dict[tuple[int | bytes, int], bytes] = {}
+    for episode in corpus:
+        labels, frames, met = episode.labels(), episode.frames()[STACK - 1 :], set()
+        reached.update(set(stages := labels[STAGE].tolist()))
+        for row in np.flatnonzero(labels[RIGHT][:-1]).tolist():
+            frame = frames[row].tobytes()
+            for key in (int(labels[PLACE][row]), frame):
+                rights[key][stages[row]] |= int(labels[RIGHT][row])
+                pictures[key, stages[row]] = frame
+                met.add((key, stages[row]))
+        passes.update(met)
+    found = {}
+    for key, masks in rights.items():
+        usual = [it for it in sorted(masks) if passes[key, it] >= _ON_THE_WAY * reached[it]]
+        for i, later in enumerate(usual):
+            for earlier in (it for it in usual[:i] if not masks[it] & masks[later]):
+                first, second = (
+                    np.frombuffer(pictures[key, it], np.uint8).reshape(frames.shape[1:])
+                    for it in (earlier, later)
+                )
+                found[later, -earlier] = Conflict(earlier, later, (first, second))
+    return [found[it] for it in sorted(found)]

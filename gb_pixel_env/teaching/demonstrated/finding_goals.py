@@ -1,0 +1,171 @@
+"""The fewest goals that settle the conflicts, and what on the screen announces each.
+
+Every goal is a latch that the one before it arms, so its trigger need only be silent from there on.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from gb_pixel_env.corpus import Corpus, Episode
+from gb_pixel_env.discovery.lens import FREE
+from gb_pixel_env.files import file_stem, png, write_whole
+from gb_pixel_env.games.profile_file import Link
+from gb_pixel_env.jobs.stages import Result
+from gb_pixel_env.network import Weights
+from gb_pixel_env.observation import STACK
+from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.recognisers.strips import STRIPS
+from gb_pixel_env.recognisers.training.scene import Scene
+from gb_pixel_env.recognisers.training.shipping import write_verdict
+from gb_pixel_env.recognisers.training.splits import TooRare
+from gb_pixel_env.recognisers.training.strip_search import Found, StripSearch
+from gb_pixel_env.recognisers.training.verdict import Verdict, probe_phrase, train_scene
+from gb_pixel_env.teaching.demonstrated.conflicts import Conflict, find_conflicts
+from gb_pixel_env.teaching.teachers.counts import STAGE
+from gb_pixel_env.teaching.teachers.demonstration import TO_NOTICE
+from gb_pixel_env.teaching.triggers import figures_of
+
+_ROLE = "teacher_role"
+_UNARMED, _EARLY, _DUE, _AFTER = range(4)
+_MISSED = 0.05  # a door or a talk that is missed is gone back to, so a few may be
+_PROBED = 3  # every third episode is kept for the verdict
+
+
+class _Marked(Episode):
+    """An episode with one more label: each row's role for one trigger."""
+
+    def __init__(self, episode: Episode, roles: NDArray[Any]) -> None:
+        vars(self).update(vars(episode))
+        self.label_names, self._roles = (*episode.label_names, _ROLE), roles
+        self._plain = episode
+
+    def labels(self) -> dict[str, NDArray[Any]]:
+        return self._plain.labels() | {_ROLE: self._roles}
+
+
+class GoalFinder:
+    """``corpus`` has whole runs by the teacher. Each trigger's files are written to ``folder``."""
+
+    def __init__(
+        self, corpus: Corpus, links: Sequence[Link], folder: Path, seed: int, workers: int
+    ) -> None:
+        self._corpus, self._links, self._folder = corpus, links, folder
+        self._seed, self._workers = seed, workers
+        self._labels = [it.labels() for it in corpus]
+        self._learnt = [i for i in range(len(corpus)) if i % _PROBED]
+
+    def find(self) -> Result:
+        """``goals`` have their stages and triggers. ``unsettled`` are conflicts with no trigger."""
+        goals: list[Result] = []
+        unsettled: list[Result] = []
+        conflicts, armed = find_conflicts(self._corpus), 0
+        if conflicts:
+            episodes = self._corpus.episodes
+            self._search = StripSearch(episodes[i].frames()[STACK - 1 :] for i in self._learnt)
+        failed: set[tuple[int, int]] = set()
+        for conflict in conflicts:
+            if conflict.earlier < armed:
+                continue
+            cuts = range(conflict.later, conflict.earlier, -1)
+            untried = [it for it in cuts if (armed, it) not in failed]
+            shipped = (it for it in self._verdicts(armed, untried) if it[1].ships)
+            if (found := next(shipped, None)) is None:
+                failed.update((armed, it) for it in cuts)
+                unsettled += [self._unsettled(conflict)] * bool(untried)
+                continue
+            armed, verdict = found
+            report = write_verdict(verdict, self._folder)
+            goals.append({
+                "name": verdict.scene.name, "stage": armed, "picture": self._picture(verdict),
+                "between": [self._links[it].name for it in conflict[:2]], **figures_of(report),
+            })  # fmt: skip
+        return {"goals": goals, "unsettled": unsettled}
+
+    def _verdicts(self, armed: int, cuts: Sequence[int]) -> Iterator[tuple[int, Verdict]]:
+        """Strips first, since they cost nothing, and the surest first. Then a trained network."""
+        strips = [(cut, it) for cut in cuts if (it := self._strips(armed, cut))]
+        for cut, found in sorted(strips, key=lambda it: (-it[1].share, len(it[1].strips) > 2)):
+            if found.share >= 1 - _MISSED:
+                with contextlib.suppress(TooRare):
+                    yield cut, self._probe(armed, cut, found)
+        for cut in cuts[-1:]:
+            with contextlib.suppress(TooRare):
+                scene = self._scene(cut).replace(drop_blank=True, allow=["previous-room"])
+                marked = self._marked(armed, cut, range(len(self._corpus)))
+                yield cut, train_scene(scene, marked, seed=self._seed, workers=self._workers)
+
+    def _roles(self, episode: int, armed: int, cut: int) -> NDArray[Any]:
+        """It is due from when the player was last free before the link, until soon after it."""
+        stages = self._labels[episode][STAGE]
+        free = np.flatnonzero(self._labels[episode].get(FREE, np.ones(len(stages))))
+        roles = np.where(stages < armed, _UNARMED, np.where(stages < cut, _EARLY, _AFTER))
+        if (link := int(np.searchsorted(stages, cut))) < len(stages):
+            before, after = free[free < link], free[free >= link][:TO_NOTICE]
+            roles[max(before, default=-1) + 1 : max(after, default=len(stages)) + 1] = _DUE
+        # The goal before may have come on as early as it was due.
+        if armed and len(before := free[free < np.searchsorted(stages, armed)]):
+            roles[before[-1] + 1 :][roles[before[-1] + 1 :] == _UNARMED] = _EARLY
+        return roles
+
+    def _strips(self, armed: int, cut: int) -> Found | None:
+        windows, never, elsewhere = [], [], []
+        for episode, numbers in zip(self._learnt, self._search.numbers, strict=True):
+            roles, labels = self._roles(episode, armed, cut), self._labels[episode]
+            windows += [numbers[roles == _DUE]] * (_DUE in roles)
+            never.append(numbers[roles == _EARLY])
+            held_up = labels.get(FREE, np.ones(len(roles))) == 0
+            elsewhere.append(numbers[held_up & (np.abs(labels[STAGE] - cut + 0.5) > 1)])
+        if not windows:
+            return None
+        others = (np.unique(np.concatenate(it)) for it in (never, elsewhere))
+        return self._search.find(windows, *others)
+
+    def _scene(self, cut: int) -> Scene:
+        return Scene(
+            name=file_stem(f"after-{self._links[cut - 1].name}"),
+            positive=f"{_ROLE}={_DUE}",
+            ignore=[f"{_ROLE}={it}" for it in (_UNARMED, _AFTER)],
+            stack="newest",
+            tolerate_misses=int(_MISSED * len(self._corpus) / _PROBED + 0.5),
+        )
+
+    def _marked(self, armed: int, cut: int, episodes: Sequence[int]) -> Corpus:
+        marked = copy.copy(self._corpus)
+        marked.episodes = [
+            _Marked(marked.episodes[i], self._roles(i, armed, cut)) for i in episodes
+        ]
+        return marked
+
+    def _probe(self, armed: int, cut: int, found: Found) -> Verdict:
+        scene = self._scene(cut)
+        header = {"name": scene.name, "crop": str(found.crop)}
+        recogniser = Recogniser(Weights.create("recogniser", header, {STRIPS: found.strips}))
+        unseen = self._marked(armed, cut, range(0, len(self._corpus), _PROBED))
+        return probe_phrase(scene, recogniser, unseen, workers=self._workers)
+
+    def _picture(self, verdict: Verdict) -> str:
+        """A frame on which it fires, dimmed outside its crop."""
+        assert verdict.probe is not None
+        frame, crop = verdict.probe.weakest(len(self._corpus))[-1][1][-1], verdict.scene.crop
+        shown = frame // 3 + 40
+        crop(shown)[:] = crop(frame)
+        return self._write(f"{verdict.scene.name}.fires.png", shown)
+
+    def _unsettled(self, conflict: Conflict) -> Result:
+        name = f"alike-{conflict.earlier + 1}-{conflict.later + 1}.png"
+        both = np.hstack([np.pad(it, 1, constant_values=128) for it in conflict.frames])
+        links = [self._links[it].name for it in conflict[:2]]
+        return {"between": links, "picture": self._write(name, both)}
+
+    def _write(self, name: str, frame: NDArray[Any]) -> str:
+        write_whole(self._folder / name, png(Image.fromarray(frame.repeat(4, 0).repeat(4, 1))))
+        return name

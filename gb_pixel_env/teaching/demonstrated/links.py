@@ -1,0 +1,174 @@
+"""A demonstration's links: its doors, the turns of its story, the talks that it went out of its
+way for, and its end. Deaths, chance meetings and doors that were passed twice are left out."""
+
+from __future__ import annotations
+
+import difflib
+import itertools
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gb_pixel_env.discovery.findings import Findings
+from gb_pixel_env.discovery.lens import FREE, Cell
+from gb_pixel_env.discovery.retracing import Retraced
+from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.games.script import Press
+
+DOOR, STORY, TALK, END = "scene", "story", "talk", "finish"
+_DEATH = "death"
+_HELD_UP, _LONG = 3, 12  # rows: the least for a talk, and more than a door takes
+_DETOUR, _JUST_INSIDE = 4, 3  # steps
+_WAITS, _TO_BEGIN = (3, 7, 13), 2  # frames; rows
+
+
+class Event(NamedTuple):
+    """``before`` is the last row before it on which the player was free, and ``after`` the next."""
+
+    kind: str
+    done: str
+    before: int
+    after: int
+
+
+class LinkFinder:
+    """``log`` is all the play around the demonstrations, which shows where one can walk."""
+
+    def __init__(self, findings: Findings, log: Log) -> None:
+        self._findings, self._lens = findings, findings.lens
+        self._ground = {it.cell for trip in log.trips for it in self._lens.look(trip) if it.free}
+
+    def links(self, demos: Sequence[Retraced]) -> list[dict[str, Any]]:
+        """As a profile has them. Of several demonstrations, only those that they share."""
+        events, *others = map(self._route, demos)
+        for other in others:
+            ours, theirs = ([it.done for it in side[:-1]] for side in (events, other))
+            blocks = difflib.SequenceMatcher(None, ours, theirs, False).get_matching_blocks()
+            events = [*(it for at, _, size in blocks for it in events[at : at + size]), events[-1]]
+        events = [next(same) for _, same in itertools.groupby(events, lambda it: it.done)]
+        return [
+            {"name": f"{number}-{it.kind}", "done": it.done}
+            | ({"lasting": True} if it.kind == STORY else {})
+            for number, it in enumerate(events, 1)
+        ]
+
+    def _route(self, demo: Retraced) -> list[Event]:
+        self._demo, self._sights = demo, self._lens.look(demo.trip)
+        events = self._without_loops(list(self._events()))
+        kept: list[Event] = []
+        for i, event in enumerate(events):
+            ahead = next((it.before for it in events[i + 1 :] if it.kind != TALK), None)
+            if event.kind != TALK or self._is_sought(event, kept[-1].after if kept else 0, ahead):
+                kept.append(event)
+        last = len(self._sights) - 1
+        if not kept or self._steps(kept[-1].after, last) > _JUST_INSIDE:
+            kept.append(Event(END, self._place(last), last, last))
+        return kept
+
+    def _events(self) -> Iterator[Event]:
+        sights = self._sights
+        scenes = [it.cell[0] for it in sights]
+        settled = [
+            row
+            for row, it in enumerate(sights[:-1])
+            if not row or (it.free and scenes[row] in (scenes[row - 1], scenes[row + 1]))
+        ]
+        for before, after in itertools.pairwise([*settled, len(sights) - 1]):
+            was, now, rows = sights[before], sights[after], after - before
+            turned = now.flags & ~was.flags
+            door = scenes[before] != scenes[after]
+            if now.lives < was.lives or now.lost:
+                yield Event(_DEATH, "", before, after)
+            elif (turned or door) and rows > _LONG and self._is_chance(before):
+                yield from [Event(_DEATH, "", before, after)] * door
+            elif door:
+                yield Event(DOOR, f"{AREA}={scenes[after]}", before, self._landing(after))
+            elif turned:
+                flag = self._findings.name_of(f"flag_{turned.bit_length()}")
+                yield Event(STORY, f"{flag}=1", before, after)
+            elif rows > _HELD_UP or not now.free:
+                held = min(before + _TO_BEGIN, after)
+                yield Event(TALK, f"{self._place(held)},{FREE}=0", before, after)
+
+    def _landing(self, row: int) -> int:
+        """The scene may change some rows before the position does."""
+        cells = np.array([it.cell for it in self._sights[row : row + _LONG]])
+        cells = cells[np.minimum.accumulate(cells[:, 0] == cells[0, 0])]
+        leaps = np.abs(np.diff(cells, axis=0)).max(axis=1, initial=0) > _JUST_INSIDE
+        return row + int(max(np.flatnonzero(leaps), default=-1)) + 1
+
+    def _without_loops(self, events: list[Event]) -> list[Event]:
+        """All between two passings of one door is dropped, unless the story moved on. So is the
+        way back from a death."""
+        sights, kept = self._sights, list[Event]()
+        back_to = None
+        for i, event in enumerate(events):
+            was, now = sights[event.before], sights[event.after]
+            if event.kind == _DEATH:
+                returns = any(sights[it.after].cell[0] == was.cell[0] for it in events[i:])
+                back_to = was.cell[0] if back_to is None and returns else back_to
+            elif back_to is None or event.kind == STORY:
+                back_to = None
+                twice = (
+                    at
+                    for at, it in enumerate(kept)
+                    if it.kind == event.kind == DOOR
+                    and (it.done, sights[it.after].flags) == (event.done, now.flags)
+                    and self._steps(it.before, event.before) <= _JUST_INSIDE
+                )
+                kept[next(twice, len(kept)) :] = [event]
+            if now.cell[0] == back_to:
+                back_to = None
+        return kept
+
+    def _is_sought(self, talk: Event, came_from: int, goes_to: int | None) -> bool:
+        last = len(self._sights) - 1
+        if self._steps(talk.after, last) > _JUST_INSIDE or goes_to is not None:
+            goes_to = last if goes_to is None else goes_to
+            by_it = self._steps(came_from, talk.before) + self._steps(talk.before, goes_to)
+            if not by_it - self._steps(came_from, goes_to) >= _DETOUR:
+                return False
+        return self._steps(came_from, talk.before) > 0 and not self._is_chance(talk.before)
+
+    def _is_chance(self, row: int) -> bool:
+        """Whether the player would not have been held up after that row, had they come later."""
+        demo, pause = self._demo, row
+        while pause and demo.windows[pause - 1][-1].button:
+            pause -= 1
+        for frames in _WAITS:
+            demo.go_to(pause)
+            demo.game.perform([Press(None, 0, frames)])
+            for window in demo.windows[pause : row + _TO_BEGIN]:
+                demo.game.perform(window)
+            if not self._lens.look(demo.now())[0].free:
+                return False
+        return True
+
+    def _steps(self, start: int, end: int) -> float:
+        """Between two rows' cells, over ground that anyone has stood on."""
+        first, goal = (self._sights[it].cell for it in (start, end))
+        if first[0] != goal[0]:
+            return np.inf
+        far: dict[Cell, int] = {first: 0}
+        queue: deque[Any] = deque([first])
+        while queue and goal not in far:
+            scene, x, y = cell = queue.popleft()
+            for across, down in itertools.product((-1, 0, 1), repeat=2):
+                other = scene, x + across, y + down
+                if other not in far and (other in self._ground or other == goal):
+                    far[other] = far[cell] + 1
+                    queue.append(other)
+        return far.get(goal, float(np.abs(np.subtract(first[1:], goal[1:])).sum()))  # type: ignore[arg-type]
+
+    def _place(self, row: int) -> str:
+        lens = self._lens
+        scene, *cell = self._sights[row].cell
+        terms = [f"{AREA}={scene}"] * bool(lens.scene)
+        for name, label, at, size in zip("xy", (lens.x, lens.y), cell, lens.size, strict=True):
+            least = int(at) * size  # type: ignore[call-overload]
+            within = f"{name}={least}" if size == 1 else f"{name}>={least},{name}<{least + size}"
+            terms += [within] * bool(label)
+        return ",".join(terms)

@@ -1,0 +1,159 @@
+"""The way from demonstrations to a taught folder. It finds what a route's profile would give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.evaluation.runs import Record
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.files import write_whole
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.goals import GoalEntry
+from gb_pixel_env.jobs.stages import Result, digest
+from gb_pixel_env.reports import teach_page
+from gb_pixel_env.teaching.demonstrated.finding_goals import GoalFinder
+from gb_pixel_env.teaching.demonstrated.practice import Practice
+from gb_pixel_env.teaching.demonstrated.understanding import LINKS, Understanding, picture_of
+from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
+from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.efforts import CorpusSpec, Effort
+from gb_pixel_env.teaching.pipeline import Pipeline
+from gb_pixel_env.teaching.plan import recogniser_file
+from gb_pixel_env.teaching.progress import DECISION, SCENE, SMALL
+from gb_pixel_env.teaching.triggers import REFUSE
+
+REPORT = "report.html"
+_UNDERSTAND, _PRACTISE, _GOALS = "understanding", "practising", "finding the goals"
+_PRACTICE_SEED, _RUNS, _USUAL_ROUNDS = 200_000, 42, 4
+_ALIKE = (
+    "Nothing on the screen tells the way to {!r} from the way to {!r}, though they need "
+    "different actions. {} shows both. Leave out a link, or play a route that shows the change."
+)
+
+
+class DemoPipeline(Pipeline):
+    """
+    Args:
+        on_links: Hears of the picture of the links, before the long work starts.
+    """
+
+    outputs = LINKS, REPORT, catalogue.DEMO
+
+    def __init__(
+        self,
+        game: GBPixelEnv,
+        folder: Path,
+        effort: Effort,
+        *,
+        demos: Sequence[Path],
+        actions: Sequence[str] | None = None,
+        on_links: Callable[[Path], None] = lambda _: None,
+        **options: Any,
+    ) -> None:
+        self._demos, self._actions, self._on_links = demos, actions, on_links
+        self._found: Result = {"goals": [], "unsettled": []}
+        super().__init__(game, folder, effort.without_doors(), **options)
+
+    def _prepare(self) -> None:
+        self._understanding = Understanding(self._game, self._demos, self._actions, self._seed)
+
+    def teach(self) -> Result:
+        self._meter.expect(_UNDERSTAND, 3 * SMALL)
+        self._meter.expect(_PRACTISE, 6 * SMALL)
+        self._understood, evidence = self._stages.stage(
+            _UNDERSTAND, self._understanding.key,
+            lambda folder: self._understanding.work(folder, self._workers),
+        )  # fmt: skip
+        write_whole(self._folder / LINKS, (self._understood / LINKS).read_bytes())
+        self._on_links(self._folder / LINKS)
+        given = self._game
+        with GBPixelEnv(game=self._understood, emulator=given.emulator.name) as self._game:
+            self._open_draft()
+            self._draft.put({catalogue.DEMO: self._demos[0].read_bytes()})
+            result = super().teach() | {"report": str(self._folder / REPORT)}
+        if self._found["unsettled"]:
+            result["verdict"] = REFUSE
+        links = [
+            {"name": it.name, "done": it.done.text, "picture": picture_of(self._understood, i)}
+            for i, it in enumerate(self._game.profile.links, 1)
+        ]
+        page = teach_page.page(self._game.profile, result, links, self._found, evidence)
+        write_whole(self._folder / REPORT, page.encode(errors="replace"))
+        return result
+
+    def _check(self) -> Result:
+        """The demonstration has shown that the profile fits."""
+        return {"ok": True, "checks": [], "picture": str(self._folder / LINKS)}
+
+    def _walk(self) -> Result | None:
+        draft, meter = self._draft, self._meter
+        draft.end_at(self._last_link)
+        draft.key = digest(draft.key, self._understanding.key)
+        self._practice = practice = Practice(draft, Walkthrough.load(self._understood))
+        meter.expect(_PRACTISE, _USUAL_ROUNDS * practice.decisions * DECISION)
+
+        def on_work(number: int, decisions: int) -> None:
+            done = (number * practice.decisions + decisions) * DECISION
+            meter.note(_PRACTISE, f"practice {number + 1}", done)
+
+        seed = self._seed + _PRACTICE_SEED
+        folder, result = practice.run(self._stages, seed, self._workers, on_work)
+        meter.finish(_PRACTISE)
+        draft.end_at(self._last_link)
+        self._route = max(round(result["decisions"]), 1)
+        return self._walked(folder, result)
+
+    def _student_and_triggers(self) -> tuple[dict[str, Result], dict[str, Result]]:
+        if self._plan.all_goals:  # the user's own
+            return super()._student_and_triggers()
+        draft = self._draft
+        play = CorpusSpec("runs", NamedDriver("teacher", 0.02), int(1.2 * _RUNS * self._route), 0)
+        self._meter.expect(_GOALS, SCENE)
+
+        def job(folder: Path) -> Result:
+            if len(links := draft.profile.links) == 1:
+                return self._found
+            corpus = Corpus(self._corpus(play))
+            self._meter.note(_GOALS, _GOALS)
+            return GoalFinder(corpus, links, folder, self._seed, self._workers).find()
+
+        folder, self._found = self._stages.stage(_GOALS, digest(draft.key, play), job)
+        goals = self._found["goals"]
+        for it in (*goals, *self._found["unsettled"]):
+            it |= {key: str(folder / it[key]) for key in ("picture", "page") if key in it}
+        for warning in self._warnings({}, {}):
+            self._on_problem(warning)
+        names = [it["name"] for it in goals]
+        draft.adopt({it: folder / recogniser_file(it) for it in names}, _latches(names))
+        self._practice.set_goals(names, [it["stage"] for it in goals])
+        draft.put({catalogue.STUDENT: self._clone().read_bytes()})
+        return dict(zip(names, goals, strict=True)), {}
+
+    def _clone(self) -> Path:
+        """The lessons go on changing the teacher, so the one from before them is what is kept."""
+        teacher = self._draft.files[catalogue.TEACHER]
+        self._draft.key = digest(self._draft.key, self._found["goals"] and self._draft.hashes())
+        student = super()._clone()
+        self._draft.put({catalogue.TEACHER: teacher})
+        return student
+
+    def _lesson(self, setup: Setup, lessons: Sequence[Path], screened: Sequence[Record]) -> Setup:
+        return self._practice.prepare(setup, lessons, screened)
+
+    def _warnings(self, scenes: dict[str, Result], phrases: dict[str, Result]) -> list[str]:
+        alike = [_ALIKE.format(*it["between"], it["picture"]) for it in self._found["unsettled"]]
+        return alike + super()._warnings(scenes, phrases)
+
+
+def _latches(names: Sequence[str]) -> list[GoalEntry]:
+    goals = []
+    for i, name in enumerate(names):
+        shows = {"above": recogniser_file(name)}
+        when = {"all": [{"holding": names[i - 1]}, shows]} if i else shows
+        goal = {"name": name, "kind": "latch", "priority": 10 * (i + 1), "when": when}
+        goals.append(GoalEntry.parse(goal, name))
+    return goals

@@ -1,0 +1,99 @@
+"""The demonstrations, seen through the finished profile: all that the teacher starts from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gb_pixel_env.discovery.lens import FREE
+from gb_pixel_env.discovery.retracing import Retraced, nearest_action
+from gb_pixel_env.discovery.trips import Trip
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import write_whole
+from gb_pixel_env.games.script import Press
+from gb_pixel_env.observation import Pixels
+from gb_pixel_env.teaching.teachers.counts import GOT, STAGE
+from gb_pixel_env.teaching.teachers.demonstration import Table
+from gb_pixel_env.teaching.teachers.reflexes import reflexes_of
+
+_TABLE = "reflexes.npz"
+_LINGER = Press(None, 0, 40)  # so that a fade has ended in a picture
+
+
+@dataclass(frozen=True)
+class Walkthrough:
+    """
+    Attributes:
+        trips: One for each demonstration. Their labels include the stage, and their starts the
+            links so far.
+        table: It has the reflexes, and as yet no advice.
+    """
+
+    SAVES: ClassVar = 100
+    trips: list[Trip]
+    table: Table
+
+    @classmethod
+    def of(
+        cls, demos: Iterable[Retraced], paths: Sequence[Path], size: tuple[int, int]
+    ) -> tuple[Walkthrough, list[tuple[str, Pixels]]]:
+        """With it come each link's name and screen."""
+        seen = list(demos)
+        try:
+            for demo, path in zip(seen, paths, strict=True):
+                _mark(demo, path)
+            table = Table(seen[0].game.profile.controls, size, [], reflexes_of([
+                (it, it.trip.labels.get(FREE, np.ones(len(it.trip))) > 0) for it in seen
+            ]))  # fmt: skip
+            return cls([it.trip for it in seen], table), _pictures(seen[0])
+        finally:
+            for demo in seen:
+                demo.game.close()
+
+    def save(self, folder: Path) -> None:
+        for number, trip in enumerate(self.trips):
+            write_whole(folder / f"demo-{number}.npz", trip.pack())
+        write_whole(folder / _TABLE, self.table.pack())
+
+    @classmethod
+    def load(cls, folder: Path) -> Walkthrough:
+        trips = list(map(Trip.load, sorted(folder.glob("demo-*.npz"))))
+        return cls(trips, Table.load(folder / _TABLE))
+
+
+def _mark(demo: Retraced, path: Path) -> None:
+    """Add what a teacher would have noted on each row."""
+    trip, links = demo.trip, demo.game.profile.all_links
+    holds = [link.done.mask(trip.labels) for link in links]
+    stages, stage = [], 0
+    for row in range(len(trip)):
+        while stage < len(links) and holds[stage][row]:
+            stage += 1
+        stages.append(stage)
+    if stage < len(demo.game.profile.links):
+        raise BadInput(
+            f"{path} never finishes the link {links[stage].name!r} ({links[stage].done}). "
+            "Every demonstration must end at the same finish: leave it out, or play it further."
+        )
+    for row, start in trip.starts.items():
+        start.progress["links"] = [it.name for it in links[: stages[row]]]
+    got, controls = [-1], demo.game.controls
+    for row, usual in enumerate(trip.actions.tolist()):
+        pressed: Any = nearest_action(begun[-1], controls) if (begun := demo.begun(row)) else usual
+        idle = not any(it.button for it in demo.windows[row])
+        # After a tap, the game may take a row to answer.
+        got.append(got[-1] if pressed is None or (idle and controls.release) else pressed)
+    trip.labels |= {STAGE: np.array(stages), GOT: np.array(got)}
+
+
+def _pictures(demo: Retraced) -> list[tuple[str, Pixels]]:
+    stages, pictures = demo.trip.labels[STAGE], []
+    for number, link in enumerate(demo.game.profile.all_links[: stages[-1]], 1):
+        demo.go_to(int(np.searchsorted(stages, number)))
+        demo.game.perform([_LINGER])
+        pictures.append((link.name, demo.game.emulator.rgb()))
+    return pictures

@@ -1,0 +1,157 @@
+"""Where each action has led from each state, and from that, the options at each stage."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gb_pixel_env.controls import Controls
+from gb_pixel_env.discovery.position import is_side_on
+from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.games.profile_file import Link
+from gb_pixel_env.observation import A
+from gb_pixel_env.teaching.teachers.places import ANY_WAY, Follower, State
+
+STAGE, GOT = "teacher_stage", "teacher_got"  # a row's links so far, and the action that led to it
+NOWHERE: State = (-1, 0, 0, 0)  # after the game is lost, or won
+_STEPS = (0, -1), (0, 1), (-1, 0), (1, 0)
+_ENOUGH = 2  # tries at one stage, beside which other stages' do not count
+_OPEN = 0.3  # a step that works this often was only blocked by a passer-by
+
+
+class Outcome(NamedTuple):
+    """``eventful`` if the player was held up on the way."""
+
+    state: State
+    stage: int
+    eventful: bool = False
+
+
+class Hint(NamedTuple):
+    """What a demonstration did next, with how many rows it then had ``left``."""
+
+    left: int
+    action: int
+    outcome: Outcome
+
+
+Options = dict[tuple[State, int], dict[Outcome, float]]
+
+
+class Counts:
+    """
+    Attributes:
+        hints: For each stage, what the demonstrations did from each of their states.
+    """
+
+    def __init__(self, controls: Controls, size: tuple[int, int], links: Sequence[Link]) -> None:
+        self.controls, self.size, self.links = controls, size, links
+        self.walks = not is_side_on(controls)
+        self._ways = {
+            action: way
+            for action in range(len(controls.actions))
+            if self.walks and (way := controls.as_button(action)) < A
+        }
+        self._seen: dict[tuple[State, int], dict[int, Counter[Outcome]]] = defaultdict(
+            lambda: defaultdict(Counter)
+        )
+        self._ground: set[tuple[int, ...]] = set()
+        self._faced: set[tuple[int, ...]] = set()  # the cells in which the facing matters
+        self.hints: list[dict[State, Hint]] = [{} for _ in links]
+
+    def learn(self, labels: Mapping[str, Any], *, ended: bool) -> None:
+        """From an episode's columns. ``ended`` if the game was won or lost on its last row."""
+        for row, stage, state, action, outcome in self._moves(labels, ended):
+            if row:  # a start may be in mid-step
+                self._note(stage, state, action, outcome)
+                self._seen[self._source(state, action), action][stage][outcome] += 1
+
+    def follow(self, labels: Mapping[str, Any]) -> None:
+        """From a demonstration's columns. Its presses do not fit the decisions, so only hint."""
+        rows = len(labels[STAGE])
+        for row, stage, state, action, outcome in self._moves(labels, True):
+            self._note(stage, state, action, outcome)
+            hint, known = Hint(rows - row, action, outcome), self.hints[stage].get(state)
+            if outcome[:2] != (state, stage) and (known is None or hint.left < known.left):
+                self.hints[stage][state] = hint
+
+    def _moves(
+        self, labels: Mapping[str, Any], ended: bool
+    ) -> Iterator[tuple[int, int, State, int, Outcome]]:
+        follower, last = Follower(self.controls, self.size), len(labels[STAGE]) - 1
+        names, got = list(labels), labels[GOT].tolist()
+        before: tuple[int, int, State] | None = None
+        for row, values in enumerate(zip(*(it.tolist() for it in labels.values()), strict=True)):
+            now = dict(zip(names, values, strict=True))
+            state, stage = follower.see(now, got[row]), now[STAGE]
+            if stage == len(self.links) or (ended and row == last):
+                state = NOWHERE
+            if state is None:
+                continue
+            if before and got[before[0] + 1] >= 0:
+                yield *before, got[before[0] + 1], Outcome(state, stage, row > before[0] + 1)
+            if state == NOWHERE:
+                return
+            before = row, stage, state
+
+    def _note(self, stage: int, state: State, action: int, outcome: Outcome) -> None:
+        self._ground.add(state[:3])
+        if action not in self._ways and (outcome.state[:3], outcome.stage) != (state[:3], stage):
+            self._faced.add(state[:3])
+
+    def _source(self, state: State, action: int) -> State:
+        return (*state[:3], ANY_WAY) if action in self._ways else state
+
+    def plain(self, state: State) -> State:
+        """Without the facing, where that has never mattered."""
+        return state if not self.walks or state[:3] in self._faced else (*state[:3], ANY_WAY)
+
+    def sources(self, state: State, action: int) -> list[State]:
+        """The states from which that action does what it did from this one."""
+        if action in self._ways and state[:3] in self._faced:
+            return [(*state[:3], facing) for facing in range(ANY_WAY + 1)]
+        return [self.plain(state)]
+
+    def options(self, stage: int) -> Options:
+        """Each state and action's outcomes, by weight. Other stages fill in for this one."""
+        options: Options = {}
+        done = self.links[stage].done
+        by_scene = set(done.labels) == {AREA}
+
+        def borrowed(it: Outcome) -> Outcome:
+            return it._replace(stage=stage + bool(by_scene and done({AREA: it.state[0]})))
+
+        for (state, action), stages in self._seen.items():
+            if self.walks and action not in self._ways and state[:3] not in self._faced:
+                continue
+            outcomes = Counter(stages.get(stage, ()))
+            if outcomes.total() < _ENOUGH and all(it.stage == stage for it in outcomes):
+                for its in (its for other, its in stages.items() if other != stage):
+                    for it, count in its.items():
+                        outcomes[borrowed(it)] += count * (it.state != NOWHERE or not self.walks)
+            if kept := self._usual(state, stage, +outcomes):
+                options |= {(it, action): kept for it in self.sources(state, action)}
+        for cell in self._ground:
+            for action, way in self._ways.items():
+                other = cell[0], cell[1] + _STEPS[way][0], cell[2] + _STEPS[way][1]
+                here: Any = (*cell, ANY_WAY)
+                if other in self._ground and (here, action) not in self._seen:  # until it is tried
+                    step = {Outcome((*other, way), stage): 1.0}
+                    options |= {(it, action): step for it in self.sources(here, action)}
+        return options
+
+    def _usual(self, state: State, stage: int, outcomes: Counter[Outcome]) -> dict[Outcome, float]:
+        """On a walk, chance battles and passers-by would make every step's worth differ."""
+        kept = dict[Outcome, float](outcomes)
+        if not self.walks:
+            return kept
+        moved = {it: n for it, n in kept.items() if (it.state[:3], it.stage) != (state[:3], stage)}
+        if any(not it.eventful for it in moved):
+            calm = {it: n for it, n in moved.items() if not it.eventful or it.stage > stage}
+            return calm if sum(moved.values()) >= _OPEN * outcomes.total() else kept
+        return kept
+
+    def tries(self, stage: int, state: State, action: int) -> int:
+        stages = self._seen.get((self._source(state, action), action), {})
+        return stages[stage].total() if stage in stages else 0

@@ -1,0 +1,173 @@
+"""The teacher that comes from demonstrations: a table of right actions, and its file."""
+
+from __future__ import annotations
+
+import bisect
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from gb_pixel_env.controls import NONE, Controls, controls_of
+from gb_pixel_env.discovery.position import is_side_on
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.evaluation.grader import Grader
+from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays
+from gb_pixel_env.observation import HEIGHT, WIDTH, A, Info, Pixels, pixels_of
+from gb_pixel_env.teaching.teachers.counts import GOT, STAGE
+from gb_pixel_env.teaching.teachers.drivers import Adviser
+from gb_pixel_env.teaching.teachers.places import ANY_WAY, Follower, State
+from gb_pixel_env.teaching.teachers.reflexes import READ_ON, Reflexes
+from gb_pixel_env.teaching.teachers.solving import Advice
+
+KIND, FORMAT = "teacher", 1
+RIGHT, PLACE = "teacher_right", "teacher_place"  # the table's advice, and a number for the cell
+TO_NOTICE = 3  # free decisions after a link, within which its goal must come on
+_BLOCKED, _STUCK = 2, 5  # decisions with no effect: on a walk, and on one picture
+
+
+@dataclass(frozen=True)
+class Table:
+    """
+    Attributes:
+        size: A cell's, in the position's units.
+        stages: The advice on the way to each link.
+        cuts: The stage at which each goal but the default begins.
+    """
+
+    controls: Controls
+    size: tuple[int, int]
+    stages: Sequence[dict[State, Advice]]
+    reflexes: Reflexes
+    cuts: Sequence[int] = field(default=())
+
+    def pack(self) -> bytes:
+        rows = [(i, *state, *it) for i, its in enumerate(self.stages) for state, it in its.items()]
+        header = {"controls": self.controls.content(), "size": self.size, "cuts": self.cuts}
+        arrays = {"frames": self.reflexes.frames, "actions": self.reflexes.actions}
+        arrays["advice"] = np.array(sorted(rows), np.int64).reshape(-1, 7)
+        return pack_arrays(KIND, FORMAT, header | {"stages": len(self.stages)}, arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Table:
+        header, arrays = unpack_arrays(read_bytes(path, KIND), path, KIND, FORMAT)
+        with damage(path, KIND):
+            stages: list[dict[State, Advice]] = [{} for _ in range(header["stages"])]
+            for stage, scene, x, y, poise, right, hinted in arrays["advice"].tolist():
+                stages[stage][scene, x, y, poise] = Advice(right, bool(hinted))
+            reflexes = Reflexes(arrays["frames"].reshape(-1, HEIGHT, WIDTH), arrays["actions"])
+            width, height = header["size"]
+            return cls(
+                Controls.stored_in(header), (width, height), stages, reflexes, header["cuts"]
+            )
+
+
+class TableDriver(Adviser):
+    """Where the table has no advice, it tries things, and accepts any action."""
+
+    def __init__(self, table: Table) -> None:
+        self._table, controls = table, table.controls
+        self._all, self._side_on = tuple(range(len(controls.actions))), is_side_on(controls)
+        self._named = {name: i for i, name in enumerate(controls.actions)}
+        self._known = [np.array(list(it), np.int64).reshape(-1, 4) for it in table.stages]
+
+    def meet(self, env: gym.Env[Any, Any]) -> None:
+        self._table.controls.require(controls_of(env), "The teacher")
+        layer: Any = env
+        while isinstance(layer, gym.Wrapper) and not isinstance(layer, Grader):
+            layer = layer.env
+        if not isinstance(layer, Grader) or len(layer.links) > len(self._table.stages):
+            raise BadInput("The teacher was made for other links. Teach the game again.")
+        self._grader = layer
+
+    @property
+    def leg(self) -> str:
+        return f"the way to {self._grader.links[self._stage].name}"
+
+    def start(self, seed: int) -> None:
+        self._rng = np.random.default_rng([seed, 10])
+        self._follower = Follower(self._table.controls, self._table.size)
+        self._state: State | None = None
+        self._stage = self._got = -1
+        self._since = self._blocked = self._right = 0
+        self._pictures: Counter[bytes] = Counter()
+
+    def pressed(self, button: int) -> None:
+        self._got = button
+
+    def choose(self, observation: Any, info: Info) -> int:
+        self._chosen = self._choose(observation, info)
+        return self._chosen
+
+    def lead(self, rng: np.random.Generator) -> int:
+        """Its own choice is already a random one of the right actions."""
+        return self._chosen
+
+    def _choose(self, observation: Any, info: Info) -> int:
+        stage, before = len(self._grader.reached), self._state
+        self._state = state = self._follower.see(info["labels"], self._got)
+        self._since = (self._since if stage == self._stage else 0) + (state is not None)
+        stayed = state is not None and before is not None and state[:3] == before[:3]
+        should_have_moved = self._got >= 0 and self._right >> self._got & 1
+        self._blocked = self._blocked + should_have_moved if stayed else 0
+        self._stage, self._right, frame = stage, 0, pixels_of(observation)[-1]
+        if state is None:
+            return self._read_on(frame)
+        self._pictures.clear()
+        self.advice, action = self._walk(state, frame)
+        goal = bisect.bisect(self._table.cuts, stage)
+        if self._table.cuts and observation["goal"] != goal and self._since > TO_NOTICE:
+            self.advice = self._all  # under a wrong goal, it would undo another stage's lessons
+        return action
+
+    def _walk(self, state: State, frame: Pixels) -> tuple[tuple[int, ...], int]:
+        table = self._table.stages[self._stage]
+        advice = table.get(state) or table.get((*state[:3], ANY_WAY)) or self._guess(state)
+        self._right = advice.right * (not advice.hinted)
+        right = tuple(it for it in self._all if advice.right >> it & 1) or self._all
+        if self._blocked > _BLOCKED and not self._side_on and self._rng.random() < 0.5:
+            # There may be a text box that no label tells of, or somebody in the way.
+            action = self._read_on(frame)
+            return self.advice, self._any(self._all) if self._rng.random() < 0.3 else action
+        return right, self._any(self._all if advice.hinted and self._rng.random() < 0.4 else right)
+
+    def _guess(self, state: State) -> Advice:
+        """By the nearest state that has advice: in the air do as there, and on foot go there."""
+        known = self._known[self._stage]
+        if not len(known := known[known[:, 0] == state[0]]):
+            return Advice(0, True)
+        apart = np.abs(known[:, 1:3] - state[1:3]).sum(axis=1) + 1.5 * (known[:, 3] != state[3])
+        scene, x, y, poise = known[apart.argmin()].tolist()
+        if self._side_on:
+            return self._table.stages[self._stage][scene, x, y, poise]
+        ways = y < state[2], y > state[2], x < state[1], x > state[1]
+        as_button = self._table.controls.as_button
+        return Advice(
+            sum(1 << it for it in self._all if as_button(it) < A and ways[as_button(it)]), True
+        )
+
+    def _read_on(self, frame: Pixels) -> int:
+        """It sets the advice too."""
+        action = self._table.reflexes(frame)
+        action = self._named.get("a", 0) if action == READ_ON else action
+        if action == self._got and not self._table.controls.release:  # it must come up first
+            action = self._named.get(NONE, action)
+        self._pictures[picture := frame.tobytes()] += 1
+        self.advice = (action,)
+        if self._pictures[picture] > _STUCK:
+            self.advice = self._all
+            if self._rng.random() < 0.5:
+                action = self._any((self._named.get("b", action), self._any(self._all)))
+        return action
+
+    def _any(self, actions: Sequence[int]) -> int:
+        return actions[int(self._rng.integers(len(actions)))]
+
+    def notes(self) -> dict[str, int]:
+        """It is not asked to choose on an episode's last row, so this reads the stage afresh."""
+        place = -1 if self._state is None else hash(self._state[:3]) & 0xFFFF_FFFF_FFFF
+        return {STAGE: len(self._grader.reached), GOT: self._got, RIGHT: self._right, PLACE: place}

@@ -1,0 +1,46 @@
+"""The states that a demonstration's teacher tells apart."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from gb_pixel_env.controls import Controls
+from gb_pixel_env.discovery.lens import FREE
+from gb_pixel_env.discovery.position import is_side_on
+from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.observation import A
+
+State = tuple[int, int, int, int]  # the scene, the cell across and down, and the poise
+ANY_WAY = A  # the poise of a player whose facing is not known, or does not matter
+
+
+class Follower:
+    """Turns each row's labels into a state.
+
+    Seen from above, the poise is the last direction. Seen from the side, it is the last move, and
+    whether the jump is still held.
+    """
+
+    def __init__(self, controls: Controls, size: tuple[int, int]) -> None:
+        self._size, self._side_on = size, is_side_on(controls)
+        self._ways = [controls.as_button(it) for it in range(len(controls.actions))]
+        chords = [it.split("&") for it in controls.actions]
+        jumps = {it[-1] if it[0] in ("left", "right") else it[0] for it in chords if len(it) > 1}
+        self._jumps = [not jumps.isdisjoint(it) for it in chords]
+        self._last: tuple[int, int] | None = None
+        self._facing, self._was_free = ANY_WAY, False
+
+    def see(self, labels: Mapping[str, int], action: int) -> State | None:
+        """``action`` led to this row, or is -1. None while the player is not free."""
+        x, y = labels.get("x", 0), labels.get("y", 0)
+        (last_x, last_y), self._last = self._last or (x, y), (x, y)
+        if self._was_free and action >= 0 and self._ways[action] < A:
+            self._facing = self._ways[action]
+        self._was_free = bool(labels.get(FREE, 1))
+        if not self._was_free:
+            return None
+        poise = self._facing
+        if self._side_on:
+            across, down = (x > last_x) - (x < last_x), (y > last_y) - (y < last_y)
+            poise = 6 * (across + 1) + 2 * (down + 1) + (action >= 0 and self._jumps[action])
+        return labels.get(AREA, 0), x // self._size[0], y // self._size[1], poise

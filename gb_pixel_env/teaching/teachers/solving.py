@@ -1,0 +1,122 @@
+"""From counts to the right actions: those that need the fewest decisions to the finish."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from gb_pixel_env.teaching.teachers.counts import NOWHERE, Counts, Outcome
+from gb_pixel_env.teaching.teachers.places import State
+
+_AS_GOOD = 0.6  # decisions. A wasted one costs at least 1
+_HINTED, _A_TRY, _LAST_RESORT = 3.0, 1.0, 60.0  # decisions that a demonstration's step costs
+_ASTRAY = 50.0  # more than the furthest known state, for one with no known way on
+_UNKNOWN_ARRIVAL = 10.0
+_MOST_SWEEPS, _SETTLED = 2000, 0.01
+
+
+class Advice(NamedTuple):
+    """``right`` has a bit for each action. If ``hinted``, that is only a demonstration's word."""
+
+    right: int
+    hinted: bool
+
+
+def solve(counts: Counts, *, final: bool = False) -> list[dict[State, Advice]]:
+    """For each stage, the advice in every state from which a way is known.
+
+    A demonstration's own steps join up what play has not. They cost more each time that they are
+    tried, so play takes over wherever it finds a way. ``final`` makes them a last resort.
+    """
+    tables: list[dict[State, Advice]] = []
+    values: dict[int, dict[State, float]] = {len(counts.links): {NOWHERE: 0.0}}
+    for stage in reversed(range(len(counts.links))):
+        table, values[stage] = _Stage(counts, stage, values, final).solve()
+        tables.append(table)
+    return tables[::-1]
+
+
+class _Stage:
+    """An option is a state and an action. One more action than there are follows the hint."""
+
+    def __init__(
+        self, counts: Counts, stage: int, later: dict[int, dict[State, float]], final: bool
+    ) -> None:
+        self._width = width = len(counts.controls.actions) + 1
+        self._slip = counts.controls.sticky
+        self._numbers: dict[State, int] = {}
+        self._hints: dict[int, int] = {}
+        edges = []
+
+        def number(state: State) -> int:
+            return self._numbers.setdefault(state, len(self._numbers))
+
+        def add(state: State, action: int, outcomes: dict[Outcome, float], cost: float) -> None:
+            option, total = number(state) * width + action, sum(outcomes.values())
+            for it, weight in outcomes.items():
+                end = it.state if it.state == NOWHERE else counts.plain(it.state)
+                if it.stage > stage:
+                    edges.append((option, -1, weight / total, cost, later[it.stage].get(end, -1)))
+                else:
+                    edges.append((option, number(end), weight / total, cost, 0))
+
+        for (state, action), outcomes in counts.options(stage).items():
+            add(state, action, outcomes, 1)
+        for state, hint in sorted(counts.hints[stage].items(), key=lambda it: it[1].left):
+            cost = _HINTED + _A_TRY * counts.tries(stage, state, hint.action) + _LAST_RESORT * final
+            for source in counts.sources(state, hint.action):
+                if number(source) not in self._hints:
+                    self._hints[number(source)] = hint.action
+                    add(source, width - 1, {hint.outcome: 1}, cost)
+        options, ends, self._chances, self._costs, beyond = np.array(edges).reshape(-1, 5).T
+        self._options, self._ends = options.astype(int), ends.astype(int)
+        known = (self._ends < 0) & (beyond >= 0)
+        least = beyond[known].min() if known.any() else 0
+        self._beyond = np.where(beyond < 0, _UNKNOWN_ARRIVAL, beyond - least)
+
+    def _distances(self) -> NDArray[Any]:
+        """If every action had its best outcome. The last entry is the stage's end."""
+        count = len(self._numbers)
+        lengths = self._costs + np.where(self._ends < 0, self._beyond, 0)
+        pairs = np.stack([self._ends % (count + 1), self._options // self._width])
+        order = np.argsort(lengths, kind="stable")
+        first = order[np.unique(pairs[:, order], axis=1, return_index=True)[1]]
+        graph = csr_array((lengths[first], tuple(pairs[:, first])), shape=(count + 1, count + 1))
+        return np.asarray(dijkstra(graph, indices=count))
+
+    def solve(self) -> tuple[dict[State, Advice], dict[State, float]]:
+        """With the chance ``slip``, the action that led to a state is played there again."""
+        count, width, ends = len(self._numbers), self._width, self._ends
+        if not count:
+            return {}, {}
+        distances = self._distances()
+        has_a_way = np.isfinite(distances)
+        astray = 2 * distances[has_a_way].max() + _ASTRAY
+        fixed = (ends < 0) | ~has_a_way[ends]
+        fixed_values = np.where(ends < 0, self._beyond, astray)
+        missing = np.where(np.bincount(self._options, minlength=count * width) > 0, 0, np.inf)
+        actions = self._options % width
+        again = np.maximum(ends, 0) * width + actions
+        slips = np.where(actions < width - 1, self._slip, 0)
+        best, worth = np.where(has_a_way, distances, astray)[:count], missing + np.inf
+        for _ in range(_MOST_SWEEPS):
+            there, repeated = best[ends], worth[again]
+            lost = np.where(np.isfinite(repeated), repeated - there, 1)
+            after = np.where(fixed, fixed_values, there + slips * lost)
+            weights = self._chances * (self._costs + after)
+            worth = missing + np.bincount(self._options, weights, count * width)
+            best, before = np.minimum(worth.reshape(count, width).min(axis=1), 10 * astray), best
+            if np.abs(best - before).max() < _SETTLED:
+                break
+        right = worth.reshape(count, width)[:, :-1] <= best[:, None] + _AS_GOOD
+        masks = (right @ (1 << np.arange(width - 1))).tolist()
+        table, values = {}, {}
+        for state, i in self._numbers.items():
+            if has_a_way[i] and (masks[i] or i in self._hints):
+                table[state] = Advice(masks[i] or 1 << self._hints[i], not masks[i])
+                values[state] = float(best[i])
+        return table, values

@@ -1,0 +1,116 @@
+"""Looking for strips of the screen that show at one moment every time, and never before it."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gb_pixel_env.network import Crop
+from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels
+
+Numbers = NDArray[np.int64]
+# Six and twelve letters of a printed line, and two sizes for a room. Tiles are 2×2 cells.
+CROPS = tuple(
+    Crop(top, top + height, left, left + width)
+    for height, width, down in ((2, 12, 2), (2, 24, 2), (8, 16, 4), (16, 32, 4))
+    for top in range(0, HEIGHT - height + 1, down)
+    for left in range(0, WIDTH - width + 1, 4)
+)
+MOST_STRIPS = 6
+_LEAST_SHOWINGS = 2  # occurrences in which a strip must be seen, or it is a passer-by's doing
+_LEAST_EDGES, _LEAST_APART = 8, 4  # cells
+_TRIED, _AT_ONCE = 40, 2000
+_WEIGHTS = np.random.default_rng(0).integers(1 << 64, size=(HEIGHT, WIDTH), dtype=np.uint64)
+
+
+class Found(NamedTuple):
+    """``share`` of the occurrences show one of the ``strips``."""
+
+    crop: Crop
+    strips: Pixels
+    share: float
+
+
+class StripSearch:
+    """It keeps each distinct frame once.
+
+    Attributes:
+        numbers: For each of the episodes given, the number of each of its frames.
+    """
+
+    def __init__(self, episodes: Iterable[Pixels]) -> None:
+        known: dict[bytes, int] = {}
+        self.numbers = [
+            np.array([known.setdefault(it.tobytes(), len(known)) for it in frames], np.int64)
+            for frames in episodes
+        ]
+        self._frames = np.frombuffer(b"".join(known), np.uint8).reshape(-1, HEIGHT, WIDTH)
+        chunks = np.split(self._frames, range(_AT_ONCE, len(known), _AT_ONCE))
+        self._hashes = np.concatenate(list(map(_hashes, chunks)), axis=1)
+
+    def find(self, windows: Sequence[Numbers], never: Numbers, elsewhere: Numbers) -> Found | None:
+        """The strips that catch the most ``windows``, and of those, the most peculiar.
+
+        Args:
+            windows: The frames of each occurrence.
+            never: Frames on which to show would be a false fire.
+            elsewhere: Frames of other moments. A strip that these show too, such as the edge of
+                a text box, would be the first to fire falsely on play that has not been seen.
+        """
+        ranked = sorted(
+            (it for i in range(len(CROPS)) for it in self._cover(i, windows, never, elsewhere)),
+            key=lambda it: it[0],
+            reverse=True,
+        )
+        for (share, *_), crop, frames in ranked[:_TRIED]:
+            strips, others = crop(self._frames[frames]), crop(self._frames[never])
+            apart = (np.count_nonzero(others != it, axis=(1, 2)) for it in strips)
+            if all(it.min(initial=_LEAST_APART) >= _LEAST_APART for it in apart):
+                return Found(crop, strips.copy(), share)
+        return None
+
+    def _cover(
+        self, number: int, windows: Sequence[Numbers], never: Numbers, elsewhere: Numbers
+    ) -> Iterator[tuple[tuple[Any, ...], Crop, list[int]]]:
+        crop, hashes = CROPS[number], self._hashes[number]
+        frames = np.unique(np.concatenate(windows))
+        frames = frames[~np.isin(hashes[frames], hashes[never])]
+        edges = np.count_nonzero(np.diff(crop(self._frames[frames]), axis=2), axis=(1, 2))
+        usable = {
+            key: (frame, count)
+            for key, frame, count in zip(
+                *(it.tolist() for it in (hashes[frames], frames, edges)), strict=True
+            )
+            if count >= _LEAST_EDGES
+        }
+        shown = [Counter(filter(usable.__contains__, hashes[it].tolist())) for it in windows]
+        times = Counter(itertools.chain.from_iterable(shown))
+        left, chosen = [it for it in shown if it], list[int]()
+        while left and len(chosen) < MOST_STRIPS:
+            catches = Counter(itertools.chain.from_iterable(left))
+            best = max(catches, key=lambda it: (catches[it], times[it], usable[it][1]))
+            if times[best] < _LEAST_SHOWINGS:
+                break
+            chosen.append(best)
+            left = [it for it in left if best not in it]
+        if chosen:
+            rows = np.array([sum(its[it] for it in chosen) for its in shown])
+            common = np.isin(hashes[elsewhere], np.array(chosen, np.uint64)).any()
+            detail = min(usable[it][1] for it in chosen) / np.prod(crop.size)
+            rank = (rows > 0).mean(), not common, -len(chosen), np.minimum(rows, 3).mean() + detail
+            yield rank, crop, [usable[it][0] for it in chosen]
+
+
+def _hashes(frames: Pixels) -> NDArray[np.uint64]:
+    """For each crop and frame, from a table of running sums."""
+    sums = np.pad((frames * _WEIGHTS).cumsum(axis=1).cumsum(axis=2), ((0, 0), (1, 0), (1, 0)))
+    return np.stack([
+        sums[:, it.bottom, it.right] - sums[:, it.top, it.right]
+        - sums[:, it.bottom, it.left] + sums[:, it.top, it.left]
+        for it in CROPS
+    ])  # fmt: skip
