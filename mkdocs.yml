@@ -28,6 +28,7 @@ nav:
   - Concepts: concepts.md
   - How to:
       - Use your own game: own-game.md
+      - Teach from a demonstration: demonstrations.md
       - Explore a game: explore.md
       - Train a trigger: trainscene.md
       - Teach a student: teaching.md

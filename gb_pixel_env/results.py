@@ -92,7 +92,8 @@ class ExploreResult(Result):
     Attributes:
         profile: The path of the profile.
         scenes: For each, nearest first: the paths of its ``demo`` and ``picture``, its ``map``,
-            the ``frames`` that the way takes after the start, and the command to ``look`` at it.
+            the ``frames`` that the way takes after the start, and the commands to ``look`` at it
+            and to ``teach`` it.
         report: The path of the HTML report.
         in_play: What the directions move after ``start``: ``"player"``, ``"cursor"`` or
             ``"nothing"``.

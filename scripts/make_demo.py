@@ -6,6 +6,7 @@ It plays from power-on with no state loaded, holds each button for an uneven tim
 from __future__ import annotations
 
 import argparse
+import runpy
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ def make_demo(
     *,
     seed: int = 0,
     random: float = 0,
+    mapped: bool = True,
     by_labels: Callable[[dict[str, int]], str] | None = None,
 ) -> None:
     """``random`` is a share of its presses. ``by_labels`` plays in the teacher's place."""
@@ -39,7 +41,7 @@ def make_demo(
     rng, profile = np.random.default_rng(seed), rollout.game.profile
     if not by_labels:
         known = profile.file(ATLAS)
-        atlas = None if known else survey(rollout.game, seed=seed, decisions=SURVEY)
+        atlas = None if known or not mapped else survey(rollout.game, seed=seed, decisions=SURVEY)
         rollout.driver = TeacherDriver(Teacher(profile, atlas=atlas))
         rollout.driver.meet(rollout.env)
     for _ in range(TRIES):
@@ -84,8 +86,18 @@ def main() -> None:
     parser.add_argument("out", type=Path, metavar="FILE")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--random", type=float, default=0, help="the share of random presses")
+    parser.add_argument("--bot", metavar="FILE", help="Python whose choose(labels) names an action")
+    parser.add_argument("--no-survey", action="store_true", help="find the way while playing")
     options = parser.parse_args()
-    make_demo(options.game, options.out, seed=options.seed, random=options.random)
+    bot = options.bot and runpy.run_path(options.bot)["choose"]
+    make_demo(
+        options.game,
+        options.out,
+        seed=options.seed,
+        random=options.random,
+        mapped=not options.no_survey,
+        by_labels=bot,
+    )
 
 
 if __name__ == "__main__":

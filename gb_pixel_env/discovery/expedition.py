@@ -256,6 +256,7 @@ class Expedition:
                     "demo": str(demo), "picture": str(picture), AREA: area,
                     "frames": frames_in(shown.presses),
                     "look": shlex.join(["gbpixel", "look", str(profile), "--demo", str(demo)]),
+                    "teach": shlex.join(["gbpixel", "teach", str(profile), "--demo", str(demo)]),
                 })  # fmt: skip
         return scenes
 

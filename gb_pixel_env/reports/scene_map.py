@@ -75,7 +75,10 @@ def _card(number: int, scene: Report, source: str, doors: Sequence[Report]) -> s
         if it["from"] == number
     ]
     seconds = scene["frames"] / FRAMES_A_SECOND
-    look = f"<p>To see the way here: <code>{escape(scene['look'])}</code></p>"
+    look = (
+        f"<p>To see the way here: <code>{escape(scene['look'])}</code></p>"
+        f"<p>To teach it: <code>{escape(scene['teach'])}</code></p>"
+    )
     return (
         f'<section id="scene-{number}"><img alt="{title}" src="{source}" width="{2 * _WIDTH}" '
         f'height="{2 * _HEIGHT}"><div><h3>{title}</h3>'

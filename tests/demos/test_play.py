@@ -7,14 +7,29 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import ImageGrab
 
 from gb_pixel_env.corpus import Corpus, occurrences
+from gb_pixel_env.demos.demo_file import read_demo
+from gb_pixel_env.emulators import PyBoyEmulator, load_rom
+from gb_pixel_env.observation import pool
 from gb_pixel_env.recognisers import Recogniser
-from helpers import LODGE, ROM, Walk, command, frames_of, gbpixel, thicket, write
+from helpers import (
+    LODGE,
+    ROM,
+    SKERRY_ROM,
+    Walk,
+    command,
+    frames_of,
+    gbpixel,
+    thicket,
+    unknown_copy,
+    write,
+)
 
 KEYS = "Up Down Left Right x z".split()
 
@@ -189,3 +204,74 @@ def test_the_human_render_mode_shows_the_screen_in_colour(display):
             time.sleep(0.1)
 
     assert shown and process.returncode == 0 and (screen[..., 0] != screen[..., 2]).any()
+
+
+def replayed(path, rom):
+    """A console that has played the demonstration from power-on."""
+    emulator = PyBoyEmulator(load_rom(rom))
+    for press in (presses := read_demo(Path(path), load_rom(rom)).whole):
+        emulator.press(*press)
+    return emulator, presses
+
+
+def test_the_demonstration_of_keyboard_play_ends_on_the_corpus_last_picture(display, tmp_path):
+    desk = Desk(display, "--out", tmp_path)
+
+    desk.type(["Right", "Up", "Right", "Down"])
+    result = desk.leave()
+
+    (episode,) = Corpus(tmp_path)
+    assert (pool(replayed(result["demo"], ROM)[0].grey()) == episode.frames()[-1]).all()
+
+
+class RealTimeDesk(Desk):
+    """It waits for colour, since there is no panel."""
+
+    def __init__(self, display, rom, folder):
+        self.display, self.variables = display, os.environ | {"DISPLAY": display}
+        self.variables.pop("SDL_VIDEODRIVER", None)
+        self.until(lambda picture: not picture.any())
+        words = command("play", rom, "--real-time", "--out", folder, "--json")
+        self.process = subprocess.Popen(words, env=self.variables, stdout=subprocess.PIPE)
+        self.until(lambda picture: np.ptp(picture, axis=2).any())
+
+
+def on_tape(folder, wanted):
+    for _ in range(300):
+        if (path := folder / "play.demo").exists() and wanted in path.read_text():
+            return
+        time.sleep(0.1)
+    raise AssertionError(f"{wanted} was never written")
+
+
+def test_real_time_play_has_chords_takes_seconds_back_and_replays_to_its_screen(display, tmp_path):
+    desk = RealTimeDesk(display, "skerry", tmp_path)
+
+    desk.do("keydown", "Right", "sleep", "0.3", "keydown", "x", "sleep", "0.4")
+    desk.do("keyup", "x", "keyup", "Right")
+    on_tape(tmp_path, "right&a")
+    for key, word in (("Up", "up"), ("Down", "down"), ("Backspace", "select")):  # 4 s or more
+        desk.do("key", key.replace("space", "Space"))
+        on_tape(tmp_path, word)
+    desk.do("keydown", "Left", "sleep", "0.3", "keyup", "Left", "key", "u", "sleep", "2")
+    shown = desk.until(lambda _: True)
+    emulator, presses = replayed(desk.leave()["demo"], SKERRY_ROM)
+
+    buttons = [it.button for it in presses]
+    assert "right&a" in buttons and "up" in buttons and "left" not in buttons
+    assert (shown[14:446:3, 110:590:3] == emulator.rgb()).all()
+
+
+def test_a_crash_in_real_time_keeps_the_play_and_an_earlier_demonstration(display, tmp_path):
+    write(tmp_path / "play.demo", "go left=5")
+    desk = RealTimeDesk(display, unknown_copy(SKERRY_ROM, tmp_path / "bare.gb"), tmp_path)
+
+    desk.type(["Return"])
+    on_tape(tmp_path, "start")
+    desk.process.kill()
+    desk.process.communicate()
+
+    assert "start" in [
+        it.button for it in replayed(tmp_path / "play.demo", tmp_path / "bare.gb")[1]
+    ]
+    assert [it.read_text() for it in tmp_path.glob("play.*.demo")] == ["go left=5"]

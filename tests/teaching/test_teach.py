@@ -192,7 +192,7 @@ def test_until_stops_on_purpose_and_an_edited_file_is_kept(taught, tmp_path):
 
 def test_what_cannot_be_taught_is_said_at_once(tmp_path):
     mine = write(tmp_path / "mine" / "game.toml", PROFILE)
-    bare = write(tmp_path / "bare.toml", "format = 1")
+    bare = write(tmp_path / "bare.toml", PROFILE.partition("[route]")[0])
     stuck = write(tmp_path / "stuck.toml", PROFILE.replace("budget", 'started = "map=1"\nbudget'))
 
     for flags, message in [

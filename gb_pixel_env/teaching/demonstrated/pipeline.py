@@ -71,7 +71,12 @@ class DemoPipeline(Pipeline):
         write_whole(self._folder / LINKS, (self._understood / LINKS).read_bytes())
         self._on_links(self._folder / LINKS)
         given = self._game
-        with GBPixelEnv(game=self._understood, emulator=given.emulator.name) as self._game:
+        machine: Any = {
+            "rom": given.rom.path,
+            "state": given.from_state,
+            "emulator": given.emulator.name,
+        }
+        with GBPixelEnv(game=self._understood, **machine) as self._game:
             self._open_draft()
             self._draft.put({catalogue.DEMO: self._demos[0].read_bytes()})
             result = super().teach() | {"report": str(self._folder / REPORT)}
@@ -136,7 +141,8 @@ class DemoPipeline(Pipeline):
     def _clone(self) -> Path:
         """The lessons go on changing the teacher, so the one from before them is what is kept."""
         teacher = self._draft.files[catalogue.TEACHER]
-        self._draft.key = digest(self._draft.key, self._found["goals"] and self._draft.hashes())
+        teacher_and_triggers = [it for name, it in self._draft.hashes().items() if ".npz" in name]
+        self._draft.key = digest(self._draft.key, teacher_and_triggers)
         student = super()._clone()
         self._draft.put({catalogue.TEACHER: teacher})
         return student

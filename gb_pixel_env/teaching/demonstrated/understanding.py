@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import math
 import re
 from collections.abc import Sequence
@@ -61,12 +62,15 @@ class Understanding:
                 f"The play after the start lasts {decisions:,} decisions of {self._frames} frames, "
                 f"and the most is {MOST_DECISIONS:,}. Give less, or move the word go further on."
             )
-        self.key = digest(self._content, [it[:2] for it in self._demos], game.emulator.name, seed)
+        state = game.from_state and hashlib.sha256(game.from_state.read_bytes()).hexdigest()
+        anywhere = self._content | {"rom": None, "state": state}
+        self.key = digest(anywhere, [it[:2] for it in self._demos], game.emulator.name, seed)
 
     def _first_content(
         self, demo: Takeover, actions: Sequence[str] | None
     ) -> tuple[dict[str, Any], dict[str, str]]:
         own = _without_route(self._found.own_content())
+        own.pop("last_link", None)  # where an earlier teaching stopped
         keys = {"sticky": STICKY} | self._found.unless_given(demo.controls)
         why = {key: it for key, it in demo.controls["why"].items() if key in keys}
         keys |= {} if self._game.from_state else {"start": write_script(demo.start)}

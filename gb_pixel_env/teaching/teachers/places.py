@@ -12,6 +12,7 @@ from gb_pixel_env.observation import A
 
 State = tuple[int, int, int, int]  # the scene, the cell across and down, and the poise
 ANY_WAY = A  # the poise of a player whose facing is not known, or does not matter
+_LEAP, _LONGEST_DOOR = 3, 6  # cells; rows
 
 
 class Follower:
@@ -28,7 +29,8 @@ class Follower:
         jumps = {it[-1] if it[0] in ("left", "right") else it[0] for it in chords if len(it) > 1}
         self._jumps = [not jumps.isdisjoint(it) for it in chords]
         self._last: tuple[int, int] | None = None
-        self._facing, self._was_free = ANY_WAY, False
+        self._scene: int | None = None
+        self._facing, self._was_free, self._in_a_door = ANY_WAY, False, 0
 
     def see(self, labels: Mapping[str, int], action: int) -> State | None:
         """``action`` led to this row, or is -1. None while the player is not free."""
@@ -36,11 +38,20 @@ class Follower:
         (last_x, last_y), self._last = self._last or (x, y), (x, y)
         if self._was_free and action >= 0 and self._ways[action] < A:
             self._facing = self._ways[action]
-        self._was_free = bool(labels.get(FREE, 1))
+        # At a door, either of the scene and the position may change before the other.
+        moved = max(abs(x - last_x) // self._size[0], abs(y - last_y) // self._size[1])
+        was_in, scene = self._scene, labels.get(AREA, 0)
+        settled = scene == was_in and not self._in_a_door
+        if was_in not in (None, scene):
+            self._in_a_door = _LONGEST_DOOR
+        landed = moved > 1 or (moved and scene == was_in)
+        self._scene, self._in_a_door = scene, 0 if landed else max(self._in_a_door - 1, 0)
+        between = self._in_a_door or (moved > _LEAP and not self._side_on and settled)
+        self._was_free = bool(labels.get(FREE, 1)) and not between
         if not self._was_free:
             return None
         poise = self._facing
         if self._side_on:
             across, down = (x > last_x) - (x < last_x), (y > last_y) - (y < last_y)
             poise = 6 * (across + 1) + 2 * (down + 1) + (action >= 0 and self._jumps[action])
-        return labels.get(AREA, 0), x // self._size[0], y // self._size[1], poise
+        return scene, x // self._size[0], y // self._size[1], poise
