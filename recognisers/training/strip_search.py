@@ -24,16 +24,18 @@ CROPS = tuple(
 MOST_STRIPS = 6
 _LEAST_SHOWINGS = 2  # occurrences in which a strip must be seen, or it is a passer-by's doing
 _LEAST_EDGES, _LEAST_APART = 8, 4  # cells
+_EDGE = 16  # grey levels, which the dim frames of a fade lack
 _TRIED, _AT_ONCE = 40, 2000
 _WEIGHTS = np.random.default_rng(0).integers(1 << 64, size=(HEIGHT, WIDTH), dtype=np.uint64)
 
 
 class Found(NamedTuple):
-    """``share`` of the occurrences show one of the ``strips``."""
+    """``share`` of the occurrences show one of the ``strips``, on about that many ``rows``."""
 
     crop: Crop
     strips: Pixels
     share: float
+    rows: float
 
 
 class StripSearch:
@@ -67,11 +69,11 @@ class StripSearch:
             key=lambda it: it[0],
             reverse=True,
         )
-        for (share, *_), crop, frames in ranked[:_TRIED]:
+        for (share, *_, rows), crop, frames in ranked[:_TRIED]:
             strips, others = crop(self._frames[frames]), crop(self._frames[never])
             apart = (np.count_nonzero(others != it, axis=(1, 2)) for it in strips)
             if all(it.min(initial=_LEAST_APART) >= _LEAST_APART for it in apart):
-                return Found(crop, strips.copy(), share)
+                return Found(crop, strips.copy(), share, rows)
         return None
 
     def _cover(
@@ -80,7 +82,8 @@ class StripSearch:
         crop, hashes = CROPS[number], self._hashes[number]
         frames = np.unique(np.concatenate(windows))
         frames = frames[~np.isin(hashes[frames], hashes[never])]
-        edges = np.count_nonzero(np.diff(crop(self._frames[frames]), axis=2), axis=(1, 2))
+        steps = np.abs(np.diff(crop(self._frames[frames]).astype(np.int16), axis=2))
+        edges = np.count_nonzero(steps >= _EDGE, axis=(1, 2))
         usable = {
             key: (frame, count)
             for key, frame, count in zip(

@@ -12,6 +12,7 @@ from gb_pixel_env.observation import STACK, Pixels
 from gb_pixel_env.teaching.teachers.counts import STAGE
 from gb_pixel_env.teaching.teachers.demonstration import PLACE, RIGHT
 
+_FADED = 0.6  # of the usual contrast
 _ON_THE_WAY = 0.2  # of the episodes that reach a stage pass a place, or it is only strayed into
 
 
@@ -31,7 +32,9 @@ def find_conflicts(corpus: Corpus) -> list[Conflict]:
     for episode in corpus:
         labels, frames, met = episode.labels(), episode.frames()[STACK - 1 :], set()
         reached.update(set(stages := labels[STAGE].tolist()))
-        for row in np.flatnonzero(labels[RIGHT][:-1]).tolist():
+        contrast = np.ptp(frames, axis=(1, 2))
+        clear = contrast >= _FADED * np.median(contrast)  # every door's fade looks alike
+        for row in np.flatnonzero((labels[RIGHT] * clear)[:-1]).tolist():
             frame = frames[row].tobytes()
             for key in (int(labels[PLACE][row]), frame):
                 rights[key][stages[row]] |= int(labels[RIGHT][row])

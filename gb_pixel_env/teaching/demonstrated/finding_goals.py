@@ -93,7 +93,9 @@ class GoalFinder:
     def _verdicts(self, armed: int, cuts: Sequence[int]) -> Iterator[tuple[int, Verdict]]:
         """Strips first, since they cost nothing, and the surest first. Then a trained network."""
         strips = [(cut, it) for cut in cuts if (it := self._strips(armed, cut))]
-        for cut, found in sorted(strips, key=lambda it: (-it[1].share, len(it[1].strips) > 2)):
+        for cut, found in sorted(
+            strips, key=lambda it: (-it[1].share, len(it[1].strips), -it[1].rows)
+        ):
             if found.share >= 1 - _MISSED:
                 with contextlib.suppress(TooRare):
                     yield cut, self._probe(armed, cut, found)

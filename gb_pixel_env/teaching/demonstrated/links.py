@@ -64,7 +64,7 @@ class LinkFinder:
             if event.kind != TALK or self._is_sought(event, kept[-1].after if kept else 0, ahead):
                 kept.append(event)
         last = len(self._sights) - 1
-        if not kept or self._steps(kept[-1].after, last) > _JUST_INSIDE:
+        if not kept or self._steps(kept[-1].after, last) > (kept[-1].kind == DOOR):
             kept.append(Event(END, self._place(last), last, last))
         return kept
 
@@ -126,7 +126,7 @@ class LinkFinder:
 
     def _is_sought(self, talk: Event, came_from: int, goes_to: int | None) -> bool:
         last = len(self._sights) - 1
-        if self._steps(talk.after, last) > _JUST_INSIDE or goes_to is not None:
+        if self._steps(talk.after, last) or goes_to is not None:
             goes_to = last if goes_to is None else goes_to
             by_it = self._steps(came_from, talk.before) + self._steps(talk.before, goes_to)
             if not by_it - self._steps(came_from, goes_to) >= _DETOUR:
