@@ -24,7 +24,7 @@ _SAMPLE = 15_000  # rows
 _SHORTLIST, _FIRST_PARTS, _SECOND_PARTS = 40, 6, 5
 _WEIGHTS = (1, 8, 16, 256)  # a second part counts pixels, tiles, blocks or pages
 _LEAST_MOVES, LEAST_SHARE = 12, 0.6
-_LEAP = 4  # times the usual move
+_LEAP, _CRAWL = 4, 32  # times the usual move, and the other way about
 _NEARLY, _NEARLY_IN_A_JUMP = 0.98, 0.85  # of the best score
 _PAGE, _LEAST_HANDOVERS = 256, 3
 _TELLS = 0.5  # a correlation
@@ -98,7 +98,7 @@ class Axis:
         if right * 1.25 - wrong <= bar:
             return Fit(right, wrong, 0)
         usual = np.median(onward[agree])
-        good = agree & (onward <= _LEAP * usual)
+        good = agree & (onward <= _LEAP * usual) & (onward * _CRAWL >= usual)
         right = int(np.count_nonzero(good))
         wrong = int(np.count_nonzero((onward != 0) & ~good) + np.count_nonzero(moves[self.still]))
         # Among numbers that all go the right way, the true one keeps pace with the sprite.

@@ -91,7 +91,9 @@ def evidence(walk: Walk) -> Pairs:
     apart[doubtful] = pictures.difference(next(ends), next(ends), pictures.WIDE_SHIFT)
     through = apart >= np.where(near, pictures.CUT, pictures.UNLIKE)
     died = _put_back(walk, before, after, ~near)
-    through &= ~died
+    # After a long walk with no anchor in it, the two pictures cannot be compared.
+    comparable = ~died & (~near | walk.near(before, after))
+    through &= comparable
     # In by a door and out again: the anchor before the previous break is the same place.
     entered = {it: gap for gap, it in enumerate(walk.stretch[after].tolist())}
     way_in = np.array([entered.get(it, -1) for it in walk.stretch[before].tolist()], int)
@@ -117,7 +119,7 @@ def evidence(walk: Walk) -> Pairs:
         (*again, np.ones(len(again[0]), bool), -_SAME_DOOR),
         (one, other, unlike >= pictures.UNLIKE, 1.0),
         (one, other, (unlike >= _DOUBTFUL) & (unlike < pictures.UNLIKE), _PERHAPS),
-        (before, after, ~through & ~died & (apart >= _DOUBTFUL), _PERHAPS),
+        (before, after, ~through & comparable & (apart >= _DOUBTFUL), _PERHAPS),
         (one, other, alike & same_door, -_SAME_DOOR),
         (one, other, alike & ~same_door, _OTHER_DOOR),
     )
@@ -126,13 +128,19 @@ def evidence(walk: Walk) -> Pairs:
 
 
 def _put_back(walk: Walk, before: Values, after: Values, leapt: Mask) -> Mask:
-    """The gaps that end where the player last arrived, or began: deaths, and not doors."""
+    """The gaps that end where the player has been since last arriving: deaths, and not doors."""
     arrivals = np.isin(np.arange(len(walk.log)), after[leapt]) | (
         walk.anchors & (walk.last_anchor < 0)
     )
     arrived = walk.log.latest(arrivals)[before]
     alike = walk.near(arrived, after) & (walk.difference(arrived, after) < pictures.UNLIKE)
-    return np.asarray(leapt & alike & (arrived >= 0))
+    visits = walk.log.latest(np.isin(np.arange(len(walk.log)), after[leapt]))
+    cells, anchors = walk.places // walk.strides, np.flatnonzero(walk.anchors)
+    stood = dict(zip(map(tuple, np.c_[visits, cells][anchors].tolist()), anchors, strict=True))
+    ends = np.c_[visits[before], cells[after]].tolist()
+    earlier = np.array([stood.get(tuple(it), -1) for it in ends], int)
+    at_a_checkpoint = (earlier >= 0) & (walk.difference(earlier, after) < pictures.ALIKE)
+    return np.asarray(leapt & (at_a_checkpoint | (alike & (arrived >= 0))))
 
 
 def _with_no_player(walk: Walk, resumed: Values) -> tuple[Values, Values]:
