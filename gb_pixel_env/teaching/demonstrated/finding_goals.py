@@ -18,6 +18,7 @@ from PIL import Image
 from gb_pixel_env.corpus import Corpus, Episode
 from gb_pixel_env.discovery.lens import FREE
 from gb_pixel_env.files import file_stem, png, write_whole
+from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.jobs.stages import Result
 from gb_pixel_env.network import Weights
@@ -125,7 +126,10 @@ class GoalFinder:
             windows += [numbers[roles == _DUE]] * (_DUE in roles)
             never.append(numbers[roles == _EARLY])
             held_up = labels.get(FREE, np.ones(len(roles))) == 0
-            elsewhere.append(numbers[held_up & (np.abs(labels[STAGE] - cut + 0.5) > 1)])
+            other_talks = held_up & (np.abs(labels[STAGE] - cut + 0.5) > 1)
+            # What the player can see by just standing there is no proof that a talk took place.
+            in_a_room = ~held_up & (self._links[cut - 1].done.labels != [AREA])
+            elsewhere.append(numbers[other_talks | in_a_room])
         if not windows:
             return None
         others = (np.unique(np.concatenate(it)) for it in (never, elsewhere))
