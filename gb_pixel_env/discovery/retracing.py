@@ -11,7 +11,8 @@ import numpy as np
 
 from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.discovery import pictures
-from gb_pixel_env.discovery.memory import MemoryReader
+from gb_pixel_env.discovery.memory import Mask, MemoryReader, Values
+from gb_pixel_env.discovery.position import AXES
 from gb_pixel_env.discovery.trips import Now, Trip, Way, squeezed, unsqueezed
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.script import Press
@@ -89,6 +90,21 @@ class Retraced:
         self.game.reset(options={"state": functools.partial(unsqueezed, self.trip.starts[saved])})
         for window in self.windows[saved:row]:
             self.game.perform(window)
+
+    def steered(self, x: Values, y: Values) -> Mask:
+        """The rows from which a held direction moved the player.
+
+        The player is free on those, though a row may fall in mid-step, when a label says not.
+        """
+        held = [
+            {b for it in window for b in (it.button or "").split("&")} for window in self.windows
+        ]
+        rows = np.zeros(len(x), bool)
+        for values, (less, more) in zip((x, y), AXES.values(), strict=True):
+            way = np.array([(more in it) - (less in it) for it in held])
+            rows[:-1] |= np.diff(values) * way > 0
+            rows[1:-1] |= np.diff(values)[1:] * way[:-1] > 0
+        return rows
 
     def begun(self, row: int) -> list[str]:
         """The chords that go down in that row's window."""

@@ -42,7 +42,8 @@ def find_labels(
         return [it.trip for it in results if not isinstance(it, Lost)]
 
     later = int(np.clip(sum(map(len, demos)) // _ROWS_A_TRIP, _LEAST, _MOST))
-    for count in (_FIRST, *[later] * _LATER_ROUNDS):
+    known = game.profile.links and given.x and given.y and given.scene and given.free
+    for count in (_FIRST, *[later] * (0 if known else _LATER_ROUNDS)):
         trips += branch(count)
         # A demonstration's presses do not fit the decisions, so they would blur the position.
         lens = lens.with_position(Log(_unrooted(trips)), controls, given)

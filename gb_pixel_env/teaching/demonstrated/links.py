@@ -56,7 +56,10 @@ class LinkFinder:
         ]
 
     def _route(self, demo: Retraced) -> list[Event]:
-        self._demo, self._sights = demo, self._lens.look(demo.trip)
+        lens, nowhere = self._lens, np.zeros(len(demo.trip), int)
+        steered = demo.steered(*(it(demo.trip) if it else nowhere for it in (lens.x, lens.y)))
+        sights = zip(lens.look(demo.trip), steered.tolist(), strict=True)
+        self._demo, self._sights = demo, [it._replace(free=it.free or so) for it, so in sights]
         events = self._without_loops(list(self._events()))
         kept: list[Event] = []
         for i, event in enumerate(events):

@@ -46,9 +46,8 @@ class Walkthrough:
         try:
             for demo, path in zip(seen, paths, strict=True):
                 _mark(demo, path)
-            table = Table(seen[0].game.profile.controls, size, [], reflexes_of([
-                (it, it.trip.labels.get(FREE, np.ones(len(it.trip))) > 0) for it in seen
-            ]))  # fmt: skip
+            reflexes = reflexes_of([(it, it.trip.labels[FREE] > 0) for it in seen])
+            table = Table(seen[0].game.profile.controls, size, [], reflexes)
             return cls([it.trip for it in seen], table), _pictures(seen[0])
         finally:
             for demo in seen:
@@ -87,7 +86,9 @@ def _mark(demo: Retraced, path: Path) -> None:
         idle = not any(it.button for it in demo.windows[row])
         # After a tap, the game may take a row to answer.
         got.append(got[-1] if pressed is None or (idle and controls.release) else pressed)
-    trip.labels |= {STAGE: np.array(stages), GOT: np.array(got)}
+    steered = demo.steered(*(trip.labels.get(it, np.zeros(len(trip), int)) for it in "xy"))
+    free = steered | (trip.labels.get(FREE, 1) != 0)
+    trip.labels |= {STAGE: np.array(stages), GOT: np.array(got), FREE: free.astype(int)}
 
 
 def _pictures(demo: Retraced) -> list[tuple[str, Pixels]]:
