@@ -278,7 +278,7 @@ def explore(
         decisions: How many to explore for, at most 300,000. By default 80,000, or twice that if
             a decision is under 12 frames. A larger number in the same ``out`` carries on.
         minutes: Stop exploring after this long, even with decisions left. Writing it all down
-            takes up to a fifth as long again. The same call then carries on.
+            gets about two minutes more. The same call then carries on.
     """
     minutes = whole_number("minutes", minutes, least=1, most=_A_DAY)
     if decisions is not None:

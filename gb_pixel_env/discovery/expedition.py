@@ -43,6 +43,7 @@ OUTPUTS = catalogue.PROFILE, ARCHIVE, SCENES, REPORT, FINDINGS
 MOST_SCENES, MINUTES = 250, 7
 _DECISIONS, _SHORT = 80_000, 12  # twice as many are played if each has fewer frames than this
 _FRESH_SHARE, _LEAST_FRESH, _MOST_FRESH = 0.05, 8, 24  # of the trips; and in trips
+_TO_WRITE = 130  # seconds after the time for exploring is up
 _FRESH_SEEDS = 500_000  # after the first seed, which is further than exploring goes
 _WHY_START = {
     entry.PLAYER: "After this, the directions move a player.",
@@ -238,6 +239,13 @@ class Expedition:
             results = in_order(ways.Demonstrator(game, found, label), errands, self._workers)
             for done, (shown, area) in enumerate(zip(results, areas, strict=True), 1):
                 self._tell("writing the demonstrations", done, len(areas))
+                if scenes and time.monotonic() > self._deadline + _TO_WRITE:
+                    self._warnings.append(
+                        f"Time ran out with {len(areas) - done + 1} far scenes unwritten. For them "
+                        f"all, give the same command with --decisions {explorer.decisions}."
+                    )
+                    results.close()
+                    break
                 if isinstance(shown, Lost) or shown.presses is None:
                     self._warnings.append(
                         f"The way to map {area} did not replay, so it is left out."
