@@ -18,7 +18,10 @@ from helpers import gbpixel
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-SLOWEST = "faults teach experiments trainscene play explorer audit learning cluster parallel run"
+SLOWEST = (
+    "faults teach demonstrations experiments trainscene play explorer audit learning cluster "
+    "parallel run"
+)
 
 # What a system may lack, and the words that mark a test, or its file's name, as needing it.
 NEEDS = {

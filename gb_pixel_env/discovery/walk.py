@@ -66,7 +66,7 @@ class Walk:
         apart = pictures.difference(ours, theirs)
         scroll = self.log.take([SCROLL_Y, SCROLL_X])
         shifts, parts = np.divmod(wrapped(scroll[second] - scroll[first]), pictures.SCALE)
-        scrolled, off_grid = np.abs(shifts).max(axis=1, initial=0), parts.any(axis=1)
+        scrolled, off_grid = np.abs(shifts).max(axis=1, initial=0), parts.sum(axis=1) > 0
         doubtful = (apart >= pictures.ALIKE) & (off_grid | (scrolled > 1))
         doubtful &= scrolled <= _MOST_SCROLL
         for shift in np.unique(shifts[doubtful], axis=0):
