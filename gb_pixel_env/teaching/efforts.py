@@ -24,6 +24,15 @@ class Round:
 
 
 @dataclass(frozen=True)
+class Reinforcement:
+    """At most ``rounds``, each of ``decisions`` to learn from and ``screen`` runs to judge by."""
+
+    rounds: int
+    decisions: int
+    screen: int
+
+
+@dataclass(frozen=True)
 class CorpusSpec:
     """A corpus to collect."""
 
@@ -43,6 +52,7 @@ class Effort:
         final_corpora: With ``probes``, what the triggers are built again from, and judged on,
             once there is a student.
         sized_for: The route's length in decisions that these figures suit, if they may be scaled.
+        reinforcement: For an action game that is taught from demonstrations.
     """
 
     corpora: tuple[CorpusSpec, ...]
@@ -54,6 +64,7 @@ class Effort:
     probes: tuple[CorpusSpec, ...] = ()
     runs: int = 30
     sized_for: int | None = None
+    reinforcement: Reinforcement | None = None
 
     def without_doors(self) -> Effort:
         """For a teacher that does not know where the doors are."""
@@ -111,6 +122,7 @@ EFFORTS = {
         screen=60,
         enough=2,
         sized_for=1000,
+        reinforcement=Reinforcement(rounds=8, decisions=400_000, screen=60),
     ),
     "full": Effort(
         corpora=_FULL_CORPORA,
@@ -122,6 +134,7 @@ EFFORTS = {
             Round(decisions=120_000, steps=8_000, stray=0.03, rate=1.5e-3),
         ),
         screen=30,
+        reinforcement=Reinforcement(rounds=16, decisions=400_000, screen=100),
         final_corpora=(*_FULL_CORPORA, CorpusSpec("doors", _DOORS, 100_000, 20_000)),
         probes=(
             CorpusSpec("probe-teacher", _TEACHER, 1_020_000, 3_000_000),

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env import interrupts
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.runs import Record
@@ -20,15 +23,17 @@ from gb_pixel_env.teaching.demonstrated.practice import Practice
 from gb_pixel_env.teaching.demonstrated.understanding import LINKS, Understanding, picture_of
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.drivers import NamedDriver
-from gb_pixel_env.teaching.efforts import CorpusSpec, Effort
-from gb_pixel_env.teaching.pipeline import Pipeline
+from gb_pixel_env.teaching.efforts import CorpusSpec, Effort, Reinforcement
+from gb_pixel_env.teaching.pipeline import WORK, Pipeline
 from gb_pixel_env.teaching.plan import recogniser_file
-from gb_pixel_env.teaching.progress import DECISION, SCENE, SMALL
+from gb_pixel_env.teaching.progress import ATTEMPT, DECISION, SCENE, SMALL
+from gb_pixel_env.teaching.teachers.headway import Distances
 from gb_pixel_env.teaching.triggers import REFUSE
 
 REPORT = "report.html"
 _UNDERSTAND, _PRACTISE, _GOALS = "understanding", "practising", "finding the goals"
-_PRACTICE_SEED, _RUNS, _USUAL_ROUNDS = 200_000, 42, 4
+_REINFORCE = "reinforcing"
+_PRACTICE_SEED, _REINFORCING_SEED, _RUNS, _USUAL_ROUNDS = 200_000, 300_000, 42, 4
 _ALIKE = (
     "Nothing on the screen tells the way to {!r} from the way to {!r}, though they need "
     "different actions. {} shows both. Leave out a link, or play a route that shows the change."
@@ -109,6 +114,11 @@ class DemoPipeline(Pipeline):
         folder, result = practice.run(self._stages, seed, self._workers, on_work)
         meter.finish(_PRACTISE)
         draft.end_at(self._last_link)
+        self._reinforcing = practice.is_action and self._effort.reinforcement
+        self._outgrown = bool(self._reinforcing and result["failed_after"])
+        if self._outgrown:  # the teacher can only give the student a start
+            result |= {"decisions": practice.rows, "failure": None}
+            self._effort = replace(self._effort, rounds=self._effort.rounds[:1], screen=0)
         self._route = max(round(result["decisions"]), 1)
         return self._walked(folder, result)
 
@@ -141,13 +151,37 @@ class DemoPipeline(Pipeline):
     def _clone(self) -> Path:
         """The lessons go on changing the teacher, so the one from before them is what is kept."""
         teacher = self._draft.files[catalogue.TEACHER]
+        if self._reinforcing:
+            distances = self._practice.distances()
         teacher_and_triggers = [it for name, it in self._draft.hashes().items() if ".npz" in name]
         self._draft.key = digest(self._draft.key, teacher_and_triggers)
         student = super()._clone()
         self._draft.put({catalogue.TEACHER: teacher})
-        return student
+        return (
+            self._reinforce(student, self._reinforcing, distances) if self._reinforcing else student
+        )
+
+    def _reinforce(self, student: Path, plan: Reinforcement, distances: Distances) -> Path:
+        with interrupts.held():
+            from gb_pixel_env.teaching.reinforcing import reinforce  # which imports torch
+
+        def on_work(number: int, decisions: int) -> None:
+            done = ((number - 1) * plan.decisions + decisions) * ATTEMPT
+            self._meter.note(_REINFORCE, f"{_REINFORCE}, round {number}", done)
+
+        whole = functools.partial(self._draft.setup, goals=True)
+        self._meter.expect(_REINFORCE, plan.rounds * plan.decisions * ATTEMPT)
+        result = reinforce(
+            student, whole, self._practice.in_parts(whole(NamedDriver("random"))), distances,
+            self._folder / WORK / _REINFORCE, plan, seed=self._seed + _REINFORCING_SEED,
+            workers=self._workers, on_work=on_work,
+        )  # fmt: skip
+        self._meter.finish(_REINFORCE)
+        return Path(result["student"])
 
     def _lesson(self, setup: Setup, lessons: Sequence[Path], screened: Sequence[Record]) -> Setup:
+        if self._outgrown:
+            return self._practice.in_parts(setup)
         return self._practice.prepare(setup, lessons, screened)
 
     def _warnings(self, scenes: dict[str, Result], phrases: dict[str, Result]) -> list[str]:

@@ -25,12 +25,13 @@ from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.taught import Draft
 from gb_pixel_env.teaching.teachers.counts import GOT, STAGE, Counts
-from gb_pixel_env.teaching.teachers.solving import solve
+from gb_pixel_env.teaching.teachers.headway import Distances
+from gb_pixel_env.teaching.teachers.solving import distances, solve
 from gb_pixel_env.teaching.teachers.survey import try_route
 
 _READ = AREA, "x", "y", FREE, STAGE, GOT
 _SEEDS_A_ROUND, _WALKS = 5000, 12
-_LEAST_ROUNDS, MOST_ROUNDS = 3, 10
+_LEAST_ROUNDS, _ACTION_ROUNDS, _MOST_ROUNDS = 3, 5, 10
 _EPISODE, _LESSON, _STRAY = 80, 200, 0.04  # decisions; and the chance of a burst of random ones
 _A_ROW, _A_ROW_SIDE_ON, _LEAST, _MOST = 8, 60, 4000, 40_000  # decisions of a round
 _FOCUS = 0.6  # of the starts go to where the trouble is, if there is any
@@ -41,6 +42,8 @@ class Practice:
 
     Attributes:
         decisions: Those of one round.
+        is_action: Whether buttons stay down between decisions. Timing may then matter as well as
+            place, so the student may learn what the teacher cannot.
     """
 
     def __init__(self, draft: Draft, walkthrough: Walkthrough) -> None:
@@ -55,6 +58,7 @@ class Practice:
         self._starts = [it for it in self._starts if it[0] < len(links)]
         rate = _A_ROW if self._counts.walks else _A_ROW_SIDE_ON
         self.decisions = int(np.clip(rate * len(walkthrough.trips[0]), _LEAST, _MOST))
+        self.is_action, self.rows = not draft.profile.controls.release, len(walkthrough.trips[0])
         self._heard: set[Path] = set()
         self._names: Sequence[str] = ()
 
@@ -81,7 +85,7 @@ class Practice:
                 draft.setup(NamedDriver("teacher")), range(first, first + _WALKS), folder, workers
             )
 
-        for number in range(MOST_ROUNDS):
+        for number in range(_ACTION_ROUNDS if self.is_action else _MOST_ROUNDS):
             key, job = digest(key, number), functools.partial(practise, number)
             folder, result = stages.stage(f"practice {number + 1}", key, job)
             self._hear(folder / "play")
@@ -104,9 +108,16 @@ class Practice:
                 self._hear(folder)
             self._solve(final=True)
         trouble = Counter(len(it["links"]) for it in screened if not it["crossed"])
-        if len(lessons) % 2 or not trouble or (self._draft.goals and not self._names):
+        return setup if len(lessons) % 2 or not trouble else self.in_parts(setup, trouble)
+
+    def in_parts(self, setup: Setup, trouble: Counter[int] | None = None) -> Setup:
+        """Short episodes from all along the route, unless the goals there are not known."""
+        if self._draft.goals and not self._names:
             return setup
-        return replace(setup, state=self._pool(trouble), budget=_LESSON)
+        return replace(setup, state=self._pool(trouble or Counter()), budget=_LESSON)
+
+    def distances(self) -> Distances:
+        return distances(self._counts)
 
     def _hear(self, folder: Path) -> None:
         for episode in () if folder in self._heard else Corpus(folder):

@@ -21,7 +21,7 @@ from gb_pixel_env.teaching.teachers.demonstration import Table
 from gb_pixel_env.teaching.teachers.reflexes import reflexes_of
 
 _TABLE = "reflexes.npz"
-_LINGER = Press(None, 0, 40)  # so that a fade has ended in a picture
+_LINGER, _LOOKS = Press(None, 0, 40), 4  # so that a fade has ended in one of the pictures
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,9 @@ def _pictures(demo: Retraced) -> list[tuple[str, Pixels]]:
     stages, pictures = demo.trip.labels[STAGE], []
     for number, link in enumerate(demo.game.profile.all_links[: stages[-1]], 1):
         demo.go_to(int(np.searchsorted(stages, number)))
-        demo.game.perform([_LINGER])
-        pictures.append((link.name, demo.game.emulator.rgb()))
+        looks = []
+        for _ in range(_LOOKS):
+            demo.game.perform([_LINGER])
+            looks.append(demo.game.emulator.rgb())
+        pictures.append((link.name, max(looks, key=lambda it: np.ptp(it.mean(axis=2)))))
     return pictures

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from gb_pixel_env.teaching.teachers.counts import NOWHERE, Counts, Outcome
+from gb_pixel_env.teaching.teachers.headway import Cell, Distances, leapt
 from gb_pixel_env.teaching.teachers.places import State
 
 _AS_GOOD = 0.6  # decisions. A wasted one costs at least 1
@@ -40,12 +41,26 @@ def solve(counts: Counts, *, final: bool = False) -> list[dict[State, Advice]]:
     return tables[::-1]
 
 
+def distances(counts: Counts) -> Distances:
+    """Deaths are left out, so that a place from which play only ever died has no distance."""
+    stages: list[dict[Cell, float]] = []
+    pace = 1 if counts.walks else 2  # seen from the side, a cell is two strides wide
+    for stage in range(len(counts.links)):
+        later = {it: {NOWHERE: 0.0} for it in range(stage + 1, len(counts.links) + 1)}
+        nearest: dict[Cell, float] = {}
+        for state, far in _Stage(counts, stage, later, final=False, deaths=False).distances():
+            nearest[state[:3]] = min(pace * far, nearest.get(state[:3], np.inf))
+        stages.append(nearest)
+    return Distances(counts.size, stages)
+
+
 class _Stage:
     """An option is a state and an action. One more action than there are follows the hint."""
 
     def __init__(
-        self, counts: Counts, stage: int, later: dict[int, dict[State, float]], final: bool
-    ) -> None:
+        self, counts: Counts, stage: int, later: dict[int, dict[State, float]], final: bool,
+        *, deaths: bool = True,
+    ) -> None:  # fmt: skip
         self._width = width = len(counts.controls.actions) + 1
         self._slip = counts.controls.sticky
         self._numbers: dict[State, int] = {}
@@ -65,7 +80,8 @@ class _Stage:
                     edges.append((option, number(end), weight / total, cost, 0))
 
         for (state, action), outcomes in counts.options(stage).items():
-            add(state, action, outcomes, 1)
+            lived = (it for it in outcomes if it.stage > stage or not leapt(state, it.state))
+            add(state, action, outcomes if deaths else {it: outcomes[it] for it in lived}, 1)
         for state, hint in sorted(counts.hints[stage].items(), key=lambda it: it[1].left):
             cost = _HINTED + _A_TRY * counts.tries(stage, state, hint.action) + _LAST_RESORT * final
             for source in counts.sources(state, hint.action):
@@ -77,6 +93,11 @@ class _Stage:
         known = (self._ends < 0) & (beyond >= 0)
         least = beyond[known].min() if known.any() else 0
         self._beyond = np.where(beyond < 0, _UNKNOWN_ARRIVAL, beyond - least)
+
+    def distances(self) -> list[tuple[State, float]]:
+        """Of the states with a way on."""
+        pairs = zip(self._numbers, self._distances().tolist(), strict=False)
+        return [it for it in pairs if it[1] < np.inf]
 
     def _distances(self) -> NDArray[Any]:
         """If every action had its best outcome. The last entry is the stage's end."""
