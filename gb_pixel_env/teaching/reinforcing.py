@@ -45,6 +45,7 @@ def reinforce(
     folder: Path,
     plan: Reinforcement,
     *,
+    key: str,
     seed: int,
     workers: int,
     on_work: Callable[[int, int], None],
@@ -54,6 +55,7 @@ def reinforce(
     Args:
         whole: Runs of the whole route, on which each round's student is judged.
         parts: Short episodes from all along it, to learn from.
+        key: Covers all that those and ``distances`` come from.
         on_work: Hears the round's number, and its decisions so far.
     """
     stages, cloned = StageCache(folder), Weights.load(student, "student")
@@ -75,7 +77,7 @@ def reinforce(
         learner.save(stage)
         return judge(stage / STUDENT, stage)
 
-    key = digest(cloned.sha256, plan, seed)
+    key = digest(key, cloned.sha256, plan, seed)
     stage, result = stages.stage("clone", key, functools.partial(judge, student))
     rounds = [(student, result)]
     while len(rounds) <= plan.rounds and result["crossed"] < _GOOD_ENOUGH * plan.screen:

@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gb_pixel_env import interrupts
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.env import GBPixelEnv
@@ -34,6 +36,10 @@ REPORT = "report.html"
 _UNDERSTAND, _PRACTISE, _GOALS = "understanding", "practising", "finding the goals"
 _REINFORCE = "reinforcing"
 _PRACTICE_SEED, _REINFORCING_SEED, _RUNS, _USUAL_ROUNDS = 200_000, 300_000, 42, 4
+_WEAK = (
+    "The student crosses in fewer than half of its runs, and most often fails at the link {!r}. "
+    "Try --effort full, add a demonstration of that part, or stop before it with --until."
+)
 _ALIKE = (
     "Nothing on the screen tells the way to {!r} from the way to {!r}, though they need "
     "different actions. {} shows both. Leave out a link, or play a route that shows the change."
@@ -61,6 +67,7 @@ class DemoPipeline(Pipeline):
     ) -> None:
         self._demos, self._actions, self._on_links = demos, actions, on_links
         self._found: Result = {"goals": [], "unsettled": []}
+        self._outgrown = False  # whether the student must learn what the teacher cannot do
         super().__init__(game, folder, effort.without_doors(), **options)
 
     def _prepare(self) -> None:
@@ -85,7 +92,9 @@ class DemoPipeline(Pipeline):
             self._open_draft()
             self._draft.put({catalogue.DEMO: self._demos[0].read_bytes()})
             result = super().teach() | {"report": str(self._folder / REPORT)}
-        if self._found["unsettled"]:
+        if weak := result["student"] and 2 * result["crossed"] < result["runs"]:
+            result["warnings"].append(_WEAK.format(_weakest_link(result)))
+        if self._found["unsettled"] or (weak and self._outgrown):
             result["verdict"] = REFUSE
         links = [
             {"name": it.name, "done": it.done.text, "picture": picture_of(self._understood, i)}
@@ -116,9 +125,11 @@ class DemoPipeline(Pipeline):
         draft.end_at(self._last_link)
         self._reinforcing = practice.is_action and self._effort.reinforcement
         self._outgrown = bool(self._reinforcing and result["failed_after"])
-        if self._outgrown:  # the teacher can only give the student a start
+        if self._outgrown:
             result |= {"decisions": practice.rows, "failure": None}
             self._effort = replace(self._effort, rounds=self._effort.rounds[:1], screen=0)
+        if self._reinforcing:
+            meter.expect(_REINFORCE, _cost_of(self._reinforcing) * self._outgrown)
         self._route = max(round(result["decisions"]), 1)
         return self._walked(folder, result)
 
@@ -170,11 +181,11 @@ class DemoPipeline(Pipeline):
             self._meter.note(_REINFORCE, f"{_REINFORCE}, round {number}", done)
 
         whole = functools.partial(self._draft.setup, goals=True)
-        self._meter.expect(_REINFORCE, plan.rounds * plan.decisions * ATTEMPT)
+        self._meter.expect(_REINFORCE, _cost_of(plan))
         result = reinforce(
             student, whole, self._practice.in_parts(whole(NamedDriver("random"))), distances,
-            self._folder / WORK / _REINFORCE, plan, seed=self._seed + _REINFORCING_SEED,
-            workers=self._workers, on_work=on_work,
+            self._folder / WORK / _REINFORCE, plan, key=self._draft.key,
+            seed=self._seed + _REINFORCING_SEED, workers=self._workers, on_work=on_work,
         )  # fmt: skip
         self._meter.finish(_REINFORCE)
         return Path(result["student"])
@@ -187,6 +198,15 @@ class DemoPipeline(Pipeline):
     def _warnings(self, scenes: dict[str, Result], phrases: dict[str, Result]) -> list[str]:
         alike = [_ALIKE.format(*it["between"], it["picture"]) for it in self._found["unsettled"]]
         return alike + super()._warnings(scenes, phrases)
+
+
+def _cost_of(plan: Reinforcement) -> float:
+    return plan.rounds * plan.decisions * ATTEMPT
+
+
+def _weakest_link(result: Result) -> str:
+    reached = [result["runs"], *(it["reached"] for it in result["links"])]
+    return str(result["links"][np.diff(reached).argmin()]["name"])
 
 
 def _latches(names: Sequence[str]) -> list[GoalEntry]:
