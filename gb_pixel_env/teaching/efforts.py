@@ -87,9 +87,12 @@ class Effort:
             replace(it, decisions=round(scale * it.decisions), steps=round(scale * it.steps))
             for it in self.rounds
         )
+        if attempts := self.reinforcement:
+            attempts = replace(attempts, decisions=round(scale * attempts.decisions))
         return replace(
-            self, corpora=plays(self.corpora), reserves=plays(self.reserves), rounds=rounds
-        )
+            self, corpora=plays(self.corpora), reserves=plays(self.reserves), rounds=rounds,
+            reinforcement=attempts,
+        )  # fmt: skip
 
 
 _TEACHER = NamedDriver("teacher", stray=0.04)

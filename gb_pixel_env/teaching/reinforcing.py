@@ -34,7 +34,7 @@ _DISCOUNT, _TRACE, _CLIP, _RATE = 0.97, 0.85, 0.2, 7e-4
 _UNIT = 30.0  # decisions, for the value
 _DEATH, _CURIOSITY = (45.0, 120.0), (0.02, 0.004)  # in the first round and in the last
 _SOFTER = 0.5  # a clone is too sure of itself to try anything else
-_SEEDS_A_ROUND, _GOOD_ENOUGH = 10_000, 0.97
+_SEEDS_A_ROUND, _GOOD_ENOUGH = 10_000, 0.95
 
 
 def reinforce(

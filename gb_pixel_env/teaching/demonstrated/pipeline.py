@@ -123,15 +123,17 @@ class DemoPipeline(Pipeline):
         folder, result = practice.run(self._stages, seed, self._workers, on_work)
         meter.finish(_PRACTISE)
         draft.end_at(self._last_link)
-        self._reinforcing = practice.is_action and self._effort.reinforcement
-        self._outgrown = bool(self._reinforcing and result["failed_after"])
+        reinforces = practice.is_action and self._effort.reinforcement
+        self._outgrown = bool(reinforces and result["failure"])
         if self._outgrown:
             result |= {"decisions": practice.rows, "failure": None}
             self._effort = replace(self._effort, rounds=self._effort.rounds[:1], screen=0)
-        if self._reinforcing:
-            meter.expect(_REINFORCE, _cost_of(self._reinforcing) * self._outgrown)
         self._route = max(round(result["decisions"]), 1)
-        return self._walked(folder, result)
+        failure = self._walked(folder, result)
+        self._reinforcing = self._effort.reinforcement if reinforces else None
+        if self._reinforcing and self._outgrown:
+            meter.expect(_REINFORCE, _cost_of(self._reinforcing))
+        return failure
 
     def _student_and_triggers(self) -> tuple[dict[str, Result], dict[str, Result]]:
         if self._plan.all_goals:  # the user's own

@@ -85,12 +85,14 @@ class Practice:
                 draft.setup(NamedDriver("teacher")), range(first, first + _WALKS), folder, workers
             )
 
-        for number in range(_ACTION_ROUNDS if self.is_action else _MOST_ROUNDS):
+        for number in range(_MOST_ROUNDS):
             key, job = digest(key, number), functools.partial(practise, number)
             folder, result = stages.stage(f"practice {number + 1}", key, job)
             self._hear(folder / "play")
             if result and not (trouble := Counter(result["failed_after"])):
                 break
+            if self.is_action and number + 1 >= _ACTION_ROUNDS and result["failure"]:
+                break  # it is timing that it lacks, which more counts would not give
         self._solve(final=True)
         return folder, result
 

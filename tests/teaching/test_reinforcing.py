@@ -1,0 +1,96 @@
+"""What a student's own attempts are worth, and learning from them, on Skerry."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import platformer_bot
+from gb_pixel_env.demos.demo_file import read_demo
+from gb_pixel_env.discovery.retracing import Retraced
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.evaluation.grader import Grader
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.network import Crop, Weights
+from gb_pixel_env.network.torch_network import TorchNetwork
+from gb_pixel_env.teaching.attempts import Attempter
+from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
+from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.efforts import Reinforcement
+from gb_pixel_env.teaching.reinforcing import reinforce
+from gb_pixel_env.teaching.teachers.counts import GOT, STAGE, Counts
+from gb_pixel_env.teaching.teachers.headway import Headway
+from gb_pixel_env.teaching.teachers.solving import distances
+
+CELL = 16, 16
+
+
+@pytest.fixture(scope="module")
+def shown():
+    """The distances along Skerry's own demonstration, and its links' pictures."""
+    game = GBPixelEnv(game="skerry", jitter=False)
+    path, profile = catalogue.locate("skerry", catalogue.DEMO, "demonstration"), game.profile
+    demo = Retraced(game, read_demo(path, game.rom).whole[len(profile.start) :], 10)
+    walkthrough, pictures = Walkthrough.of([demo], [path], CELL)
+    counts, labels = Counts(profile.controls, CELL, profile.links), walkthrough.trips[0].labels
+    counts.follow({name: labels[name] for name in ("map", "x", "y", "free", STAGE, GOT)})
+    return distances(counts), pictures
+
+
+def steps_of(choose, far):
+    game = GBPixelEnv(game="skerry")
+    env, headway, steps = Grader(game), Headway(far), []
+    env.reset(seed=3)
+    while True:
+        steps.append(headway.see(labels := game.read_labels(), len(env.reached)))
+        if any(env.step(game.controls.actions.index(choose(labels)))[2:4]):
+            return steps, labels
+
+
+def test_each_link_has_a_picture_that_is_not_a_fade(shown):
+    assert [np.ptp(screen.mean(axis=2)) > 100 for _, screen in shown[1]] == [True] * 7
+
+
+def test_good_play_gains_on_standing_still_and_only_a_lost_life_is_a_death(shown):
+    steps, last = steps_of(platformer_bot.choose, shown[0])
+    idle, _ = steps_of(lambda _: "none", shown[0])
+
+    assert sum(it.died for it in steps) == 3 - last["lives"]
+    assert np.mean([it.gain for it in steps]) > 0 > np.mean([it.gain for it in idle])
+
+
+def test_a_death_is_told_of_once_though_the_player_is_then_put_back(shown):
+    hops = itertools.cycle(["right", "right", "right&a", "right&a", "right&a"])
+
+    steps, last = steps_of(lambda _: next(hops), shown[0])
+
+    assert last["lives"] == 1  # the last one is lost on the step that ends the episode
+    assert sum(it.died for it in steps) == 2
+
+
+def test_a_student_makes_more_headway_after_a_round_with_any_number_of_workers(shown, tmp_path):
+    parts = Setup("skerry", NamedDriver("random"), budget=30)
+    controls = parts.open().game.controls
+    header = {"goals": ["default"], "controls": controls.content()}
+    blank = Weights.create(
+        "student", header, TorchNetwork(Crop(), len(controls.actions)).to_arrays()
+    )
+    blank.save(tmp_path / "blank.npz")
+
+    def learnt(workers):
+        folder = tmp_path / str(workers)
+        reinforce(
+            tmp_path / "blank.npz", lambda driver: replace(parts, driver=driver), parts, shown[0],
+            folder, Reinforcement(rounds=1, decisions=4096, screen=1),
+            key="", seed=0, workers=workers, on_work=lambda *_: None,
+        )  # fmt: skip
+        (student,) = folder.glob("round-1-*/student.npz")
+        return Weights.load(student, "student")
+
+    one, two = learnt(1), learnt(2)
+
+    before, after = (Attempter(parts.open(), shown[0])((it, 9)).gains.mean() for it in (blank, one))
+    assert one.sha256 == two.sha256
+    assert after > before + 0.05
