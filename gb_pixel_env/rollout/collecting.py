@@ -42,28 +42,30 @@ def collect(
     decisions: int,
     seed: int,
     workers: Workers,
+    episodes: int = 0,
     on_progress: Callable[[int], None] = lambda _: None,
 ) -> Corpus:
-    """Add whole episodes until ``folder`` holds ``decisions``. Episode ``i`` has ``seed + i``.
+    """Add whole episodes until ``folder`` holds ``decisions``, in at least ``episodes``.
 
-    A seed that hangs the emulator, or keeps killing its worker, is noted in the folder's
-    ``lost.txt`` and passed over.
+    Episode ``i`` has ``seed + i``. A seed that hangs the emulator, or keeps killing its worker, is
+    noted in the folder's ``lost.txt`` and passed over.
     """
     kept = Corpus.so_far(folder)
     done, spent = kept.decisions, {*(episode.seed for episode in kept), *lost_seeds(folder)}
+    episodes -= len(kept)
     on_progress(done)
-    if done < decisions:
+    if done < decisions or episodes > 0:
         wanted, seeds = itertools.tee(it for it in itertools.count(seed) if it not in spent)
         with contextlib.closing(
             in_order(functools.partial(record_episode, rollout), wanted, workers)
         ) as work:
-            while done < decisions:
+            while done < decisions or episodes > 0:
                 result, its_seed = next(work), next(seeds)
                 if isinstance(result, Lost):
                     note_lost(folder, its_seed, result)
                     continue
                 add_episode(folder, result[0])
-                done += result[1]
+                done, episodes = done + result[1], episodes - 1
                 on_progress(done)
     return Corpus(folder)
 

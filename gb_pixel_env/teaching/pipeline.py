@@ -207,7 +207,7 @@ class Pipeline:
                 f"The trigger {name}: {result['verdict']}. {' '.join(result['reasons'])}{page}"
             )
 
-    def _corpus(self, play: CorpusSpec) -> Path:
+    def _corpus(self, play: CorpusSpec, episodes: int = 0) -> Path:
         draft, task, by_student = self._draft, _collecting(play), play.driver.name == "student"
 
         def record(folder: Path) -> Result:
@@ -216,6 +216,7 @@ class Pipeline:
                 draft.setup(play.driver, goals=by_student).open(),
                 folder,
                 decisions=play.decisions,
+                episodes=episodes,
                 seed=self._seed + play.seed,
                 workers=self._workers,
                 on_progress=lambda done: self._meter.note(task, task, done * DECISION),

@@ -34,6 +34,7 @@ _DISCOUNT, _TRACE, _CLIP, _RATE = 0.97, 0.85, 0.2, 7e-4
 _UNIT = 30.0  # decisions, for the value
 _DEATH, _CURIOSITY = (45.0, 120.0), (0.02, 0.004)  # in the first round and in the last
 _SOFTER = 0.5  # a clone is too sure of itself to try anything else
+_FAILURES_THAT_SETTLE_IT = 15  # a failed run often lasts the whole budget
 _SEEDS_A_ROUND, _GOOD_ENOUGH = 10_000, 0.95
 
 
@@ -63,9 +64,12 @@ def reinforce(
 
     def judge(file: Path, stage: Path) -> Result:
         rollout, seeds = whole(NamedDriver(str(file))).open(), range(seed, seed + plan.screen)
-        records = list(play_runs(rollout, stage / "screen", seeds, workers))
-        links = sum(len(it["links"]) for it in records)
-        return {"crossed": sum(it["crossed"] for it in records), "links": links}
+        runs = crossed = links = 0
+        with contextlib.closing(play_runs(rollout, stage / "screen", seeds, workers)) as records:
+            while runs - crossed < _FAILURES_THAT_SETTLE_IT and (record := next(records, None)):
+                runs, crossed = runs + 1, crossed + record["crossed"]
+                links += len(record["links"])
+        return {"runs": runs, "crossed": crossed, "links": links}
 
     def learn(number: int, before: Path, stage: Path) -> Result:
         learner = _Learner(cloned, before / f"{_LEARNER}.npz" if number > 1 else None)

@@ -145,7 +145,7 @@ class DemoPipeline(Pipeline):
         def job(folder: Path) -> Result:
             if len(links := draft.profile.links) == 1:
                 return self._found
-            corpus = Corpus(self._corpus(play))
+            corpus = Corpus(self._corpus(play, 0 if self._outgrown else _RUNS))
             self._meter.note(_GOALS, _GOALS)
             return GoalFinder(corpus, links, folder, self._seed, self._workers).find()
 
@@ -184,6 +184,7 @@ class DemoPipeline(Pipeline):
 
         whole = functools.partial(self._draft.setup, goals=True)
         self._meter.expect(_REINFORCE, _cost_of(plan))
+        self._meter.note(_REINFORCE, "trying the cloned student")
         result = reinforce(
             student, whole, self._practice.in_parts(whole(NamedDriver("random"))), distances,
             self._folder / WORK / _REINFORCE, plan, key=self._draft.key,

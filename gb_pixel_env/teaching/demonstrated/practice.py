@@ -59,6 +59,7 @@ class Practice:
         rate = _A_ROW if self._counts.walks else _A_ROW_SIDE_ON
         self.decisions = int(np.clip(rate * len(walkthrough.trips[0]), _LEAST, _MOST))
         self.is_action, self.rows = not draft.profile.controls.release, len(walkthrough.trips[0])
+        self._glides = self.is_action and self._counts.walks
         self._heard: set[Path] = set()
         self._names: Sequence[str] = ()
 
@@ -81,20 +82,40 @@ class Practice:
             if number + 1 < _LEAST_ROUNDS:
                 return {}
             self._solve(final=True)
-            return try_route(
+            stuck = self._wander(folder / "whole", first, workers) if self._glides else []
+            result = try_route(
                 draft.setup(NamedDriver("teacher")), range(first, first + _WALKS), folder, workers
             )
+            return result | {"failed_after": result["failed_after"] + stuck}
 
         for number in range(_MOST_ROUNDS):
             key, job = digest(key, number), functools.partial(practise, number)
             folder, result = stages.stage(f"practice {number + 1}", key, job)
             self._hear(folder / "play")
+            if result and self._glides:
+                self._hear(folder / "whole")
             if result and not (trouble := Counter(result["failed_after"])):
                 break
             if self.is_action and number + 1 >= _ACTION_ROUNDS and result["failure"]:
                 break  # it is timing that it lacks, which more counts would not give
         self._solve(final=True)
         return folder, result
+
+    def _wander(self, folder: Path, seed: int, workers: int) -> list[int]:
+        """Learn from whole runs with noise, and return the stages at which they stuck.
+
+        A wall stops a gliding player in mid-cell, and from then on a door that the demonstration
+        passed may be missed by half a cell. Short episodes seldom show that.
+        """
+        setup = replace(self._draft.setup(NamedDriver("teacher", _STRAY)), budget=2 * self.rows)
+        runs = collect(
+            setup.open(), folder, decisions=self.decisions, episodes=_WALKS, seed=seed,
+            workers=workers,
+        )  # fmt: skip
+        self._hear(folder)
+        self._solve(final=True)
+        ends = (int(it.labels()[STAGE][-1]) for it in runs)
+        return [it for it in ends if it < len(self._counts.links)]
 
     def set_goals(self, names: Sequence[str], cuts: Sequence[int]) -> None:
         self._names, self._table = names, replace(self._table, cuts=tuple(cuts))
