@@ -14,6 +14,7 @@ from PIL import Image
 from gb_pixel_env import interrupts
 from gb_pixel_env.emulators import pyboy_states
 from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, Unsupported
+from gb_pixel_env.emulators.pyboy_processor import Processor
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.emulators.watchdog import EmulatorHung, watchdog
 from gb_pixel_env.errors import BadInput
@@ -24,10 +25,10 @@ with interrupts.held(), warnings.catch_warnings():
     from pyboy import PyBoy
     from pyboy.utils import PyBoyException
 
-_EI_HALT, _HALT, _CALL = b"\xfb\x76", 0x76, 0xCD
+_HALT, _CALL = 0x76, 0xCD
 _ILLEGAL = bytes.fromhex("d3 db dd e3 e4 eb ec ed f4 fc fd")
 _HIGH_RAM, _RAISED, _ENABLED = 0xFF80, 0xFF0F, 0xFFFF  # the last two are sets of interrupts
-_INC_B, _SPIN = b"\x04", b"\x18\xfe"
+_SPIN = b"\x18\xfe"
 _BOOT_FRAMES, _STACK_BYTES = 600, 64
 _MOST_FRAMES = 1000  # to run at once, since Ctrl-C waits for them
 _SILENT = 5  # even "CRITICAL" prints that a clock has no file
@@ -74,7 +75,7 @@ class PyBoyEmulator:
         pyboy.set_emulation_speed(0)
         if rom.has_clock:  # it would follow the wall clock, and no run would repeat
             pyboy.rtc_lock_experimental(True)
-        self._pyboy, self._colour = pyboy, colour
+        self._pyboy, self._colour, self._processor = pyboy, colour, Processor.of(pyboy)
         self._screen: Pixels = pyboy.screen.ndarray  # a live buffer
         self._words = self._screen.view("<u4")[:, :, 0]
         self._has_drawn = self._may_be_down = False
@@ -140,13 +141,9 @@ class PyBoyEmulator:
             f"{self._rom.path} hung the emulator, as a damaged or unsupported ROM can: {cause}. "
             'Try --emulator gambatte (emulator="gambatte" in Python), or copy the ROM again.'
         )
-        self._divert(_SPIN, pending=0)
-
-    def _divert(self, code: bytes, *, pending: int) -> None:
-        """Have the processor run our code instead of the game's, which a load undoes."""
-        memory = self._pyboy.memory
-        memory[_ENABLED] = memory[_RAISED] = pending
-        memory[_HIGH_RAM : _HIGH_RAM + len(code)] = code
+        memory = self._pyboy.memory  # have it spin until the frame ends, which a load undoes
+        memory[_ENABLED] = memory[_RAISED] = 0
+        memory[_HIGH_RAM : _HIGH_RAM + len(_SPIN)] = _SPIN
         self._pyboy.register_file.PC = _HIGH_RAM
 
     def grey(self) -> Pixels:
@@ -168,36 +165,23 @@ class PyBoyEmulator:
         return bytes([*memory[bank, BANKED:last], memory[bank, last]])
 
     def save(self) -> bytes:
-        """PyBoy's own state, made good for one flag that it leaves out.
+        """PyBoy's own state, made good for the flag that it leaves out.
 
-        Now and then, after ``ei; halt``, PyBoy will wake at the ``halt`` rather than after it, and
-        so sleep twice. A processor that is halted one byte earlier does the same with no flag.
+        A processor that is halted one byte earlier does the same with no flag.
         """
         if self._hang:
             raise EmulatorHung(self._hang)
-        state, at = self._save(), self._pyboy.register_file.PC
-        if at and pyboy_states.is_halted(state) and self._peek(at - 1, 2) == _EI_HALT:
+        processor, registers = self._processor, self._pyboy.register_file
+        if processor.halted and processor.wakes_at_the_halt:
             with interrupts.held():
-                flagged = self._take_halt_flag(state)
-                self._read_state(state)
-                if flagged:
-                    self._pyboy.register_file.PC = at - 1
-                    state = self._save()
-        return state
+                processor.wakes_at_the_halt, registers.PC = False, registers.PC - 1
+        return self._save()
 
     def _save(self) -> bytes:
         buffer = io.BytesIO()
         self._pyboy.save_state(buffer)
         state = buffer.getvalue()
         return pyboy_states.without_time_of_day(state) if self._rom.has_clock else state
-
-    def _take_halt_flag(self, any_state: bytes) -> bool:
-        """Read the flag and clear it, by waking from a halt. It leaves a machine to load over."""
-        self._read_state(pyboy_states.halted_without_interrupts(any_state))  # the flag outlives it
-        self._divert(_INC_B + _SPIN, pending=1)
-        self._pyboy.register_file.B = 0
-        self._tick(1, False)
-        return bool(self._pyboy.register_file.B)
 
     def load(self, state: bytes) -> None:
         self._load(state)
@@ -213,8 +197,7 @@ class PyBoyEmulator:
         self._hang = None
         if colour != self._colour or (not dropped and self._has_dropped_colour()):
             self._switch_on(colour)
-        # The halt flag would outlive the load, and make play depend on what ran before.
-        self._take_halt_flag(state if dropped else self._power_on)
+        self._processor.wakes_at_the_halt = False  # it would outlive the load
         self._read_state(state)
         self._may_be_down = True
 

@@ -47,13 +47,6 @@ def is_halted(state: bytes) -> bool:
     return bool(state[_halted(state)])
 
 
-def halted_without_interrupts(state: bytes) -> bytes:
-    """Its processor is asleep, and on waking will go on rather than call a handler."""
-    changed = bytearray(state)
-    changed[_processor(state) + 12], changed[_halted(state)] = False, True
-    return bytes(changed)
-
-
 def without_time_of_day(state: bytes) -> bytes:
     """PyBoy 2.8's state of a cartridge with a clock, less two times that a locked clock ignores."""
     end = len(state) - _AFTER_CLOCK

@@ -11,6 +11,7 @@ from pathlib import Path
 import commands
 import probing
 import resets
+import snapshots
 import stepping
 
 from gb_pixel_env.corpus import Corpus
@@ -21,7 +22,7 @@ from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.teaching.efforts import EFFORTS, CorpusSpec
 
 SHIPPED = catalogue.built_in()["thicket"].profile.parent
-PARTS = ["stepping", "resets", "workers", "probing", "trainscene"]
+PARTS = ["stepping", "resets", "snapshots", "workers", "probing", "trainscene"]
 
 
 def corpus(play: CorpusSpec, work: Path) -> str:
@@ -64,6 +65,8 @@ def main() -> None:
         show(stepping.measure(seeds))
     if "resets" in options.only:
         show(resets.measure(options.seed))
+    if "snapshots" in options.only:
+        show(snapshots.measure(options.seed))
     if "workers" in options.only:
         show(commands.workers(seeds))
     if "probing" in options.only:

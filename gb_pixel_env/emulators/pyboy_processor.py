@@ -1,0 +1,48 @@
+"""PyBoy's processor as it lies in memory, for one flag that neither its API nor its states show."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+from ctypes import c_int, c_int16, c_int64, c_uint8, c_void_p
+from typing import Any
+
+from gb_pixel_env.emulators.interface import Unsupported
+
+
+class Processor(ctypes.Structure):
+    """In the order of PyBoy 2.8's ``core/cpu.pxd``, after the object's head and its methods.
+
+    Attributes:
+        wakes_at_the_halt: Now and then, after ``ei; halt``, PyBoy will wake at the ``halt`` rather
+            than after it, and so sleep twice.
+    """
+
+    _fields_ = (
+        ("_head", c_uint8 * object.__basicsize__),
+        ("_methods", c_void_p),
+        ("_interrupts", c_int * 2),
+        ("halted", c_int),
+        ("wakes_at_the_halt", c_int),
+        ("_flags", c_int * 2),
+        ("_bytes", c_uint8 * 6),
+        ("_cycles", c_int64),
+        ("_registers", c_int16 * 6),
+        ("_pointers", c_int * 3),
+        ("_board", c_void_p),
+    )
+
+    @classmethod
+    def of(cls, pyboy: Any) -> Processor:
+        """A live view. The layout is checked, since a write to the wrong place would be silent."""
+        board = _part(pyboy, "Motherboard")
+        cpu = _part(board, "CPU")
+        view = cls.from_address(id(cpu))
+        if type(cpu).__basicsize__ != ctypes.sizeof(cls) or view._board != id(board):
+            raise Unsupported("This build of PyBoy is not supported. Run: pip install pyboy==2.8.1")
+        view._keeps = cpu
+        return view
+
+
+def _part(whole: Any, kind: str) -> Any:
+    return next((it for it in gc.get_referents(whole) if type(it).__name__ == kind), None)
