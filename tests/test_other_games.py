@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from gb_pixel_env import BadInput
+from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.observation import luma, pool
+from gb_pixel_env.teaching.demonstrated.understanding import Understanding
 from helpers import ROOT, frames_of, gbpixel, write
 
 GAMES = ["mistery", "labirinth", "2048"]
@@ -141,3 +143,15 @@ def test_gambatte_boots_it_to_the_same_labels(game):
 
     assert info == other
     assert game == "2048" or (ours == theirs).all()  # its first tiles depend on the timers
+
+
+def test_a_battle_menus_cursor_is_not_taken_for_the_position(tmp_path):
+    """Most of the demonstration is battles, and so are the trips that branch off it."""
+    known = make("skeleton-crew").unwrapped
+    bare = GBPixelEnv(rom=known.rom.path)
+
+    Understanding(bare, [profile("skeleton-crew").with_suffix(".demo")], None, 0).work(tmp_path, 1)
+
+    found = tomllib.loads((tmp_path / "game.toml").read_text())
+    assert [found["labels"][it]["address"] for it in "xy"] == [0xC2B0, 0xC2B1]
+    assert [it["done"] for it in found["links"]] == ["x=23,y=12"]

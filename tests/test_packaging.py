@@ -4,9 +4,13 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from gb_pixel_env.evaluation.runs import read_records
 from helpers import ROOT, gbpixel
@@ -42,6 +46,21 @@ def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(wheel):
         names = {name for name in archive.namelist() if ".dist-info/" not in name}
 
     assert names == set(package_files())
+
+
+def test_every_library_that_the_package_imports_is_one_that_a_user_installs():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = (project["optional-dependencies"][it] for it in ("train", "minari", "cluster"))
+    declared = {Requirement(it).name for its in (project["dependencies"], *extras) for it in its}
+    source = "\n".join(it.read_text() for it in package_files().values() if it.suffix == ".py")
+    imported = set(re.findall(r"(?m)^(?:from|import) (\w+)[\w.]*(?: import| as|$)", source))
+
+    sources = {it: its for it, its in packages_distributions().items() if it in imported}
+
+    missing = [
+        it for it, its in sources.items() if declared.isdisjoint(map(canonicalize_name, its))
+    ]
+    assert "scipy" in sources and set(missing) <= {"gb_pixel_env", "pydantic_core"}
 
 
 def test_the_wheel_plays_without_torch_beside_a_users_own_wrappers_file(wheel, tmp_path):

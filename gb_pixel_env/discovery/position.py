@@ -29,6 +29,7 @@ _NEARLY, _NEARLY_IN_A_JUMP = 0.98, 0.85  # of the best score
 _PAGE, _LEAST_HANDOVERS = 256, 3
 _TELLS = 0.5  # a correlation
 _LEAST_WRAPS, _NEARLY_UNWRAPPED = 3, 0.5
+_AROUND, _ON_A_WALK = 13, 0.2  # the rows about a step across; of the steps down
 _BLOCK, _MOSTLY = 16, 0.9  # a coarser position is this near to a finer one, this often
 
 
@@ -145,6 +146,13 @@ def find_position(log: Log, controls: Controls, axis: str, x: Reading | None = N
     best = _best(target, usable, beside) or _best(target, memory.IS_RAM & ~usable, beside)
     if best is None:
         return None
+    if x and not target.falls:
+        # Where battles take most of the time, their menu's cursor follows up and down best of all.
+        across = change(x(log)) * pressed(log, controls, "x") > 0
+        walking = np.convolve(across, np.ones(_AROUND), "same") > 0
+        if walking[change(best(log)) * target.way > 0].mean() < _ON_A_WALK:
+            target.way = target.way * walking
+            best = _best(target, usable, beside) or best
     finer = target.per_pixel(best(log)) or 1
     return best._replace(divisor=2 ** round(np.log2(finer))) if finer >= 3 else best
 

@@ -20,9 +20,8 @@ from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.observation import HEIGHT, WIDTH, A, Info, Pixels, pixels_of
 from gb_pixel_env.teaching.teachers.counts import GOT, STAGE
 from gb_pixel_env.teaching.teachers.drivers import Adviser
-from gb_pixel_env.teaching.teachers.places import ANY_WAY, Follower, State
+from gb_pixel_env.teaching.teachers.places import ANY_WAY, Advice, Follower, State
 from gb_pixel_env.teaching.teachers.reflexes import READ_ON, Reflexes
-from gb_pixel_env.teaching.teachers.solving import Advice
 
 KIND, FORMAT = "teacher", 1
 RIGHT, PLACE = "teacher_right", "teacher_place"  # the table's advice, and a number for the cell

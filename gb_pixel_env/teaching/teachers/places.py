@@ -1,8 +1,9 @@
-"""The states that a demonstration's teacher tells apart."""
+"""The states that a demonstration's teacher tells apart, and its advice in one."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery.lens import FREE
@@ -13,6 +14,13 @@ from gb_pixel_env.observation import A
 State = tuple[int, int, int, int]  # the scene, the cell across and down, and the poise
 ANY_WAY = A  # the poise of a player whose facing is not known, or does not matter
 _LEAP, _LONGEST_DOOR = 3, 6  # cells; rows
+
+
+class Advice(NamedTuple):
+    """``right`` has a bit for each action. If ``hinted``, that is only a demonstration's word."""
+
+    right: int
+    hinted: bool
 
 
 class Follower:

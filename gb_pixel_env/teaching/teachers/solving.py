@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,20 +11,13 @@ from scipy.sparse.csgraph import dijkstra
 
 from gb_pixel_env.teaching.teachers.counts import NOWHERE, Counts, Outcome
 from gb_pixel_env.teaching.teachers.headway import Cell, Distances, leapt
-from gb_pixel_env.teaching.teachers.places import State
+from gb_pixel_env.teaching.teachers.places import Advice, State
 
 _AS_GOOD = 0.6  # decisions. A wasted one costs at least 1
 _HINTED, _A_TRY, _LAST_RESORT = 3.0, 1.0, 60.0  # decisions that a demonstration's step costs
 _ASTRAY = 50.0  # more than the furthest known state, for one with no known way on
 _UNKNOWN_ARRIVAL = 10.0
 _MOST_SWEEPS, _SETTLED = 2000, 0.01
-
-
-class Advice(NamedTuple):
-    """``right`` has a bit for each action. If ``hinted``, that is only a demonstration's word."""
-
-    right: int
-    hinted: bool
 
 
 def solve(counts: Counts, *, final: bool = False) -> list[dict[State, Advice]]:
