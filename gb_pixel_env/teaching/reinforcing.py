@@ -149,7 +149,8 @@ class _Learner:
         """For each decision, the arguments of ``_loss``."""
         stacks, goals = map(torch.from_numpy, attempts[:2])
         with torch.no_grad():
-            outputs = torch.cat(list(map(self._network, stacks.split(256), goals.split(256))))
+            parts = (torch.split(it, 256) for it in (stacks, goals))
+            outputs = torch.cat(list(map(self._network, *parts)))
         values, chose = outputs[:, -1].numpy(), attempts.actions >= 0
         rewards = (attempts.gains - death * attempts.died) / _UNIT
         goes_on = _DISCOUNT * ~attempts.ended

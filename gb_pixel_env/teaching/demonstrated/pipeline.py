@@ -91,7 +91,7 @@ class DemoPipeline(Pipeline):
         with GBPixelEnv(game=self._understood, **machine) as self._game:
             self._open_draft()
             self._draft.put({catalogue.DEMO: self._demos[0].read_bytes()})
-            result = super().teach() | {"report": str(self._folder / REPORT)}
+            result: Result = super().teach() | {"report": str(self._folder / REPORT)}
         if weak := result["student"] and 2 * result["crossed"] < result["runs"]:
             result["warnings"].append(_WEAK.format(_weakest_link(result)))
         if self._found["unsettled"] or (weak and self._outgrown):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,7 +12,14 @@ from gb_pixel_env.discovery.position import is_side_on
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.observation import A
-from gb_pixel_env.teaching.teachers.places import ANY_WAY, Follower, State
+from gb_pixel_env.teaching.teachers.places import (
+    ANY_WAY,
+    Follower,
+    State,
+    any_way,
+    in_quarter,
+    quarter_of,
+)
 
 STAGE, GOT = "teacher_stage", "teacher_got"  # a row's links so far, and the action that led to it
 NOWHERE: State = (-1, 0, 0, 0)  # after the game is lost, or won
@@ -57,6 +65,7 @@ class Counts:
             lambda: defaultdict(Counter)
         )
         self._ground: set[tuple[int, ...]] = set()
+        self._quarters: set[int] = set()
         self._faced: set[tuple[int, ...]] = set()  # the cells in which the facing matters
         self.hints: list[dict[State, Hint]] = [{} for _ in links]
 
@@ -97,20 +106,21 @@ class Counts:
 
     def _note(self, stage: int, state: State, action: int, outcome: Outcome) -> None:
         self._ground.add(state[:3])
+        self._quarters.add(quarter_of(state) * self.walks)
         if action not in self._ways and (outcome.state[:3], outcome.stage) != (state[:3], stage):
             self._faced.add(state[:3])
 
     def _source(self, state: State, action: int) -> State:
-        return (*state[:3], ANY_WAY) if action in self._ways else state
+        return any_way(state) if action in self._ways else state
 
     def plain(self, state: State) -> State:
         """Without the facing, where that has never mattered."""
-        return state if not self.walks or state[:3] in self._faced else (*state[:3], ANY_WAY)
+        return state if not self.walks or state[:3] in self._faced else any_way(state)
 
     def sources(self, state: State, action: int) -> list[State]:
         """The states from which that action does what it did from this one."""
         if action in self._ways and state[:3] in self._faced:
-            return [(*state[:3], facing) for facing in range(ANY_WAY + 1)]
+            return [(*state[:3], quarter_of(state) + facing) for facing in range(ANY_WAY + 1)]
         return [self.plain(state)]
 
     def options(self, stage: int) -> Options:
@@ -132,14 +142,29 @@ class Counts:
                         outcomes[borrowed(it)] += count * (it.state != NOWHERE or not self.walks)
             if kept := self._usual(state, stage, +outcomes):
                 options |= {(it, action): kept for it in self.sources(state, action)}
-        for cell in self._ground:
-            for action, way in self._ways.items():
-                other = cell[0], cell[1] + _STEPS[way][0], cell[2] + _STEPS[way][1]
-                here: Any = (*cell, ANY_WAY)
-                if other in self._ground and (here, action) not in self._seen:  # until it is tried
-                    step = {Outcome((*other, way), stage): 1.0}
-                    options |= {(it, action): step for it in self.sources(here, action)}
-        return options
+        tried = {(state[:3], action) for state, action in self._seen}
+        for cell, (action, way) in itertools.product(self._ground, self._ways.items()):
+            other = cell[0], cell[1] + _STEPS[way][0], cell[2] + _STEPS[way][1]
+            if other in self._ground and (cell, action) not in tried:  # until it is tried
+                here: Any = (*cell, min(self._quarters) + ANY_WAY)
+                step = {Outcome((*other, min(self._quarters) + way), stage): 1.0}
+                options |= {(it, action): step for it in self.sources(here, action)}
+        return self._in_every_quarter(options) if len(self._quarters) > 1 else options
+
+    def _in_every_quarter(self, options: Options) -> Options:
+        """Until it is tried there, an action does as it did elsewhere in the cell, at its best."""
+        borrowed: Options = {}
+        stays = {key: all(it.state[:3] == key[0][:3] for it in its) for key, its in options.items()}
+        for (state, action), quarter in itertools.product(
+            sorted(options, key=stays.__getitem__), sorted(self._quarters)
+        ):
+            if (key := (in_quarter(state, quarter), action)) not in options and key not in borrowed:
+                borrowed[key] = outcomes = defaultdict[Outcome, float](float)
+                for it, weight in options[state, action].items():
+                    along = it.state[0] == state[0] and quarter_of(it.state) == quarter_of(state)
+                    end = in_quarter(it.state, quarter) if along else it.state
+                    outcomes[it._replace(state=end)] += weight
+        return options | borrowed
 
     def _usual(self, state: State, stage: int, outcomes: Counter[Outcome]) -> dict[Outcome, float]:
         """On a walk, chance battles and passers-by would make every step's worth differ."""

@@ -20,7 +20,14 @@ from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.observation import HEIGHT, WIDTH, A, Info, Pixels, pixels_of
 from gb_pixel_env.teaching.teachers.counts import GOT, STAGE
 from gb_pixel_env.teaching.teachers.drivers import Adviser
-from gb_pixel_env.teaching.teachers.places import ANY_WAY, Advice, Follower, State
+from gb_pixel_env.teaching.teachers.places import (
+    QUARTERS,
+    Advice,
+    Follower,
+    State,
+    any_way,
+    in_quarter,
+)
 from gb_pixel_env.teaching.teachers.reflexes import READ_ON, Reflexes
 
 KIND, FORMAT = "teacher", 1
@@ -125,7 +132,10 @@ class TableDriver(Adviser):
 
     def _walk(self, state: State, frame: Pixels) -> tuple[tuple[int, ...], int]:
         table = self._table.stages[self._stage]
-        advice = table.get(state) or table.get((*state[:3], ANY_WAY)) or self._guess(state)
+        alike = [state]
+        if not self._side_on:
+            alike += [any_way(state), *(any_way(in_quarter(state, it)) for it in QUARTERS)]
+        advice = next((table[it] for it in alike if it in table), None) or self._guess(state)
         self._right = advice.right * (not advice.hinted)
         right = tuple(it for it in self._all if advice.right >> it & 1) or self._all
         if self._blocked > _BLOCKED and not self._side_on and self._rng.random() < 0.5:

@@ -13,6 +13,7 @@ from gb_pixel_env.observation import A
 
 State = tuple[int, int, int, int]  # the scene, the cell across and down, and the poise
 ANY_WAY = A  # the poise of a player whose facing is not known, or does not matter
+QUARTERS = range(0, 4 * (ANY_WAY + 1), ANY_WAY + 1)  # each adds this to a gliding player's poise
 _LEAP, _LONGEST_DOOR = 3, 6  # cells; rows
 
 
@@ -23,15 +24,29 @@ class Advice(NamedTuple):
     hinted: bool
 
 
+def quarter_of(state: State) -> int:
+    return state[3] - state[3] % QUARTERS.step
+
+
+def any_way(state: State) -> State:
+    return *state[:3], quarter_of(state) + ANY_WAY
+
+
+def in_quarter(state: State, quarter: int) -> State:
+    return *state[:3], state[3] - quarter_of(state) + quarter
+
+
 class Follower:
     """Turns each row's labels into a state.
 
-    Seen from above, the poise is the last direction. Seen from the side, it is the last move, and
-    whether the jump is still held.
+    Seen from above, the poise is the last direction. For a player who glides, it is also the
+    quarter of the cell, since a door can be missed by half a cell. Seen from the side, it is the
+    last move, and whether the jump is still held.
     """
 
     def __init__(self, controls: Controls, size: tuple[int, int]) -> None:
         self._size, self._side_on = size, is_side_on(controls)
+        self._glides = not controls.release
         self._ways = [controls.as_button(it) for it in range(len(controls.actions))]
         chords = [it.split("&") for it in controls.actions]
         jumps = {it[-1] if it[0] in ("left", "right") else it[0] for it in chords if len(it) > 1}
@@ -62,4 +77,6 @@ class Follower:
         if self._side_on:
             across, down = (x > last_x) - (x < last_x), (y > last_y) - (y < last_y)
             poise = 6 * (across + 1) + 2 * (down + 1) + (action >= 0 and self._jumps[action])
+        elif self._glides:
+            poise += QUARTERS[2 * x // self._size[0] % 2 + 2 * (2 * y // self._size[1] % 2)]
         return scene, x // self._size[0], y // self._size[1], poise
