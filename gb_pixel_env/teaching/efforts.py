@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from gb_pixel_env.teaching.drivers import NamedDriver
 
 LESSON_SEED, EVALUATION_SEED = 100_000, 1_000_000
+_GOOD_ENOUGH, _LITTLE_GAIN = 0.95, 0.04  # of a screen's runs
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,22 @@ class Round:
 
 @dataclass(frozen=True)
 class Reinforcement:
-    """At most ``rounds``, each of ``decisions`` to learn from and ``screen`` runs to judge by."""
+    """At most ``rounds``, each of ``decisions`` to learn from and ``screen`` runs to judge by.
+
+    Attributes:
+        content_with: A crossing rate from which a round that gains little is the last.
+    """
 
     rounds: int
     decisions: int
     screen: int
+    content_with: float = 1.0
+
+    def is_done(self, crossed: Sequence[int]) -> bool:
+        """Given the runs that crossed for the clone, and then after each round."""
+        *earlier, rate = (it / self.screen for it in crossed)
+        levelled = rate >= self.content_with and rate - max(earlier, default=0) < _LITTLE_GAIN
+        return len(earlier) >= self.rounds or rate >= _GOOD_ENOUGH or levelled
 
 
 @dataclass(frozen=True)
@@ -125,7 +138,7 @@ EFFORTS = {
         screen=60,
         enough=2,
         sized_for=1000,
-        reinforcement=Reinforcement(rounds=8, decisions=400_000, screen=60),
+        reinforcement=Reinforcement(rounds=8, decisions=400_000, screen=60, content_with=0.85),
     ),
     "full": Effort(
         corpora=_FULL_CORPORA,

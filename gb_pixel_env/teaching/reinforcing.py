@@ -35,7 +35,7 @@ _UNIT = 30.0  # decisions, for the value
 _DEATH, _CURIOSITY = (45.0, 120.0), (0.02, 0.004)  # in the first round and in the last
 _SOFTER = 0.5  # a clone is too sure of itself to try anything else
 _FAILURES_THAT_SETTLE_IT = 15  # a failed run often lasts the whole budget
-_SEEDS_A_ROUND, _GOOD_ENOUGH = 10_000, 0.95
+_SEEDS_A_ROUND = 10_000
 
 
 def reinforce(
@@ -81,10 +81,11 @@ def reinforce(
         learner.save(stage)
         return judge(stage / STUDENT, stage)
 
-    key = digest(key, cloned.sha256, plan, seed)
+    recipe = {"rounds": plan.rounds, "decisions": plan.decisions, "screen": plan.screen}
+    key = digest(key, cloned.sha256, recipe, seed)
     stage, result = stages.stage("clone", key, functools.partial(judge, student))
     rounds = [(student, result)]
-    while len(rounds) <= plan.rounds and result["crossed"] < _GOOD_ENOUGH * plan.screen:
+    while not plan.is_done([it["crossed"] for _, it in rounds]):
         work = functools.partial(learn, len(rounds), stage)
         stage, result = stages.stage(f"round {len(rounds)}", key, work)
         rounds.append((stage / STUDENT, result))

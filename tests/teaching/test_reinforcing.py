@@ -94,3 +94,12 @@ def test_a_student_makes_more_headway_after_a_round_with_any_number_of_workers(s
     before, after = (Attempter(parts.open(), shown[0])((it, 9)).gains.mean() for it in (blank, one))
     assert one.sha256 == two.sha256
     assert after > before + 0.05
+
+
+@pytest.mark.parametrize(
+    ("crossed", "done"),
+    [([95], True), ([90], False), ([0, 70, 86], False), ([0, 85, 87], True), ([0, 60, 61], False),
+     ([0, 1, 2, 3], True)],
+)  # fmt: skip
+def test_rounds_end_when_the_student_is_good_or_has_levelled_off_high(crossed, done):
+    assert Reinforcement(3, 1, 100, content_with=0.85).is_done(crossed) == done
