@@ -33,6 +33,7 @@ nav:
       - Train a trigger: trainscene.md
       - Teach a student: teaching.md
       - Measure a policy: evaluation.md
+      - Run the benchmark: benchmark.md
       - Start in the middle of a game: starts.md
       - Run jobs from Python: python.md
       - Train with reinforcement learning: rl.md

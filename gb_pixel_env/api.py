@@ -43,6 +43,7 @@ from gb_pixel_env.demos.tape import Tape
 from gb_pixel_env.discovery import expedition, explorer, looking
 from gb_pixel_env.discovery.doors import geography
 from gb_pixel_env.discovery.found_profile import FoundProfile
+from gb_pixel_env.emulators.rom import cache_folder
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, chance, one_of, whole_number
 from gb_pixel_env.evaluation import comparing, replaying
@@ -69,11 +70,13 @@ from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.recognisers.training import Scene
 from gb_pixel_env.reports.montage import montage as draw_montage
 from gb_pixel_env.results import (
+    BenchmarkResult,
     CheckResult,
     CollectResult,
     CompareResult,
     ExploreResult,
     ExportResult,
+    GamesResult,
     LookResult,
     MontageResult,
     PlayResult,
@@ -84,6 +87,8 @@ from gb_pixel_env.results import (
     TrainSceneResult,
 )
 from gb_pixel_env.rollout import collecting
+from gb_pixel_env.suite import benchmark as protocol
+from gb_pixel_env.suite import roms
 from gb_pixel_env.teaching.checks import checking
 from gb_pixel_env.teaching.choosing import pipeline_for
 from gb_pixel_env.teaching.drivers import NamedDriver, guide
@@ -95,11 +100,13 @@ from gb_pixel_env.teaching.scene_job import SceneJob, font_of, game_of
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 
 __all__ = [
+    "BenchmarkResult",
     "CheckResult",
     "CollectResult",
     "CompareResult",
     "ExploreResult",
     "ExportResult",
+    "GamesResult",
     "LookResult",
     "MontageResult",
     "PlayResult",
@@ -108,11 +115,13 @@ __all__ = [
     "RunResult",
     "TeachResult",
     "TrainSceneResult",
+    "benchmark",
     "check",
     "collect",
     "compare",
     "explore",
     "export",
+    "games",
     "look",
     "montage",
     "play",
@@ -126,6 +135,7 @@ Paths = PathLike | Iterable[PathLike]
 OnProgress = Callable[[Progress], None]
 STRAY, MOST_STRAY = 0.03, 0.5
 EXPLORING_MINUTES, _A_DAY = expedition.MINUTES, 1440
+BENCHMARK_RUNS = protocol.RUNS
 WHOLE_SCREEN = str(Crop())
 DRIVERS = ("teacher", "student", "random", "explore")
 _CHECK, _TEACH = "check", "teach"
@@ -442,10 +452,7 @@ def teach(
         on_links: It is given a picture of a demonstration's links, before the long work starts.
     """
     with _open_game(game, rom, state, emulator) as opened:
-        taught = (
-            game not in (None, *catalogue.built_in())
-            and recipe_path(Path(game or ""), _TEACH).exists()
-        )
+        taught = game and not catalogue.is_name(game) and recipe_path(Path(game), _TEACH).exists()
         name = file_stem(FoundProfile(opened).name)
         folder = _path(out or (game if taught else None)) or Path("taught", name)
         pipeline = pipeline_for(
@@ -461,6 +468,88 @@ def teach(
             result = pipeline.teach()
             write_json(recipe_path(folder, _TEACH), _TEACH, 1, recipe | result)
     return TeachResult(**result)
+
+
+def games(
+    action: str = "list",
+    names: Paths = (),
+    *,
+    on_download: Callable[[dict[str, Any]], None] = _ignore,
+) -> GamesResult:
+    """List the benchmark's free games, download their ROMs, or take in those that you have.
+
+    Args:
+        action: ``"list"``, ``"get"`` or ``"import"``.
+        names: The games to get, by default all. To import, ROMs or folders of them.
+        on_download: It is given each game, with its licence, before that is downloaded.
+    """
+    given, added = _listed(names), []
+    if one_of("action", action, ("list", "get", "import")) == "get":
+        added = roms.get(given or list(catalogue.suite()), on_download)
+    elif bool(given) != (action == "import"):
+        raise BadInput("Use gbpixel games, games get [NAME...] or games import FOLDER.")
+    elif given:
+        added = roms.take([Path(it).expanduser() for it in given])
+    listed = list(map(roms.entry, catalogue.suite()))
+    return GamesResult(games=listed, added=added, cache=str(cache_folder()))
+
+
+def benchmark(
+    *,
+    policy: PathLike = "random",
+    goals: PathLike | None = None,
+    games: Paths = (),
+    runs: int = BENCHMARK_RUNS,
+    seed: int = 0,
+    workers: int | None = None,
+    ray: str | None = None,
+    out: PathLike | None = None,
+    on_progress: OnProgress = _ignore,
+) -> BenchmarkResult:
+    """Score one policy over the suite, under sticky actions, on the reserved test seeds.
+
+    Args:
+        policy: As for ``run``, or ``"teach"``, to teach each game from its demonstration. In a
+            path, ``{game}`` stands for each game's name.
+        goals: A goal file for the policy, with ``{game}`` likewise. By default, the game's own.
+        games: By default, the whole suite. Any profile with links will do.
+        runs: Of each game.
+        seed: The seed to teach with, at most 10,000,000.
+    """
+    policy, runs = os.fspath(policy), whole_number("runs", runs, least=1)
+    seed = whole_number("seed", seed, least=0, most=protocol.LAST_TRAINING_SEED)
+    if policy == "teacher" or goals == "oracle":
+        raise BadInput("The teacher and the oracle read memory, so have no score. Use gbpixel run.")
+    if (taught := policy == protocol.TEACH) and goals:
+        raise BadInput("--policy teach finds its own goals. Leave out --goals.")
+    entrants, rows = protocol.entrants(_listed(games), taught=taught), list[Any]()
+    _workers(workers, ray)  # a bad address should not wait for hours of teaching
+    recipe = {"policy": as_text(policy), "goals": goals and as_text(goals), "seed": seed}
+    folder = _path(out) or default_folder("benchmarks", Path(policy).stem, protocol.KIND, recipe)
+    claim_folder(folder, protocol.KIND, recipe, *protocol.OUTPUTS, *entrants)
+    with unfinished(folder):
+        for name, entrant in entrants.items():
+
+            def tell(now: Progress, name: str = entrant.name) -> None:
+                share = len(rows) / len(entrants)
+                on_progress(Progress(f"{name}: {now.doing}", share, 1))
+
+            player, its_goals = (
+                it and os.fspath(it).replace(protocol.PLACEHOLDER, name) for it in (policy, goals)
+            )
+            teaching, played = dict[str, Any](), None
+            if taught:
+                teacher = functools.partial(teach, seed=seed, workers=workers)
+                made, teaching = entrant.teach(folder / name, teacher, tell)
+                player, its_goals = made and made / catalogue.STUDENT, made
+            if player:
+                played = run(
+                    entrant.game, policy=player, goals=its_goals, sticky=protocol.STICKY,
+                    seed=protocol.TEST_SEED, runs=runs, no_film=True, workers=workers, ray=ray,
+                    out=folder / name / "runs", on_progress=tell,
+                )  # fmt: skip
+            rows.append(entrant.row(runs, played) | teaching)
+        return BenchmarkResult(**protocol.report(folder, as_text(policy), rows))
 
 
 def check(

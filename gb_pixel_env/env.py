@@ -104,7 +104,12 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self.action_space = action_space(controls)
         self.lost = profile.lost if lost is None else Selector.parse(lost, profile.labels)
         self.budget = profile.budget if budget is None else whole_number("budget", budget, least=1)
-        self.rom = load_rom(rom or _own_rom(profile), profile.sha1, profile.name)
+        self.rom = load_rom(
+            rom or _own_rom(profile),
+            profile.sha1,
+            profile.name,
+            fix=catalogue.how_to_get(profile.sha1),
+        )
         self._back_end, self.emulator = emulator, open_emulator(emulator, self.rom)
         self._has_loaded = False
         sources = _listed(profile.state if state is None else state)

@@ -16,6 +16,10 @@ class Damaged(BadInput):
     """A stored file cannot be taken apart."""
 
 
+class CannotTeach(BadInput):
+    """The files are sound, but the game is beyond the method."""
+
+
 class MissingExtra(ImportError):
     """An optional dependency is not installed. The message gives the install command."""
 

@@ -296,3 +296,40 @@ class PlayResult(Result):
     states: list[str]
     out: str
     demo: str | None = None
+
+
+class GamesResult(Result):
+    """The suite.
+
+    Attributes:
+        games: For each: its ``name``, ``id``, ``title``, ``author``, ``licence``, ``kind``,
+            ``source``, ``url``, ``sha1``, the number of ``links``, its ``budget``, and the paths
+            of its ``demo`` and ``rom``. The last is None until you have it.
+        added: The games whose ROMs were just put in the ``cache``.
+    """
+
+    games: list[Table]
+    added: list[str]
+    cache: str
+
+
+class BenchmarkResult(Result):
+    """A policy's score.
+
+    Attributes:
+        games: For each: its ``name``, ``runs``, ``crossed``, number of ``links``, the ``share``
+            of them reached, ``blind`` and ``out``. For ``teach``, also its ``seconds``, and a
+            ``note`` if it could not teach all of the route.
+        score: The interquartile mean of the shares.
+        interval: Its 95% bootstrap interval, over games.
+        table: The path of the Markdown table.
+        plot: The path of the plot.
+    """
+
+    policy: str
+    games: list[Table]
+    score: float
+    interval: tuple[float, float]
+    table: str
+    plot: str
+    out: str

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from gb_pixel_env.controls import NONE
-from gb_pixel_env.demos.demo_file import Demo, write_demo
+from gb_pixel_env.controls import NONE, Controls
+from gb_pixel_env.demos.demo_file import Demo, presses_of, write_demo
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import ATLAS
 from gb_pixel_env.games.script import Press
@@ -24,7 +24,7 @@ from gb_pixel_env.teaching.teachers.drivers import TeacherDriver
 from gb_pixel_env.teaching.teachers.survey import survey
 
 PAUSES, LONGEST_PAUSE, UNEVEN = 0.04, 90, 2  # a share of the presses; frames
-TRIES, SURVEY = 20, 100_000
+TRIES, SURVEY, REST = 20, 100_000, Press(None, 0, 60)
 
 
 def make_demo(
@@ -34,10 +34,16 @@ def make_demo(
     seed: int = 0,
     random: float = 0,
     mapped: bool = True,
+    even: bool = False,
     by_labels: Callable[[dict[str, int]], str] | None = None,
 ) -> None:
-    """``random`` is a share of its presses. ``by_labels`` plays in the teacher's place."""
-    rollout = Setup(game, NamedDriver("random"), jitter=False).open()
+    """
+    Args:
+        random: A share of its presses.
+        even: Press whole actions of the game's controls, with no pauses.
+        by_labels: It plays in the teacher's place.
+    """
+    rollout = Setup(game, NamedDriver("random"), jitter=False, controls={"sticky": 0}).open()
     rng, profile = np.random.default_rng(seed), rollout.game.profile
     if not by_labels:
         known = profile.file(ATLAS)
@@ -45,14 +51,17 @@ def make_demo(
         rollout.driver = TeacherDriver(Teacher(profile, atlas=atlas))
         rollout.driver.meet(rollout.env)
     for _ in range(TRIES):
-        if presses := _play(rollout, rng, random, by_labels):
+        if presses := _play(rollout, rng, random, by_labels, even):
             about = f"{profile.name}, played by a program with {random:.0%} of its presses random"
-            write_demo(path, Demo(None, (*profile.start, *presses), rollout.game.rom.sha1), about)
+            parts = (profile.start, presses) if even else (None, [*profile.start, *presses, REST])
+            write_demo(path, Demo(parts[0], tuple(parts[1]), rollout.game.rom.sha1), about)
             return
     raise SystemExit(f"It did not finish the route in {TRIES} tries.")
 
 
-def _play(rollout: Any, rng: np.random.Generator, random: float, by_labels: Any) -> list[Press]:
+def _play(
+    rollout: Any, rng: np.random.Generator, random: float, by_labels: Any, even: bool
+) -> list[Press]:
     game, driver, controls = rollout.game, rollout.driver, rollout.game.controls
     observation, _ = rollout.env.reset()
     driver.start(0)
@@ -66,18 +75,22 @@ def _play(rollout: Any, rng: np.random.Generator, random: float, by_labels: Any)
         if rng.random() < random:
             action = int(rng.integers(len(controls.actions)))
         driver.pressed(action)
-        hold = max(1, controls.hold - int(rng.integers(UNEVEN + 1)))
-        idle = controls.release and controls.frames - hold + int(rng.integers(2 * UNEVEN + 1))
-        if controls.release and rng.random() < PAUSES:
-            idle += int(rng.integers(LONGEST_PAUSE))
-        name = controls.actions[action]
-        presses.append(Press(None, 0, hold + idle) if name == NONE else Press(name, hold, idle))
+        presses += presses_of([action], controls) if even else [_uneven(action, controls, rng)]
         game.perform(presses[-1:])
         while links and links[0].done(game.read_labels()):
             del links[0]
         if game.lost and game.lost(game.read_labels()):
             break
-    return [] if links else [*presses, Press(None, 0, 60)]
+    return [] if links else presses
+
+
+def _uneven(action: int, controls: Controls, rng: np.random.Generator) -> Press:
+    hold = max(1, controls.hold - int(rng.integers(UNEVEN + 1)))
+    idle = controls.release and controls.frames - hold + int(rng.integers(2 * UNEVEN + 1))
+    if controls.release and rng.random() < PAUSES:
+        idle += int(rng.integers(LONGEST_PAUSE))
+    name = controls.actions[action]
+    return Press(None, 0, hold + idle) if name == NONE else Press(name, hold, idle)
 
 
 def main() -> None:
@@ -88,6 +101,7 @@ def main() -> None:
     parser.add_argument("--random", type=float, default=0, help="the share of random presses")
     parser.add_argument("--bot", metavar="FILE", help="Python whose choose(labels) names an action")
     parser.add_argument("--no-survey", action="store_true", help="find the way while playing")
+    parser.add_argument("--even", action="store_true", help="press only whole actions")
     options = parser.parse_args()
     bot = options.bot and runpy.run_path(options.bot)["choose"]
     make_demo(
@@ -96,6 +110,7 @@ def main() -> None:
         seed=options.seed,
         random=options.random,
         mapped=not options.no_survey,
+        even=options.even,
         by_labels=bot,
     )
 

@@ -1,12 +1,14 @@
 """Find a demonstration of a profile's links by search, for a game that has no route.
 
 From saved states it tries random buttons with uneven holds, and keeps a quick way to each place.
-So the result wanders and bumps into things. The profile needs the labels map, x and y.
+So the result wanders and bumps into things. A place is the profile's labels x and y, within one
+map, or else the labels of its ``explore``.
 """
 
 from __future__ import annotations
 
 import argparse
+import math
 from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,33 +16,51 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gb_pixel_env.controls import NONE
-from gb_pixel_env.demos.demo_file import Demo, write_demo
+from gb_pixel_env.demos.demo_file import Demo, presses_of, write_demo
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.games.script import Press, frames_in
 
 PRESSES, LONGEST_HOLD, LONGEST_PAUSE, PAUSES = 12, 4, 60, 0.03  # of a try; decisions; frames
-READ_ON, MOST_LINES, SETTLE = Press("a", 6, 30), 60, Press(None, 0, 50)
+READ_ON, MOST_LINES, SETTLE = (Press("a", 6, 30),), 120, (Press(None, 0, 50),)
+A_FRAME = (Press(None, 0, 1),)
 QUICKER, WINDOW_Y = 40, 0xFF4A  # frames that a way must save, to replace another
+
+Place = tuple[int, ...]
+Presses = tuple[Press, ...]
 
 
 class Way(NamedTuple):
     state: bytes
-    presses: tuple[Press, ...]
+    presses: Presses
 
 
 class Search:
-    """``keep`` is a selector. A try ends where it stops holding, as on losing a life."""
+    """
+    Args:
+        keep: A selector. A try ends where it stops holding, as on losing a life.
+        even: Press only whole actions of the game's controls.
+    """
 
-    def __init__(self, game: GBPixelEnv, size: int, keep: Any, seed: int) -> None:
-        self._game, self._size, self._keep = game, size, keep
+    def __init__(self, game: GBPixelEnv, size: int, keep: Any, seed: int, even: bool) -> None:
+        self._game, self._size, self._keep, self._even = game, size, keep, even
         self._rng = np.random.default_rng(seed)
+        self._line: Presses = READ_ON
+        self._settle: Presses = SETTLE
+        if even:
+            actions, frames = game.controls.actions, game.controls.frames
+            rest = self._action(NONE if NONE in actions else game.profile.harmless[0])
+            self._line = self._action("a") + rest * (not game.controls.release)
+            self._settle = rest * math.ceil(frames_in(SETTLE) / frames)
+
+    def _action(self, name: str) -> Presses:
+        return presses_of([self._game.controls.actions.index(name)], self._game.controls)
 
     def to(self, link: Link, start: Way) -> Way:
         game = self._game
         game.emulator.load(start.state)
-        scene = self._press(Press(None, 0, 1))["map"]
-        ways, tries, window = {(0, 0): start}, Counter[tuple[int, int]](), self._window()
+        scene = self._press(A_FRAME)["map"]
+        ways, tries, window = dict[Place, Way]({(): start}), Counter[Place](), self._window()
         passed = {scene}
         while True:
             weights = np.array([1 / (1 + tries[it]) ** 2 for it in ways])
@@ -49,58 +69,64 @@ class Search:
             state, presses = ways[cell]
             game.emulator.load(state)
             for _ in range(PRESSES):
-                presses += (self._draw(),)
-                labels, most = self._press(presses[-1]), len(presses) + MOST_LINES
+                presses += (drawn := self._draw())
+                labels, most = self._press(drawn), len(presses) + MOST_LINES
                 while self._window() != window and labels["map"] == scene and len(presses) < most:
-                    presses += (READ_ON,)
-                    labels = self._press(READ_ON)
+                    presses += self._line
+                    labels = self._press(self._line)
                 if link.done(labels):
                     return self._read_on(presses)
                 if labels["map"] not in passed:  # it may be a cutscene on the way
                     passed.add(labels["map"])
                     way = self._read_on(presses)
-                    if link.done(self._press(Press(None, 0, 1))):
+                    if link.done(self._press(A_FRAME)):
                         return way
                     break
                 if labels["map"] != scene or (self._keep and not self._keep(labels)):
                     break
-                cell = labels["x"] // self._size, labels["y"] // self._size
+                cell = self._place(labels)
                 if cell not in ways or frames_in(ways[cell].presses) - frames_in(presses) > QUICKER:
                     ways[cell] = Way(game.emulator.save(), presses)
+
+    def _place(self, labels: dict[str, int]) -> Place:
+        names = self._game.profile.explore or ("x", "y")
+        return tuple(labels[it] // (self._size if it in ("x", "y") else 1) for it in names)
 
     def _window(self) -> bytes:
         """The top of the console's window layer, which most text boxes raise."""
         return self._game.emulator.read(WINDOW_Y, 1)
 
-    def _draw(self) -> Press:
+    def _draw(self) -> Presses:
         controls, rng = self._game.controls, self._rng
         name = controls.actions[rng.integers(len(controls.actions))]
+        if self._even:
+            return self._action(name) * int(rng.integers(1, LONGEST_HOLD + 1))
         hold = int(rng.integers(controls.hold // 2, LONGEST_HOLD * controls.hold + 1))
         idle = int(rng.integers(2, 9)) if controls.release else 0
         idle += int(rng.integers(LONGEST_PAUSE)) if rng.random() < PAUSES else 0
-        return Press(None, 0, hold + idle) if name == NONE else Press(name, hold, idle)
+        return (Press(None, 0, hold + idle) if name == NONE else Press(name, hold, idle),)
 
-    def _press(self, press: Press) -> Any:
-        self._game.perform([press])
+    def _press(self, presses: Presses) -> Any:
+        self._game.perform(presses)
         return self._game.read_labels()
 
-    def _read_on(self, presses: tuple[Press, ...]) -> Way:
+    def _read_on(self, presses: Presses) -> Way:
         """Press A until the player can move again."""
-        self._press(SETTLE)
-        way = Way(self._game.emulator.save(), (*presses, SETTLE))
+        self._press(self._settle)
+        way = Way(self._game.emulator.save(), presses + self._settle)
         for _ in range(MOST_LINES):
             if self._can_move(way.state):
                 break
-            self._press(READ_ON)
-            way = Way(self._game.emulator.save(), (*way.presses, READ_ON))
+            self._press(self._line)
+            way = Way(self._game.emulator.save(), way.presses + self._line)
         return way
 
     def _can_move(self, state: bytes) -> bool:
         places = set()
         for button in ("left", "right", "up", "down"):
             self._game.emulator.load(state)
-            labels = self._press(Press(button, 12, 0))
-            places.add((labels["x"], labels["y"]))
+            labels = self._press((Press(button, 24, 0),))
+            places.add(self._place(labels))
         self._game.emulator.load(state)
         return len(places) > 1
 
@@ -112,16 +138,17 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--size", type=int, default=8, help="of a place, in the position's units")
     parser.add_argument("--keep", metavar="SELECTOR", help="what must hold all the way")
+    parser.add_argument("--even", action="store_true", help="press only whole actions")
     options = parser.parse_args()
     with GBPixelEnv(game=options.game, jitter=False, lost=options.keep) as game:
         game.reset()
-        search = Search(game, options.size, options.keep and game.lost, options.seed)
+        search = Search(game, options.size, options.keep and game.lost, options.seed, options.even)
         way = Way(game.emulator.save(), ())
         for link in game.profile.links:
             way = search.to(link, way)
             print(f"{link.name}: {frames_in(way.presses):,} frames", flush=True)
-        demo = Demo(None, (*game.profile.start, *way.presses), game.rom.sha1)
-        write_demo(options.out, demo, f"{game.profile.name}, played by a search")
+            demo = Demo(game.profile.start, way.presses, game.rom.sha1)
+            write_demo(options.out, demo, f"{game.profile.name}, played by a search")
 
 
 if __name__ == "__main__":

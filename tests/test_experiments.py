@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from helpers import ROOT
+from helpers import ROOT, write
 
 RATE = r"[\d,]+/[\d,]+"
 EXPECTED = {
@@ -48,5 +48,27 @@ def test_it_runs_and_prints_its_table(name, work, played):
     assert [it for it in EXPECTED[name] if not re.search(it, output)] == []
 
 
+def test_each_baseline_that_learns_is_trained_and_scored(tmp_path):
+    game = write(
+        tmp_path / "near" / "game.toml",
+        'format = 1\nname = "near"\nextends = "skerry"\nbudget = 30\n'
+        'links = [{ name = "near", done = "x>=60" }]',
+    ).parent
+    write(game / "play.demo", "300 start:60 go right=120")
+    write(tmp_path / "out" / "seed-0" / "teach" / "near" / "teaching.json", '{"seconds": 0.1}')
+
+    def table(baseline):
+        script = [sys.executable, ROOT / "experiments" / "baselines.py", baseline, "out"]
+        flags = "--games near --runs 2".split()
+        return subprocess.check_output([*script, *flags], cwd=tmp_path, text=True)
+
+    assert "| near | 100.0% | 2/2 |" in table("cloning")
+    assert re.search(r"(?s)near: [1-9][\d,]* decisions.*\| near \| .* \d/2 \|", table("ppo"))
+
+
 def test_none_is_left_out():
-    assert {it.stem for it in (ROOT / "experiments").glob("*.py")} == {*EXPECTED, "study"}
+    assert {it.stem for it in (ROOT / "experiments").glob("*.py")} == {
+        *EXPECTED,
+        "baselines",
+        "study",
+    }

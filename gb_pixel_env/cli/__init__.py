@@ -15,11 +15,13 @@ from typing import NoReturn
 
 from gb_pixel_env import interrupts
 from gb_pixel_env.cli import (
+    benchmark,
     check,
     collect,
     compare,
     explore,
     export,
+    games,
     look,
     montage,
     play,
@@ -39,6 +41,7 @@ HUNG = (
 
 _COMMANDS = (
     run, replay, compare, look, explore, check, teach, play, collect, trainscene, montage, export,
+    games, benchmark,
 )  # fmt: skip
 
 

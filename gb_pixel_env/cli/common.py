@@ -36,9 +36,11 @@ def chance(text: str) -> float:
     raise argparse.ArgumentTypeError(f"needs a chance from 0 to 0.5, not {text!r}")
 
 
-def add_job_flags(parser: argparse.ArgumentParser, out: str, *, ray: bool = False) -> None:
+def add_job_flags(
+    parser: argparse.ArgumentParser, out: str, *, ray: bool = False, seed: str = "the first seed"
+) -> None:
     add = parser.add_argument
-    add("--seed", type=at_least(0), default=0, help="the first seed (default: 0)")
+    add("--seed", type=at_least(0), default=0, help=f"{seed} (default: 0)")
     add("--workers", type=at_least(1), help="(default: one a core)")
     if ray:
         add("--ray", metavar="ADDRESS", help="play on this Ray cluster: HOST:PORT, or auto")

@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import re
 import textwrap
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.emulators import Rom
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import check_format, write_whole
@@ -36,6 +38,26 @@ class Demo(NamedTuple):
     @property
     def whole(self) -> tuple[Press, ...]:
         return (*(self.start or ()), *self.presses)
+
+
+def presses_of(actions: Iterable[int], controls: Controls) -> tuple[Press, ...]:
+    held, rest = (controls.hold, controls.release), Press(None, 0, controls.frames)
+    names = (controls.actions[it] for it in actions)
+    return tuple(rest if name == NONE else Press(name, *held) for name in names)
+
+
+def actions_in(presses: Iterable[Press], controls: Controls) -> list[int] | None:
+    """The actions that press exactly the same, frame for frame. None if there are none."""
+
+    def frames(these: Iterable[Press]) -> tuple[str | None, ...]:
+        return tuple(
+            it for press in these for it in [press.button] * press.hold + [None] * press.idle
+        )
+
+    known = {frames(presses_of([it], controls)): it for it in range(len(controls.actions))}
+    tape, step = frames(presses), controls.frames
+    pieces = [tape[at : at + step] for at in range(0, len(tape), step)]
+    return [known[it] for it in pieces] if known.keys() >= set(pieces) else None
 
 
 def write_demo(path: Path, demo: Demo, about: str) -> None:

@@ -31,7 +31,7 @@ class FoundProfile:
         """The user's profile, whole, so that the new one needs no other."""
         game = self._given
         content = game.profile.source.content()
-        for key in ("id", "default", "extends"):
+        for key in ("id", "default", "extends", "origin"):
             content.pop(key, None)
         state = {"state": as_text(game.from_state.resolve())} if game.from_state else {}
         rom = {

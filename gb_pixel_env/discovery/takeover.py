@@ -13,7 +13,7 @@ from gb_pixel_env.discovery.bench import DIRECTIONS, Bench, Response
 from gb_pixel_env.discovery.handling import find_controls
 from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.errors import BadInput
+from gb_pixel_env.errors import CannotTeach
 from gb_pixel_env.games.script import Press
 
 _MOST_TRIED = 80  # presses of a direction, as in spelling out a name
@@ -41,7 +41,7 @@ def take_over(game: GBPixelEnv, demo: Demo, path: Path) -> Takeover:
                 if response.gliding:
                     break
         if hopping is None:
-            raise BadInput(
+            raise CannotTeach(
                 f"In {path}, the directions never move a player, so it may never leave the title. "
                 f"See what it does with: gbpixel look ROM --demo {path}"
             )

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import io
 import os
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import MALFORMED, PathLike, read_bytes
 
-FOLDER_VARIABLE = "GBPIXEL_ROMS"
+FOLDER_VARIABLE, CACHE_VARIABLE = "GBPIXEL_ROMS", "GBPIXEL_CACHE"
 SIZE_LIMIT = 16 << 20  # twice the largest cartridge
 _SUFFIXES = (".gb", ".gbc")
 _HEADER_END, _BANK = 0x150, 0x4000
@@ -61,9 +62,14 @@ class Rom:
         return self.data.ljust(max(2 * _BANK, 1 << (size - 1).bit_length()), b"\0")
 
 
-def load_rom(path: PathLike | None, sha1: Sequence[str] = (), game: str = "this game") -> Rom:
-    """The ROM at ``path``, or with no path, the one in ``$GBPIXEL_ROMS`` with a listed hash."""
-    rom = _find(sha1, game) if path is None else _read(Path(path).expanduser())
+def load_rom(
+    path: PathLike | None, sha1: Sequence[str] = (), game: str = "this game", *, fix: str = ""
+) -> Rom:
+    """The ROM at ``path``. With none, one with a listed hash, in ``$GBPIXEL_ROMS`` or the cache.
+
+    ``fix`` says how to get it, if there is a better way than to give its path.
+    """
+    rom = _find(sha1, game, fix) if path is None else _read(Path(path).expanduser())
     if sha1 and rom.sha1 not in sha1:
         raise BadInput(
             f"{rom.path} is not the ROM of {game}: its SHA-1 is {rom.sha1}, and the profile "
@@ -72,21 +78,35 @@ def load_rom(path: PathLike | None, sha1: Sequence[str] = (), game: str = "this 
     return rom
 
 
-def _find(sha1: Sequence[str], game: str) -> Rom:
+def cache_folder() -> Path:
+    """Where ``gbpixel games`` keeps ROMs."""
+    import platformdirs  # which most programs never need
+
+    given = os.environ.get(CACHE_VARIABLE)
+    return Path(given).expanduser() if given else platformdirs.user_cache_path("gb-pixel-env")
+
+
+def roms_among(paths: Iterable[Path]) -> Iterator[Rom]:
+    """Other files, and damaged ones, are passed over."""
+    for path in sorted(paths):
+        if path.suffix.lower() in (*_SUFFIXES, ".zip"):
+            with contextlib.suppress(BadInput):
+                yield _read(path)
+
+
+def _find(sha1: Sequence[str], game: str, better_fix: str) -> Rom:
     fix = "Give its path with --rom (rom= in Python)"
     if not sha1:
         raise BadInput(f"No ROM was given for {game}. {fix}.")
     folder = os.environ.get(FOLDER_VARIABLE)
-    if not folder:
-        raise BadInput(f"No ROM was given for {game}. {fix}, or its folder in ${FOLDER_VARIABLE}.")
-    for path in sorted(Path(folder).expanduser().glob("*")):
-        if path.suffix.lower() in (*_SUFFIXES, ".zip"):
-            try:
-                rom = _read(path)
-            except BadInput:
-                continue
+    for place in filter(None, [folder, cache_folder()]):
+        for rom in roms_among(Path(place).expanduser().glob("*")):
             if rom.sha1 in sha1:
                 return rom
+    if better_fix:
+        raise BadInput(f"No ROM of {game} is here. {better_fix}")
+    if not folder:
+        raise BadInput(f"No ROM was given for {game}. {fix}, or its folder in ${FOLDER_VARIABLE}.")
     raise BadInput(
         f"No ROM in ${FOLDER_VARIABLE} ({folder}) has the SHA-1 of {game}, "
         f"{' or '.join(sha1)}. {fix}."

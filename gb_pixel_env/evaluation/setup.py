@@ -91,7 +91,7 @@ class Setup:
     def paths(self) -> dict[str, str | list[str]]:
         """Where its files are, from any working directory."""
         given = {"game": self.game, "rom": self.rom, "goals": self.goals, "state": self.state}
-        names = {*catalogue.built_in(), ORACLE}
+        names = {*filter(catalogue.is_name, catalogue.built_in()), ORACLE}
         paths: dict[str, str | list[str]] = {
             key: path if isinstance(path, str) and path in names else str(_absolute(path))
             for key, path in given.items()

@@ -8,9 +8,12 @@ from collections.abc import Mapping, Sequence
 from statistics import NormalDist, median
 from typing import Any
 
+import numpy as np
+
+from gb_pixel_env import interrupts
 from gb_pixel_env.wrappers.machine import EVENTS
 
-CERTIFYING_RUNS = 3000
+CERTIFYING_RUNS, _RESAMPLES = 3000, 20_000
 _Z = NormalDist().inv_cdf(0.975)
 Records = Sequence[Mapping[str, Any]]
 
@@ -34,6 +37,16 @@ def difference_interval(gained: int, lost: int, pairs: int) -> tuple[float, floa
     up, down = (gained + 1) / (pairs + 2), (lost + 1) / (pairs + 2)
     half = _Z * math.sqrt((up + down - (up - down) ** 2) / (pairs + 2))
     return max(-1.0, up - down - half), min(1.0, up - down + half)
+
+
+def score(shares: Sequence[float]) -> tuple[float, tuple[float, float]]:
+    """The interquartile mean, and its 95% percentile bootstrap interval."""
+    with interrupts.held():
+        from scipy.stats import trim_mean  # which is slow to import
+
+    drawn = np.random.default_rng(0).choice(sorted(shares), (_RESAMPLES, len(shares)))
+    low, high = np.quantile(trim_mean(drawn, 0.25, axis=1), [0.025, 0.975]).tolist()
+    return float(trim_mean(shares, 0.25)), (low, high)
 
 
 def summarise(records: Records, links: Sequence[str]) -> dict[str, Any]:

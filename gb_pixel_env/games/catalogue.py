@@ -23,6 +23,7 @@ class BuiltIn:
     default: bool
     sha1: tuple[str, ...]
     rom: Path | None
+    of_suite: bool
 
 
 @functools.cache
@@ -32,7 +33,9 @@ def built_in() -> dict[str, BuiltIn]:
         content = tomllib.loads(path.read_text(encoding="utf-8"))
         rom = path.with_name(content["rom"]) if "rom" in content else None
         default, sha1 = content.get("default", False), tuple(content["sha1"])
-        games[content["name"]] = BuiltIn(content["id"], path, default, sha1, rom)
+        games[content["name"]] = BuiltIn(
+            content["id"], path, default, sha1, rom, "origin" in content
+        )
     return games
 
 
@@ -40,9 +43,33 @@ def default_game() -> str:
     return next(name for name, game in built_in().items() if game.default)
 
 
+def suite() -> dict[str, BuiltIn]:
+    """The benchmark's games, which other people made."""
+    return {name: game for name, game in built_in().items() if game.of_suite}
+
+
 def name_of(sha1: str | None) -> str | None:
-    """The built-in game whose ROM has that hash."""
-    return next((name for name, game in built_in().items() if sha1 in game.sha1), None)
+    """The built-in game whose ROM has that hash. A ROM of the suite, given alone, stays bare."""
+    names = (name for name, it in built_in().items() if sha1 in it.sha1 and not it.of_suite)
+    return next(names, None)
+
+
+def how_to_get(sha1: Collection[str]) -> str:
+    """Sentences for one who lacks that ROM, if it is of the suite."""
+    for name, game in suite().items():
+        if set(game.sha1) & set(sha1):
+            return (
+                f"To download it, run: gbpixel games get {name}. "
+                "If you have it, give --rom, or run: gbpixel games import FOLDER"
+            )
+    return ""
+
+
+def is_name(source: object, beside: Path = Path(), file: str = PROFILE) -> bool:
+    """Whether it means a built-in game. A suite's name gives way to a folder with ``file``."""
+    if not isinstance(source, str) or source not in built_in():
+        return False
+    return not (built_in()[source].of_suite and (beside / source / file).exists())
 
 
 def built_in_rom(sha1: Collection[str]) -> Path | None:
@@ -52,12 +79,12 @@ def built_in_rom(sha1: Collection[str]) -> Path | None:
 def locate(source: PathLike, file: str, what: str, *, beside: Path = Path()) -> Path:
     """The path that ``source`` stands for. In a folder or a built-in game, that is ``file``.
 
-    A string that is a built-in name always means the built-in game; ``./name`` means a folder.
+    ``./name`` means a folder, even if there is a built-in game of that name.
     """
     if not isinstance(source, str | os.PathLike):
         raise BadInput(f"A {what} is given by a built-in name or a path, not by {source!r}.")
-    if isinstance(source, str) and source in built_in():
-        profile = built_in()[source].profile
+    if is_name(source, beside, file):
+        profile = built_in()[str(source)].profile
         path = profile if file == PROFILE else profile.with_name(file)
     else:
         path = beside / os.path.expanduser(source)  # noqa: PTH111 (never raises)

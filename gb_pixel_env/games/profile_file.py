@@ -51,6 +51,18 @@ class OracleGoal(Model):
     until: Many[SelectorText] = ()
 
 
+class Origin(Model):
+    """Whose game it is, and where its ROM lies: at ``path``, in a ``repository`` on GitHub."""
+
+    title: str
+    author: str
+    licence: str
+    kind: str
+    repository: str
+    commit: str
+    path: str
+
+
 class _GoalOrFile:
     """A goal's table, or the path of a goal file. A plain union would blur a fault's place."""
 
@@ -81,6 +93,7 @@ class ProfileFile(Model):
         default=None, description="A built-in name, or another profile's path."
     )
     caveat: str | None = Field(default=None, description="A sentence that check and teach print.")
+    origin: Origin | None = Field(default=None, description="For a game of the suite.")
     rom: str | None = Field(default=None, description="The ROM, relative to the profile.")
     sha1: Many[Annotated[str, Parsed(_sha1)]] = Field(
         default=(), description="The ROMs that it fits."

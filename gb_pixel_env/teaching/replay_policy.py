@@ -6,11 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from gb_pixel_env.controls import Controls
+from gb_pixel_env.demos.demo_file import actions_in, read_demo
+from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.runs import RECORDS, Runner, actions_of, read_records, shortest_win
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.jobs.stages import digest
 from gb_pixel_env.rollout.drivers import ScriptedDriver
 from gb_pixel_env.teaching.drivers import NamedDriver, guide
@@ -26,6 +28,10 @@ def with_replay(setup: Setup, named: NamedDriver) -> Setup:
         return setup
     if named.by_goal:
         raise BadInput("--drive cannot share a run with a replay. Leave one out.")
+    if profile and (shown := _demonstrated(profile, setup)):
+        driver = ScriptedDriver(shown, profile.controls)
+        driver.name = f"{REPLAY} of {digest(shown)}"
+        return replace(setup, driver=lambda *_: driver)
     if profile:
         goals = setup.goals or profile.file(catalogue.GOALS)
         runner = Runner(replace(setup, driver=guide, goals=goals).open())
@@ -42,3 +48,14 @@ def with_replay(setup: Setup, named: NamedDriver) -> Setup:
     driver = ScriptedDriver(actions_of(best), Controls.stored_in(best))
     driver.name = f"{REPLAY} of {digest(best['buttons'])}"
     return replace(setup, driver=lambda *_: driver)
+
+
+def _demonstrated(profile: Profile, setup: Setup) -> list[int] | None:
+    """For a game with no player of its own, its demonstration, if that is in whole actions."""
+    if setup.state or setup.start_at or (path := profile.file(catalogue.DEMO)) is None:
+        return None
+    if profile.route or profile.file(catalogue.STUDENT):
+        return None
+    with GBPixelEnv(game=profile, rom=setup.rom, emulator=setup.emulator) as game:
+        demo = read_demo(path, game.rom)
+    return actions_in(demo.presses, profile.controls)

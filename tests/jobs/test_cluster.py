@@ -96,6 +96,18 @@ def test_a_run_equals_a_local_one_even_when_a_worker_is_killed(nodes, tmp_path):
     assert ray == local
 
 
+def test_a_benchmark_does_too(nodes, tmp_path):
+    flags = "--games", "skerry", "--runs", 2
+
+    command = nodes.gbpixel("benchmark", *flags, "--out", tmp_path / "ray")
+    wait_for(nodes.busy_workers)
+    command.communicate()
+    gbpixel("benchmark", *flags, "--out", tmp_path / "local")
+
+    local, ray = (tmp_path / it / "skerry" / "runs" / "runs.jsonl" for it in ("local", "ray"))
+    assert command.returncode == 0 and ray.read_text() == local.read_text()
+
+
 def test_a_corpus_does_too_and_the_nodes_need_none_of_the_games_files(nodes, tmp_path):
     shutil.copytree(THICKET, tmp_path / "game")
     flags = ["--decisions", 500, "--budget", 100]

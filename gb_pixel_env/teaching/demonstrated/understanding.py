@@ -21,7 +21,7 @@ from gb_pixel_env.discovery.retracing import Retraced
 from gb_pixel_env.discovery.surroundings import find_labels
 from gb_pixel_env.discovery.takeover import Takeover, take_over
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.errors import BadInput
+from gb_pixel_env.errors import BadInput, CannotTeach
 from gb_pixel_env.files import png, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import AREA
@@ -97,7 +97,7 @@ class Understanding:
                 demos[0].game, [it.trip for it in demos], self._seed, workers
             )
             if not (findings.lens.x or findings.lens.y):
-                raise BadInput(
+                raise CannotTeach(
                     f"No player's position was found along {self._paths[0]}, and the teacher needs "
                     "one. Give a profile with the labels x and y, or a longer demonstration."
                 )

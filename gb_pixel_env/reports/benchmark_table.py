@@ -1,0 +1,58 @@
+"""A benchmark's result as a Markdown table and as a plot."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from gb_pixel_env.reports.figures import plot
+
+HEADINGS = ["Game", "Links reached", "Crosses", "Blind replay", "Minutes to teach"]
+
+
+def cells(game: Mapping[str, Any]) -> list[str]:
+    blind = "{crossed}/{runs}".format(**game["blind"]) if game["blind"] else "-"
+    minutes = [f"{game['seconds'] / 60:.0f}"] if "seconds" in game else []
+    crossed = "{crossed}/{runs}".format(**game)
+    return [game["name"], f"{game['share']:.1%}", crossed, blind, *minutes]
+
+
+def sentence(result: Mapping[str, Any]) -> str:
+    (low, high), count = result["interval"], len(result["games"])
+    over = f" (95% interval {low:.3f} to {high:.3f}), on {count} games"
+    return f"The score is {result['score']:.3f}{over if count > 1 else ', on one game'}."
+
+
+def markdown(result: Mapping[str, Any]) -> str:
+    rows = [list(map(_plain, cells(it))) for it in result["games"]]
+    width = len(rows[0])
+    lines = [
+        f"| {' | '.join(it)} |" for it in (HEADINGS[:width], ["---", *["--:"] * (width - 1)], *rows)
+    ]
+    notes = [_plain(f"{it['name']}: {it['note']}") for it in result["games"] if it.get("note")]
+    parts = f"# {_plain(result['policy'])}", "\n".join(lines), sentence(result), *notes
+    return "\n\n".join(parts) + "\n"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|#&]", r"\\\g<0>", " ".join(text.split()))
+
+
+def picture(result: Mapping[str, Any]) -> bytes:
+    games = result["games"]
+
+    def draw(axes: Any) -> None:
+        places = range(len(games))
+        axes.axvspan(*result["interval"], color="0.92", label="95% interval")
+        axes.axvline(result["score"], color="0.2", label="Score")
+        axes.barh(
+            places, [it["share"] for it in games], 0.7, color="#9ec5e8", label="Links reached"
+        )
+        rates = [it["crossed"] / it["runs"] for it in games]
+        axes.barh(places, rates, 0.3, color="#1f5c99", label="Runs that cross")
+        axes.set_yticks(places, [it["name"] for it in games])
+        axes.set(xlim=(0, 1.005), ylim=(len(games) - 0.5, -0.5), title=result["policy"])
+        axes.figure.legend(loc="outside lower center", ncols=4)
+
+    return plot(draw, (7, 1.3 + 0.35 * len(games)), "png")

@@ -1,0 +1,113 @@
+"""The suite's ROMs: listing them, and bringing them into the user's cache."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from gb_pixel_env import interrupts
+from gb_pixel_env.emulators.rom import cache_folder, load_rom, roms_among
+from gb_pixel_env.errors import BadInput, one_of
+from gb_pixel_env.files import make_folder, write_whole
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import load_profile
+
+MIRROR_VARIABLE, HOST = "GBPIXEL_MIRROR", "https://raw.githubusercontent.com"
+MOST_FILES, PATIENCE = 200_000, 30  # that an import looks through; seconds of silence
+Entry = dict[str, Any]
+
+
+def entry(name: str) -> Entry:
+    """What ``games`` says of one game. Its ``rom`` is None until the user has it."""
+    game = catalogue.suite()[name]
+    profile, rom = load_profile(game.profile), None
+    origin = profile.source.origin
+    assert origin is not None
+    with contextlib.suppress(BadInput):
+        rom = str(load_rom(None, game.sha1).path)
+    host = os.environ.get(MIRROR_VARIABLE, "").strip().rstrip("/") or HOST
+    return {
+        "name": name,
+        "id": f"GBPixel/{game.id}-v0",
+        **origin.model_dump(include={"title", "author", "licence", "kind"}),
+        "source": f"https://github.com/{origin.repository}",
+        "url": f"{host}/{origin.repository}/{origin.commit}/{origin.path}",
+        "sha1": game.sha1[0],
+        "links": len(profile.links),
+        "budget": profile.budget,
+        "demo": str(profile.file(catalogue.DEMO)),
+        "rom": rom,
+    }
+
+
+def get(names: Sequence[str], on_download: Callable[[Entry], None]) -> list[str]:
+    """Download those that the user lacks, and return their names. One failure stops no other."""
+    games = [entry(one_of("game of the suite", it, catalogue.suite())) for it in names]
+    wanted, failures = {it["name"]: it for it in games if it["rom"] is None}, {}
+    for name, game in wanted.items():
+        on_download(game)
+        if cause := _download(game):
+            failures[name] = f"Cannot get {name} from {game['url']}: {cause}."
+    if failures:
+        first, *rest = failures
+        raise BadInput(
+            f"{failures[first]} {f'''Nor {', '.join(rest)}. ''' if rest else ''}Try again, or "
+            "get the ROM another way and run: gbpixel games import FOLDER"
+        )
+    return list(wanted)
+
+
+def _download(game: Entry) -> str | None:
+    """Why it failed, if it did."""
+    with interrupts.held():
+        import pooch
+        import requests
+
+    pooch.get_logger().setLevel("WARNING")
+    path = _cached(game["name"])
+    try:
+        pooch.retrieve(
+            game["url"], f"sha1:{game['sha1']}", path.name, make_folder(path.parent),
+            downloader=pooch.HTTPDownloader(timeout=PATIENCE),
+        )  # fmt: skip
+    except requests.HTTPError as error:
+        return f"the server answered {error.response.status_code} {error.response.reason}"
+    except requests.exceptions.ChunkedEncodingError:
+        return "the download was cut short"
+    except requests.RequestException:
+        return "there is no connection to it"
+    except ValueError:
+        return f"what came is not the ROM with the SHA-1 {game['sha1']}"
+    return None
+
+
+def take(sources: Sequence[Path]) -> list[str]:
+    """Copy the suite's ROMs from those files and folders, and return their games' names."""
+    names = {sha1: name for name, game in catalogue.suite().items() for sha1 in game.sha1}
+    paths: list[Path] = []
+    for source in sources:
+        if not source.exists():
+            raise BadInput(f"There is no folder or file at {source}. Check the path.")
+        paths += (
+            itertools.islice(source.rglob("*"), MOST_FILES + 1) if source.is_dir() else [source]
+        )
+    if len(paths) > MOST_FILES:
+        raise BadInput(f"There are over {MOST_FILES:,} files there. Give the ROMs' own folder.")
+    found = {names[it.sha1]: it for it in roms_among(paths) if it.sha1 in names}
+    if not found:
+        raise BadInput(
+            f"No .gb, .gbc or .zip file in {', '.join(map(str, sources))} has the hash of a game "
+            "of the suite. Another version will not do: gbpixel games --json gives each address."
+        )
+    make_folder(cache_folder())
+    for name, rom in found.items():
+        write_whole(_cached(name), rom.data)
+    return sorted(found)
+
+
+def _cached(name: str) -> Path:
+    return cache_folder() / f"{name}.gb"
