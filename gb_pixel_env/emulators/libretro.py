@@ -5,14 +5,13 @@ from __future__ import annotations
 import _ctypes
 import contextlib
 import ctypes
-import functools
 import os
 import shutil
 import tempfile
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
-from ctypes import CFUNCTYPE, c_bool, c_char_p, c_int, c_int16, c_size_t, c_uint, c_void_p
+from ctypes import CFUNCTYPE, c_bool, c_char_p, c_int, c_size_t, c_uint, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +19,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.emulators.interface import Unsupported
+from gb_pixel_env.emulators.joypad import pad
 from gb_pixel_env.errors import BadInput
 
-JOYPAD = {"b": 0, "select": 2, "start": 3, "up": 4, "down": 5, "left": 6, "right": 7, "a": 8}
 XRGB8888, RGB565 = 1, 2
 _GET_CAN_DUPE, _SET_PIXEL_FORMAT, _GET_VARIABLE = 3, 10, 15
 _SILENCING = threading.Lock()
-_InputState = CFUNCTYPE(c_int16, c_uint, c_uint, c_uint, c_uint)
 
 
 class _GameInfo(ctypes.Structure):
@@ -36,8 +34,8 @@ class _GameInfo(ctypes.Structure):
 class Core:
     """One machine, on a private copy of the library, since a core keeps its state in globals.
 
-    Once the game is loaded, every callback is a built-in function. One written in Python would
-    be slower, and would swallow the KeyboardInterrupt of a Ctrl-C that arrived during a frame.
+    Once the game is loaded, no callback runs Python. One that did would be slower, and
+    would swallow the KeyboardInterrupt of a Ctrl-C that arrived during a frame.
 
     Attributes:
         screen: The core's own frame buffer, in ``pixel_format``.
@@ -57,7 +55,7 @@ class Core:
         # It must return the number of samples, which is less than their address.
         self._set("audio_sample_batch", CFUNCTYPE(c_size_t, c_size_t, c_size_t)(min))
         self._set("input_poll", CFUNCTYPE(None)(bool))
-        self._library.retro_set_input_state(_pad(None))
+        self._library.retro_set_input_state(pad(None))
         self._library.retro_init()
         self._ending = weakref.finalize(self, _unload, self._library, self._callbacks, game)
         with _silence():
@@ -81,7 +79,7 @@ class Core:
         does so is in no saved state, so counting those would make play depend on what ran before.
         """
         library, drawn = self._open(), self._drawn
-        library.retro_set_input_state(_pad(button))
+        library.retro_set_input_state(pad(button))
         while frames:
             library.retro_run()
             frames -= any(drawn)
@@ -133,15 +131,6 @@ class Core:
         pixels = np.frombuffer(memory, np.uint16 if self.pixel_format == RGB565 else np.uint32)
         self.screen = pixels.reshape(height, -1)[:, :width]
         self.load(power_on)
-
-
-@functools.cache
-def _pad(buttons: str | None) -> Any:
-    held = {JOYPAD[name] for name in buttons.split("&")} if buttons else set()
-    answer = functools.cache(lambda port, device, index, button: int(button in held))
-    for button in range(16):  # from now on the cache answers, in C
-        answer(0, 1, 0, button)
-    return _InputState(answer)
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ import argparse
 from pathlib import Path
 
 import commands
+import polling
 import probing
 import resets
 import snapshots
@@ -22,7 +23,7 @@ from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.teaching.efforts import EFFORTS, CorpusSpec
 
 SHIPPED = catalogue.built_in()["thicket"].profile.parent
-PARTS = ["stepping", "resets", "snapshots", "workers", "probing", "trainscene"]
+PARTS = ["stepping", "resets", "snapshots", "polling", "workers", "probing", "trainscene"]
 
 
 def corpus(play: CorpusSpec, work: Path) -> str:
@@ -51,6 +52,7 @@ def main() -> None:
         default=Path("corpora/thicket"),
         help="where the corpora of --effort full are kept. Any that it lacks are collected first",
     )
+    add("--polls", type=Path, metavar="ROM", help="for polling: a game that polls the joypad")
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.runs)
 
@@ -67,6 +69,8 @@ def main() -> None:
         show(resets.measure(options.seed))
     if "snapshots" in options.only:
         show(snapshots.measure(options.seed))
+    if "polling" in options.only and options.polls:
+        show(polling.measure(options.polls, options.seed))
     if "workers" in options.only:
         show(commands.workers(seeds))
     if "probing" in options.only:

@@ -1,5 +1,6 @@
 """The libretro back end, on the real core."""
 
+import itertools
 import json
 import signal
 import subprocess
@@ -14,6 +15,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from gb_pixel_env import BadInput
+from gb_pixel_env.emulators.joypad import JOYPAD, NATIVE, pad
 from helpers import DOWN, RIGHT, ROM, UP, frames_of, gbpixel, thicket, write
 
 BUTTONS = np.random.default_rng(0).integers(6, size=60)
@@ -132,3 +134,14 @@ def test_a_wrong_core_gets_one_message(tmp_path, monkeypatch, name, message):
     code, _, errors = gbpixel("run", "--emulator", "gambatte", "--out", tmp_path / "out")
 
     assert (code, errors.count("\n")) == (2, 1) and message in errors
+
+
+@pytest.mark.parametrize("native", {False, NATIVE})
+def test_the_joypad_answers_for_every_set_of_buttons(native):
+    for downs in itertools.product([False, True], repeat=len(JOYPAD)):
+        held = list(itertools.compress(JOYPAD, downs))
+        answer = pad("&".join(held) or None, native=native)
+
+        heard = {button: answer(0, 1, 0, button) for button in range(16)}
+
+        assert heard == dict.fromkeys(range(16), 0) | {JOYPAD[it]: 1 for it in held}
