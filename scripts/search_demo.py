@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gb_pixel_env.controls import NONE
-from gb_pixel_env.demos.demo_file import Demo, presses_of, write_demo
+from gb_pixel_env.demos.demo_file import Demo, presses_of, read_demo, write_demo
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.games.script import Press, frames_in
@@ -134,7 +134,7 @@ class Search:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", metavar="PROFILE")
-    parser.add_argument("out", type=Path, metavar="FILE")
+    parser.add_argument("out", type=Path, metavar="FILE", help="an unfinished one is carried on")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--size", type=int, default=8, help="of a place, in the position's units")
     parser.add_argument("--keep", metavar="SELECTOR", help="what must hold all the way")
@@ -143,8 +143,14 @@ def main() -> None:
     with GBPixelEnv(game=options.game, jitter=False, lost=options.keep) as game:
         game.reset()
         search = Search(game, options.size, options.keep and game.lost, options.seed, options.even)
-        way = Way(game.emulator.save(), ())
-        for link in game.profile.links:
+        links = list(game.profile.links)
+        earlier = read_demo(options.out, game.rom).presses if options.out.exists() else ()
+        for press in earlier:
+            game.perform([press])
+            while links and links[0].done(game.read_labels()):
+                del links[0]
+        way = Way(game.emulator.save(), earlier)
+        for link in links:
             way = search.to(link, way)
             print(f"{link.name}: {frames_in(way.presses):,} frames", flush=True)
             demo = Demo(game.profile.start, way.presses, game.rom.sha1)
