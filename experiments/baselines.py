@@ -33,11 +33,11 @@ from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.sb3 import make_vec_env, policy_kwargs
 from gb_pixel_env.suite.benchmark import PLACEHOLDER, STICKY
 
-CLONING_STEPS, BATCH = 1500, 64
-ENVIRONMENTS = 8
+BATCH = 64
+USUAL, QUICK = (1500, 8), (100, 1)  # steps of cloning, and environments for PPO
 
 
-def clone_the_demonstration(game: str, seed: int, out: Path) -> None:
+def clone_the_demonstration(game: str, seed: int, out: Path, steps: int) -> None:
     """The student's network learns each picture's action, and plays nothing else."""
     with GBPixelEnv(game=game, jitter=False, sticky=0) as env:
         demo = read_demo(catalogue.locate(game, catalogue.DEMO, "demonstration"), env.rom)
@@ -54,20 +54,22 @@ def clone_the_demonstration(game: str, seed: int, out: Path) -> None:
     def batch() -> list[Any]:
         return [functools.partial(loss, torch.from_numpy(rng.integers(len(right), size=BATCH)))]
 
-    fit(network, batch, steps=CLONING_STEPS, rate=2e-3)
+    fit(network, batch, steps=steps, rate=2e-3)
     header = {"goals": [DEFAULT_GOAL], "controls": env.controls.content()}
     Weights.create("student", header, network.to_arrays()).save(out)
 
 
-def learn_by_ppo(game: str, seed: int, out: Path, seconds: float, *, recurrent: bool) -> None:
+def learn_by_ppo(
+    game: str, seed: int, out: Path, seconds: float, count: int, *, recurrent: bool
+) -> None:
     """Stable-Baselines3's settings for Atari, with the student's network."""
     envs = make_vec_env(
-        "GBPixel/Cartridge-v0", ENVIRONMENTS, seed=seed, wrap=LinkReward, game=game, sticky=STICKY
+        "GBPixel/Cartridge-v0", count, seed=seed, wrap=LinkReward, game=game, sticky=STICKY
     )
     kind, policy = (RecurrentPPO, "CnnLstmPolicy") if recurrent else (PPO, "CnnPolicy")
     model = kind(
         policy, envs, policy_kwargs=policy_kwargs(), learning_rate=2.5e-4, n_steps=128,
-        batch_size=256, n_epochs=4, clip_range=0.1, ent_coef=0.01, seed=seed,
+        batch_size=32 * count, n_epochs=4, clip_range=0.1, ent_coef=0.01, seed=seed,
         tensorboard_log=str(out.with_suffix("")),
     )  # fmt: skip
     torch.set_num_threads(usable_cores())
@@ -93,7 +95,9 @@ def main() -> None:
     parser.add_argument("--games", nargs="+", default=list(catalogue.suite()), metavar="NAME")
     parser.add_argument("--runs", type=int, default=api.BENCHMARK_RUNS)
     parser.add_argument("--seed", type=int, default=0, help="to train with")
+    parser.add_argument("--quick", action="store_true", help="train very little, as a test")
     options = parser.parse_args()
+    steps, count = QUICK if options.quick else USUAL
     name, folder, seed = options.baseline, options.folder / f"seed-{options.seed}", options.seed
     policy, models = name, folder / f"{name}-models"
     if name in ("cloning", "ppo", "recurrent-ppo"):
@@ -103,9 +107,10 @@ def main() -> None:
             if (out := Path(policy.replace(PLACEHOLDER, game))).exists():
                 continue
             if name == "cloning":
-                clone_the_demonstration(game, seed, out)
+                clone_the_demonstration(game, seed, out, steps)
             else:
-                learn_by_ppo(game, seed, out, teaching_time(folder, game), recurrent=name != "ppo")
+                seconds = teaching_time(folder, game)
+                learn_by_ppo(game, seed, out, seconds, count, recurrent=name != "ppo")
     result = api.benchmark(
         policy=policy, goals=None if name == "teach" else "none", games=options.games,
         runs=options.runs, seed=seed, out=folder / name,

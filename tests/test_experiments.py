@@ -59,7 +59,7 @@ def test_each_baseline_that_learns_is_trained_and_scored(tmp_path):
 
     def table(baseline):
         script = [sys.executable, ROOT / "experiments" / "baselines.py", baseline, "out"]
-        flags = "--games near --runs 2".split()
+        flags = "--games near --runs 2 --quick".split()
         return subprocess.check_output([*script, *flags], cwd=tmp_path, text=True)
 
     assert "| near | 100.0% | 2/2 |" in table("cloning")
