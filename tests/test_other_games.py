@@ -9,6 +9,7 @@ import pytest
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.games import catalogue
 from gb_pixel_env.observation import luma, pool
 from gb_pixel_env.teaching.demonstrated.understanding import Understanding
 from helpers import ROOT, frames_of, gbpixel, write
@@ -18,7 +19,7 @@ BUTTONS = np.random.default_rng(0).integers(6, size=300)
 
 
 def profile(game):
-    return ROOT / "profiles" / f"{game}.toml"
+    return game if isinstance(game, Path) else ROOT / "profiles" / f"{game}.toml"
 
 
 def make(game, **options):
@@ -155,3 +156,16 @@ def test_a_battle_menus_cursor_is_not_taken_for_the_position(tmp_path):
     found = tomllib.loads((tmp_path / "game.toml").read_text())
     assert [found["labels"][it]["address"] for it in "xy"] == [0xC2B0, 0xC2B1]
     assert [it["done"] for it in found["links"]] == ["x=23,y=12"]
+
+
+def test_the_height_is_found_in_a_game_that_jumps_in_only_some_scenes(tmp_path):
+    game = catalogue.suite()["sange"].profile
+    known = make(game).unwrapped
+    text = f'format = 1\nname = "a"\nhold = 8\nrelease = 0\nactions = {[*known.controls.actions]}'
+    controls = write(tmp_path / "given.toml", text)
+    given = GBPixelEnv(game=controls, rom=known.rom.path)
+
+    Understanding(given, [game.with_name("play.demo")], None, 0).work(tmp_path, 1)
+
+    found = tomllib.loads((tmp_path / "game.toml").read_text())["labels"]
+    assert (found["y_part_1"]["address"], found["y"]["formula"]) == (0xC0B4, "y_part_1 // 16")

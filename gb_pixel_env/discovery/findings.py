@@ -88,7 +88,10 @@ class Findings:
         if not isinstance(label := getattr(self.lens, axis), Sum):
             return
         target = Axis(self._fresh, self._controls, axis, self.lens.x)
-        fit, values = target.fit(label(self._fresh)), label(self._fresh)
+        fit = target.fit(values := label(self._fresh))
+        if axis == "y" and fit.right < fit.wrong * _FOLLOWS:
+            target.keep_to_the_ground()
+            fit = target.fit(values)
         what = "the player's sprite" if target.falls else " and ".join(AXES[axis])
         evidence = f"it followed {what} in {fit.right} of its {fit.right + fit.wrong} changes"
         if (pace := target.per_pixel(values)) and (pixels := round(1 / pace)):

@@ -30,6 +30,7 @@ _PAGE, _LEAST_HANDOVERS = 256, 3
 _TELLS = 0.5  # a correlation
 _LEAST_WRAPS, _NEARLY_UNWRAPPED = 3, 0.5
 _AROUND, _ON_A_WALK = 13, 0.2  # the rows about a step across; of the steps down
+_JUMP = 48  # frames
 _BLOCK, _MOSTLY = 16, 0.9  # a coarser position is this near to a finer one, this often
 
 
@@ -71,6 +72,7 @@ class Axis:
     """
 
     def __init__(self, log: Log, controls: Controls, axis: str, x: Reading | None = None) -> None:
+        self._landed = np.ones(len(log), bool)
         self.log, self.axis = log, axis
         self.falls = axis == "y" and is_side_on(controls)
         if self.falls:  # no button says which way, so the player's sprite must
@@ -87,6 +89,13 @@ class Axis:
         plain = np.array([*(it in _PLAIN for it in controls.actions), False])[log.actions]
         self.way, self.still = way * steady, (way == 0) & steady & plain & np.roll(plain, 1)
         self.sprite = _sprites(log, axis, self.way, axis)[:, 0]
+        after = np.ones(1 + _JUMP // controls.frames)
+        self._landed = np.convolve(~plain & (log.actions >= 0), after)[: len(log)] == 0
+
+    def keep_to_the_ground(self) -> None:
+        """Leave out the rows soon after any other button. Some scenes of a game that is mostly
+        seen from above may be seen from the side, and there it jumps."""
+        self.way, self.still = self.way * self._landed, self.still & self._landed
 
     def fit(self, values: Values) -> Fit:
         return self.fit_moves(change(values))
@@ -144,6 +153,9 @@ def find_position(log: Log, controls: Controls, axis: str, x: Reading | None = N
     usable = memory.IS_RAM & ~_copy_of_the_sprites(log)
     beside = x.parts[0][1] if isinstance(x, Sum) else None
     best = _best(target, usable, beside) or _best(target, memory.IS_RAM & ~usable, beside)
+    if best is None and x and not target.falls:
+        target.keep_to_the_ground()
+        best = _best(target, usable, beside)
     if best is None:
         return None
     if x and not target.falls:
