@@ -1,13 +1,14 @@
 """The benchmark's baselines. Each is trained if it needs to be, and scored by ``benchmark``.
 
-PPO is given, on each game, the time that ``teach`` took there. So run ``teach`` first, in the same
-folder. Memory pays PPO's reward, and grades them all.
+PPO is given, on each game, the time that ``teach`` took there, and the recurrent student its
+teacher. So run ``teach`` first, in the same folder. Memory pays PPO's reward, and grades them all.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
+import os
 import time
 from pathlib import Path
 
@@ -19,22 +20,29 @@ from gb_pixel_env import api
 from gb_pixel_env.evaluation import LinkReward
 from gb_pixel_env.sb3 import make_vec_env, policy_kwargs
 from gb_pixel_env.suite.cloning import clone_demonstration
+from gb_pixel_env.suite.recurrent import clone_without_goals
 
 STICKY, PLACEHOLDER = 0.25, "{game}"
-USUAL, QUICK = (1500, 8), (100, 1)  # steps of cloning, and environments for PPO
+Options = argparse.Namespace
 
 
-def learn_by_ppo(
-    game: str, seed: int, out: Path, seconds: float, count: int, *, recurrent: bool
-) -> None:
+def cloning(game: str, out: Path, options: Options) -> None:
+    clone_demonstration(game, out, seed=options.seed, steps=100 if options.quick else 1500)
+
+
+def ppo(game: str, out: Path, options: Options) -> None:
     """Stable-Baselines3's settings for Atari, with the student's network."""
+    record = left_by_teach(game, options, "teaching.json")
+    seconds, count = json.loads(record.read_text())["seconds"], 1 if options.quick else 8
     envs = make_vec_env(
-        "GBPixel/Cartridge-v0", count, seed=seed, wrap=LinkReward, game=game, sticky=STICKY
-    )
+        "GBPixel/Cartridge-v0", count, seed=options.seed, wrap=LinkReward, workers=options.workers,
+        game=game, sticky=STICKY,
+    )  # fmt: skip
+    recurrent = options.baseline == "recurrent-ppo"
     kind, policy = (RecurrentPPO, "CnnLstmPolicy") if recurrent else (PPO, "CnnPolicy")
     model = kind(
         policy, envs, policy_kwargs=policy_kwargs(), learning_rate=2.5e-4, n_steps=128,
-        batch_size=32 * count, n_epochs=4, clip_range=0.1, ent_coef=0.01, seed=seed,
+        batch_size=32 * count, n_epochs=4, clip_range=0.1, ent_coef=0.01, seed=options.seed,
         tensorboard_log=str(out.with_suffix("")),
     )  # fmt: skip
     deadline = time.monotonic() + seconds
@@ -44,42 +52,50 @@ def learn_by_ppo(
     print(f"{game}: {model.num_timesteps:,} decisions in {seconds / 60:.1f} minutes", flush=True)
 
 
-def teaching_time(folder: Path, game: str) -> float:
-    if not (record := folder / "teach" / game / "teaching.json").exists():
-        raise SystemExit(f"PPO gets the time that teach took on {game}. Run teach first.")
-    return float(json.loads(record.read_text())["seconds"])
+def recurrent_student(game: str, out: Path, options: Options) -> None:
+    clone_without_goals(
+        left_by_teach(game, options, "taught/student.npz").parent, out, seed=options.seed,
+        workers=options.workers, report=lambda line: print(f"{game}: {line}", flush=True),
+    )  # fmt: skip
+
+
+def left_by_teach(game: str, options: Options, file: str) -> Path:
+    if not (path := Path(options.folder, f"seed-{options.seed}", "teach", game, file)).exists():
+        raise SystemExit(f"There is no {path}. Run teach on {game} first.")
+    return path
+
+
+LEARNERS = {
+    "cloning": (cloning, ".npz"),
+    "ppo": (ppo, ".zip"),
+    "recurrent-ppo": (ppo, ".zip"),
+    "recurrent-student": (recurrent_student, ".zip"),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "baseline", choices=["random", "replay", "cloning", "teach", "ppo", "recurrent-ppo"]
-    )
-    parser.add_argument("folder", type=Path, metavar="DIR")
-    parser.add_argument(
-        "--games", nargs="+", default=[it["name"] for it in api.games().games], metavar="NAME"
-    )
-    parser.add_argument("--runs", type=int, default=api.BENCHMARK_RUNS)
-    parser.add_argument("--seed", type=int, default=0, help="to train with")
-    parser.add_argument("--quick", action="store_true", help="train very little, as a test")
+    add = parser.add_argument
+    add("baseline", choices=["random", "replay", "teach", *LEARNERS])
+    add("folder", type=Path, metavar="DIR")
+    add("--games", nargs="+", default=[it["name"] for it in api.games().games], metavar="NAME")
+    add("--runs", type=int, default=api.BENCHMARK_RUNS)
+    add("--seed", type=int, default=0, help="to train with")
+    add("--workers", type=int, default=os.cpu_count(), help="give every baseline the same")
+    add("--quick", action="store_true", help="test cloning or PPO, on very little")
     options = parser.parse_args()
-    steps, count = QUICK if options.quick else USUAL
-    name, folder, seed = options.baseline, options.folder / f"seed-{options.seed}", options.seed
-    policy, models = name, folder / f"{name}-models"
-    if name in ("cloning", "ppo", "recurrent-ppo"):
-        policy = str(models / f"{PLACEHOLDER}.{'npz' if name == 'cloning' else 'zip'}")
+    name = policy = options.baseline
+    folder = options.folder / f"seed-{options.seed}"
+    if name in LEARNERS:
+        (learn, suffix), models = LEARNERS[name], folder / f"{name}-models"
         models.mkdir(parents=True, exist_ok=True)
+        policy = str(models / f"{PLACEHOLDER}{suffix}")
         for game in options.games:
-            if (out := Path(policy.replace(PLACEHOLDER, game))).exists():
-                continue
-            if name == "cloning":
-                clone_demonstration(game, out, seed=seed, steps=steps)
-            else:
-                seconds = teaching_time(folder, game)
-                learn_by_ppo(game, seed, out, seconds, count, recurrent=name != "ppo")
+            if not (out := models / f"{game}{suffix}").exists():
+                learn(game, out, options)
     result = api.benchmark(
         policy=policy, goals=None if name == "teach" else "none", games=options.games,
-        runs=options.runs, seed=seed, out=folder / name,
+        runs=options.runs, seed=options.seed, workers=options.workers, out=folder / name,
     )  # fmt: skip
     print(Path(result.table).read_text())
 

@@ -16,6 +16,7 @@ These arguments mean the same in every function that has them.
 | ``budget`` | Decisions an episode. By default the profile's |
 | ``seed`` | The first seed |
 | ``workers`` | The number of processes. By default, one a core |
+| ``device`` | Where torch trains, such as ``"cpu"``. By default, a GPU if it has one |
 | ``ray`` | The address of a Ray cluster to play on: ``HOST:PORT``, or ``"auto"`` |
 | ``out`` | The folder for the results. The same call resumes a job that was interrupted |
 | ``on_progress`` | It is called with a ``Progress`` as the work goes on |
@@ -66,6 +67,7 @@ from gb_pixel_env.jobs.cluster import Cluster
 from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished, unused_folder
 from gb_pixel_env.jobs.workers import Workers, usable_cores
 from gb_pixel_env.network import Crop
+from gb_pixel_env.network.devices import training_on
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.recognisers.training import Scene
 from gb_pixel_env.reports.montage import montage as draw_montage
@@ -362,6 +364,7 @@ def trainscene(
     budget: int | None = None,
     seed: int = 0,
     workers: int | None = None,
+    device: str = "auto",
     out: PathLike | None = None,
     on_progress: OnProgress = _ignore,
 ) -> TrainSceneResult:
@@ -419,7 +422,8 @@ def trainscene(
         (setup, live) if setup else None,
         _seed(seed), _processes(workers), lambda stage: on_progress(Progress(stage)),
     )  # fmt: skip
-    return TrainSceneResult(**job.run(_path(out) or Path("scenes"), warnings))
+    with training_on(device):
+        return TrainSceneResult(**job.run(_path(out) or Path("scenes"), warnings))
 
 
 def teach(
@@ -434,6 +438,7 @@ def teach(
     until: str | None = None,
     seed: int = 0,
     workers: int | None = None,
+    device: str = "auto",
     out: PathLike | None = None,
     on_progress: OnProgress = _ignore,
     on_problem: Callable[[str], None] = _ignore,
@@ -451,7 +456,7 @@ def teach(
         on_problem: It is told of each failed link or refused trigger as soon as that is known.
         on_links: It is given a picture of a demonstration's links, before the long work starts.
     """
-    with _open_game(game, rom, state, emulator) as opened:
+    with training_on(device), _open_game(game, rom, state, emulator) as opened:
         taught = game and not catalogue.is_name(game) and recipe_path(Path(game), _TEACH).exists()
         name = file_stem(FoundProfile(opened).name)
         folder = _path(out or (game if taught else None)) or Path("taught", name)
@@ -502,6 +507,7 @@ def benchmark(
     runs: int = BENCHMARK_RUNS,
     seed: int = 0,
     workers: int | None = None,
+    device: str = "auto",
     ray: str | None = None,
     out: PathLike | None = None,
     on_progress: OnProgress = _ignore,
@@ -523,7 +529,8 @@ def benchmark(
     if (taught := policy == protocol.TEACH) and goals:
         raise BadInput("--policy teach finds its own goals. Leave out --goals.")
     entrants, rows = protocol.entrants(_listed(games), taught=taught), list[Any]()
-    _workers(workers, ray)  # a bad address should not wait for hours of teaching
+    with training_on(device):
+        _workers(workers, ray)  # a bad address should not wait for hours of teaching
     recipe = {"policy": as_text(policy), "goals": goals and as_text(goals), "seed": seed}
     folder = _path(out) or default_folder("benchmarks", Path(policy).stem, protocol.KIND, recipe)
     claim_folder(folder, protocol.KIND, recipe, *protocol.OUTPUTS, *entrants)
@@ -539,7 +546,7 @@ def benchmark(
             )
             teaching, played = dict[str, Any](), None
             if taught:
-                teacher = functools.partial(teach, seed=seed, workers=workers)
+                teacher = functools.partial(teach, seed=seed, workers=workers, device=device)
                 made, teaching = entrant.teach(folder / name, teacher, tell)
                 player, its_goals = made and made / catalogue.STUDENT, made
             if player:

@@ -21,6 +21,7 @@ from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.games.script import Press
+from gb_pixel_env.lockstep import Turn, wait_for
 from gb_pixel_env.observation import FRAME_BYTES, SHAPE, STACK, Info, Pixels, pool
 from gb_pixel_env.selector import Selector
 from gb_pixel_env.starts import Start
@@ -165,7 +166,9 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         if self._decisions < self._delays:
             delay = int(self.np_random.integers(_MOST_DELAY + 1))
             hold, release = (hold, release + delay) if release else (hold + delay, 0)
+        wait_for(Turn.EMULATOR)
         self.emulator.press(self._buttons[index], hold, release)
+        wait_for(Turn.SCREEN)
         frame = pool(self.emulator.grey()).tobytes()
         self._stack = self._stack[len(frame) :] + frame
         self._decisions += 1

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.files import PathLike, damage
+from gb_pixel_env.lockstep import Turn, in_a_batch, together
 from gb_pixel_env.network import Crop, Inference, Weights
-from gb_pixel_env.network.memo import Memo
+from gb_pixel_env.network.memo import Memo, memo_of
 from gb_pixel_env.network.weights import layer_shapes
 from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels, as_stack, as_stacks
 from gb_pixel_env.recognisers.strips import STRIPS, Strips
@@ -52,7 +53,7 @@ class Recogniser:
         else:
             weights.check(layer_shapes(self.crop, 2))
             self._network = Inference(weights.arrays, self.crop)
-        self._memo: Memo[float] = Memo()
+        self._memo: Memo[float] = memo_of(self.sha256)
 
     @classmethod
     def load(cls, path: PathLike) -> Recogniser:
@@ -63,7 +64,11 @@ class Recogniser:
         key = hash(picture.tobytes())
         score = self._memo.get(key)
         if score is None:
-            no, yes = self._network(picture)
+            network = self._network
+            if in_a_batch() and isinstance(network, Inference):
+                no, yes = together(Turn.RECOGNISER, self.sha256, network.many, picture).tolist()
+            else:
+                no, yes = network(picture)
             score = self._memo.keep(key, 1 / (1 + math.exp(min(no - yes, _MOST))))
         return score
 

@@ -144,7 +144,11 @@ def main() -> None:
         game.reset()
         search = Search(game, options.size, options.keep and game.lost, options.seed, options.even)
         links = list(game.profile.links)
-        earlier = read_demo(options.out, game.rom).presses if options.out.exists() else ()
+        start, earlier = game.profile.start, Presses()
+        if options.out.exists():
+            kept, earlier, _ = read_demo(options.out, game.rom)
+            if kept is None or frames_in(kept) != frames_in(start):
+                raise SystemExit(f"{options.out} does not begin with the profile's start and go.")
         for press in earlier:
             game.perform([press])
             while links and links[0].done(game.read_labels()):
@@ -153,7 +157,7 @@ def main() -> None:
         for link in links:
             way = search.to(link, way)
             print(f"{link.name}: {frames_in(way.presses):,} frames", flush=True)
-            demo = Demo(game.profile.start, way.presses, game.rom.sha1)
+            demo = Demo(start, way.presses, game.rom.sha1)
             write_demo(options.out, demo, f"{game.profile.name}, played by a search")
 
 

@@ -63,7 +63,8 @@ def test_each_baseline_that_learns_is_trained_and_scored(tmp_path):
         return subprocess.check_output([*script, *flags], cwd=tmp_path, text=True)
 
     assert "| near | 100.0% | 2/2 |" in table("cloning")
-    assert re.search(r"(?s)near: [1-9][\d,]* decisions.*\| near \| .* \d/2 \|", table("ppo"))
+    for learner in ("ppo", "recurrent-ppo"):
+        assert re.search(r"(?s)near: [1-9][\d,]* decisions.*\| near \| .* \d/2 \|", table(learner))
 
 
 def test_none_is_left_out():

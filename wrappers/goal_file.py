@@ -38,7 +38,8 @@ def load_goals(source: PathLike) -> tuple[Rule, ...]:
     def font() -> Font:
         if (name := file.font) is None:
             raise BadInput('it needs a font. At the top of the file, add: font = "font.json"')
-        return Font.load(name if name in catalogue.built_in() else path_in(path.parent, name))
+        built_in = catalogue.is_name(name, path.parent, catalogue.FONT)
+        return Font.load(name if built_in else path_in(path.parent, name))
 
     recogniser = functools.cache(lambda name: Recogniser.load(path_in(path.parent, name)))
     return make_rules(file.goals, recogniser, font, path)

@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=api.BENCHMARK_RUNS,
         help="of each game (default: %(default)s)",
     )
+    common.add_device_flag(parser)
     common.add_job_flags(
         parser, "a new folder in benchmarks/", ray=True, seed="the seed to teach with"
     )

@@ -47,6 +47,11 @@ def add_job_flags(
     add("--out", type=Path, metavar="DIR", help=f"where results go (default: {out})")
 
 
+def add_device_flag(parser: argparse.ArgumentParser) -> None:
+    words = "where torch trains, such as cpu or cuda (default: a GPU if it has one)"
+    parser.add_argument("--device", default="auto", help=words)
+
+
 def add_game_flags(
     parser: argparse.ArgumentParser, game: str = "game", *, goals: bool = True, default: str = ""
 ) -> None:

@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--actions", nargs="+", metavar="ACTION", help="the student's (default: those found)")
     add("--effort", choices=EFFORTS, default="quick", help="(default: %(default)s)")
     add("--until", metavar="LINK", help="teach the route only as far as this link")
+    common.add_device_flag(parser)
     common.add_job_flags(parser, "taught/NAME")
 
 

@@ -59,6 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--live", type=count, default=0, metavar="N", help="also watch it in N new cold boots")
     add("--driver", default="teacher", choices=["teacher", "student", "random"], help="who plays")
     common.add_game_flags(parser, "--game", default="the one that the corpus was recorded on")
+    common.add_device_flag(parser)
     common.add_job_flags(parser, "scenes/")
 
 

@@ -22,6 +22,7 @@ from gb_pixel_env.emulators.watchdog import EmulatorHung, watchdog
 
 ATTEMPTS = 3  # at one item, when its worker dies
 HUNG, DIED = "emulator hung", "worker died"
+GONE = OSError, EOFError, pickle.UnpicklingError  # what its pipe raises once it has died
 _HUNG_EXIT = 70
 # In a group of its own a worker does not hear Ctrl-C. Its parent does, and ends it.
 if sys.platform == "win32":
@@ -58,8 +59,9 @@ class Worker:
     def do(self, item: Any) -> Any:
         for _ in range(ATTEMPTS):
             try:
-                failed, answer = self._ask(item)
-            except (OSError, EOFError, pickle.UnpicklingError):
+                self.send(item)
+                failed, answer = self.receive()
+            except GONE:
                 if self.reap() == _HUNG_EXIT:
                     return Lost(HUNG)
                 continue
@@ -68,7 +70,7 @@ class Worker:
             return answer
         return Lost(DIED)
 
-    def _ask(self, item: Any) -> Any:
+    def send(self, item: Any) -> None:
         messages = [item]
         with self._lock:
             if self._dismissed:
@@ -85,7 +87,11 @@ class Worker:
         for message in messages:
             cloudpickle.dump(message, process.stdin)
         process.stdin.flush()
-        return cloudpickle.load(process.stdout)
+        self._answers = process.stdout
+
+    def receive(self) -> tuple[bool, Any]:
+        """Whether the item that was sent failed, and its error or its result."""
+        return cloudpickle.load(self._answers)  # type: ignore[no-any-return]
 
     def dismiss(self) -> None:
         with self._lock:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import math
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,13 @@ from gb_pixel_env import interrupts
 from gb_pixel_env.files import Arrays
 from gb_pixel_env.network.crop import Crop
 from gb_pixel_env.network.onnx_model import Node, graph, model, value
-from gb_pixel_env.network.weights import CONVOLUTIONS, INPUT_CENTRE, INPUT_SCALE
+from gb_pixel_env.network.weights import CONVOLUTIONS, HIDDEN, INPUT_CENTRE, INPUT_SCALE
 from gb_pixel_env.observation import STACK, Pixels
 
 Outputs = NDArray[np.float32]
 _BATCH_CELLS, _LARGEST_BATCH = 24_000, 32  # a larger batch falls out of the processor's cache
 _EDGE = CONVOLUTIONS[0][2] // 2
+_BIAS = "dense.bias"
 
 
 class Inference:
@@ -34,6 +36,7 @@ class Inference:
         self._batch = min(_LARGEST_BATCH, _BATCH_CELLS // math.prod(crop.size))
         self._alone: _Bound | None = None
         self._scan: Any = None
+        self._many: Any = None
 
     def __call__(self, cropped: Pixels) -> list[float]:
         """The outputs for one cropped stack."""
@@ -42,6 +45,15 @@ class Inference:
             one = self._graph([], [value("pixels", np.uint8, shape)], edge=_EDGE)
             self._alone = _Bound(one, shape, len(self._arrays["head.bias"]))
         return self._alone(cropped)
+
+    def many(self, cropped: Sequence[Pixels], biases: Outputs | None = None) -> Outputs:
+        """The same outputs, for a few stacks. Each may have its own bias for the dense layer."""
+        if self._many is None:
+            pixels = value("pixels", np.uint8, ["stack", STACK, *self._crop.size])
+            inputs = [pixels, value(_BIAS, np.float32, ["bias", HIDDEN])]
+            self._many = _session(self._graph([], inputs, edge=_EDGE, given=_BIAS))
+        biases = self._arrays[_BIAS][None] if biases is None else biases
+        return self._many.run(None, {"pixels": np.array(cropped), _BIAS: biases})[0]  # type: ignore[no-any-return]
 
     def rows(self, frames: Pixels, rows: NDArray[np.int64]) -> Outputs:
         """The same outputs, for the stacks that begin at those cropped frames, in one call.
@@ -61,7 +73,7 @@ class Inference:
         return outputs.reshape(len(ages), -1)[: len(rows)]  # type: ignore[no-any-return]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_alone": None, "_scan": None}
+        return {**vars(self), "_alone": None, "_scan": None, "_many": None}
 
     def _scanning(self, frames_shape: list[Any]) -> bytes:
         gather = Node("Gather", ["frames", "batch"], "pixels", {})
@@ -73,7 +85,9 @@ class Inference:
         ]
         return graph([scan], inputs, value("all", np.float32), {})
 
-    def _graph(self, before: list[Node], inputs: list[bytes], *, edge: int) -> bytes:
+    def _graph(
+        self, before: list[Node], inputs: list[bytes], *, edge: int, given: str = ""
+    ) -> bytes:
         """From ``pixels`` to ``outputs``. ``edge`` is the columns still to add on each side."""
         nodes: list[Node] = []
 
@@ -87,13 +101,14 @@ class Inference:
             then("Conv", f"{layer}.weight", f"{layer}.bias", strides=[2, 2], pads=pads)
             then("Relu")
         then("Flatten")
-        then("Gemm", "dense.weight", "dense.bias", transB=1)
+        then("Gemm", "dense.weight", _BIAS, transB=1)
         then("Relu")
         then("Gemm", "head.weight", "head.bias", transB=1)
 
         nodes[-1] = nodes[-1]._replace(output="outputs")
         known = {**self._arrays, "centre": np.uint8(INPUT_CENTRE), "scale": np.float32(INPUT_SCALE)}
         constants = {name: known[name] for node in nodes for name in node.inputs[1:]}
+        constants.pop(given, None)
         return graph(before + nodes, inputs, value("outputs", np.float32), constants)
 
 

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 V = TypeVar("V")
 LIMIT = 20_000
+_SHARED: WeakValueDictionary[str, Memo[Any]] = WeakValueDictionary()
 
 
 class Memo(dict[Hashable, V]):
     """Answers by the 64-bit ``hash`` of a picture's bytes. When full, it starts again.
 
-    Copies are empty, since another process hashes differently.
+    It is never sent to another process, which would hash differently.
     """
+
+    name: str | None = None
 
     def keep(self, key: Hashable, answer: V) -> V:
         if len(self) >= LIMIT:
@@ -22,4 +26,17 @@ class Memo(dict[Hashable, V]):
         return answer
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Memo, ()
+        return (memo_of, (self.name,)) if self.name else (Memo, ())
+
+
+def memo_of(sha256: str) -> Memo[Any]:
+    """The one that all copies of those weights share, so that a batch's plays do."""
+    memo = _SHARED.setdefault(sha256, Memo())
+    memo.name = sha256
+    return memo
+
+
+def forget_all() -> None:
+    """For a benchmark, which must not gain by an earlier one's play."""
+    for memo in _SHARED.values():
+        memo.clear()

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from gb_pixel_env.files import Arrays
 from gb_pixel_env.network.crop import Crop
+from gb_pixel_env.network.devices import CPU, training_device
 from gb_pixel_env.network.weights import (
     CONVOLUTIONS,
     HIDDEN,
@@ -32,7 +33,7 @@ def features(
         layers: The weight and the bias of each convolution, and then of the dense layer.
         adapter: Each stack's shift and gain.
     """
-    x = greys.to(torch.float32, copy=True, memory_format=torch.channels_last)
+    x = greys.to(layers[0][0].device, torch.float32, copy=True, memory_format=torch.channels_last)
     x.sub_(INPUT_CENTRE).mul_(INPUT_SCALE)
     for (weight, bias), (_, _, kernel) in zip(layers, CONVOLUTIONS, strict=False):
         x = torch.relu_(torch.conv2d(x, weight, bias, 2, kernel // 2))
@@ -63,16 +64,20 @@ class TorchNetwork(nn.Module):
         )
 
     def forward(self, cropped: Tensor, goals: Tensor | None = None) -> Tensor:
+        """Wherever the network is, its inputs and outputs are on the CPU."""
         layers = [(layer.weight, layer.bias) for layer in (*self.convolutions, self.dense)]
         if goals is None or not self.adapters:
-            return self.head(features(cropped, layers))  # type: ignore[no-any-return]
-        chosen = nn.functional.one_hot(goals, len(self.adapters["bias"]) + 1)[:, 1:].float()
+            return self.head(features(cropped, layers)).cpu()  # type: ignore[no-any-return]
+        chosen = nn.functional.one_hot(goals, len(self.adapters["bias"]) + 1)[:, 1:]
+        chosen = chosen.to(self.head.weight)
         shift, gain, bias = (chosen @ self.adapters[name] for name in ("shift", "gain", "bias"))
-        return self.head(features(cropped, layers, (shift, gain))) + bias  # type: ignore[no-any-return]
+        outputs: Tensor = self.head(features(cropped, layers, (shift, gain))) + bias
+        return outputs.cpu()
 
     def to_arrays(self) -> Arrays:
         return {
-            name: value.contiguous().numpy().copy() for name, value in self.state_dict().items()
+            name: value.cpu().contiguous().numpy().copy()
+            for name, value in self.state_dict().items()
         }
 
     def load_arrays(self, arrays: Arrays) -> None:
@@ -80,7 +85,7 @@ class TorchNetwork(nn.Module):
 
 
 def fit(
-    network: TorchNetwork,
+    network: nn.Module,
     batch: Callable[[], Sequence[Callable[[], Tensor]]],
     *,
     steps: int,
@@ -94,12 +99,15 @@ def fit(
     Each share runs on one thread. Torch's own threads would make the rounding, and so the
     weights, depend on how many there are.
     """
-    base = [value for name, value in network.named_parameters() if not name.startswith("adapters")]
+    device = training_device()
+    fast = device.type in (CPU, "cuda")  # other devices may lack the fused routines
+    named = dict(network.to(device).named_parameters())
+    adapters = [named.pop(name) for name in list(named) if name.startswith("adapters")]
     groups = [
-        {"params": base, "lr": rate, "weight_decay": 0.02},
-        {"params": list(network.adapters.values()), "lr": adapter_rate, "weight_decay": 0.0},
+        {"params": list(named.values()), "lr": rate, "weight_decay": 0.02},
+        {"params": adapters, "lr": adapter_rate, "weight_decay": 0.0},
     ]
-    optimiser = torch.optim.AdamW(groups, fused=True)
+    optimiser = torch.optim.AdamW(groups, fused=fast)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min(1, (step + 1) / 50) * (1 + math.cos(math.pi * step / steps)) / 2
     )
@@ -116,10 +124,11 @@ def fit(
                 shares = (pool.map if workers > 1 else map)(gradients, batch())
                 for value, parts in zip(learning, zip(*shares, strict=True), strict=True):
                     value.grad = torch.empty_like(value).copy_(functools.reduce(torch.add, parts))
-                nn.utils.clip_grad_norm_(learning, 1.0, foreach=True)
+                nn.utils.clip_grad_norm_(learning, 1.0, foreach=fast)
                 optimiser.step()
                 schedule.step()
     finally:
+        network.cpu()
         torch.set_flush_denormal(False)
         torch.set_num_threads(threads)
 

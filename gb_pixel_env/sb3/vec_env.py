@@ -12,9 +12,11 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from threadpoolctl import threadpool_limits
 
-from gb_pixel_env.errors import BadInput, choices, whole_number
+from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.jobs.workers import usable_cores
+from gb_pixel_env.sb3.batched import BatchedVecEnv
 from gb_pixel_env.sb3.processes import SpawnedVecEnv
+from gb_pixel_env.vector.batched import spec_of
 from gb_pixel_env.wrappers.goals import Env
 
 
@@ -25,6 +27,7 @@ def make_vec_env(
     seed: int | None = None,
     wrap: Callable[[Env], Env] | None = None,
     processes: bool | None = None,
+    workers: int | None = None,
     **options: Any,
 ) -> VecEnv:
     """``n_envs`` of ``gym.make(env_id, **options)``, each in a ``Monitor``.
@@ -35,14 +38,16 @@ def make_vec_env(
         wrap: Adds wrappers, inside the ``Monitor``.
         processes: Whether each has a spawned process. By default they do, if there are several.
             A script must then keep its work under ``if __name__ == "__main__":``.
+        workers: Instead, step them in batches on this many processes, of which this is one.
     """
     count = usable_cores() if n_envs is None else whole_number("n_envs", n_envs, least=1)
-    if (name := env_id.rpartition(":")[2]) not in gym.registry:
-        ours = [it for it in gym.registry if it.startswith("GBPixel/")]
-        raise BadInput(f"There is no environment {name!r}. {choices(name, ours)}")
-    make = functools.partial(_make, gym.spec(name), wrap, {"render_mode": "rgb_array", **options})
+    make = functools.partial(_make, spec_of(env_id), wrap, {"render_mode": "rgb_array", **options})
     envs: VecEnv
-    if count > 1 if processes is None else processes:
+    if workers is not None:
+        if processes is not None:
+            raise BadInput("workers= and processes= both say where to play. Leave one out.")
+        envs = BatchedVecEnv([make] * count, workers=workers)
+    elif count > 1 if processes is None else processes:
         make().close()  # bad input is found before any process starts
         envs = SpawnedVecEnv([make] * count)
     else:

@@ -17,12 +17,11 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput, choices, whole_number
-from gb_pixel_env.files import Arrays, PathLike, damage
+from gb_pixel_env.files import PathLike, damage
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import GoalFile
 from gb_pixel_env.goal_index import legend_of
-from gb_pixel_env.network import Crop, Inference, Weights
-from gb_pixel_env.network.memo import Memo
+from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.weights import HIDDEN, layer_shapes
 from gb_pixel_env.observation import (
     DEFAULT_GOAL,
@@ -33,6 +32,7 @@ from gb_pixel_env.observation import (
     as_stack,
     as_stacks,
 )
+from gb_pixel_env.student.logits import Logits
 from gb_pixel_env.toml_files import read_toml
 
 State = tuple[NDArray[Any], ...]
@@ -80,10 +80,10 @@ class Student:
         count = len(self.goals) - 1
         adapters = {f"adapters.{name}": (count, size) for name, size in sizes.items() if count}
         weights.check(layer_shapes(Crop(), actions) | adapters)
-        self._networks = {it: Inference(self._folded(i), Crop()) for i, it in enumerate(self.goals)}
+        self._logits = Logits(weights, len(self.goals))
+        self._numbers = {it: i for i, it in enumerate(self.goals)}
         self._given = None if goals is None else tuple(self.goals[self.index(it)] for it in goals)
         self._bare: tuple[str, ...] | None = self.goals  # None if a bare index could mean two goals
-        self._memo: Memo[list[float]] = Memo()
 
     def index(self, goal: str) -> int:
         """The goal's place in :attr:`goals`."""
@@ -101,15 +101,6 @@ class Student:
         """
         self.controls.require(controls, f"The student {self.weights.path}")
         self._met = controls
-
-    def _folded(self, goal: int) -> Arrays:
-        """A plain network that acts as the base does with that goal's adapter."""
-        arrays = dict(self.weights.arrays)
-        if goal:
-            arrays["dense.bias"] = arrays["dense.bias"] + arrays["adapters.shift"][goal - 1]
-            arrays["head.weight"] = arrays["head.weight"] * (1 + arrays["adapters.gain"][goal - 1])
-            arrays["head.bias"] = arrays["head.bias"] + arrays["adapters.bias"][goal - 1]
-        return arrays
 
     @classmethod
     def load(
@@ -136,7 +127,7 @@ class Student:
         """Each button's logit, before any back-off, for a batch of stacks and goal indices."""
         pairs = zip(as_stacks(stacks), goals.tolist(), strict=True)
         names = self._names(goals)
-        return np.array([self._network(names, goal)(stack) for stack, goal in pairs])
+        return np.array([self._logits.alone[self._number(names, goal)](it) for it, goal in pairs])
 
     def _names(self, shown: Any) -> tuple[str, ...]:
         """The goal behind each index. ``shown`` is the observation's goal, if it has one."""
@@ -152,14 +143,15 @@ class Student:
             )
         return names
 
-    def _network(self, names: Sequence[str], goal: int) -> Inference:
+    def _number(self, names: Sequence[str], goal: int) -> int:
+        """Its own number for the goal that the observation shows."""
         if not 0 <= goal < len(names):
             raise BadInput(
                 f"The observation shows a goal index outside 0 to {len(names) - 1}. {_GIVE_NAMES}"
             )
-        if names[goal] not in self._networks:
+        if names[goal] not in self._numbers:
             self.index(names[goal])  # which raises
-        return self._networks[names[goal]]
+        return self._numbers[names[goal]]
 
     def predict(
         self,
@@ -180,24 +172,25 @@ class Student:
         pixels, names, goal = np.asarray(pixels), self._names(shown), 0 if shown is None else shown
         if pixels.ndim == len(SHAPE) and episode_start is None and isinstance(goal, int):
             past = self._no_past if state is None else state[0][0].tolist()
-            button, past = self._decide(as_stack(pixels), self._network(names, goal), past)
+            picture = (stack := as_stack(pixels)).tobytes()
+            logits = self._logits.one(stack, self._number(names, goal), picture)
+            button, past = self._decide(picture, logits, past)
             return np.array(button, np.int64), (np.array([past]),)
         stacks = as_stacks(pixels)
         goals = np.broadcast_to(np.asarray(goal, np.int64).reshape(-1), len(stacks)).tolist()
         pasts = np.array([self._no_past] * len(stacks)) if state is None else state[0].copy()
         if episode_start is not None:
             pasts[np.asarray(episode_start, bool).reshape(-1)] = self._no_past
-        networks = (self._network(names, it) for it in goals)
-        buttons, after = zip(*map(self._decide, stacks, networks, pasts.tolist()), strict=True)
+        questions = list(zip(stacks, (self._number(names, it) for it in goals), strict=True))
+        pictures = [it.tobytes() for it in stacks]
+        answers = self._logits.many(questions, pictures)
+        buttons, after = zip(*map(self._decide, pictures, answers, pasts.tolist()), strict=True)
         return np.array(buttons, np.int64).reshape(pixels.shape[:-3]), (np.array(after),)
 
     def _decide(
-        self, stack: Pixels, network: Inference, past: list[float]
+        self, picture: bytes, logits: list[float], past: list[float]
     ) -> tuple[int, list[float]]:
         """``past`` holds the decisions so far, the last button, and each button's penalty."""
-        picture = stack.tobytes()
-        key = hash(picture), network
-        logits = self._memo.get(key) or self._memo.keep(key, network(stack))
         decision, last, *penalties = past
         newest = picture[-FRAME_BYTES:]
         # Tiles animate, so "nothing new" means any earlier frame, not just the last.

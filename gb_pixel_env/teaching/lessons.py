@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Info, Pixels
-from gb_pixel_env.rollout.drivers import Driver, NoisyDriver, SeededDriver
-from gb_pixel_env.student import Student
-from gb_pixel_env.teaching.drivers import teacher_of
+from gb_pixel_env.rollout.drivers import Driver, NoisyDriver
+from gb_pixel_env.teaching.drivers import NamedDriver, teacher_of
 from gb_pixel_env.teaching.teachers.drivers import Adviser
 
 # After this many mistakes in this many decisions the teacher leads for a while. A student
@@ -31,7 +30,7 @@ class Coach(Driver):
 
     name, reads_labels = "teacher", True
 
-    def __init__(self, teacher: Adviser, student: SeededDriver | None) -> None:
+    def __init__(self, teacher: Adviser, student: Driver | None) -> None:
         self._teacher, self._student = teacher, student
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
@@ -54,6 +53,7 @@ class Coach(Driver):
         if self._student is None:
             return taught
         own = self._student.choose(observation, {})
+        assert own is not None
         if self._leading:
             self._leading -= 1
             return taught
@@ -77,11 +77,7 @@ class MakeCoach:
     stray: float
 
     def __call__(self, profile: Profile, goals: Sequence[str]) -> Driver:
-        student = (
-            None
-            if self.student is None
-            else SeededDriver(Student.load(self.student, goals=goals), {}, goals)
-        )
+        student = NamedDriver(str(self.student))(profile, goals) if self.student else None
         return NoisyDriver(Coach(teacher_of(profile), student), self.stray)
 
 

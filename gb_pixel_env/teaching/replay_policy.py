@@ -29,9 +29,7 @@ def with_replay(setup: Setup, named: NamedDriver) -> Setup:
     if named.by_goal:
         raise BadInput("--drive cannot share a run with a replay. Leave one out.")
     if profile and (shown := _demonstrated(profile, setup)):
-        driver = ScriptedDriver(shown, profile.controls)
-        driver.name = f"{REPLAY} of {digest(shown)}"
-        return replace(setup, driver=lambda *_: driver)
+        return _replaying(setup, ScriptedDriver(shown, profile.controls), shown)
     if profile:
         goals = setup.goals or profile.file(catalogue.GOALS)
         runner = Runner(replace(setup, driver=guide, goals=goals).open())
@@ -46,7 +44,11 @@ def with_replay(setup: Setup, named: NamedDriver) -> Setup:
         )
         raise BadInput(f"{where}, so there is nothing to replay. Give a run folder with a win.")
     driver = ScriptedDriver(actions_of(best), Controls.stored_in(best))
-    driver.name = f"{REPLAY} of {digest(best['buttons'])}"
+    return _replaying(setup, driver, best["buttons"])
+
+
+def _replaying(setup: Setup, driver: ScriptedDriver, recording: object) -> Setup:
+    driver.name = f"{REPLAY} of {digest(recording)}"
     return replace(setup, driver=lambda *_: driver)
 
 

@@ -42,8 +42,8 @@ def game_of(corpus: Corpus, rom: PathLike | None) -> tuple[PathLike, PathLike | 
 def font_of(game: PathLike | None) -> str:
     """A built-in name, or the path of the game's font."""
     name = game_and_rom(game, None)[0]
-    if isinstance(name, str) and name in catalogue.built_in():
-        return name
+    if catalogue.is_name(name):
+        return str(name)
     if name and (path := Path(name, catalogue.FONT)).is_file():
         return str(path)
     if (font := (profile := load_profile(name)).file(catalogue.FONT)) is None:

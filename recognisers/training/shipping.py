@@ -101,7 +101,7 @@ def _entry(verdict: Verdict, shipped: Recogniser | Phrase, weights: Path, font: 
     if isinstance(shipped, Phrase) and font:
         when, file["font"] = (
             {"says": shipped.text},
-            font if font in catalogue.built_in() else relative(font),
+            font if catalogue.is_name(font, file=catalogue.FONT) else relative(font),
         )
     if scene.gate is not None:
         when["gate"] = {"above": relative(scene.gate.weights.path)}

@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+import batches
 import commands
 import polling
 import probing
@@ -23,7 +24,16 @@ from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.teaching.efforts import EFFORTS, CorpusSpec
 
 SHIPPED = catalogue.built_in()["thicket"].profile.parent
-PARTS = ["stepping", "resets", "snapshots", "polling", "workers", "probing", "trainscene"]
+PARTS = [
+    "stepping",
+    "batches",
+    "resets",
+    "snapshots",
+    "polling",
+    "workers",
+    "probing",
+    "trainscene",
+]
 
 
 def corpus(play: CorpusSpec, work: Path) -> str:
@@ -65,6 +75,8 @@ def main() -> None:
     print("| Work | Baseline | Ratio |\n|---|---|--:|")
     if "stepping" in options.only:
         show(stepping.measure(seeds))
+    if "batches" in options.only:
+        show(batches.measure(options.seed))
     if "resets" in options.only:
         show(resets.measure(options.seed))
     if "snapshots" in options.only:

@@ -1,0 +1,122 @@
+"""The baseline with a memory in place of goals. It needs torch and sb3-contrib."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import RecurrentPPO
+
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.evaluation.runs import Runner
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.files import write_whole
+from gb_pixel_env.network.torch_network import fit
+from gb_pixel_env.sb3 import policy_kwargs
+from gb_pixel_env.teaching.cloning import clone
+from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.efforts import EFFORTS, LESSON_SEED, Round
+from gb_pixel_env.teaching.lessons import Lessons
+from gb_pixel_env.teaching.pupils import OnStep, Pupil, losses_of
+
+__all__ = ["clone_without_goals"]
+
+CELLS, EPISODES, WINDOW = 128, 8, 64  # of the LSTM; read side by side; decisions of each in a step
+_EFFORT, _WALKS = EFFORTS["quick"], 5
+
+
+def clone_without_goals(
+    taught: Path,
+    out: Path,
+    *,
+    seed: int = 0,
+    rounds: list[Round] | None = None,
+    screen: int = _EFFORT.screen,
+    workers: int = 1,
+    report: Callable[[str], None] = lambda _: None,
+) -> None:
+    """Write an sb3-contrib model that has learnt from a taught folder's teacher, and sees no goal.
+
+    It is the student's network with an LSTM before its head. It gets the student's rounds of
+    lessons and corrections, in whole episodes. Its work is kept in a folder beside ``out``.
+    ``rounds`` and ``screen`` are as for ``clone``, and by default are those of ``teach``.
+    """
+    if rounds is None:
+        walk = Runner(Setup(taught, NamedDriver("teacher"), goals=taught).open())
+        lengths = [walk(seed + it)["decisions"] for it in range(_WALKS)]
+        rounds = list(_EFFORT.for_route(float(np.median(lengths))).rounds)
+    with GBPixelEnv(game=taught) as game:
+        model = clone(
+            taught, taught, out.with_suffix(""), rounds, screen=screen,
+            enough=_EFFORT.enough, seed=seed + LESSON_SEED, workers=workers, report=report,
+            pupil=_Recurrent(game),
+        )  # fmt: skip
+    write_whole(out, model.read_bytes())
+
+
+class _Recurrent(Pupil):
+    file = "recurrent.zip"
+
+    def __init__(self, game: GBPixelEnv) -> None:
+        self._game = game
+
+    def _new(self, seed: int) -> RecurrentPPO:
+        shape = {"lstm_hidden_size": CELLS, "enable_critic_lstm": False, "ortho_init": False}
+        model = RecurrentPPO(
+            "CnnLstmPolicy", self._game, policy_kwargs=policy_kwargs() | shape, seed=seed,
+            device="cpu",
+        )  # fmt: skip
+        # Half of the cells begin with memories of up to a whole episode (Tallec and Ollivier).
+        spans = torch.logspace(0, np.log10(self._game.budget), CELLS // 2).log()
+        policy: Any = model.policy
+        opening, forgetting = policy.lstm_actor.bias_ih_l0.data.view(4, CELLS)[:2, : len(spans)]
+        opening[:], forgetting[:] = -spans, spans
+        return model
+
+    def learn(
+        self, corpus: Corpus, last: Path | None, out: Path, plan: Round, seed: int, workers: int,
+        on_step: OnStep,
+    ) -> float:  # fmt: skip
+        model = RecurrentPPO.load(last, device="cpu") if last else self._new(seed)
+        reader = _Reader(model.policy, corpus, seed)
+        fit(reader, lambda: [reader], steps=plan.steps, rate=plan.rate)
+        model.save(saved := io.BytesIO())
+        write_whole(out, saved.getvalue())
+        return float(np.mean(reader.losses[-100:]))
+
+
+class _Reader(torch.nn.Module):
+    """Each call gives the loss of the next window of several episodes. Memory carries over."""
+
+    def __init__(self, policy: Any, corpus: Corpus, seed: int) -> None:
+        super().__init__()
+        self.eyes, self.lstm = policy.features_extractor, policy.lstm_actor
+        self.head = policy.action_net
+        self._lessons, self._rng = Lessons(corpus), np.random.default_rng(seed)
+        self._edges = np.cumsum([0, *(len(it.buttons) for it in corpus)])
+        self._at, self._ends = np.zeros((2, EPISODES), int)
+        self._memory = torch.zeros(2, 1, EPISODES, CELLS)
+        self.losses: list[float] = []
+
+    def forward(self) -> torch.Tensor:
+        over = np.flatnonzero(self._at >= self._ends)
+        drawn = self._rng.integers(len(self._edges) - 1, size=len(over))
+        self._at[over], self._ends[over] = self._edges[drawn], self._edges[drawn + 1]
+        self._memory[:, :, over] = 0
+        window = self._at + np.arange(WINDOW)[:, None]
+        rows, real = window[window < self._ends], torch.from_numpy(window < self._ends)
+        self._at += WINDOW
+
+        seen = self.eyes(torch.from_numpy(self._lessons.stacks(rows, self._rng)))
+        inputs = seen.new_zeros(WINDOW, EPISODES, seen.shape[1])
+        inputs[real] = seen
+        outputs, memory = self.lstm(inputs, tuple(self._memory.to(seen)))
+        self._memory = torch.stack(memory).detach()
+        loss = losses_of(self.head(outputs[real]).cpu(), self._lessons.right[rows]).mean()
+        self.losses.append(loss.item())
+        return loss
