@@ -46,7 +46,8 @@ class Entrant:
 
         It is given the start, the controls, the budget and the demonstration, and no address.
         """
-        content = self._profile.source.content()
+        # Even the default controls are spelt out, or teach would find others.
+        content = self._profile.source.content() | self._profile.controls.content()
         given = ProfileFile.parse({key: content[key] for key in _GIVEN if key in content}, folder)
         write_whole(profile := make_folder(folder) / "given.toml", given.dumps().encode())
         record, taught = folder / "teaching.json", folder / "taught"

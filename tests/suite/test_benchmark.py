@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,8 @@ from hypothesis import strategies as st
 from gb_pixel_env.evaluation.runs import read_records, read_settings
 from gb_pixel_env.evaluation.statistics import score
 from gb_pixel_env.games import catalogue
-from helpers import THICKET, gbpixel, write
+from gb_pixel_env.observation import BUTTONS
+from helpers import ROM, THICKET, gbpixel, write
 
 WALK = """format = 1
 name = "{name}"
@@ -143,3 +145,14 @@ def test_the_score_of_eight_is_the_mean_of_the_middle_four_in_any_order(shares):
     assert value == pytest.approx(statistics.fmean(sorted(shares)[2:6]))
     assert min(shares) - 1e-9 <= low <= high <= max(shares) + 1e-9
     assert score(shares[::-1]) == (pytest.approx(value), (low, high))
+
+
+def test_teach_is_held_to_a_games_controls_even_where_they_are_the_defaults(tmp_path):
+    text = f"format = 1\nname = 'plain'\nrom = '{ROM}'\nlabels.x.address = 0xC100\n"
+    game = write(tmp_path / "game.toml", text + "links = [{ name = 'a', done = 'x=99' }]")
+    write(tmp_path / "play.demo", "20")
+
+    gbpixel("benchmark", "--games", game, "--policy", "teach", "--out", tmp_path / "out")
+
+    given = tomllib.loads((tmp_path / "out" / "plain" / "given.toml").read_text())
+    assert (given["actions"], given["hold"], given["release"]) == (list(BUTTONS), 8, 16)
