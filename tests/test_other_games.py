@@ -6,6 +6,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+import tomli_w
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.env import GBPixelEnv
@@ -158,14 +159,23 @@ def test_a_battle_menus_cursor_is_not_taken_for_the_position(tmp_path):
     assert [it["done"] for it in found["links"]] == ["x=23,y=12"]
 
 
+def understood(name, folder):
+    """The profile that is found from a suite game's start, controls and demonstration."""
+    game = catalogue.suite()[name].profile
+    known, own = make(game).unwrapped, tomllib.loads(game.read_text())
+    keys = {it: own[it] for it in ("format", "name", "start", "actions", "hold", "release")}
+    given = GBPixelEnv(game=write(folder / "given.toml", tomli_w.dumps(keys)), rom=known.rom.path)
+    Understanding(given, [game.with_name("play.demo")], None, 0).work(folder, 1)
+    return tomllib.loads((folder / "game.toml").read_text())
+
+
 def test_the_height_is_found_in_a_game_that_jumps_in_only_some_scenes(tmp_path):
-    game = catalogue.suite()["sange"].profile
-    known = make(game).unwrapped
-    text = f'format = 1\nname = "a"\nhold = 8\nrelease = 0\nactions = {[*known.controls.actions]}'
-    controls = write(tmp_path / "given.toml", text)
-    given = GBPixelEnv(game=controls, rom=known.rom.path)
+    found = understood("sange", tmp_path)["labels"]
 
-    Understanding(given, [game.with_name("play.demo")], None, 0).work(tmp_path, 1)
-
-    found = tomllib.loads((tmp_path / "game.toml").read_text())["labels"]
     assert (found["y_part_1"]["address"], found["y"]["formula"]) == (0xC0B4, "y_part_1 // 16")
+
+
+def test_a_demonstration_that_stops_in_a_door_finishes_beyond_it(tmp_path):
+    links = understood("carazu", tmp_path)["links"]
+
+    assert [it["name"] for it in links] == ["1-scene", "2-scene", "3-scene"]

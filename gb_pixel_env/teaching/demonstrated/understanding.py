@@ -25,16 +25,17 @@ from gb_pixel_env.errors import BadInput, CannotTeach
 from gb_pixel_env.files import png, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import AREA
-from gb_pixel_env.games.script import frames_in, write_script
+from gb_pixel_env.games.script import Press, frames_in, write_script
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.reports.montage import screens
 from gb_pixel_env.teaching.demonstrated.links import LinkFinder
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
+from gb_pixel_env.teaching.teachers.headway import leapt
 
 MOST_DEMOS, MOST_DECISIONS = 8, 20_000  # the second is for all of them together
 LINKS = "links.png"
 STICKY, PATIENCE = 0.25, 4  # the budget is this many times the longest demonstration
-_SAVES = 40
+_SAVES, _LAST_ROWS, _ARRIVING = 40, 3, Press(None, 0, 60)
 _OF_THE_ROUTE = ("route", "goals", "scenes", "oracle")
 
 
@@ -102,6 +103,12 @@ class Understanding:
                     "one. Give a profile with the labels x and y, or a longer demonstration."
                 )
             content = content | self._found_keys(findings, demos, actions)
+            played = list(self._demos)
+            for i, demo in enumerate(demos):
+                if _ends_in_a_door(demo, findings):
+                    played[i] = played[i]._replace(presses=(*played[i].presses, _ARRIVING))
+                    demos[i] = self._retrace(wider, played[i], _SAVES)
+                    opened.enter_context(demos[i].game)
             if "links" not in content:
                 content["links"] = LinkFinder(findings, log).links(demos)
         notes = [f"Not found: {name}, since {why}." for name, why in findings.missing.items()]
@@ -109,7 +116,7 @@ class Understanding:
         write_whole(folder / catalogue.PROFILE, text.encode())
         whole = content | {"labels": content.get("labels", {}) | findings.entries}
         walkthrough, pictures = Walkthrough.of(
-            (self._retrace(whole, it, Walkthrough.SAVES) for it in self._demos),
+            (self._retrace(whole, it, Walkthrough.SAVES) for it in played),
             self._paths,
             findings.lens.size,
         )
@@ -134,6 +141,15 @@ class Understanding:
 
 def picture_of(folder: Path, link: int) -> Path:
     return folder / f"link-{link:03}.png"
+
+
+def _ends_in_a_door(demo: Retraced, findings: Findings) -> bool:
+    """Whether the position has just leapt, and the scene has yet to follow.
+
+    Such a place shows for a moment at most, so it would be a finish that runs can miss.
+    """
+    cells: list[Any] = [it.cell for it in findings.lens.look(demo.trip)[-_LAST_ROWS:]]
+    return cells[0][0] == cells[-1][0] and any(map(leapt, cells, cells[1:]))
 
 
 def _waits_for_start(demo: Retraced, findings: Findings) -> bool:
