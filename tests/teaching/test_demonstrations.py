@@ -22,7 +22,13 @@ from gb_pixel_env.student import Student
 from gb_pixel_env.suite.recurrent import clone_without_goals
 from gb_pixel_env.teaching import Teacher
 from gb_pixel_env.teaching.cloning import Round
+from gb_pixel_env.teaching.demonstrated.practice import Practice
+from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.taught import Draft
+from gb_pixel_env.teaching.teachers.demonstration import Table
+from gb_pixel_env.teaching.teachers.places import Advice
 from helpers import (
     HOME,
     LODGE,
@@ -203,3 +209,21 @@ def test_the_recurrent_baseline_learns_from_the_same_teacher_and_plays_with_no_g
     code, result, _ = gbpixel("run", folder, *flags, "--out", tmp_path / "runs")
 
     assert (code, result["runs"]) == (0, 1) and told[-1].startswith("round 1: loss")
+
+
+@pytest.mark.parametrize("sound", [True, False])
+def test_lessons_change_the_teacher_only_if_it_still_finishes(taught, tmp_path, monkeypatch, sound):
+    folder = Path(taught[2]["out"])
+    (understood,) = folder.glob("work/understanding-*")
+    game, good = GBPixelEnv(game=understood), Table.load(folder / catalogue.TEACHER).stages
+    draft = Draft(game, Plan(game.profile), tmp_path / "game", 0)
+    draft.end_at(None)
+    practice = Practice(draft, Walkthrough.load(understood))
+    practice._proven, practice._walks = [*good[:-1], {}], (range(1), 1)
+    learnt = good if sound else [dict.fromkeys(it, Advice(1, False)) for it in good]
+    monkeypatch.setattr(f"{Practice.__module__}.solve", lambda *_, **__: learnt)
+
+    practice._solve_if_sound(tmp_path)
+
+    kept = Table.load(draft.folder / catalogue.TEACHER).stages
+    assert kept == (good if sound else practice._proven)

@@ -16,6 +16,7 @@ from gb_pixel_env.discovery.lens import FREE
 from gb_pixel_env.discovery.trips import unsqueezed
 from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.files import make_folder
 from gb_pixel_env.games.catalogue import TEACHER
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
@@ -99,6 +100,7 @@ class Practice:
             if self.is_action and number + 1 >= _ACTION_ROUNDS and result["failure"]:
                 break  # it is timing that it lacks, which more counts would not give
         self._solve(final=True)
+        self._proven, self._walks = self._table.stages, (range(seed, seed + _WALKS), workers)
         return folder, result
 
     def _wander(self, folder: Path, seed: int, workers: int) -> list[int]:
@@ -129,7 +131,7 @@ class Practice:
         if lessons:
             for folder in lessons:
                 self._hear(folder)
-            self._solve(final=True)
+            self._solve_if_sound(make_folder(lessons[-1].with_name("walks")))
         trouble = Counter(len(it["links"]) for it in screened if not it["crossed"])
         return setup if len(lessons) % 2 or not trouble else self.in_parts(setup, trouble)
 
@@ -151,6 +153,15 @@ class Practice:
     def _solve(self, *, final: bool) -> None:
         self._table = replace(self._table, stages=solve(self._counts, final=final))
         self._draft.put({TEACHER: self._table.pack()})
+
+    def _solve_if_sound(self, folder: Path) -> None:
+        """More counts can mislead: two rooms that share a scene's number lend each other ways
+        through walls. A teacher that no longer finishes gives way to the one from practice."""
+        self._solve(final=True)
+        (seeds, workers), setup = self._walks, self._draft.setup(NamedDriver("teacher"))
+        if try_route(setup, seeds, folder, workers)["failure"]:
+            self._table = replace(self._table, stages=self._proven)
+            self._draft.put({TEACHER: self._table.pack()})
 
     def _pool(self, trouble: Counter[int]) -> list[Callable[[], Start]]:
         """Starts, of which those at a stage with more trouble come more often."""
