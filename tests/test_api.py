@@ -105,7 +105,8 @@ def test_only_the_play_loop_and_wrappers_step_an_environment():
 
     steppers = {it for it in sources() if any(map(steps_one, ast.walk(ast.parse(it.read_text()))))}
 
-    assert steppers == {Path(loop.__file__).resolve()}
+    passes_on = Path(loop.__file__).resolve().parents[1] / "vector" / "crew.py"  # as a wrapper does
+    assert steppers == {Path(loop.__file__).resolve(), passes_on}
 
 
 def test_each_folders_first_docstring_line_names_its_job():

@@ -2,7 +2,6 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from gb_pixel_env.network import Inference
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.wrappers import Above, Below, Consecutive, GoalObservation, Latch, Trigger
 from helpers import THICKET, Slides, thicket
@@ -64,8 +63,8 @@ def test_recognisers_with_one_hash_share_a_score_in_a_remade_environment(monkeyp
     env = Trigger(thicket(), goal="a", priority=1, when=Above(first, 0.9))
     env = Latch(env, goal="b", priority=2, when=Below(second, 0.5))
     env.reset(seed=0)
-    calls, real = [], Inference.__call__
-    monkeypatch.setattr(Inference, "__call__", lambda *it: calls.append(1) or real(*it))
+    calls, real = [], Recogniser.__call__
+    monkeypatch.setattr(Recogniser, "__call__", lambda *it: calls.append(1) or real(*it))
 
     _, info = gym.make(env.spec).reset(seed=0)
 
