@@ -31,18 +31,26 @@ class Reinforcement:
 
     Attributes:
         content_with: A crossing rate from which a round that gains little is the last.
+        patience: Rounds in a row that may get no further, while no run has ever crossed.
     """
 
     rounds: int
     decisions: int
     screen: int
     content_with: float = 1.0
+    patience: int | None = None
 
     def is_done(self, crossed: Sequence[int]) -> bool:
         """Given the runs that crossed for the clone, and then after each round."""
         *earlier, rate = (it / self.screen for it in crossed)
         levelled = rate >= self.content_with and rate - max(earlier, default=0) < _LITTLE_GAIN
         return len(earlier) >= self.rounds or rate >= _GOOD_ENOUGH or levelled
+
+    def is_hopeless(self, crossed: Sequence[int], links: Sequence[int]) -> bool:
+        """Given also the links that each one's runs reached, in all."""
+        if self.patience is None or any(crossed):
+            return False
+        return len(links) - 1 - links.index(max(links)) >= self.patience
 
 
 @dataclass(frozen=True)
@@ -138,7 +146,9 @@ EFFORTS = {
         screen=60,
         enough=2,
         sized_for=1000,
-        reinforcement=Reinforcement(rounds=8, decisions=400_000, screen=60, content_with=0.85),
+        reinforcement=Reinforcement(
+            rounds=8, decisions=400_000, screen=60, content_with=0.85, patience=3
+        ),
     ),
     "full": Effort(
         corpora=_FULL_CORPORA,

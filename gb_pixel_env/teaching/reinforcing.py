@@ -85,12 +85,15 @@ def reinforce(
     key = digest(key, cloned.sha256, recipe, seed)
     stage, result = stages.stage("clone", key, functools.partial(judge, student))
     rounds = [(student, result)]
-    while not plan.is_done([it["crossed"] for _, it in rounds]):
+    while True:
+        crossed, links = ([it[name] for _, it in rounds] for name in ("crossed", "links"))
+        if plan.is_done(crossed) or plan.is_hopeless(crossed, links):
+            break
         work = functools.partial(learn, len(rounds), stage)
         stage, result = stages.stage(f"round {len(rounds)}", key, work)
         rounds.append((stage / STUDENT, result))
     best, _ = max(reversed(rounds), key=lambda it: (it[1]["crossed"], it[1]["links"]))
-    return {"student": best, "crossed": [it["crossed"] for _, it in rounds]}
+    return {"student": best, "crossed": crossed}
 
 
 class _Learner:

@@ -103,3 +103,13 @@ def test_a_student_makes_more_headway_after_a_round_with_any_number_of_workers(s
 )  # fmt: skip
 def test_rounds_end_when_the_student_is_good_or_has_levelled_off_high(crossed, done):
     assert Reinforcement(3, 1, 100, content_with=0.85).is_done(crossed) == done
+
+
+@pytest.mark.parametrize(
+    ("crossed", "links", "hopeless"),
+    [([0, 0, 0], [15, 15, 9], True), ([0, 0], [15, 15], False), ([0, 0, 0], [15, 16, 9], False),
+     ([1, 0, 0], [15, 9, 9], False), ([0, 0, 0, 0], [3, 16, 9, 16], True)],
+)  # fmt: skip
+def test_rounds_end_when_nobody_crosses_and_they_get_no_further(crossed, links, hopeless):
+    assert Reinforcement(8, 1, 100, patience=2).is_hopeless(crossed, links) == hopeless
+    assert not Reinforcement(8, 1, 100).is_hopeless(crossed, links)
