@@ -20,6 +20,7 @@ from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike, read_bytes
 from gb_pixel_env.goal_index import legend_of
+from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.observation import SHAPE
 
 _PIXELS = gym.spaces.Box(0, 255, SHAPE, np.uint8)
@@ -52,6 +53,7 @@ class Checkpoint:
         self._bare = seen == _PIXELS
         self._indices = [] if self._bare else _goal_indices(seen, goals, path)
         self._exploration = saved.get("exploration_rate", 0.0)
+        self._known: Memo[Any] = Memo()
 
     def require(self, controls: Controls | None) -> None:
         """Refuse an environment's ``controls`` if they are not those that it was trained with."""
@@ -83,7 +85,9 @@ class Checkpoint:
             shown = {"pixels": shown, "goal": self._indices[observation["goal"]]}
         rng, policy = np.random.default_rng([self.seed, decision, 5]), self._policy
         if isinstance(policy, ActorCriticPolicy | DQNPolicy) and not hasattr(policy, "lstm_actor"):
-            chances = self._chances(shown)
+            key = hash(observation["pixels"].tobytes()), self._bare or shown["goal"]
+            if (chances := self._known.get(key)) is None:
+                chances = self._known.keep(key, self._chances(shown))
             action = (
                 chances.argmax()
                 if deterministic
