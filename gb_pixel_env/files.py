@@ -17,6 +17,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import deflate
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,6 +31,7 @@ JSON_LIMIT, UNPACKED_LIMIT, MOST_ARRAYS = 64 << 20, 256 << 20, 256
 MALFORMED = (
     ArithmeticError, AttributeError, EOFError, LookupError, MemoryError, RuntimeError, SyntaxError,
     TypeError, ValueError, lzma.LZMAError, tokenize.TokenError, zipfile.BadZipFile, zlib.error,
+    deflate.DeflateError,
 )  # fmt: skip
 
 
@@ -157,16 +159,21 @@ def read_json(path: Path, kind: str, newest: int) -> dict[str, Any]:
     return _check_header(content, path, kind, newest)
 
 
-def pack_arrays(kind: str, version: int, header: Mapping[str, Any], arrays: Arrays) -> bytes:
-    """An ``.npz`` with a JSON header. Equal content gives equal bytes, so hashes are stable."""
+def pack_arrays(
+    kind: str, version: int, header: Mapping[str, Any], arrays: Arrays, *, dense: str = ""
+) -> bytes:
+    """An ``.npz`` with a JSON header. Equal content gives equal bytes, so hashes are stable.
+
+    ``dense`` names an array that is compressed already, and so is stored as it is.
+    """
     text = json.dumps({"kind": kind, "format": version, **header})
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, array in {"header": np.frombuffer(text.encode(), np.uint8), **arrays}.items():
             member = io.BytesIO()
             np.save(member, array, allow_pickle=False)
-            entry = zipfile.ZipInfo(f"{name}.npy")
-            archive.writestr(entry, member.getvalue(), zipfile.ZIP_DEFLATED, compresslevel=5)
+            method = zipfile.ZIP_STORED if name == dense else zipfile.ZIP_DEFLATED
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getvalue(), method, 5)
         if _too_much(archive.infolist()):
             raise BadInput(f"This {kind} is over {UNPACKED_LIMIT:,} bytes. Store a smaller one.")
     return buffer.getvalue()
@@ -180,15 +187,27 @@ def unpack_arrays(
     data: bytes, path: Path, kind: str, newest: int, *, skip: tuple[str, ...] = ()
 ) -> tuple[dict[str, Any], Arrays]:
     """The header and arrays that :func:`pack_arrays` stored. Nothing is ever unpickled."""
+    with _opened(data, path, kind) as archive:
+        arrays = {name: np.asarray(archive[name]) for name in archive.files if name not in skip}
+        header = json.loads(arrays.pop("header").tobytes())
+    return _check_header(header, path, kind, newest), arrays
+
+
+def unpack_array(data: bytes, path: Path, kind: str, name: str) -> NDArray[Any]:
+    """One array, of a file whose header has been checked."""
+    with _opened(data, path, kind) as archive:
+        return np.asarray(archive[name])
+
+
+@contextlib.contextmanager
+def _opened(data: bytes, path: Path, kind: str) -> Iterator[np.lib.npyio.NpzFile]:
     with damage(path, kind), np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
         if _too_much(archive.zip.infolist() if archive.zip else []):
             raise BadInput(
                 f"{path} unpacks to over {MOST_ARRAYS} arrays or {UNPACKED_LIMIT:,} bytes, "
                 f"too much for a {kind} file. Check the path."
             )
-        arrays = {name: np.asarray(archive[name]) for name in archive.files if name not in skip}
-        header = json.loads(arrays.pop("header").tobytes())
-    return _check_header(header, path, kind, newest), arrays
+        yield archive
 
 
 def file_stem(name: str) -> str:

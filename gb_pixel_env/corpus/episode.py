@@ -6,17 +6,25 @@ import hashlib
 import numbers
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import deflate
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import UNPACKED_LIMIT, damage, pack_arrays, read_bytes, unpack_arrays
+from gb_pixel_env.files import (
+    UNPACKED_LIMIT,
+    damage,
+    pack_arrays,
+    read_bytes,
+    unpack_array,
+    unpack_arrays,
+)
 from gb_pixel_env.observation import FRAME_BYTES, HEIGHT, STACK, WIDTH, Pixels
 
 FORMAT = 1
@@ -111,7 +119,7 @@ class EpisodeWriter:
         if len(self._goals) == len(self._labels):
             header["goals"] = names = list(dict.fromkeys([*header.get("goals", ()), *self._goals]))
             arrays["goals"] = np.array(list(map(names.index, self._goals)), np.uint16)
-        return pack_arrays("episode", FORMAT, header, arrays)
+        return pack_arrays("episode", FORMAT, header, arrays, dense="frames")
 
     def _end_chunk(self) -> None:
         if self._frames:
@@ -150,6 +158,7 @@ class Episode:
                 .astype(bool)
                 .reshape(len(self.buttons))
             )
+            self._chunk_ends = np.cumsum(arrays["chunk_sizes"])[:-1]
             self.controls = Controls.stored_in(header)
             self.goals = arrays["goals"].reshape(len(self)) if "goals" in arrays else None
             self.goal_names = tuple(map(str, header["goals"])) if "goals" in arrays else ()
@@ -164,25 +173,30 @@ class Episode:
     def labels(self) -> dict[str, NDArray[Any]]:
         """Each label's value on every row."""
         with damage(self.path, "episode"):
-            table = self._arrays(skip="frames")["labels"].reshape(len(self.label_names), len(self))
+            table = self._array("labels").reshape(len(self.label_names), len(self))
             return dict(zip(self.label_names, table, strict=True))
 
-    def frames(self) -> Pixels:
-        """Every frame once. Row ``i`` is ``frames[i : i + 4]``."""
-        arrays, count = self._arrays(skip="labels"), len(self) + STACK - 1
-        pixels = bytearray()
+    def frames(self, cut: Callable[[Pixels], Pixels] = lambda whole: whole) -> Pixels:
+        """Every frame once. Row ``i`` is ``frames[i : i + 4]``.
+
+        ``cut`` may crop each run of frames as it is unpacked, which is faster than afterwards.
+        """
+        parts, left = [], len(self) + STACK - 1
         with damage(self.path, "episode"):
-            for chunk in np.split(arrays["frames"], np.cumsum(arrays["chunk_sizes"])[:-1]):
-                room = min(count * FRAME_BYTES - len(pixels), CHUNK_ROWS * FRAME_BYTES) + 1
-                pixels += zlib.decompressobj().decompress(chunk.tobytes(), max(room, 1))
-            return np.frombuffer(memoryview(pixels).toreadonly(), np.uint8).reshape(
-                count, HEIGHT, WIDTH
-            )
+            for chunk in np.split(self._array("frames"), self._chunk_ends):
+                room = min(left + 1, CHUNK_ROWS) * FRAME_BYTES
+                pixels = deflate.zlib_decompress(chunk.data, room)
+                parts.append(cut(np.frombuffer(pixels, np.uint8).reshape(-1, HEIGHT, WIDTH)))
+                left -= len(pixels) // FRAME_BYTES
+            if left:
+                raise ValueError("it has the wrong number of frames")
+        frames = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        frames.flags.writeable = False
+        return frames
 
     def observations(self) -> Pixels:
         """A read-only view of every row's stack, exactly as the environment gave it."""
         return stacks_of(self.frames())
 
-    def _arrays(self, skip: str) -> dict[str, NDArray[Any]]:
-        data = read_bytes(self.path, "episode file")
-        return unpack_arrays(data, self.path, "episode", FORMAT, skip=(skip,))[1]
+    def _array(self, name: str) -> NDArray[Any]:
+        return unpack_array(read_bytes(self.path, "episode file"), self.path, "episode", name)

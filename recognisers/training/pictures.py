@@ -63,7 +63,7 @@ class Scorer:
 
     def __call__(self, frames: Pixels, wanted: Mask) -> tuple[Scores, Keys]:
         """Each row's score, which is -1 where it is not wanted, and its picture's key."""
-        return self.together([(frames, wanted)])[0]
+        return self.together([(self._recogniser.crop.cut(frames), wanted)])[0]
 
     def groups(self, lengths: Sequence[int]) -> list[range]:
         """Episodes of those lengths, in groups that are worth scoring together."""
@@ -72,9 +72,9 @@ class Scorer:
         return list(map(range, [0, *ends], ends))
 
     def together(self, episodes: Iterable[tuple[Pixels, Mask]]) -> list[tuple[Scores, Keys]]:
-        """The same for many episodes. On a small crop, one gives NumPy too little to do."""
-        crop, between = self._recogniser.crop, np.zeros(STACK - 1, bool)
-        pieces, masks = zip(*((crop.cut(frames), its) for frames, its in episodes), strict=True)
+        """The same for many episodes, already cropped. One may give NumPy too little to do."""
+        between = np.zeros(STACK - 1, bool)
+        pieces, masks = zip(*episodes, strict=True)
         cropped = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
         wanted = np.concatenate([part for its in masks for part in (its, between)][:-1])
         keys = stack_keys(cropped)

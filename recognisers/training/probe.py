@@ -29,8 +29,8 @@ class Probe:
         scorer = Scorer(recogniser)
 
         def score(group: range) -> list[tuple[Scores, Keys]]:
-            own = [episodes[i] for i in group]
-            return scorer.together((rows.episode.frames(), rows.open) for rows in own)
+            own, cut = [episodes[i] for i in group], recogniser.crop.cut
+            return scorer.together((rows.episode.frames(cut), rows.open) for rows in own)
 
         self.recogniser, self.episodes = recogniser, list(episodes)
         groups = scorer.groups([len(rows.open) for rows in episodes])

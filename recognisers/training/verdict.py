@@ -151,7 +151,7 @@ def _begin(scene: Scene, splits: Splits, episodes: list[Rows]) -> Verdict:
     places: dict[int, tuple[Rows, int]] = {}
     for rows in episodes:
         if rows.positive.any():
-            keys = stack_keys(scene.crop.cut(rows.episode.frames())).tolist()
+            keys = stack_keys(rows.episode.frames(scene.crop.cut)).tolist()
             for row in np.flatnonzero(rows.positive).tolist():
                 counts[keys[row]] += 1
                 places.setdefault(keys[row], (rows, row))

@@ -43,7 +43,7 @@ def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> li
     twin, scorer = torch_network_of(recogniser), Scorer(recogniser)
 
     def by_torch(batch: int, frames: Pixels) -> Any:
-        stacks = stacks_of(recogniser.crop.cut(frames))
+        stacks = stacks_of(frames)
         parts = (
             torch.from_numpy(stacks[i : i + batch].copy()) for i in range(0, len(stacks), batch)
         )
@@ -54,13 +54,14 @@ def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> li
         scored = scorer.together((it, np.ones(len(it) - STACK + 1, bool)) for it in group)
         return np.concatenate([scores for scores, _ in scored])
 
-    sample = [episode.frames() for episode in episodes[:8]]
+    read = functools.partial(Episode.frames, cut=recogniser.crop.cut)  # the same for both sides
+    sample = list(map(read, episodes[:8]))
     trials = [functools.partial(by_torch, batch) for batch in BATCHES]
     fastest = min(trials, key=lambda trial: min(timed(trial, sample)[0] for _ in range(2)))
-    recogniser.scores(stacks_of(sample[0])[:1])  # imports and set-up count on neither side
+    recogniser.score_rows(sample[0], np.zeros(1, np.int64))  # set-up counts on neither side
     reading = ours = theirs = 0.0
     for turn in range(0, len(episodes), TURN):
-        seconds, frames = timed(Episode.frames, episodes[turn : turn + TURN])
+        seconds, frames = timed(read, episodes[turn : turn + TURN])
         groups = [[frames[i] for i in it] for it in scorer.groups(list(map(len, frames)))]
         (mine, scores), (other, expected) = timed(by_us, groups), timed(fastest, frames)
         reading, ours, theirs = reading + seconds, ours + mine, theirs + other

@@ -1,6 +1,7 @@
 import contextlib
 import itertools
 import os
+import zlib
 
 import gymnasium as gym
 import numpy as np
@@ -13,11 +14,12 @@ from gb_pixel_env.corpus import Corpus, RecordCorpus, Selector, occurrences, sel
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.files import pack_arrays
+from gb_pixel_env.network import Crop
 from gb_pixel_env.rollout.collecting import record_episode
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.wrappers import Autopilot
-from helpers import frames_of, gbpixel, thicket
+from helpers import frames_of, gbpixel, synthetic_corpus, thicket
 
 OUT_OF_THE_HOUSE = [0] * 3 + [3] * 6 + [0] + [1] * 12
 
@@ -213,3 +215,29 @@ def test_storing_an_episode_lists_the_folder_only_if_another_hand_has_changed_it
 
     assert len(listings) == 2
     assert sorted(int(it.name[8:14]) for it in tmp_path.iterdir()) == [*range(20), 40, 41]
+
+
+@pytest.mark.parametrize("rows", [1, 1020, 1021, 1022, 2046])
+def test_frames_that_are_cut_as_they_are_read_equal_those_cut_afterwards(tmp_path, rows):
+    frames = np.random.default_rng(rows).integers(4, size=(rows, 36, 40), dtype="u1")
+    (episode,) = Corpus(synthetic_corpus(tmp_path, [[(it, {"a": 0}) for it in frames]]))
+
+    for crop in (Crop(), Crop(3, 7, 11, 17)):
+        cut = episode.frames(crop.cut)
+
+        assert np.array_equal(cut[3:], crop(frames)) and not cut.flags.writeable
+
+
+@pytest.mark.parametrize("chunks", [[3], [5], [2, 3], [4, 1], [40_000], []])
+def test_an_episode_with_too_few_or_too_many_frames_is_damaged(tmp_path, chunks):
+    packed = [zlib.compress(bytes(36 * 40 * count)) for count in chunks]
+    arrays = {
+        "frames": np.frombuffer(b"".join(packed), "u1"),
+        "chunk_sizes": np.array(list(map(len, packed)), int),
+        "buttons": np.zeros(0, "u1"),
+    }
+    header = {"seed": 0, "labels": []}
+    (tmp_path / "episode-0.npz").write_bytes(pack_arrays("episode", 1, header, arrays))
+
+    with pytest.raises(BadInput, match="is damaged"):
+        Corpus(tmp_path).episodes[0].frames()
