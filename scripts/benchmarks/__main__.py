@@ -15,6 +15,7 @@ import probing
 import resets
 import snapshots
 import stepping
+import suite_games
 
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.evaluation.setup import Setup
@@ -27,6 +28,7 @@ SHIPPED = catalogue.built_in()["thicket"].profile.parent
 PARTS = [
     "stepping",
     "batches",
+    "suite",
     "resets",
     "snapshots",
     "polling",
@@ -53,7 +55,8 @@ def corpus(play: CorpusSpec, work: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     add = parser.add_argument
-    add("--only", nargs="+", choices=PARTS, default=PARTS)
+    usual = [it for it in PARTS if it != "suite"]
+    add("--only", nargs="+", choices=PARTS, default=usual, help="suite needs gbpixel games get")
     add("--seed", type=int, default=1_000_000)
     add("--runs", type=int, default=30, help="episodes for stepping and workers (default: 30)")
     add(
@@ -77,6 +80,8 @@ def main() -> None:
         show(stepping.measure(seeds))
     if "batches" in options.only:
         show(batches.measure(options.seed))
+    if "suite" in options.only:
+        show(suite_games.measure(options.seed))
     if "resets" in options.only:
         show(resets.measure(options.seed))
     if "snapshots" in options.only:
