@@ -33,8 +33,9 @@ def features(
         layers: The weight and the bias of each convolution, and then of the dense layer.
         adapter: Each stack's shift and gain.
     """
-    x = greys.to(layers[0][0].device, torch.float32, copy=True, memory_format=torch.channels_last)
-    x.sub_(INPUT_CENTRE).mul_(INPUT_SCALE)
+    # Convolutions are fastest with the frames interleaved, and torch's own conversion is slow.
+    x = torch.stack(greys.to(layers[0][0].device).unbind(1), -1).float()
+    x = x.sub_(INPUT_CENTRE).mul_(INPUT_SCALE).permute(0, 3, 1, 2)
     for (weight, bias), (_, _, kernel) in zip(layers, CONVOLUTIONS, strict=False):
         x = torch.relu_(torch.conv2d(x, weight, bias, 2, kernel // 2))
     x = nn.functional.linear(x.flatten(1), *layers[-1])
