@@ -34,7 +34,7 @@ def features(
         adapter: Each stack's shift and gain.
     """
     # Convolutions are fastest with the frames interleaved, and torch's own conversion is slow.
-    x = torch.stack(greys.to(layers[0][0].device).unbind(1), -1).float()
+    x = torch.stack(greys.unbind(1), -1).to(layers[0][0].device).float()
     x = x.sub_(INPUT_CENTRE).mul_(INPUT_SCALE).permute(0, 3, 1, 2)
     for (weight, bias), (_, _, kernel) in zip(layers, CONVOLUTIONS, strict=False):
         x = torch.relu_(torch.conv2d(x, weight, bias, 2, kernel // 2))
