@@ -23,7 +23,7 @@ for device in ("cpu", "lazy"):
         return torch.nn.functional.cross_entropy(network(stacks, goals), goals)
 
     with training_on(device):
-        fit(network, lambda: [loss], steps=3, rate=0.1, adapter_rate=0.1)
+        fit(network, lambda: [loss], steps=3, rate=0.1, adapter_rate=0.1, muon=True)
     print(*places, network.head.weight.device, f"{network.to_arrays()['adapters.bias'][0, 0]:.5f}")
 """
 

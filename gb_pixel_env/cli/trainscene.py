@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--steps",
         type=common.at_least(1),
         default=STEPS,
-        help="of training (default: %(default)s)",
+        help="of training, at most (default: %(default)s)",
     )
     add("--no-patch", action="store_true", help="do not retrain on the rows that fool it")
     add("--negatives", **many, metavar="SELECTOR|DIR", help="more to learn from, as a refusal says")

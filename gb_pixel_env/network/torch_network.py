@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 from gb_pixel_env.files import Arrays
 from gb_pixel_env.network.crop import Crop
 from gb_pixel_env.network.devices import CPU, training_device
+from gb_pixel_env.network.muon import Muon
 from gb_pixel_env.network.weights import (
     CONVOLUTIONS,
     HIDDEN,
@@ -21,6 +23,8 @@ from gb_pixel_env.network.weights import (
     INPUT_SCALE,
     layer_shapes,
 )
+
+_HIDDEN_WEIGHT = re.compile(r"(convolutions\.\d|dense)\.weight")
 
 
 def features(
@@ -93,8 +97,10 @@ def fit(
     rate: float,
     adapter_rate: float = 0.0,
     workers: int = 1,
+    muon: bool = False,
 ) -> None:
-    """Minimise a loss. The rate warms up, then falls to zero.
+    """Minimise a loss by AdamW, or with ``muon``, by that for the hidden layers' weights.
+    The rate warms up, then falls to zero.
 
     ``batch`` draws a batch, and returns it as shares: functions whose results add up to the loss.
     Each share runs on one thread. Torch's own threads would make the rounding, and so the
@@ -104,14 +110,19 @@ def fit(
     fast = device.type in (CPU, "cuda")  # other devices may lack the fused routines
     named = dict(network.to(device).named_parameters())
     adapters = [named.pop(name) for name in list(named) if name.startswith("adapters")]
+    hidden = [named.pop(it) for it in list(named) if muon and _HIDDEN_WEIGHT.fullmatch(it)]
     groups = [
         {"params": list(named.values()), "lr": rate, "weight_decay": 0.02},
         {"params": adapters, "lr": adapter_rate, "weight_decay": 0.0},
     ]
-    optimiser = torch.optim.AdamW(groups, fused=fast)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min(1, (step + 1) / 50) * (1 + math.cos(math.pi * step / steps)) / 2
-    )
+    optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=fast)]
+    if hidden := [it for it in hidden if it.requires_grad]:
+        optimisers.append(Muon(hidden, rate, steps))
+
+    def share_of_rate(step: int) -> float:
+        return min(1, (step + 1) / 50) * (1 + math.cos(math.pi * step / steps)) / 2
+
+    schedules = [torch.optim.lr_scheduler.LambdaLR(it, share_of_rate) for it in optimisers]
     learning = [value for value in network.parameters() if value.requires_grad]
 
     def gradients(share: Callable[[], Tensor]) -> tuple[Tensor, ...]:
@@ -126,8 +137,9 @@ def fit(
                 for value, parts in zip(learning, zip(*shares, strict=True), strict=True):
                     value.grad = torch.empty_like(value).copy_(functools.reduce(torch.add, parts))
                 nn.utils.clip_grad_norm_(learning, 1.0, foreach=fast)
-                optimiser.step()
-                schedule.step()
+                for optimiser, schedule in zip(optimisers, schedules, strict=True):
+                    optimiser.step()
+                    schedule.step()
     finally:
         network.cpu()
         torch.set_flush_denormal(False)

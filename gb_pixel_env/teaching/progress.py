@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from gb_pixel_env.teaching.efforts import Round
 
 # Rough seconds on two cores. Only their ratios matter: the clock soon corrects the scale.
-DECISION, ATTEMPT, STEP, SCENE, SMALL = 0.0008, 0.0007, 0.025, 35.0, 20.0
+DECISION, ATTEMPT, STEP, SCENE, SMALL = 0.0008, 0.0007, 0.025, 12.0, 20.0
 _SETTLING = 150.0
 
 

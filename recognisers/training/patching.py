@@ -42,7 +42,8 @@ def learn(
     while True:
         on_stage(f"patching, round {len(patches)}" if patches else "training")
         steps, rate = (-(-2 * scene.steps // 3), 1e-3) if patches else (scene.steps, 2e-3)
-        arrays = trainer.train(steps, rate, workers)
+        # Haste needs another round to catch what it missed, and a scene that needs two is hard.
+        arrays = trainer.train(steps, rate, workers, hasty=scene.patch and len(patches) < 2)
         candidate = Recogniser(Weights.create("recogniser", header, arrays))
         patchable = Probe(candidate, splits.training, workers)
         tuned = Probe(candidate, splits.tuning, workers)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -21,6 +22,8 @@ from gb_pixel_env.recognisers.training.scene import NEARBY, Rows, Scene, widened
 PILE_LIMIT = 12_000  # rows drawn for each pile, so that memory does not grow with the corpus
 BATCH_PER_SIDE, SHARES = 48, 2
 FALSE_HISTORIES = 0.3
+FIRST_TRY = 200  # steps, which are enough for most scenes
+LEARNT, JUDGED_BY = 1e-3, 50  # a mean loss, over that many last steps
 
 
 class Pile:
@@ -74,13 +77,18 @@ class Trainer:
                 draw(episodes, [(lambda rows: ~rows.open, PILE_LIMIT)], seed)[0].stacks
             )
 
-    def train(self, steps: int, rate: float, workers: int) -> Arrays:
-        """Carry on from the last call, and return the weights."""
+    def train(self, steps: int, rate: float, workers: int, *, hasty: bool = False) -> Arrays:
+        """Carry on from the last call, and return the weights.
+
+        If it is ``hasty``, it stops after a first try that has learnt the piles.
+        """
         sides = [[pile.array() for pile in side if len(pile)] for side in self._sides]
-        outside = self._outside.array()
+        outside, losses = self._outside.array(), list[float]()
 
         def loss(pixels: torch.Tensor, answers: torch.Tensor) -> torch.Tensor:
-            return torch.nn.functional.cross_entropy(self._network(pixels), answers) / SHARES
+            mean = torch.nn.functional.cross_entropy(self._network(pixels), answers)
+            losses.append(mean.item())
+            return mean / SHARES
 
         def shares() -> list[Callable[[], torch.Tensor]]:
             drawn = [
@@ -104,7 +112,11 @@ class Trainer:
             parts = zip(pixels.chunk(SHARES), answers.chunk(SHARES), strict=True)
             return [functools.partial(loss, *part) for part in parts]
 
-        fit(self._network, shares, steps=steps, rate=rate, workers=workers)
+        learn = functools.partial(fit, self._network, shares, rate=rate, workers=workers, muon=True)
+        learn(steps=(first := min(steps, FIRST_TRY) if hasty else steps))
+        last = losses[-JUDGED_BY * SHARES :]  # fsum, since the threads append in any order
+        if steps > first and math.fsum(last) / len(last) > LEARNT:
+            learn(steps=steps - first)
         return self._network.to_arrays()
 
 
