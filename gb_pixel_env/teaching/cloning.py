@@ -27,7 +27,6 @@ from gb_pixel_env.wrappers import GoalMachine, load_goals
 __all__ = ["Round", "clone"]
 
 _SEEDS_PER_ROUND = 10_000
-_FAILURES_THAT_SETTLE_IT = 4
 
 
 def clone(
@@ -47,6 +46,7 @@ def clone(
     on_work: Callable[[int, int, int], None] = lambda *_: None,
     prepare: Callable[[Setup, Sequence[Path], Sequence[Record]], Setup] = lambda it, *_: it,
     pupil: Pupil | None = None,
+    failures: int = 4,
 ) -> Path:
     """Return the last round's weights file. Work already in ``folder`` is not done again.
 
@@ -61,6 +61,7 @@ def clone(
         prepare: It may change how a round's lessons are played, given the earlier lessons and
             the runs of the last screening.
         pupil: Something other than the student, to learn in its place.
+        failures: With ``enough``, a screening ends at this many.
     """
     shown = GoalMachine(load_goals(goals)).goals
     pupil = pupil or StudentPupil(
@@ -108,7 +109,7 @@ def clone(
                 for record in runs:
                     screened.append(record)
                     scalars = tally.add(record)
-                    if enough and tally.runs - tally.crossed == _FAILURES_THAT_SETTLE_IT:
+                    if enough and tally.runs - tally.crossed == failures:
                         break
             curves.add(sum(it.steps for it in rounds[: number + 1]), scalars)
             report(f"round {number}: crossed {tally.crossed}/{tally.runs}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gb_pixel_env import interrupts
@@ -47,6 +48,7 @@ class Pipeline:
     """
 
     outputs: tuple[str, ...] = ()  # beside those that every taught folder has
+    _failures_to_see = 1  # in a screening: one is enough to know that another round is needed
 
     def __init__(
         self,
@@ -76,6 +78,8 @@ class Pipeline:
                 "demonstration. Record one with gbpixel play --real-time, and give it with --demo."
             )
         profile.controls.six_buttons("The route teacher")
+        effort = self._effort
+        self._effort = replace(effort, rounds=effort.written_rounds or effort.rounds)
         self._open_draft()
 
     def _open_draft(self) -> None:
@@ -247,7 +251,7 @@ class Pipeline:
                 draft.folder, draft.folder, folder, effort.rounds, screen=effort.screen,
                 emulator=self._game.emulator.name, enough=effort.enough, workers=self._workers,
                 seed=self._seed + LESSON_SEED, report=rounds.append, on_work=on_work,
-                prepare=self._lesson,
+                prepare=self._lesson, failures=self._failures_to_see,
             )  # fmt: skip
             meter.finish(_CLONE)
             return {"student": student.name, "rounds": rounds}

@@ -53,6 +53,7 @@ class DemoPipeline(Pipeline):
     """
 
     outputs = LINKS, REPORT, catalogue.DEMO
+    _failures_to_see = 4  # since the next lessons begin near where they happened
 
     def __init__(
         self,
