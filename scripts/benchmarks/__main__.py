@@ -12,6 +12,7 @@ import batches
 import commands
 import polling
 import probing
+import release
 import resets
 import snapshots
 import stepping
@@ -35,6 +36,8 @@ PARTS = [
     "workers",
     "probing",
     "trainscene",
+    "release-trainscene",
+    "release-teach",
 ]
 
 
@@ -72,7 +75,7 @@ def main() -> None:
     def show(rows: list[tuple[str, str, str]]) -> None:
         print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n", flush=True)
 
-    if {"probing", "trainscene"} & set(options.only):
+    if {"probing", "trainscene", "release-trainscene"} & set(options.only):
         corpora = [corpus(play, options.work) for play in EFFORTS["full"].final_corpora]
         probes = Corpus(*(corpus(play, options.work) for play in EFFORTS["full"].probes))
     print("| Work | Baseline | Ratio |\n|---|---|--:|")
@@ -94,6 +97,10 @@ def main() -> None:
         show(probing.measure(probes.episodes, [SHIPPED / "battle.npz", SHIPPED / "party-row.npz"]))
     if "trainscene" in options.only:
         show(commands.trainscene(corpora, probes))
+    if "release-trainscene" in options.only:
+        show(release.trainscene(corpora, probes))
+    if "release-teach" in options.only:
+        show(release.teach(options.seed))
 
 
 if __name__ == "__main__":

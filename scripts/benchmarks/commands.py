@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from gb_pixel_env.corpus import Corpus
 
 Rows = list[tuple[str, str, str]]
 PROBE_ROWS = (175_000, 1_750_000)
+ENTRY = "trainscene", "entry", "--positive-select", "map=10", "--first", 2
 
 
 def gbpixel(*arguments: object) -> tuple[float, float]:
@@ -46,16 +49,23 @@ def workers(seeds: range) -> Rows:
     return [(work, f"On one: {spent[1]:.1f} s", f"{spent[1] / spent[2]:.2f}")]
 
 
+@contextlib.contextmanager
+def probe_of(probes: Corpus, rows: int) -> Iterator[str]:
+    """A folder of episodes from all over ``probes``, with about that many rows."""
+    episodes = [probes.episodes[i] for i in np.random.default_rng(0).permutation(len(probes))]
+    count = np.searchsorted(np.cumsum(list(map(len, episodes))), rows) + 1
+    with tempfile.TemporaryDirectory() as folder:
+        for i, episode in enumerate(episodes[:count]):
+            Path(folder, f"episode-{i:06d}.npz").symlink_to(episode.path.resolve())
+        yield folder
+
+
 def trainscene(corpora: list[str], probes: Corpus) -> Rows:
     """The forest's entry, on the full frame, with a probe of two sizes."""
-    episodes = [probes.episodes[i] for i in np.random.default_rng(0).permutation(len(probes))]
-    totals, results = np.cumsum([len(episode) for episode in episodes]), []
+    results = []
     for rows in PROBE_ROWS:
-        with tempfile.TemporaryDirectory() as probe:
-            for i, episode in enumerate(episodes[: np.searchsorted(totals, rows) + 1]):
-                Path(probe, f"episode-{i:06d}.npz").symlink_to(episode.path.resolve())
-            flags = ("--positive-select", "map=10", "--first", 2, "--probe", probe)
-            results.append(gbpixel("trainscene", "entry", "--corpus", *corpora, *flags))
+        with probe_of(probes, rows) as probe:
+            results.append(gbpixel(*ENTRY, "--corpus", *corpora, "--probe", probe))
     (small, large), size = results, sum(episode.path.stat().st_size for episode in probes)
     return [
         (
