@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import io
+import itertools
 import numbers
 import re
+import zipfile
 import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -158,7 +161,7 @@ class Episode:
                 .astype(bool)
                 .reshape(len(self.buttons))
             )
-            self._chunk_ends = np.cumsum(arrays["chunk_sizes"])[:-1]
+            self._edges = [0, *np.cumsum(arrays["chunk_sizes"]).tolist()]
             self.controls = Controls.stored_in(header)
             self.goals = arrays["goals"].reshape(len(self)) if "goals" in arrays else None
             self.goal_names = tuple(map(str, header["goals"])) if "goals" in arrays else ()
@@ -172,8 +175,9 @@ class Episode:
 
     def labels(self) -> dict[str, NDArray[Any]]:
         """Each label's value on every row."""
+        table = unpack_array(read_bytes(self.path, "episode file"), self.path, "episode", "labels")
         with damage(self.path, "episode"):
-            table = self._array("labels").reshape(len(self.label_names), len(self))
+            table = table.reshape(len(self.label_names), len(self))
             return dict(zip(self.label_names, table, strict=True))
 
     def frames(self, cut: Callable[[Pixels], Pixels] = lambda whole: whole) -> Pixels:
@@ -182,12 +186,15 @@ class Episode:
         ``cut`` may crop each run of frames as it is unpacked, which is faster than afterwards.
         """
         parts, left = [], len(self) + STACK - 1
+        data = read_bytes(self.path, "episode file")
         with damage(self.path, "episode"):
-            for chunk in np.split(self._array("frames"), self._chunk_ends):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open("frames.npy") as member:
+                # NumPy's reader holds the GIL for as long as the frames take to unpack.
+                packed = memoryview(member.read(UNPACKED_LIMIT))[-self._edges[-1] :]
+            for start, end in itertools.pairwise(self._edges):
                 room = min(left + 1, CHUNK_ROWS) * FRAME_BYTES
-                pixels = deflate.zlib_decompress(chunk.data, room)
-                parts.append(cut(np.frombuffer(pixels, np.uint8).reshape(-1, HEIGHT, WIDTH)))
-                left -= len(pixels) // FRAME_BYTES
+                parts.append(cut(_unpacked(packed[start:end], room)))
+                left -= len(parts[-1])
             if left:
                 raise ValueError("it has the wrong number of frames")
         frames = np.concatenate(parts) if len(parts) > 1 else parts[0]
@@ -198,5 +205,6 @@ class Episode:
         """A read-only view of every row's stack, exactly as the environment gave it."""
         return stacks_of(self.frames())
 
-    def _array(self, name: str) -> NDArray[Any]:
-        return unpack_array(read_bytes(self.path, "episode file"), self.path, "episode", name)
+
+def _unpacked(chunk: memoryview, room: int) -> Pixels:
+    return np.frombuffer(deflate.zlib_decompress(chunk, room), np.uint8).reshape(-1, HEIGHT, WIDTH)
