@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import contextlib
 import errno
+import gc
 import io
 import json
 import os
@@ -64,6 +66,8 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # the program is ours, so spare it a last sweep through torch's objects
+        atexit.register(gc.freeze)
     try:
         with interrupts.between_imports():
             return _execute(sys.argv[1:] if arguments is None else arguments)

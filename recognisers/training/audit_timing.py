@@ -92,15 +92,22 @@ def timing(scene: Scene, episodes: Sequence[Rows], far: Sample, seed: int) -> It
         for start, end in occurrences(rows.matched)
         if rows.positive[start:end].any()
     ][:_MOST_OCCURRENCES]
-    looks = _Looks(scene, episodes, far, seed)
+
+    def around(rows: Rows) -> Mask:
+        mask = np.zeros_like(rows.matched)
+        for number, *pair in edges:
+            for edge in pair if episodes[number] is rows else ():
+                mask[max(0, edge - REACH) : edge + REACH] = True
+        return mask
+
+    (near,) = draw(episodes, [(around, 4 * REACH * len(edges))], seed)  # which is all of them
+    looks = np.array(_Looks(scene, episodes, far, seed)(near))
     late, early, cut_short = _Offsets(), _Offsets(), _Offsets()
     for number in dict.fromkeys(number for number, _, _ in edges):
         rows, stacks = episodes[number], episodes[number].episode.observations()
         own = [(start, end) for owner, start, end in edges if owner == number]
-        around = np.unique([edge + np.arange(-REACH, REACH) for pair in own for edge in pair])
-        around = around[(around >= 0) & (around < len(stacks))]
-        like, ordinary = np.zeros((2, len(stacks)), bool)
-        like[around], ordinary[around] = looks(Sample(stacks[around], around * 0 + number, around))
+        like, ordinary = judged = np.zeros((2, len(stacks)), bool)
+        judged[:, near.rows[near.episodes == number]] = looks[:, near.episodes == number]
         like &= ~rows.matched
         for start, end in own:
             gap = _run(like[:start][::-1])

@@ -9,6 +9,7 @@ from typing import Any
 from gb_pixel_env.files import Arrays
 from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers.recogniser import Recogniser
+from gb_pixel_env.recognisers.training.pictures import Scorer
 from gb_pixel_env.recognisers.training.probe import Probe
 from gb_pixel_env.recognisers.training.scene import Scene
 from gb_pixel_env.recognisers.training.splits import Splits
@@ -29,6 +30,7 @@ class Learnt:
     separates: bool
     used_validation: bool
     patches: list[dict[int, int]]
+    scorer: Scorer
 
 
 def learn(
@@ -37,7 +39,7 @@ def learn(
     header: dict[str, Any] = {"name": scene.name, "crop": str(scene.crop)}
     used_validation = any(rows.named.any() for rows in splits.validation)
     trainer = Trainer(scene, splits.training, splits.validation if used_validation else [], seed)
-    rounds: list[tuple[Arrays, Probe]] = []
+    best: list[tuple[Arrays, Probe, Scorer]] = []  # the round with the widest gap, if any
     patches: list[dict[int, int]] = []
     while True:
         on_stage(f"patching, round {len(patches)}" if patches else "training")
@@ -45,16 +47,17 @@ def learn(
         # Haste needs another round to catch what it missed, and a scene that needs two is hard.
         arrays = trainer.train(steps, rate, workers, hasty=scene.patch and len(patches) < 2)
         candidate = Recogniser(Weights.create("recogniser", header, arrays))
-        patchable = Probe(candidate, splits.training, workers)
-        tuned = Probe(candidate, splits.tuning, workers)
+        patchable = Probe(candidate, splits.training, workers, scorer := Scorer(candidate))
+        tuned = Probe(candidate, splits.tuning, workers, scorer)
         if splits.validation and (used_validation or scene.patch):
-            validated = Probe(candidate, splits.validation, workers)
+            validated = Probe(candidate, splits.validation, workers, scorer)
             if not used_validation and not validated.faultless(Gap.of(patchable + tuned).threshold):
                 used_validation = True
-                rounds.clear()  # earlier rounds' gaps leave those out, so cannot be compared
+                best.clear()  # earlier rounds' gaps leave those out, so cannot be compared
             if used_validation:
                 patchable += validated
-        rounds.append((arrays, seen := patchable + tuned))
+        seen = patchable + tuned
+        best = [max([*best, (arrays, seen, scorer)], key=lambda it: Gap.of(it[1]).width)]
         # One round is always worth it: the first saw only a sample of the negatives.
         settled = patches and Gap.of(seen).width >= WIDE_ENOUGH
         if not scene.patch or settled or len(patches) == PATCH_ROUNDS:
@@ -66,13 +69,13 @@ def learn(
         trainer.misses.add(x for peak, x in patchable.weakest(100) if peak < 1 - PATCH_FROM)
         patches.append(patchable.confused_areas(PATCH_FROM))
 
-    arrays, seen = max(rounds, key=lambda entry: Gap.of(entry[1]).width)
+    arrays, seen, scorer = best[0]
     header["threshold"] = threshold = _threshold(scene, seen)
     if scene.latch:
         release = min(RELEASE_THRESHOLD, threshold)
         dropouts = seen.dropouts(threshold, release)
         header["release"] = {"threshold": release, "patience": patience(dropouts)}
-    return Learnt(header, arrays, Gap.of(seen).width > 0, used_validation, patches)
+    return Learnt(header, arrays, Gap.of(seen).width > 0, used_validation, patches, scorer)
 
 
 def _threshold(scene: Scene, probe: Probe) -> float:

@@ -24,9 +24,14 @@ class Probe:
     """
 
     def __init__(
-        self, recogniser: Recogniser | Phrase, episodes: Sequence[Rows], workers: int
+        self,
+        recogniser: Recogniser | Phrase,
+        episodes: Sequence[Rows],
+        workers: int,
+        scorer: Scorer | None = None,
     ) -> None:
-        scorer = Scorer(recogniser)
+        """``scorer`` is one of the same network, which remembers what other probes scored."""
+        scorer = scorer or Scorer(recogniser)
 
         def score(group: range) -> list[tuple[Scores, Keys]]:
             own, cut = [episodes[i] for i in group], recogniser.crop.cut

@@ -130,7 +130,7 @@ def train_scene(
     on_stage("probing")
     unused = splits.probe + ([] if learnt.used_validation else splits.validation)
     verdict.figures |= {"patches": learnt.patches, "parameters": recogniser.weights.parameters}
-    verdict.judge(Probe(recogniser, unused, workers), learning + splits.validation)
+    verdict.judge(Probe(recogniser, unused, workers, learnt.scorer), learning + splits.validation)
     return verdict
 
 
