@@ -124,7 +124,8 @@ class _Bound:
         binding.bind_output(
             "outputs", "cpu", 0, np.float32, (1, outputs), self._outputs.ctypes.data
         )
-        self._run = functools.partial(session.run_with_iobinding, binding, _runtime().RunOptions())
+        # Given RunOptions, ONNX Runtime 1.32 throws and catches an exception on every call.
+        self._run = functools.partial(session.run_with_iobinding, binding)
         self._lock = threading.Lock()
 
     def __call__(self, cropped: Pixels) -> list[float]:

@@ -47,16 +47,16 @@ def gbpixel(checkout: Path, *arguments: object) -> tuple[float, Any]:
 
 def teach(seed: int) -> Rows:
     """One teaching each, on ``teach``'s own seeds. Both students then play from ``seed``."""
-    spent, cells = [], []
+    spent, cells = list[float](), list[str]()
     with checkouts() as both, tempfile.TemporaryDirectory() as work:
-        for side, checkout in enumerate(both):
+        for side, checkout in enumerate(reversed(both)):
             taught = Path(work, f"taught-{side}")
             seconds, result = gbpixel(checkout, "teach", "thicket", "--out", taught)
             flags = "--runs", RUNS, "--seed", seed, "--no-film", "--out", f"{taught}-runs"
             crossed = gbpixel(checkout, "run", taught, *flags)[1]["crossed"]
-            spent.append(seconds)
-            cells.append(f"{seconds:,.0f} s, {result['verdict']}, crossing {crossed}/{RUNS}")
-            print(f"{checkout}: {cells[-1]}", file=sys.stderr)
+            spent.insert(0, seconds)
+            cells.insert(0, f"{seconds:,.0f} s, {result['verdict']}, crossing {crossed}/{RUNS}")
+            print(f"{checkout}: {cells[0]}", file=sys.stderr)
     return [_row("`teach thicket`", cells, spent)]
 
 
