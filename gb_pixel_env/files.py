@@ -199,6 +199,15 @@ def unpack_array(data: bytes, path: Path, kind: str, name: str) -> NDArray[Any]:
         return np.asarray(archive[name])
 
 
+def end_of_dense(data: bytes, name: str) -> int | None:
+    """Where that array ends in the file, if it is stored as it is. A slice is far faster."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        member = archive.getinfo(f"{name}.npy")
+    if member.compress_type != zipfile.ZIP_STORED:
+        return None
+    return data.index(np.lib.format.MAGIC_PREFIX, member.header_offset) + member.file_size
+
+
 @contextlib.contextmanager
 def _opened(data: bytes, path: Path, kind: str) -> Iterator[np.lib.npyio.NpzFile]:
     with damage(path, kind), np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import itertools
 import numbers
 import re
-import zipfile
 import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -23,6 +21,7 @@ from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import (
     UNPACKED_LIMIT,
     damage,
+    end_of_dense,
     pack_arrays,
     read_bytes,
     unpack_array,
@@ -162,6 +161,7 @@ class Episode:
                 .reshape(len(self.buttons))
             )
             self._edges = [0, *np.cumsum(arrays["chunk_sizes"]).tolist()]
+            self._frames_end = end_of_dense(data, "frames")
             self.controls = Controls.stored_in(header)
             self.goals = arrays["goals"].reshape(len(self)) if "goals" in arrays else None
             self.goal_names = tuple(map(str, header["goals"])) if "goals" in arrays else ()
@@ -188,9 +188,10 @@ class Episode:
         parts, left = [], len(self) + STACK - 1
         data = read_bytes(self.path, "episode file")
         with damage(self.path, "episode"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open("frames.npy") as member:
-                # NumPy's reader holds the GIL for as long as the frames take to unpack.
-                packed = memoryview(member.read(UNPACKED_LIMIT))[-self._edges[-1] :]
+            if self._frames_end:  # each chunk has its own checksum
+                packed = memoryview(data)[self._frames_end - self._edges[-1] :]
+            else:  # the first release compressed them a second time
+                packed = unpack_array(data, self.path, "episode", "frames").data
             for start, end in itertools.pairwise(self._edges):
                 room = min(left + 1, CHUNK_ROWS) * FRAME_BYTES
                 parts.append(cut(_unpacked(packed[start:end], room)))

@@ -94,7 +94,8 @@ def main() -> None:
     if "workers" in options.only:
         show(commands.workers(seeds))
     if "probing" in options.only:
-        show(probing.measure(probes.episodes, [SHIPPED / "battle.npz", SHIPPED / "party-row.npz"]))
+        files = [SHIPPED / "battle.npz", *[SHIPPED / "party-row.npz"] * 5]  # which takes a second
+        show(probing.measure(probes.episodes, files))
     if "trainscene" in options.only:
         show(commands.trainscene(corpora, probes))
     if "release-trainscene" in options.only:

@@ -16,11 +16,10 @@ from stepping import torch_network_of
 from gb_pixel_env.corpus import Episode
 from gb_pixel_env.corpus.episode import stacks_of
 from gb_pixel_env.jobs.workers import usable_cores
-from gb_pixel_env.observation import STACK, Pixels
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.recognisers.training.pictures import Scorer
 
-TURN = 96  # episodes
+TURN = 256  # episodes
 BATCHES = (32, 64, 128, 256, 512, 1024, 4096)
 
 
@@ -36,41 +35,35 @@ def measure(episodes: Sequence[Episode], files: Sequence[Path]) -> list[tuple[st
             results = list(pool.map(work, items))
             return time.perf_counter() - began, results
 
-        return [row for file in files for row in _race(episodes, Recogniser.load(file), timed)]
+        return [_race(episodes, Recogniser.load(file), timed) for file in files]
 
 
-def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> list[Any]:
+def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> tuple[str, str, str]:
+    """Each side reads every episode from its file, in the thread that scores it."""
     twin, scorer = torch_network_of(recogniser), Scorer(recogniser)
+    read = functools.partial(Episode.frames, cut=recogniser.crop.cut)
 
-    def by_torch(batch: int, frames: Pixels) -> Any:
-        stacks = stacks_of(frames)
+    def by_torch(batch: int, episode: Episode) -> Any:
+        stacks = stacks_of(read(episode))
         parts = (
             torch.from_numpy(stacks[i : i + batch].copy()) for i in range(0, len(stacks), batch)
         )
         with torch.inference_mode():
             return torch.cat([twin(part).softmax(1)[:, 1] for part in parts]).numpy()
 
-    def by_us(group: list[Pixels]) -> Any:
-        scored = scorer.together((it, np.ones(len(it) - STACK + 1, bool)) for it in group)
+    def by_us(group: list[Episode]) -> Any:
+        scored = scorer.together((read(it), np.ones(len(it), bool)) for it in group)
         return np.concatenate([scores for scores, _ in scored])
 
-    read = functools.partial(Episode.frames, cut=recogniser.crop.cut)  # the same for both sides
-    sample = list(map(read, episodes[:8]))
     trials = [functools.partial(by_torch, batch) for batch in BATCHES]
-    fastest = min(trials, key=lambda trial: min(timed(trial, sample)[0] for _ in range(2)))
-    recogniser.score_rows(sample[0], np.zeros(1, np.int64))  # set-up counts on neither side
-    reading = ours = theirs = 0.0
-    for turn in range(0, len(episodes), TURN):
-        seconds, frames = timed(read, episodes[turn : turn + TURN])
-        groups = [[frames[i] for i in it] for it in scorer.groups(list(map(len, frames)))]
-        (mine, scores), (other, expected) = timed(by_us, groups), timed(fastest, frames)
-        reading, ours, theirs = reading + seconds, ours + mine, theirs + other
+    fastest = min(trials, key=lambda trial: min(timed(trial, episodes[:8])[0] for _ in range(2)))
+    recogniser.score_rows(read(episodes[0]), np.zeros(1, np.int64))  # set-up counts on neither side
+    ours = theirs = 0.0
+    for first in range(0, len(episodes), TURN):
+        turn = episodes[first : first + TURN]
+        groups = [[turn[i] for i in it] for it in scorer.groups(list(map(len, turn)))]
+        (mine, scores), (other, expected) = timed(by_us, groups), timed(fastest, turn)
+        ours, theirs = ours + mine, theirs + other
         np.testing.assert_allclose(np.concatenate(scores), np.concatenate(expected), atol=1e-3)
-    work = f"Probing {sum(map(len, episodes)):,} rows, crop {recogniser.crop}"
-    return [
-        (f"{title}: {a:.2f} s", f"Batched torch: {b:.2f} s", f"{b / a:.2f}")
-        for title, a, b in (
-            (work, ours, theirs),
-            ("The same, with reading from disk", ours + reading, theirs + reading),
-        )
-    ]
+    work = f"Reading and probing {sum(map(len, episodes)):,} rows, crop {recogniser.crop}"
+    return f"{work}: {ours:.2f} s", f"Batched torch: {theirs:.2f} s", f"{theirs / ours:.2f}"

@@ -66,6 +66,21 @@ def test_a_damaged_episode_is_named(tmp_path):
         Corpus(tmp_path)
 
 
+def test_a_byte_that_rots_after_opening_never_gives_other_frames(tmp_path):
+    frames_of(RecordCorpus(thicket(labels=True, budget=30), tmp_path), 0, [1, 3] * 15)
+    (episode,) = Corpus(tmp_path)
+    data, frames, refused = episode.path.read_bytes(), episode.frames(), 0
+
+    for at in range(0, len(data), 7):
+        episode.path.write_bytes(data[:at] + bytes([data[at] ^ 0x10]) + data[at + 1 :])
+        try:
+            assert np.array_equal(episode.frames(), frames)
+        except BadInput:
+            refused += 1
+
+    assert refused > 10
+
+
 @given(st.lists(st.integers(0, 1), min_size=1, max_size=30))
 def test_a_row_is_selected_when_all_four_of_its_frames_match(values):
     selector, labels = Selector.parse("v=1", ["v"]), {"v": np.array(values)}
