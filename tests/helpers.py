@@ -146,7 +146,6 @@ EFFORTS["quick"] = Effort(
     corpora=(CorpusSpec("teacher", NamedDriver("teacher", stray=0.04), 1500, 0),),
     reserves=(CorpusSpec("more", NamedDriver("teacher", stray=0.04), 1500, 5000),),
     rounds=(Round(1200, 200, 0.05), Round(800, 150, 0.03)),
-    written_rounds=(Round(1200, 100, 0.05, muon=True), Round(800, 80, 0.03, muon=True)),
     screen=0,
     runs=6,
 )

@@ -51,7 +51,7 @@ maps = [0, 1]
 doors = [{ from = [2, 15, 12], press = "up", to = [3, 4, 8] }]
 legs = [{ name = "to the lodge", when = "map>=0", to = [3] }]
 """
-SMALL_BATCH = "import gb_pixel_env.teaching.pupils as it; it.BATCH = 64"
+SMALL_BATCH = "import gb_pixel_env.teaching.cloning as it; it.BATCH = 64"
 
 
 @pytest.fixture(autouse=True)
