@@ -57,6 +57,7 @@ class Trainer:
         self._rng = np.random.default_rng(seed)
         self._newest_only = scene.stack == "newest"
         self._network = TorchNetwork(scene.crop, 2, seed=seed)
+        self._muon = scene.steps > FIRST_TRY  # AdamW gets further in a few dozen steps
         positives, held, nearby, anywhere, named = piles = [Pile(scene.crop) for _ in range(5)]
         self.patches, self.misses = Pile(scene.crop), Pile(scene.crop)
         self._sides = ((nearby, anywhere, named, self.patches), (positives, held, self.misses))
@@ -112,7 +113,9 @@ class Trainer:
             parts = zip(pixels.chunk(SHARES), answers.chunk(SHARES), strict=True)
             return [functools.partial(loss, *part) for part in parts]
 
-        learn = functools.partial(fit, self._network, shares, rate=rate, workers=workers, muon=True)
+        learn = functools.partial(
+            fit, self._network, shares, rate=rate, workers=workers, muon=self._muon
+        )
         learn(steps=(first := min(steps, FIRST_TRY) if hasty else steps))
         last = losses[-JUDGED_BY * SHARES :]  # fsum, since the threads append in any order
         if steps > first and math.fsum(last) / len(last) > LEARNT:
