@@ -16,15 +16,13 @@ _GOOD_ENOUGH, _LITTLE_GAIN = 0.95, 0.04  # of a screen's runs
 class Round:
     """Record ``decisions`` of lessons, then train for ``steps`` on all lessons so far.
 
-    The teacher drives the first round, and the latest student each one after. With ``muon``, the
-    hidden layers learn by Muon instead of AdamW, and need about a third of the steps.
+    The teacher drives the first round, and the latest student each one after.
     """
 
     decisions: int
     steps: int
     stray: float
     rate: float = 2e-3
-    muon: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,6 @@ class Effort:
         enough: Rounds after which a student that crosses in all ``screen`` runs is done.
         final_corpora: With ``probes``, what the triggers are built again from, and judged on,
             once there is a student.
-        written_rounds: In place of ``rounds``, for a teacher that follows a written route.
         sized_for: The route's length in decisions that these figures suit, if they may be scaled.
         reinforcement: For an action game that is taught from demonstrations.
     """
@@ -89,7 +86,6 @@ class Effort:
     runs: int = 30
     sized_for: int | None = None
     reinforcement: Reinforcement | None = None
-    written_rounds: tuple[Round, ...] = ()
 
     def without_doors(self) -> Effort:
         """For a teacher that does not know where the doors are."""
@@ -146,14 +142,6 @@ EFFORTS = {
             Round(decisions=50_000, steps=4_000, stray=0.03),
             Round(decisions=60_000, steps=5_000, stray=0.03, rate=1.5e-3),
             Round(decisions=60_000, steps=6_000, stray=0.03, rate=1.5e-3),
-        ),
-        written_rounds=(
-            Round(decisions=50_000, steps=1_000, stray=0.04, muon=True),
-            Round(decisions=40_000, steps=1_200, stray=0.03, muon=True),
-            Round(decisions=40_000, steps=1_500, stray=0.03, muon=True),
-            Round(decisions=50_000, steps=2_000, stray=0.03, rate=1.5e-3, muon=True),
-            Round(decisions=60_000, steps=3_000, stray=0.03, rate=1.5e-3, muon=True),
-            Round(decisions=60_000, steps=4_000, stray=0.03, rate=1.5e-3, muon=True),
         ),
         screen=60,
         enough=2,

@@ -179,5 +179,5 @@ def _train(
 
     # A goal must be able to reverse the base's choice, and has few parameters to do it with.
     rates = {"rate": plan.rate, "adapter_rate": 10 * plan.rate}
-    fit(network, shares, steps=plan.steps, workers=workers, muon=plan.muon, **rates)
+    fit(network, shares, steps=plan.steps, workers=workers, **rates)
     return float(np.nanmean(losses))

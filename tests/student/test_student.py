@@ -170,7 +170,7 @@ def test_adding_a_goal_trains_only_its_adapter(tmp_path, monkeypatch):
     only_b = 'reflexes = [{ when = "map=0", press = "b" }]'  # unlike anything that it knows
     write(game, f"{game.read_text()}\n[route]\n{only_b}")
     rounds, old = (
-        [Round(90, 60, 0.1, rate=0.01), Round(45, 20, 0.1, rate=0.01, muon=True)],
+        [Round(90, 60, 0.1, rate=0.01), Round(45, 20, 0.1, rate=0.01)],
         Student.load("thicket"),
     )
 
