@@ -178,6 +178,6 @@ def _train(
         return each.sum() / BATCH
 
     # A goal must be able to reverse the base's choice, and has few parameters to do it with.
-    rates = {"rate": plan.rate, "adapter_rate": 10 * plan.rate}
-    fit(network, shares, steps=plan.steps, workers=workers, **rates)
+    rate = plan.rate
+    fit(network, shares, steps=plan.steps, rate=rate, adapter_rate=10 * rate, workers=workers)
     return float(np.nanmean(losses))
