@@ -43,6 +43,7 @@ pip_install() {
 install_for_development() {
   local missing=() apt= extra
   command -v git >/dev/null || missing+=(git)
+  command -v cc >/dev/null || missing+=(gcc libc6-dev)
   command -v sdcc >/dev/null || missing+=(sdcc)
   command -v Xvfb >/dev/null || missing+=(xvfb)
   command -v xdotool >/dev/null || missing+=(xdotool)

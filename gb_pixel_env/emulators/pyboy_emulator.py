@@ -76,6 +76,7 @@ class PyBoyEmulator:
         if rom.has_clock:  # it would follow the wall clock, and no run would repeat
             pyboy.rtc_lock_experimental(True)
         self._pyboy, self._colour, self._processor = pyboy, colour, Processor.of(pyboy)
+        self.takes_shortcuts = self._processor.take_shortcuts()
         self._screen: Pixels = pyboy.screen.ndarray  # a live buffer
         self._words = self._screen.view("<u4")[:, :, 0]
         self._has_drawn = self._may_be_down = False

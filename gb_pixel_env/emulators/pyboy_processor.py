@@ -1,10 +1,12 @@
-"""PyBoy's processor as it lies in memory, for one flag that neither its API nor its states show."""
+"""PyBoy's processor as it lies in memory, for a flag that its states lack, and for shortcuts."""
 
 from __future__ import annotations
 
 import ctypes
+import functools
 import gc
 from ctypes import c_int, c_int16, c_int64, c_uint8, c_void_p
+from importlib import metadata, util
 from typing import Any
 
 from gb_pixel_env.emulators.interface import Unsupported
@@ -42,6 +44,21 @@ class Processor(ctypes.Structure):
             raise Unsupported("This build of PyBoy is not supported. Run: pip install pyboy==2.8.1")
         view._keeps = cpu
         return view
+
+    def take_shortcuts(self) -> bool:
+        """Make its PyBoy faster, with no change in any result. Returns whether it could."""
+        if not has_shortcuts():
+            return False
+        from gb_pixel_env.emulators import pyboy_shortcuts
+
+        return pyboy_shortcuts.attach(self._keeps)
+
+
+@functools.cache
+def has_shortcuts() -> bool:
+    """Installing builds them only where there is a C compiler. They follow one release's logic."""
+    built = util.find_spec(".pyboy_shortcuts", __package__) is not None
+    return built and metadata.version("pyboy") == "2.8.1"
 
 
 def _part(whole: Any, kind: str) -> Any:
