@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tomllib
 import zipfile
 from importlib.metadata import packages_distributions
@@ -13,9 +14,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from gb_pixel_env.evaluation.runs import read_records
-from helpers import ROOT, gbpixel
+from helpers import CAN_COMPILE, ROOT, gbpixel
 
-IGNORED = shutil.ignore_patterns("__pycache__", "*.egg-info")
+IGNORED = shutil.ignore_patterns("__pycache__", "*.egg-info", "*.so", "*.pyd")
 
 
 def package_files():
@@ -25,7 +26,7 @@ def package_files():
         f"gb_pixel_env/{prefix}{path.relative_to(folder).as_posix()}": path
         for folder, prefix in folders.items()
         for path in folder.rglob("*")
-        if path.is_file() and "__pycache__" not in path.parts
+        if path.is_file() and not IGNORED(None, path.parts[-2:])
     }
 
 
@@ -45,7 +46,8 @@ def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = {name for name in archive.namelist() if ".dist-info/" not in name}
 
-    assert names == set(package_files())
+    built = {f"gb_pixel_env/emulators/pyboy_shortcuts{sysconfig.get_config_var('EXT_SUFFIX')}"}
+    assert names == set(package_files()) | (built if CAN_COMPILE else set())
 
 
 def test_every_library_that_the_package_imports_is_one_that_a_user_installs():
@@ -117,7 +119,7 @@ def test_a_git_url_installs_and_runs_the_main_job_outside_the_checkout(wheel, tm
     assert json.loads(settings.read_text())["paths"]["goals"].startswith(str(tmp_path / "site"))
 
 
-def test_a_checkout_without_symlinks_and_with_crlf_plays_the_same(tmp_path):
+def test_a_checkout_with_crlf_and_no_symlinks_or_compiler_plays_the_same(tmp_path):
     source, checkout, site = tmp_path / "source", tmp_path / "checkout", tmp_path / "site"
     for name in ("gb_pixel_env", "wrappers", "recognisers"):
         shutil.copytree(ROOT / name, source / name, symlinks=True, ignore=IGNORED)
@@ -131,7 +133,11 @@ def test_a_checkout_without_symlinks_and_with_crlf_plays_the_same(tmp_path):
         subprocess.run(["git", *step.split()], cwd=source, check=True, capture_output=True)
     assert (checkout / "gb_pixel_env" / "wrappers").is_file()
     install = "-m pip install --quiet --no-compile --no-deps --no-index --no-build-isolation"
-    subprocess.run([sys.executable, *install.split(), "--target", site, checkout], check=True)
+    subprocess.run(
+        [sys.executable, *install.split(), "--target", site, checkout],
+        env=os.environ | {"CC": str(tmp_path / "no-compiler")}, check=True,
+    )  # fmt: skip
+    assert [it.suffix for it in site.rglob("pyboy_shortcuts*")] == [".pyi"]
     job = "run --runs 1 --budget 60 --workers 1 --no-film --out".split()
 
     subprocess.run(

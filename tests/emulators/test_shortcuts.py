@@ -1,7 +1,6 @@
 """The shortcuts through PyBoy change nothing that it saves: memory, clocks or picture."""
 
 import random
-import shutil
 
 import pytest
 
@@ -9,9 +8,9 @@ from gb_pixel_env import BadInput
 from gb_pixel_env.emulators import PyBoyEmulator, load_rom, pyboy_processor
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games import catalogue
-from helpers import cartridge
+from helpers import CAN_COMPILE, cartridge
 
-pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="they need a C compiler")
+pytestmark = pytest.mark.skipif(not CAN_COMPILE, reason="they need a C compiler")
 
 DIV, TIMA, TMA, TAC, SERIAL, RAISED, ENABLED = 0x04, 0x05, 0x06, 0x07, 0x02, 0x0F, 0xFF
 LCDC, STAT, SCY, SCX, LY, LYC, DMA, BGP, OBP, WY, WX = *range(0x40, 0x49), 0x4A, 0x4B
