@@ -39,7 +39,7 @@ def learn(
     header: dict[str, Any] = {"name": scene.name, "crop": str(scene.crop)}
     used_validation = any(rows.named.any() for rows in splits.validation)
     trainer = Trainer(scene, splits.training, splits.validation if used_validation else [], seed)
-    best: list[tuple[Arrays, Probe, Scorer]] = []  # the round with the widest gap, if any
+    best: tuple[Arrays, Probe, Scorer] | None = None  # the round with the widest gap
     patches: list[dict[int, int]] = []
     while True:
         on_stage(f"patching, round {len(patches)}" if patches else "training")
@@ -53,11 +53,12 @@ def learn(
             validated = Probe(candidate, splits.validation, workers, scorer)
             if not used_validation and not validated.faultless(Gap.of(patchable + tuned).threshold):
                 used_validation = True
-                best.clear()  # earlier rounds' gaps leave those out, so cannot be compared
+                best = None  # earlier rounds' gaps leave those out, so cannot be compared
             if used_validation:
                 patchable += validated
         seen = patchable + tuned
-        best = [max([*best, (arrays, seen, scorer)], key=lambda it: Gap.of(it[1]).width)]
+        if best is None or Gap.of(seen).width > Gap.of(best[1]).width:
+            best = arrays, seen, scorer
         # One round is always worth it: the first saw only a sample of the negatives.
         settled = patches and Gap.of(seen).width >= WIDE_ENOUGH
         if not scene.patch or settled or len(patches) == PATCH_ROUNDS:
@@ -69,7 +70,7 @@ def learn(
         trainer.misses.add(x for peak, x in patchable.weakest(100) if peak < 1 - PATCH_FROM)
         patches.append(patchable.confused_areas(PATCH_FROM))
 
-    arrays, seen, scorer = best[0]
+    arrays, seen, scorer = best
     header["threshold"] = threshold = _threshold(scene, seen)
     if scene.latch:
         release = min(RELEASE_THRESHOLD, threshold)

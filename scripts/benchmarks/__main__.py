@@ -58,8 +58,9 @@ def corpus(play: CorpusSpec, work: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     add = parser.add_argument
-    usual = [it for it in PARTS if it != "suite"]
-    add("--only", nargs="+", choices=PARTS, default=usual, help="suite needs gbpixel games get")
+    usual = [it for it in PARTS if it not in ("suite", "release-teach")]
+    on_request = "suite, which needs gbpixel games get, and release-teach run only when named"
+    add("--only", nargs="+", choices=PARTS, default=usual, help=on_request)
     add("--seed", type=int, default=1_000_000)
     add("--runs", type=int, default=30, help="episodes for stepping and workers (default: 30)")
     add(

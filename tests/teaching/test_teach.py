@@ -51,7 +51,6 @@ maps = [0, 1]
 doors = [{ from = [2, 15, 12], press = "up", to = [3, 4, 8] }]
 legs = [{ name = "to the lodge", when = "map>=0", to = [3] }]
 """
-SMALL_BATCH = "import gb_pixel_env.teaching.cloning as it; it.BATCH = 64"
 
 
 @pytest.fixture(autouse=True)
@@ -73,7 +72,7 @@ def taught(tmp_path_factory):
         "--json",
         "--workers",
         1,
-        before=f"{TINY_EFFORT}{SHORT_TRIAL}\n{SMALL_BATCH}",
+        before=f"{TINY_EFFORT}{SHORT_TRIAL}",
     )
     folder, kept = home / "taught" / "a-short-walk", {}
     for sign, how in (
