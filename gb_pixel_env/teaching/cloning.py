@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gb_pixel_env.corpus import Corpus
@@ -63,9 +64,9 @@ def clone(
         pupil: Something other than the student, to learn in its place.
         failures: With ``enough``, a screening ends at this many.
     """
-    shown = GoalMachine(load_goals(goals)).goals
+    shown, profile = GoalMachine(load_goals(goals)).goals, load_profile(game)
     pupil = pupil or StudentPupil(
-        shown, load_profile(game).controls, None if onto is None else Student.load(onto), seed
+        shown, profile.controls, None if onto is None else Student.load(onto), seed
     )
     setup = functools.partial(Setup, game, rom=rom, goals=goals, emulator=emulator)
     stages, lessons = StageCache(make_folder(folder)), list[Path]()
@@ -74,8 +75,12 @@ def clone(
 
     def learn(number: int, plan: Round, last: Path | None, stage: Path) -> Result:
         if not pupil.adopts(folder, number, stage):
+            coached = setup(MakeCoach(last, plan.stray))
+            if plan.sticky > profile.controls.sticky:
+                budget = round(profile.budget / (1 - plan.sticky))
+                coached = replace(coached, controls={"sticky": plan.sticky}, budget=budget)
             new = collect(
-                prepare(setup(MakeCoach(last, plan.stray)), lessons, screened).open(),
+                prepare(coached, lessons, screened).open(),
                 stage / LESSONS,
                 decisions=plan.decisions,
                 seed=seed + number * _SEEDS_PER_ROUND,

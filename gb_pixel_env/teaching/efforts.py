@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,12 +18,18 @@ class Round:
     """Record ``decisions`` of lessons, then train for ``steps`` on all lessons so far.
 
     The teacher drives the first round, and the latest student each one after.
+
+    Attributes:
+        muon: The hidden layers learn by Muon, which needs about a third of AdamW's steps.
+        sticky: Its lessons are played at least this stickily, with a budget that is longer to suit.
     """
 
     decisions: int
     steps: int
     stray: float
     rate: float = 2e-3
+    muon: bool = False
+    sticky: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,7 @@ class Effort:
         enough: Rounds after which a student that crosses in all ``screen`` runs is done.
         final_corpora: With ``probes``, what the triggers are built again from, and judged on,
             once there is a student.
+        written_rounds: In place of ``rounds``, for a teacher that follows a written route.
         sized_for: The route's length in decisions that these figures suit, if they may be scaled.
         reinforcement: For an action game that is taught from demonstrations.
     """
@@ -86,6 +94,7 @@ class Effort:
     runs: int = 30
     sized_for: int | None = None
     reinforcement: Reinforcement | None = None
+    written_rounds: tuple[Round, ...] = ()
 
     def without_doors(self) -> Effort:
         """For a teacher that does not know where the doors are."""
@@ -127,6 +136,7 @@ _FULL_CORPORA = (
     CorpusSpec("teacher", _TEACHER, 200_000, 0),
     CorpusSpec("random", _RANDOM, 20_000, 10_000),
 )
+_correcting = functools.partial(Round, stray=0.03, muon=True, sticky=0.25)
 
 EFFORTS = {
     "quick": Effort(
@@ -142,6 +152,14 @@ EFFORTS = {
             Round(decisions=50_000, steps=4_000, stray=0.03),
             Round(decisions=60_000, steps=5_000, stray=0.03, rate=1.5e-3),
             Round(decisions=60_000, steps=6_000, stray=0.03, rate=1.5e-3),
+        ),
+        written_rounds=(
+            Round(decisions=50_000, steps=1_000, stray=0.04, muon=True),
+            _correcting(decisions=40_000, steps=1_200),
+            _correcting(decisions=40_000, steps=1_500),
+            _correcting(decisions=50_000, steps=2_000, rate=1.5e-3),
+            _correcting(decisions=60_000, steps=3_000, rate=1.5e-3),
+            _correcting(decisions=60_000, steps=4_000, rate=1.5e-3),
         ),
         screen=60,
         enough=2,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gb_pixel_env import interrupts
@@ -77,6 +78,8 @@ class Pipeline:
                 "demonstration. Record one with gbpixel play --real-time, and give it with --demo."
             )
         profile.controls.six_buttons("The route teacher")
+        effort = self._effort
+        self._effort = replace(effort, rounds=effort.written_rounds or effort.rounds)
         self._open_draft()
 
     def _open_draft(self) -> None:

@@ -178,6 +178,9 @@ def _train(
         return each.sum() / BATCH
 
     # A goal must be able to reverse the base's choice, and has few parameters to do it with.
-    rate = plan.rate
-    fit(network, shares, steps=plan.steps, rate=rate, adapter_rate=10 * rate, workers=workers)
+    fit(
+        network, shares, steps=plan.steps, rate=plan.rate, adapter_rate=10 * plan.rate,
+        workers=workers, muon=plan.muon,
+    )  # fmt: skip
+    losses[drawn] = latest
     return float(np.nanmean(losses))

@@ -11,6 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from gb_pixel_env import BadInput
+from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork
 from gb_pixel_env.recognisers import Recogniser
@@ -154,12 +155,17 @@ def test_cloning_draws_its_curve_and_stops_once_the_student_is_good_enough(tmp_p
     game = write(tmp_path / "g.toml", f'format = 1\nextends = "thicket"\nbudget = 30\n{links}')
     goals = write(tmp_path / "goals.toml", "format = 1")
     rounds = [Round(decisions=100, steps=2, stray=0.05), Round(300, 150, 0.03), Round(9, 9, 0)]
+    said = []
 
-    student = clone(game, goals, tmp_path / "work", rounds, screen=5, enough=1)
+    student = clone(
+        game, goals, tmp_path / "work", rounds, screen=5, enough=1, failures=2, report=said.append
+    )
 
     rates = EventAccumulator(str(tmp_path / "work")).Reload().Scalars("crossing/rate")
     assert [(it.step, it.value == 1) for it in rates] == [(2, False), (152, True)]
     assert student.name == "student-1.npz"
+    screened = [it for it in said if "crossed" in it]
+    assert screened == ["round 0: crossed 0/2", "round 1: crossed 5/5"]
 
 
 def test_adding_a_goal_trains_only_its_adapter(tmp_path, monkeypatch):
@@ -170,7 +176,7 @@ def test_adding_a_goal_trains_only_its_adapter(tmp_path, monkeypatch):
     only_b = 'reflexes = [{ when = "map=0", press = "b" }]'  # unlike anything that it knows
     write(game, f"{game.read_text()}\n[route]\n{only_b}")
     rounds, old = (
-        [Round(90, 60, 0.1, rate=0.01), Round(45, 20, 0.1, rate=0.01)],
+        [Round(90, 60, 0.1, rate=0.01), Round(45, 20, 0.1, rate=0.01, muon=True)],
         Student.load("thicket"),
     )
 
@@ -187,6 +193,21 @@ def test_adding_a_goal_trains_only_its_adapter(tmp_path, monkeypatch):
     assert files[0].read_bytes() == files[1].read_bytes()
     with pytest.raises(BadInput, match="knows all these goals"):
         clone(game, "thicket", tmp_path / "none", rounds, onto="thicket")
+
+
+@pytest.mark.parametrize(("own", "played", "decisions"), [(0, 0.25, 12), (0.5, 0.5, 9)])
+def test_a_sticky_round_has_a_longer_budget(tmp_path, own, played, decisions):
+    game = write(
+        tmp_path / "g.toml", f'format = 1\nextends = "thicket"\nbudget = 9\nsticky = {own}'
+    )
+    goals = write(tmp_path / "goals.toml", "format = 1\n")
+
+    student = clone(game, goals, tmp_path / "work", [Round(9, 1, 0), Round(9, 1, 0, sticky=0.25)])
+
+    lessons = Corpus(*sorted(tmp_path.glob("work/round*/lessons")))
+    found = [(it.controls.sticky, len(it.buttons)) for it in lessons]
+    assert found == [(own, 9), (played, decisions)]
+    assert Student.load(student).controls.sticky == own
 
 
 def test_a_reused_folder_is_resumed_only_as_far_as_its_inputs_are_the_same(tmp_path, monkeypatch):
