@@ -1,7 +1,7 @@
 """Where teach spent its time: python scripts/teach_times.py FOLDER...
 
-Each is a game's folder from gbpixel benchmark --policy teach. It goes by when each file was
-written, so the game must have been taught without a stop, and the folder not copied.
+Each is a taught folder, or a game's from gbpixel benchmark --policy teach. It goes by when each
+file was written, so the game must have been taught without a stop, and the folder not copied.
 """
 
 from __future__ import annotations
@@ -14,9 +14,11 @@ from pathlib import Path
 # The time since the file before belongs to the first part whose pattern a file matches.
 PARTS = {
     "Understanding": "understanding-*/**/*",
+    "Walking the route": "walking-*/**/*",
     "Practice": "practice-*/**/*",
     "Play for goals": "collecting-*/**/*",
     "Goals": "finding-the-goals-*/**/*",
+    "Triggers": "trigger-*/**/*",
     "Lessons": "cloning-*/*/lessons/*",
     "Trying students": "cloning-*/*/screen/*",
     "Training": "cloning-*/**/*",
@@ -27,11 +29,14 @@ PARTS = {
 
 
 def seconds_of(folder: Path) -> dict[str, float]:
-    work, record = folder / "taught" / "work", folder / "teaching.json"
+    record = folder / "teaching.json"
+    work = folder / "taught" / "work" if record.exists() else folder / "work"
     parts = {it: name for name, glob in reversed(PARTS.items()) for it in work.glob(glob)}
     written = sorted((it.stat().st_mtime, name) for it, name in parts.items() if it.is_file())
     spent = defaultdict[str, float](float)
-    before = record.stat().st_mtime - json.loads(record.read_text())["seconds"]
+    before = written[0][0]
+    if record.exists():
+        before = record.stat().st_mtime - json.loads(record.read_text())["seconds"]
     for when, name in written:
         spent[name], before = spent[name] + when - before, when
     return spent
