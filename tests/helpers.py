@@ -33,9 +33,12 @@ def thicket(**options):
 
 def gbpixel(*arguments):
     """Run a command in this process with --json. Returns its exit code, JSON and stderr."""
-    out, err = io.StringIO(), io.StringIO()
+    words, out, err = list(map(str, arguments)), io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-        code = cli.main([*map(str, arguments), "--json"])
+        code = cli.main([*words, "--json"])
+    if code in (cli.DONE, cli.REFUSED):  # every result must also print without --json
+        with contextlib.redirect_stdout(io.StringIO()):
+            cli.make_parser().parse_args(words).command.show(json.loads(out.getvalue()))
     return code, json.loads(out.getvalue()), err.getvalue()
 
 

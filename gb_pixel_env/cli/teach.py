@@ -48,6 +48,7 @@ def execute(**flags: Any) -> api.TeachResult:
 
 
 def show(result: common.Result) -> None:
+    report = result.get("report")  # a written route has none
     if result["caveat"]:
         print(result["caveat"])
     show_checks([it for it in result["check"]["checks"] if it["result"] != "ok"])
@@ -61,10 +62,10 @@ def show(result: common.Result) -> None:
         print(textwrap.fill(f"Its labels there: {labels}", 100, subsequent_indent="  "))
         last = failure["last_link"]
         print(f"The student goes as far as {last!r}." if last else "So nothing was taught.")
-        fix = "Add a demonstration of that part" if result["report"] else "Mend that link or leg"
+        fix = "Add a demonstration of that part" if report else "Mend that link or leg"
         print(f"{fix}, or raise the budget, and run the command again.")
-    if result["report"]:
-        print(f"The report is {result['report']}.")
+    if report:
+        print(f"The report is {report}.")
 
 
 def _show_student(result: common.Result) -> None:
