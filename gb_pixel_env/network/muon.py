@@ -6,6 +6,7 @@ the rare ones. Torch's own Muon takes no convolutions, and works in bfloat16, wh
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterable
 
@@ -31,18 +32,20 @@ class Muon(torch.optim.Optimizer):
             update = orthogonal(gradient.lerp(mean.lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM))
             stride = group["lr"] * _SIZE * math.sqrt(max(update.shape))
             weight.mul_(1 - group["lr"] * group["weight_decay"])
-            weight.sub_(update.view_as(weight), alpha=stride)
+            weight.sub_(update.reshape_as(weight), alpha=stride)
 
 
 def orthogonal(matrix: Tensor) -> Tensor:
-    """Newton and Schulz's iteration, done on the rows' small Gram matrix."""
+    """Newton and Schulz's iteration, done on the Gram matrix of the shorter side."""
+    if len(matrix) > matrix.shape[1]:
+        return orthogonal(matrix.T).T
     matrix = matrix / (matrix.norm() + 1e-12)
     gram, (a, b, c) = matrix @ matrix.T, _QUINTIC
-    product = torch.eye(len(gram), device=gram.device)
+    factors = []
     for left in reversed(range(_ROUNDS)):
         factor = torch.addmm(gram, gram, gram, beta=b, alpha=c)
         factor.diagonal().add_(a)
-        product = factor @ product
+        factors.append(factor)
         if left:
             gram = factor @ gram @ factor
-    return product @ matrix
+    return functools.reduce(lambda product, it: it @ product, factors) @ matrix

@@ -22,6 +22,7 @@ from gb_pixel_env.recognisers.training.scene import NEARBY, Rows, Scene, widened
 PILE_LIMIT = 12_000  # rows drawn for each pile, so that memory does not grow with the corpus
 BATCH_PER_SIDE, SHARES = 48, 2
 FALSE_HISTORIES = 0.3
+FEW_PIXELS = 128  # in a crop whose batch takes longer to share out than to work out
 FIRST_TRY = 200  # steps, which are enough for most scenes
 LEARNT, JUDGED_BY = 1e-3, 50  # a mean loss, over that many last steps
 
@@ -57,6 +58,7 @@ class Trainer:
         self._rng = np.random.default_rng(seed)
         self._newest_only = scene.stack == "newest"
         self._network = TorchNetwork(scene.crop, 2, seed=seed)
+        self._shares = SHARES if math.prod(scene.crop.size) > FEW_PIXELS else 1
         self._muon = scene.steps > FIRST_TRY  # AdamW gets further in a few dozen steps
         positives, held, nearby, anywhere, named = piles = [Pile(scene.crop) for _ in range(5)]
         self.patches, self.misses = Pile(scene.crop), Pile(scene.crop)
@@ -89,7 +91,7 @@ class Trainer:
         def loss(pixels: torch.Tensor, answers: torch.Tensor) -> torch.Tensor:
             mean = torch.nn.functional.cross_entropy(self._network(pixels), answers)
             losses.append(mean.item())
-            return mean / SHARES
+            return mean / self._shares
 
         def shares() -> list[Callable[[], torch.Tensor]]:
             drawn = [
@@ -110,14 +112,15 @@ class Trainer:
                 )
                 batch[rows, :older] = outside[others, :older]
             pixels = torch.from_numpy(batch)
-            parts = zip(pixels.chunk(SHARES), answers.chunk(SHARES), strict=True)
+            parts = zip(pixels.chunk(self._shares), answers.chunk(self._shares), strict=True)
             return [functools.partial(loss, *part) for part in parts]
 
+        workers = min(workers, self._shares)
         learn = functools.partial(
             fit, self._network, shares, rate=rate, workers=workers, muon=self._muon
         )
         learn(steps=(first := min(steps, FIRST_TRY) if hasty else steps))
-        last = losses[-JUDGED_BY * SHARES :]  # fsum, since the threads append in any order
+        last = losses[-JUDGED_BY * self._shares :]  # fsum, since the threads append in any order
         if steps > first and math.fsum(last) / len(last) > LEARNT:
             learn(steps=steps - first)
         return self._network.to_arrays()

@@ -56,8 +56,8 @@ def test_only_an_easy_scene_that_is_to_be_patched_stops_early(
 
 
 def test_the_weights_do_not_depend_on_the_number_of_workers(tmp_path):
-    corpus = signs(tmp_path)
+    corpus, scene = signs(tmp_path), SIGN.replace(crop="0:8,0:20")  # too large for one share
 
-    one, two = (train_scene(SIGN, corpus, workers=it).probe.recogniser for it in (1, 2))
+    one, two = (train_scene(scene, corpus, workers=it).probe.recogniser for it in (1, 2))
 
     assert one.sha256 == two.sha256
