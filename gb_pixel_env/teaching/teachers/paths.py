@@ -42,22 +42,36 @@ class Pathfinder:
     work: Work
 
     def known_way(self, here: Cell, target: tuple[int, ...]) -> tuple[int, ...]:
-        """Every move that starts a shortest way over tried steps; empty if there is none."""
+        """Every move that starts a shortest way over tried steps; empty if there is none.
+
+        It is A* with the toll-free distances as its estimate, so it strays only round people.
+        """
         if not self.atlas.has_distances(target):
             self.work.cells += len(self.atlas.steps) // USE
         distances = self.atlas.distances(target)
-        best = math.inf
-        ways: list[int] = []
-        steps = [
-            (distances[end], way, end) for way, end in self._known_steps(here) if end in distances
-        ]
-        for least, direction, end in sorted(steps):
-            if least <= best:
-                cost = self._toll(here, direction) + self._cost(end, distances)
-                if cost < best:
-                    best, ways = cost, []
-                if cost == best < math.inf:
-                    ways.append(direction)
+        obstacles = (*self.tolls, *self.route.avoid, *(cell for cell, _ in self.closed))
+        # A shortest way from anywhere nearer than every obstacle meets none of them.
+        clear = min((distances[cell] for cell in obstacles if cell in distances), default=math.inf)
+        queue: list[tuple[int, int, Cell, int]] = []
+
+        def go_on(cell: Cell, spent: int, first: int | None) -> None:
+            for move, end in self._known_steps(cell):
+                if (left := distances.get(end)) is not None:
+                    total = spent + self._toll(cell, move) + left
+                    heapq.heappush(queue, (total, left, end, move if first is None else first))
+
+        go_on(here, 0, None)
+        best, ways, cheapest = math.inf, set[int](), dict[Cell, int]()
+        seen = defaultdict[int, set[Cell]](set)  # by first move, since they may tie
+        while queue and queue[0][0] <= best:
+            total, left, cell, first = heapq.heappop(queue)
+            if first in ways or cell in seen[first] or cheapest.setdefault(cell, total) < total:
+                continue
+            if left >= max(clear, 1) and self._expand(cell, seen[first]):
+                go_on(cell, total - left + 1, first)
+            else:  # which is its cost, or if the search gave up, the least that it can be
+                best = total
+                ways.add(first)
         return tuple(sorted(ways))
 
     def guessed_way(self, here: Cell, target: tuple[int, ...]) -> tuple[int, ...]:
@@ -142,26 +156,6 @@ class Pathfinder:
             end = self.atlas.steps.get((cell, move), cell)
             if end != cell and self._allowed((cell, move)):
                 yield move, end
-
-    def _cost(self, start: Cell, distances: Mapping[Cell, int]) -> float:
-        """A* with the toll-free distances as its estimate, so it strays only round people."""
-        obstacles = (*self.tolls, *self.route.avoid, *(cell for cell, _ in self.closed))
-        # A shortest way from anywhere nearer than every obstacle meets none of them.
-        clear = min((distances[cell] for cell in obstacles if cell in distances), default=math.inf)
-        queue, seen = [(distances[start], distances[start], start)], set[Cell]()
-        while queue:
-            total, left, cell = heapq.heappop(queue)
-            if left < clear or left == 0:
-                return total
-            if cell in seen:
-                continue
-            if not self._expand(cell, seen):
-                return total  # the least that it can be
-            for direction, end in self._known_steps(cell):
-                if end in distances and end not in seen:
-                    spent = total - left + 1 + self._toll(cell, direction)
-                    heapq.heappush(queue, (spent + distances[end], distances[end], end))
-        return math.inf
 
 
 def _spanned(known: set[int]) -> set[int]:
