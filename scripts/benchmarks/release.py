@@ -12,14 +12,16 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from commands import ENTRY, PROBE_ROWS, Rows, probe_of
 
+from gb_pixel_env.cli import REFUSED
 from gb_pixel_env.corpus import Corpus
 
 HERE, RELEASE = Path(__file__).resolve().parents[2], "6e47303"
-REFUSED, RUNS = 3, 100
+RUNS = 100
 
 
 @contextlib.contextmanager
@@ -46,18 +48,19 @@ def gbpixel(checkout: Path, *arguments: object) -> tuple[float, Any]:
 
 
 def teach(seed: int) -> Rows:
-    """One teaching each, on ``teach``'s own seeds. Both students then play from ``seed``."""
-    spent, cells = list[float](), list[str]()
+    """Ours, the release's, and ours again. Each student then plays from ``seed``."""
+    spent, cells = [list[float](), list[float]()], ["", ""]
     with checkouts() as both, tempfile.TemporaryDirectory() as work:
-        for side, checkout in enumerate(reversed(both)):
-            taught = Path(work, f"taught-{side}")
-            seconds, result = gbpixel(checkout, "teach", "thicket", "--out", taught)
+        for turn, side in enumerate((0, 1, 0)):
+            taught = Path(work, f"taught-{turn}")
+            seconds, result = gbpixel(both[side], "teach", "thicket", "--out", taught)
             flags = "--runs", RUNS, "--seed", seed, "--no-film", "--out", f"{taught}-runs"
-            crossed = gbpixel(checkout, "run", taught, *flags)[1]["crossed"]
-            spent.insert(0, seconds)
-            cells.insert(0, f"{seconds:,.0f} s, {result['verdict']}, crossing {crossed}/{RUNS}")
-            print(f"{checkout}: {cells[0]}", file=sys.stderr)
-    return [_row("`teach thicket`", cells, spent)]
+            crossed = gbpixel(both[side], "run", taught, *flags)[1]["crossed"]
+            spent[side].append(seconds)
+            outcome = f"{result['verdict']}, crossing {crossed}/{RUNS}"
+            cells[side] = f"{fmean(spent[side]):,.0f} s, {outcome}"
+            print(f"{both[side]}: {seconds:,.0f} s, {outcome}", file=sys.stderr)
+    return [_row("`teach thicket`", cells, list(map(fmean, spent)))]
 
 
 def trainscene(corpora: list[str], probes: Corpus) -> Rows:
