@@ -23,6 +23,7 @@ from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Round
 from gb_pixel_env.teaching.lessons import MakeCoach
 from gb_pixel_env.teaching.pupils import LESSONS, Pupil, StudentPupil
+from gb_pixel_env.teaching.review import reviewing
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 
 __all__ = ["Round", "clone"]
@@ -73,20 +74,26 @@ def clone(
     screened: list[Record] = []
     unseen = seed + len(rounds) * _SEEDS_PER_ROUND  # the first seed that no lesson has
 
+    def alone(student: Path | None) -> Setup:
+        return setup(NamedDriver(str(student)))
+
     def learn(number: int, plan: Round, last: Path | None, stage: Path) -> Result:
         if not pupil.adopts(folder, number, stage):
             coached = setup(MakeCoach(last, plan.stray))
             if plan.sticky > profile.controls.sticky:
                 budget = round(profile.budget / (1 - plan.sticky))
                 coached = replace(coached, controls={"sticky": plan.sticky}, budget=budget)
-            new = collect(
-                prepare(coached, lessons, screened).open(),
-                stage / LESSONS,
-                decisions=plan.decisions,
+            record = functools.partial(
+                collect,
+                folder=stage / LESSONS,
                 seed=seed + number * _SEEDS_PER_ROUND,
                 workers=workers,
                 on_progress=lambda done: on_work(number, min(done, plan.decisions), 0),
             )
+            lesson = prepare(coached, lessons, screened)
+            if plan.review and (review := reviewing(lesson, alone(last), screened)):
+                record(review.open(), decisions=plan.review)
+            new = record(lesson.open(), decisions=plan.decisions)
             report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
             corpus, out = Corpus(*lessons, stage / LESSONS), stage / pupil.file
             on_step = functools.partial(on_work, number, plan.decisions)
@@ -106,7 +113,7 @@ def clone(
                 replace_keeping(student, made)
             if not screen:
                 continue
-            rollout = setup(NamedDriver(str(student))).open()
+            rollout = alone(student).open()
             tally = Tally([link.name for link in rollout.game.profile.links])
             runs = play_runs(rollout, stage / "screen", range(unseen, unseen + screen), workers)
             screened.clear()

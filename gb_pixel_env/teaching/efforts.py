@@ -22,6 +22,7 @@ class Round:
     Attributes:
         muon: The hidden layers learn by Muon, which needs about a third of AdamW's steps.
         sticky: Its lessons are played at least this stickily, with a budget that is longer to suit.
+        review: This many of its decisions begin where runs failed in the last screening.
     """
 
     decisions: int
@@ -30,6 +31,7 @@ class Round:
     rate: float = 2e-3
     muon: bool = False
     sticky: float = 0.0
+    review: int = 0
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,10 @@ class Effort:
     reinforcement: Reinforcement | None = None
     written_rounds: tuple[Round, ...] = ()
 
+    def likely_rounds(self, begun: int = 0) -> tuple[Round, ...]:
+        """For the time left: one more than is enough, or all that have been begun."""
+        return self.rounds[: max(self.enough + 1, begun)] if self.enough else self.rounds
+
     def without_doors(self) -> Effort:
         """For a teacher that does not know where the doors are."""
         plays = ("corpora", "reserves", "final_corpora", "probes")
@@ -113,10 +119,13 @@ class Effort:
         def plays(these: tuple[CorpusSpec, ...]) -> tuple[CorpusSpec, ...]:
             return tuple(replace(it, decisions=round(scale * it.decisions)) for it in these)
 
-        rounds = tuple(
-            replace(it, decisions=round(scale * it.decisions), steps=round(scale * it.steps))
-            for it in self.rounds
-        )
+        def scaled(plan: Round) -> Round:
+            decisions, steps, review = (
+                round(scale * it) for it in (plan.decisions, plan.steps, plan.review)
+            )
+            return replace(plan, decisions=decisions, steps=steps, review=review)
+
+        rounds = tuple(map(scaled, self.rounds))
         if attempts := self.reinforcement:
             attempts = replace(attempts, decisions=round(scale * attempts.decisions))
         return replace(
@@ -137,6 +146,8 @@ _FULL_CORPORA = (
     CorpusSpec("random", _RANDOM, 20_000, 10_000),
 )
 _correcting = functools.partial(Round, stray=0.03, muon=True, sticky=0.25)
+# The first student fails in many places, and ordinary lessons find those.
+_reviewing = functools.partial(_correcting, review=2_400)
 
 EFFORTS = {
     "quick": Effort(
@@ -154,12 +165,12 @@ EFFORTS = {
             Round(decisions=60_000, steps=6_000, stray=0.03, rate=1.5e-3),
         ),
         written_rounds=(
-            Round(decisions=50_000, steps=1_000, stray=0.04, muon=True),
-            _correcting(decisions=40_000, steps=1_200),
-            _correcting(decisions=40_000, steps=1_500),
-            _correcting(decisions=50_000, steps=2_000, rate=1.5e-3),
-            _correcting(decisions=60_000, steps=3_000, rate=1.5e-3),
-            _correcting(decisions=60_000, steps=4_000, rate=1.5e-3),
+            Round(decisions=50_000, steps=500, stray=0.04, rate=4e-3, muon=True),
+            _correcting(decisions=40_000, steps=1_200, rate=3e-3),
+            _reviewing(decisions=40_000, steps=1_500),
+            _reviewing(decisions=50_000, steps=2_000, rate=1.5e-3),
+            _reviewing(decisions=60_000, steps=3_000, rate=1.5e-3),
+            _reviewing(decisions=60_000, steps=4_000, rate=1.5e-3),
         ),
         screen=60,
         enough=2,

@@ -139,7 +139,7 @@ class Pipeline:
         for name in self._plan.scenes:
             expect(f"trigger {name}", SCENE)
             expect(f"final {name}", 3 * SCENE * bool(effort.probes))
-        expect(_CLONE, 0 if self._kept else cost_of(effort.rounds))
+        expect(_CLONE, 0 if self._kept else cost_of(effort.likely_rounds()))
 
     def _check(self) -> Result:
         folder, report = self._stages.stage(
@@ -238,6 +238,7 @@ class Pipeline:
             meter.finish(_collecting(play))
 
         def on_work(number: int, decisions: int, steps: int) -> None:
+            meter.expect(_CLONE, cost_of(effort.likely_rounds(begun=number + 1)))
             done = cost_of(effort.rounds[:number]) + decisions * DECISION + steps * STEP
             doing = f"correcting, round {number}" if number else _CLONE
             meter.note(_CLONE, f"{doing}: {'training' if steps else 'lessons'}", done)

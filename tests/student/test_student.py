@@ -12,9 +12,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.evaluation.runs import actions_of, read_records
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork
 from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.rollout.drivers import ScriptedDriver
+from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.cloning import clone
 from gb_pixel_env.teaching.efforts import Round
@@ -208,6 +212,26 @@ def test_a_sticky_round_has_a_longer_budget(tmp_path, own, played, decisions):
     found = [(it.controls.sticky, len(it.buttons)) for it in lessons]
     assert found == [(own, 9), (played, decisions)]
     assert Student.load(student).controls.sticky == own
+
+
+def test_a_review_begins_where_a_screened_run_failed_after_its_last_link(tmp_path):
+    links = 'links = [{ name = "moved", done = "x!=1" }, { name = "far", done = "map=10" }]'
+    game = write(tmp_path / "g.toml", f'format = 1\nextends = "thicket"\nbudget = 70\n{links}')
+    goals = write(tmp_path / "goals.toml", "format = 1\n")
+    rounds = [Round(9, 1, 0, review=300), Round(301, 1, 0, review=300)]
+
+    clone(game, goals, tmp_path / "work", rounds, screen=1)
+
+    first, second = sorted(tmp_path.glob("work/round*"))
+    (failed,) = read_records(first / "screen")
+    with GBPixelEnv(game=game) as env:
+        moments = play(env, ScriptedDriver(actions_of(failed)), failed["seed"])
+        seen = [it.observation.tobytes() for it in moments]
+    *reviews, ordinary = Corpus(second / "lessons")
+    begun = {it.observations()[0].tobytes() for it in reviews}
+    assert [len(it.buttons) for it in (*Corpus(first / "lessons"), ordinary)] == [70, 70]
+    assert [len(it.buttons) for it in reviews] == [60] * 5
+    assert len(begun) > 1 and begun <= set(seen[failed["links"][0] :]) - {seen[0]}
 
 
 def test_a_reused_folder_is_resumed_only_as_far_as_its_inputs_are_the_same(tmp_path, monkeypatch):

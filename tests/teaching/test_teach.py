@@ -254,3 +254,4 @@ def test_quick_is_sized_to_the_route_and_full_is_not(monkeypatch):
         6000,
     ]
     assert full.for_route(20) == full
+    assert replace(quick, rounds=quick.written_rounds).for_route(20).rounds[-1].review == 240
