@@ -4,6 +4,11 @@ Importing this package registers the ``GBPixel/...`` ids with Gymnasium.
 """
 
 # ruff: noqa: E402
+import os
+
+# ONNX Runtime reads this as it loads, and otherwise reports to Microsoft. Workers inherit it.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 from gb_pixel_env import interrupts
 
 interrupts.guard_start_up()  # before the slow imports
