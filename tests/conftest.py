@@ -74,7 +74,7 @@ def pytest_collection_modifyitems(items):
 def one_worker_by_default():
     """The tests already run side by side."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("gb_pixel_env.api.usable_cores", lambda: 1)
+        patch.setattr("gb_pixel_env.api._arguments.usable_cores", lambda: 1)
         yield
 
 

@@ -1,0 +1,41 @@
+"""The ``montage`` command."""
+
+from __future__ import annotations
+
+from gb_pixel_env.api._arguments import (
+    Paths,
+    listed,
+    optional_path,
+)
+from gb_pixel_env.corpus import Corpus, Selector
+from gb_pixel_env.corpus.select import commonest_stacks
+from gb_pixel_env.errors import one_of
+from gb_pixel_env.files import (
+    PathLike,
+    replace_keeping,
+)
+from gb_pixel_env.jobs.folders import unused_folder
+from gb_pixel_env.reports.montage import montage as draw_montage
+from gb_pixel_env.results import (
+    MontageResult,
+)
+
+
+def montage(
+    corpus: Paths, *, select: str | None = None, stack: str = "all", out: PathLike | None = None
+) -> MontageResult:
+    """Draw a spread of the rows that a selector picks.
+
+    Args:
+        corpus: One or more corpus folders.
+        select: A selector. By default, every row.
+        stack: Whether ``"all"`` four frames must match, or only the ``"newest"``.
+    """
+    episodes, frames = Corpus(*listed(corpus)), one_of("stack", stack, ("all", "newest"))
+    selector = Selector.parse(select, episodes.label_names) if select else None
+    rows, stacks = commonest_stacks(episodes, selector, "all" if frames == "all" else "newest")
+    if not rows:
+        return MontageResult(rows=0, montage=None, earlier=None)
+    path = (optional_path(out) or unused_folder("scenes", "montage")) / "montage.png"
+    earlier = replace_keeping(path, draw_montage([(f"x{count}", it) for count, it in stacks]))
+    return MontageResult(rows=rows, montage=str(path), earlier=str(earlier) if earlier else None)

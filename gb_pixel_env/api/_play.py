@@ -1,0 +1,84 @@
+"""The ``play`` command."""
+
+from __future__ import annotations
+
+from gb_pixel_env.api._arguments import (
+    Paths,
+    first_seed,
+    listed,
+    open_game,
+    optional_path,
+)
+from gb_pixel_env.corpus import Corpus, occurrences
+from gb_pixel_env.corpus.folder import EPISODES
+from gb_pixel_env.corpus.origin import KIND as CORPUS
+from gb_pixel_env.demos.keyboard import MARK, KeyboardPlay, rules_to_watch
+from gb_pixel_env.demos.real_time import RealTimePlay
+from gb_pixel_env.demos.tape import Tape
+from gb_pixel_env.errors import BadInput, whole_number
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.files import (
+    PathLike,
+)
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.jobs.folders import claim_folder, unused_folder
+from gb_pixel_env.results import (
+    PlayResult,
+)
+from gb_pixel_env.teaching.drivers import NamedDriver
+
+
+def play(
+    game: PathLike | None = None,
+    *,
+    rom: PathLike | None = None,
+    state: PathLike | None = None,
+    emulator: str | None = None,
+    goals: PathLike | None = None,
+    watch: Paths = (),
+    real_time: bool = False,
+    speed: int = 1,
+    seed: int = 0,
+    out: PathLike | None = None,
+) -> PlayResult:
+    """Open a window to play by keyboard, watch the triggers' scores, mark scenes and record.
+
+    It writes ``play.demo``, which ``teach`` takes. An earlier one is kept under another name.
+
+    Args:
+        real_time: Play as on a console, in colour and with held keys. It records no corpus.
+        watch: More recognisers' files, to show their scores.
+        speed: A multiple of the console's speed, or 0 for no limit.
+        out: A folder of earlier play is added to.
+    """
+    setup = Setup.of_command(
+        game, NamedDriver("random"), own_goals=True, rom=rom, state=state, goals=goals
+    )
+    speed = whole_number("speed", speed, least=0)
+    if real_time and (watch or goals):
+        raise BadInput("--real-time shows no triggers. Leave it out, or --watch and --goals.")
+    with open_game(game, rom, state, emulator, sticky=0, jitter=not real_time) as opened:
+        rules = rules_to_watch(setup.goals, listed(watch))
+        folder = optional_path(out) or unused_folder("corpora", opened.profile.name)
+        earlier = [it.seed + 1 for it in Corpus.so_far(folder) if it.seed is not None]
+        tape = Tape(opened, folder / catalogue.DEMO)
+        person = (
+            RealTimePlay(tape, speed)
+            if real_time
+            else KeyboardPlay(
+                opened, rules, tape, seed=max([first_seed(seed), *earlier]), speed=speed
+            )
+        )
+        with person.open():
+            recipe = {"driver": KeyboardPlay.name, "rom_sha1": opened.rom.sha1}
+            claim_folder(folder, CORPUS, recipe, EPISODES, notes={"paths": setup.paths()})
+            person.play()
+    corpus = Corpus.so_far(folder)
+    return PlayResult(
+        decisions=corpus.decisions,
+        episodes=len(corpus),
+        marked=sum(len(occurrences(episode.labels()[MARK] > 0)) for episode in corpus),
+        states=list(map(str, person.states)),
+        demo=str(tape.path) if tape.written else None,
+        out=str(folder),
+    )

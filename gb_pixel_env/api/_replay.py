@@ -1,0 +1,41 @@
+"""The ``replay`` command."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gb_pixel_env.evaluation import replaying
+from gb_pixel_env.files import (
+    PathLike,
+)
+from gb_pixel_env.results import (
+    ReplayResult,
+)
+from gb_pixel_env.teaching.drivers import guide
+
+
+def replay(
+    folder: PathLike,
+    *,
+    seed: int | None = None,
+    decisions: str | None = None,
+    game: PathLike | None = None,
+    rom: PathLike | None = None,
+    goals: PathLike | None = None,
+    state: PathLike | Sequence[PathLike] | None = None,
+    out: PathLike | None = None,
+) -> ReplayResult:
+    """Film a recorded run. Give the game's files only if they have moved since.
+
+    Args:
+        folder: A run folder.
+        seed: The run. By default, the first that failed.
+        decisions: Film only these, such as ``"800:1000"``.
+        out: By default, the run folder.
+    """
+    paths = {"game": game, "rom": rom, "goals": goals, "state": state}
+    moved = {key: path for key, path in paths.items() if path}
+    return ReplayResult(
+        **replaying.replay(Path(folder), seed, decisions, moved, Path(out or folder), guide)
+    )

@@ -1,0 +1,105 @@
+"""The ``run`` command."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from gb_pixel_env.api._arguments import (
+    OnProgress,
+    first_seed,
+    ignore,
+    listed,
+    optional_path,
+    workers_of,
+)
+from gb_pixel_env.errors import BadInput, whole_number
+from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
+from gb_pixel_env.evaluation.runs import KIND as RUN
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.files import (
+    PathLike,
+    as_text,
+)
+from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
+from gb_pixel_env.results import (
+    Progress,
+    RunResult,
+)
+from gb_pixel_env.teaching.drivers import NamedDriver, guide
+from gb_pixel_env.teaching.replay_policy import with_replay
+
+
+def run(
+    game: PathLike | None = None,
+    *,
+    rom: PathLike | None = None,
+    state: PathLike | Sequence[PathLike] | None = None,
+    emulator: str | None = None,
+    goals: PathLike | None = None,
+    budget: int | None = None,
+    runs: int = 30,
+    policy: PathLike = "student",
+    drive: Mapping[str, PathLike] | Iterable[str] = (),
+    no_film: bool = False,
+    sticky: float | None = None,
+    start_at: str | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    ray: str | None = None,
+    out: PathLike | None = None,
+    on_progress: OnProgress = ignore,
+) -> RunResult:
+    """Play cold boots, grade them, and write their records, curves, timeline and film.
+
+    Args:
+        runs: How many to play. Run ``i`` has the seed ``seed + i``.
+        policy: ``"student"``, ``"teacher"`` or ``"random"``; a student's file; the ``.zip`` of a
+            Stable-Baselines3 or sb3-contrib model that you trust; ``"MODULE:CALLABLE"``; or for
+            one winning run's actions played blind, ``"replay"`` or a run folder.
+        drive: The files of other policies to drive some goals: ``{"duel": "ppo.zip"}``, or
+            ``["duel=ppo.zip"]``.
+        no_film: Do not film a run.
+        sticky: The chance that the previous action is played again. By default, the profile's.
+        start_at: Begin each run just after this link.
+    """
+    seeds = range(seed := first_seed(seed), seed + whole_number("runs", runs, least=1))
+    driver = NamedDriver(os.fspath(policy), by_goal=_assignments(drive))
+    setup = Setup.of_command(
+        game,
+        driver,
+        own_goals=True,
+        rom=rom,
+        state=state,
+        emulator=emulator,
+        goals=goals,
+        budget=budget,
+    )
+    setup = replace(
+        setup,
+        controls={"sticky": sticky},
+        start_at=None if start_at is None else (as_text(start_at), guide),
+    )
+    rollout, crew = with_replay(setup, driver).open(), workers_of(workers, ray)
+    recipe = rollout.describe() | {"seed": seed}
+    folder = optional_path(out) or default_folder("runs", rollout.game.profile.name, RUN, recipe)
+    claim_folder(folder, RUN, recipe, *OUTPUTS, notes={"paths": setup.paths()})
+    with unfinished(folder):
+        summary = report_runs(
+            rollout, folder, seeds, crew, film=not no_film,
+            on_run=lambda *now: on_progress(Progress(*now)),
+        )  # fmt: skip
+    return RunResult(**summary)
+
+
+def _assignments(drive: Mapping[str, PathLike] | Iterable[str]) -> tuple[tuple[str, str], ...]:
+    if isinstance(drive, Mapping):
+        return tuple((goal, os.fspath(file)) for goal, file in drive.items())
+    pairs = []
+    for text in listed(drive):
+        goal, _, file = (part.strip() for part in text.partition("="))
+        if not (goal and file):
+            raise BadInput(f"--drive needs GOAL=FILE, such as battle=ppo.zip, not {text!r}.")
+        pairs.append((as_text(goal), file))
+    return tuple(pairs)
