@@ -130,6 +130,12 @@ class ProfileFile(Model):
     )
     links: Many[Link] = ()
     last_link: str | None = None
+    finish: str | None = Field(
+        default=None, description="Teach's file of how the demonstration ended, to judge runs by."
+    )
+    disabled: Many[str] = Field(
+        default=(), description="The findings that teach must never make, such as lost."
+    )
     explore: Many[LabelText] = Field(
         default=(), description="The labels that make the explorer's cell."
     )
@@ -176,7 +182,7 @@ def _read(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], tuple
     content = read_toml(path, "game profile", FORMAT)
     with blame(path):
         ProfileFile.check_keys(content)
-    for key in ("rom", "state", "goals"):
+    for key in ("rom", "state", "goals", "finish"):
         if isinstance(content.get(key), str):
             content[key] = str(path_in(whole_path.parent, content[key]))
     if not isinstance(name := content.get("extends"), str):
@@ -195,6 +201,6 @@ def _read(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], tuple
         merged["goals"] = [
             it for side in sides for it in (side if isinstance(side, list) else [side])
         ]
-    if "links" in content and "last_link" not in content:
-        merged.pop("last_link", None)
+    for key in {"last_link", "finish"} - content.keys() if "links" in content else ():
+        merged.pop(key, None)  # it belongs to the other route
     return merged, (whole_path, *paths)
