@@ -320,8 +320,11 @@ class BenchmarkResult(Result):
         games: For each: its ``name``, ``runs``, ``crossed``, number of ``links``, the ``share``
             of them reached, ``blind`` and ``out``. For ``teach``, also its ``seconds``, and a
             ``note`` if it could not teach all of the route.
-        score: The interquartile mean of the shares.
-        interval: Its 95% bootstrap interval, over games.
+        score: The mean over games of the crossing rate.
+        interval: The 95% interval for the mean crossing rate on other games like these.
+        runs_interval: The 95% interval for the score on these same games, with endless runs.
+        iqm: The interquartile mean of the games' crossing rates.
+        share: The mean over games of the share of links reached.
         table: The path of the Markdown table.
         plot: The path of the plot.
     """
@@ -330,6 +333,9 @@ class BenchmarkResult(Result):
     games: list[Table]
     score: float
     interval: tuple[float, float]
+    runs_interval: tuple[float, float]
+    iqm: float
+    share: float
     table: str
     plot: str
     out: str

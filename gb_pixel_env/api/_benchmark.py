@@ -49,6 +49,8 @@ def benchmark(
 ) -> BenchmarkResult:
     """Score one policy over the suite, under sticky actions, on the reserved test seeds.
 
+    The score is the mean over games of the crossing rate.
+
     Args:
         policy: As for ``run``, or ``"teach"``, to teach each game from its demonstration. In a
             path, ``{game}`` stands for each game's name.

@@ -52,7 +52,7 @@ def show(result: common.Result) -> None:
     for game in result["games"]:
         if game.get("note"):
             print(f"{game['name']}: {game['note']}")
-    print(benchmark_table.sentence(result))
+    print(*benchmark_table.summary(result), sep="\n")
     print(f"Table:  {result['table']}")
     print(f"Plot:   {result['plot']}")
     print(f"Curves: tensorboard --logdir {shlex.quote(result['out'])}")

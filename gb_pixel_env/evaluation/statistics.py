@@ -19,7 +19,11 @@ Records = Sequence[Mapping[str, Any]]
 
 
 def interval(successes: int, trials: int) -> tuple[float, float]:
-    """Wilson's 95% interval for a rate, which stays honest at 0/30 and 30/30."""
+    """Wilson's 95% interval for a rate.
+
+    The 95% is its average over the true rates. It covers less for some that are very near 0 or 1:
+    with 30 runs, 84% at a rate of 0.994.
+    """
     centre = (successes + _Z**2 / 2) / (trials + _Z**2)
     half = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
     return (centre - half if successes else 0.0), (centre + half if successes < trials else 1.0)
@@ -39,14 +43,35 @@ def difference_interval(gained: int, lost: int, pairs: int) -> tuple[float, floa
     return max(-1.0, up - down - half), min(1.0, up - down + half)
 
 
-def score(shares: Sequence[float]) -> tuple[float, tuple[float, float]]:
-    """The interquartile mean, and its 95% percentile bootstrap interval."""
-    with interrupts.held():
-        from scipy.stats import trim_mean  # which is slow to import
+def interval_over_games(rates: Sequence[float]) -> tuple[float, float]:
+    """Gaffke's 95% interval for the mean rate on all the games that these were drawn from.
 
-    drawn = np.random.default_rng(0).choice(sorted(shares), (_RESAMPLES, len(shares)))
-    low, high = np.quantile(trim_mean(drawn, 0.25, axis=1), [0.025, 0.975]).tolist()
-    return float(trim_mean(shares, 0.25)), (low, high)
+    It is a Bayesian bootstrap with one more game, which fails every run for the lower end and
+    crosses in every run for the upper. Without that game, a few that agree would seem certain.
+    """
+    weights = np.random.default_rng(0).dirichlet(np.ones(len(rates) + 1), _RESAMPLES)
+    least = weights[:, 1:] @ np.sort(rates)
+    most = 1 - weights[:, 1:] @ (1 - np.sort(rates))
+    return float(np.quantile(least, 0.025)), float(np.quantile(most, 0.975))
+
+
+def score(crossed: Sequence[int], runs: int) -> dict[str, Any]:
+    """The mean crossing rate of games that each had ``runs``, and the figures that go with it.
+
+    ``runs_interval`` is Clopper and Pearson's, for all the runs together. Games that differ only
+    make their total vary less than that assumes.
+    """
+    with interrupts.held():
+        from scipy.stats import binomtest, trim_mean  # which are slow to import
+
+    rates, trials = [count / runs for count in crossed], runs * len(crossed)
+    low, high = binomtest(sum(crossed), trials).proportion_ci(method="exact")
+    return {
+        "score": sum(crossed) / trials,
+        "interval": interval_over_games(rates),
+        "runs_interval": (float(low), float(high)),
+        "iqm": float(trim_mean(rates, 0.25)),
+    }
 
 
 def summarise(records: Records, links: Sequence[str]) -> dict[str, Any]:

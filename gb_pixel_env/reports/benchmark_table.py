@@ -18,10 +18,19 @@ def cells(game: Mapping[str, Any]) -> list[str]:
     return [game["name"], f"{game['share']:.1%}", crossed, blind, *minutes]
 
 
-def sentence(result: Mapping[str, Any]) -> str:
-    (low, high), count = result["interval"], len(result["games"])
-    over = f" (95% interval {low:.3f} to {high:.3f}), on {count} games"
-    return f"The score is {result['score']:.3f}{over if count > 1 else ', on one game'}."
+def summary(result: Mapping[str, Any]) -> list[str]:
+    """The score, what each interval is an interval of, and the figures beside it."""
+    count = len(result["games"])
+    games, these = (f"{count} games", "these games") if count > 1 else ("one game", "this game")
+    same, others = (
+        "{:.3f} to {:.3f}".format(*result[key]) for key in ("runs_interval", "interval")
+    )
+    return [
+        f"The score is {result['score']:.3f}, the mean crossing rate on {games}.",
+        f"Its 95% interval is {same} for more runs of {these}, and {others} for other such games.",
+        f"The interquartile mean of the rates is {result['iqm']:.3f}, and the share of links "
+        f"reached is {result['share']:.1%}.",
+    ]
 
 
 def markdown(result: Mapping[str, Any]) -> str:
@@ -31,7 +40,7 @@ def markdown(result: Mapping[str, Any]) -> str:
         f"| {' | '.join(it)} |" for it in (HEADINGS[:width], ["---", *["--:"] * (width - 1)], *rows)
     ]
     notes = [_plain(f"{it['name']}: {it['note']}") for it in result["games"] if it.get("note")]
-    parts = f"# {_plain(result['policy'])}", "\n".join(lines), sentence(result), *notes
+    parts = f"# {_plain(result['policy'])}", "\n".join(lines), "\n".join(summary(result)), *notes
     return "\n\n".join(parts) + "\n"
 
 
@@ -44,15 +53,18 @@ def picture(result: Mapping[str, Any]) -> bytes:
 
     def draw(axes: Any) -> None:
         places = range(len(games))
-        axes.axvspan(*result["interval"], color="0.92", label="95% interval")
-        axes.axvline(result["score"], color="0.2", label="Score")
-        axes.barh(
-            places, [it["share"] for it in games], 0.7, color="#9ec5e8", label="Links reached"
+        axes.axvspan(*result["interval"], color="0.94", label="95% interval, other games")
+        axes.axvspan(*result["runs_interval"], color="0.8", label="95% interval, more runs")
+        axes.axvline(result["score"], color="0.1", label=f"Score: {result['score']:.3f}")
+        axes.axvline(
+            result["iqm"], color="0.1", ls=":", label=f"Interquartile mean: {result['iqm']:.3f}"
         )
+        shares, reached = [it["share"] for it in games], f"Links reached: {result['share']:.1%}"
+        axes.barh(places, shares, 0.7, color="#9ec5e8", label=reached)
         rates = [it["crossed"] / it["runs"] for it in games]
         axes.barh(places, rates, 0.3, color="#1f5c99", label="Runs that cross")
         axes.set_yticks(places, [it["name"] for it in games])
         axes.set(xlim=(0, 1.005), ylim=(len(games) - 0.5, -0.5), title=result["policy"])
-        axes.figure.legend(loc="outside lower center", ncols=4)
+        axes.figure.legend(loc="outside lower center", ncols=3)
 
-    return plot(draw, (7, 1.3 + 0.35 * len(games)), "png")
+    return plot(draw, (7, 1.5 + 0.35 * len(games)), "png")

@@ -6,6 +6,7 @@ import hashlib
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from gb_pixel_env.env import GBPixelEnv
@@ -19,6 +20,7 @@ from gb_pixel_env.reports import benchmark_table
 from gb_pixel_env.results import Progress, RunResult, TeachResult
 
 KIND, FORMAT, TEACH = "benchmark", 1, "teach"
+RESULTS_FORMAT = 2  # in 1, the score was the interquartile mean of the shares of links
 STICKY, RUNS, TEST_SEED = 0.25, 100, 20_000_000
 LAST_TRAINING_SEED = 10_000_000  # teach plays on seeds up to a few million above its own
 RESULTS, TABLE, PLOT = OUTPUTS = "results.json", "results.md", "results.png"
@@ -101,10 +103,14 @@ def entrants(games: Sequence[PathLike], *, taught: bool) -> dict[str, Entrant]:
 
 
 def report(folder: Path, policy: str, rows: Sequence[Result]) -> Result:
-    value, interval = score([it["share"] for it in rows])
-    result = {"policy": policy, "games": list(rows), "score": value, "interval": interval}
+    result = {
+        "policy": policy,
+        "games": list(rows),
+        **score([row["crossed"] for row in rows], rows[0]["runs"]),
+        "share": fmean(row["share"] for row in rows),
+    }
     write_whole(folder / TABLE, benchmark_table.markdown(result).encode(errors="replace"))
     write_whole(folder / PLOT, benchmark_table.picture(result))
     result |= {"out": str(folder), "table": str(folder / TABLE), "plot": str(folder / PLOT)}
-    write_json(folder / RESULTS, "results", FORMAT, result)
+    write_json(folder / RESULTS, "results", RESULTS_FORMAT, result)
     return result

@@ -1,16 +1,12 @@
 """``gbpixel benchmark``, on short routes of the built-in games."""
 
 import json
-import statistics
 import tomllib
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from gb_pixel_env.evaluation.runs import read_records, read_settings
-from gb_pixel_env.evaluation.statistics import score
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.observation import BUTTONS
 from helpers import ROM, THICKET, gbpixel, write
@@ -43,7 +39,7 @@ def walk(folder, name, *ends):
     return write(folder / "game.toml", text)
 
 
-def test_a_policy_is_scored_by_links_on_the_test_seeds_and_a_second_call_plays_only_what_is_new(
+def test_a_policy_is_scored_on_the_test_seeds_and_a_second_call_plays_only_what_is_new(
     tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
@@ -62,13 +58,14 @@ def test_a_policy_is_scored_by_links_on_the_test_seeds_and_a_second_call_plays_o
 
     assert code == 0
     assert [(it["crossed"], it["share"]) for it in result["games"]] == [(3, 1), (0, 0.25)]
-    assert (result["score"], result["interval"]) == (0.625, [0.25, 1])
+    assert (result["score"], result["iqm"], result["share"]) == (0.5, 0.5, 0.625)
     assert [(it["seed"], "kept" in it) for it in read_records(near)] == [
         (20_000_000, True), (20_000_001, True), (20_000_002, False),
     ]  # fmt: skip
     assert read_settings(near)["controls"]["sticky"] == 0.25
     assert json.loads(Path("out/results.json").read_text()).items() >= result.items()
     assert r"| a\|\<b\> | 25.0% | 0/3 | - |" in Path(result["table"]).read_text()
+    assert "The score is 0.500" in Path(result["table"]).read_text()
     assert Path(result["plot"]).read_bytes().startswith(b"\x89PNG")
     assert len(list(Path("out").glob("*/runs/events.out.tfevents.*"))) == 2
 
@@ -136,15 +133,6 @@ def test_bad_input_is_refused_before_any_play(tmp_path, monkeypatch, flags, told
 
     assert code == 2 and told in errors and errors.count("\n") == 1
     assert not (tmp_path / "benchmarks").exists()
-
-
-@given(st.lists(st.floats(0, 1), min_size=8, max_size=8))
-def test_the_score_of_eight_is_the_mean_of_the_middle_four_in_any_order(shares):
-    value, (low, high) = score(shares)
-
-    assert value == pytest.approx(statistics.fmean(sorted(shares)[2:6]))
-    assert min(shares) - 1e-9 <= low <= high <= max(shares) + 1e-9
-    assert score(shares[::-1]) == (pytest.approx(value), (low, high))
 
 
 def test_teach_is_held_to_a_games_controls_even_where_they_are_the_defaults(tmp_path):
