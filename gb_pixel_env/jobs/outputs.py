@@ -1,0 +1,48 @@
+"""Replacing a job's files in a folder where people also keep and edit their own."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import aside, pack_json, read_json, written_together
+
+_KIND, _RECORD = "written", ".written.json"
+
+
+def replace_outputs(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Write ``files``, by name, in place of those that the last call wrote to ``folder``.
+
+    A file is deleted or overwritten only if it is still exactly as that call left it. Any other
+    stays, under a new name if its own is needed. Returns a sentence for each that was renamed.
+    """
+    ours, moves = _untouched(folder), {}
+    new = {folder / name: data for name, data in files.items()}
+    for path, data in new.items():
+        if path not in ours and (earlier := aside(path, data)):
+            moves[path] = earlier
+    record = pack_json(_KIND, 1, {"sha256": {name: _hash(it) for name, it in files.items()}})
+    with written_together(new | {folder / _RECORD: record}):
+        for path, earlier in moves.items():
+            path.replace(earlier)
+        for stale in ours - new.keys():
+            stale.unlink()
+    return [f"The {path.name} that was there before is now {it}." for path, it in moves.items()]
+
+
+def _untouched(folder: Path) -> set[Path]:
+    """The record only vouches for the folder's own files, so no name in it can lead outside."""
+    hashes = None
+    with contextlib.suppress(BadInput):
+        hashes = read_json(folder / _RECORD, _KIND, 1).get("sha256")
+    if not isinstance(hashes, dict):
+        return set()
+    listed = (it for it in folder.iterdir() if it.name in hashes and it.is_file())
+    return {it for it in listed if _hash(it.read_bytes()) == hashes[it.name]}
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
