@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from gb_pixel_env.controls import NONE, Controls
-from gb_pixel_env.demos.demo_file import Demo, presses_of, write_demo
+from gb_pixel_env.demos.demo_file import presses_of, write_demo
+from gb_pixel_env.demos.machine import demo_of
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import ATLAS
 from gb_pixel_env.games.script import Press
@@ -54,7 +55,7 @@ def make_demo(
         if presses := _play(rollout, rng, random, by_labels, even):
             about = f"{profile.name}, played by a program with {random:.0%} of its presses random"
             parts = (profile.start, presses) if even else (None, [*profile.start, *presses, REST])
-            write_demo(path, Demo(parts[0], tuple(parts[1]), rollout.game.rom.sha1), about)
+            write_demo(path, demo_of(rollout.game, *parts), about)
             return
     raise SystemExit(f"It did not finish the route in {TRIES} tries.")
 

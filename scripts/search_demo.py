@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gb_pixel_env.controls import NONE
-from gb_pixel_env.demos.demo_file import Demo, presses_of, read_demo, write_demo
+from gb_pixel_env.demos.demo_file import presses_of, write_demo
+from gb_pixel_env.demos.machine import demo_of, read_demo_for
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.games.script import Press, frames_in
@@ -146,7 +147,7 @@ def main() -> None:
         links = list(game.profile.links)
         start, earlier = game.profile.start, Presses()
         if options.out.exists():
-            kept, earlier, _ = read_demo(options.out, game.rom)
+            kept, earlier, *_ = read_demo_for(options.out, game)
             if kept is None or frames_in(kept) != frames_in(start):
                 raise SystemExit(f"{options.out} does not begin with the profile's start and go.")
         for press in earlier:
@@ -157,7 +158,7 @@ def main() -> None:
         for link in links:
             way = search.to(link, way)
             print(f"{link.name}: {frames_in(way.presses):,} frames", flush=True)
-            demo = Demo(start, way.presses, game.rom.sha1)
+            demo = demo_of(game, start, way.presses)
             write_demo(options.out, demo, f"{game.profile.name}, played by a search")
 
 

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import contextlib
 
+from gb_pixel_env import results
 from gb_pixel_env.api._arguments import (
     open_game,
     optional_path,
 )
+from gb_pixel_env.demos.machine import machine_for
 from gb_pixel_env.discovery import looking
 from gb_pixel_env.files import (
     PathLike,
     as_text,
 )
 from gb_pixel_env.jobs.folders import claim_folder, unused_folder
-from gb_pixel_env.results import (
-    LookResult,
-)
+
+
+class LookResult(results.LookResult):
+    """``warnings`` tell of files that were moved aside."""
+
+    warnings: list[str] = []  # noqa: RUF012
 
 
 def look(
@@ -33,11 +38,14 @@ def look(
 
     Args:
         press: A start script's words, at most 200. They follow the profile's own start.
-        demo: A demonstration to play first, in place of that start.
-        out: A folder of an earlier look has its pictures replaced.
+        demo: A demonstration to play first, in place of that start. It is played from its own
+            state and on its own emulator.
+        out: A folder of an earlier look has its pictures replaced, but for any that were edited.
     """
+    path = optional_path(demo)
+    state, emulator = machine_for([path] if path else [], game, rom, state, emulator)
     with contextlib.closing(open_game(game, rom, state, emulator, jitter=False)) as opened:
-        before, words = looking.words_of(opened, press and as_text(press), optional_path(demo))
+        before, words = looking.words_of(opened, press and as_text(press), path)
         folder = optional_path(out) or unused_folder("looks", opened.rom.path.stem)
         claim_folder(folder, looking.KIND, {}, looking.PICTURES, looking.SHEET)
         return LookResult(**looking.look(opened, before, words, folder))

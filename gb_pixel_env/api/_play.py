@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import shlex
+
+from gb_pixel_env import results
 from gb_pixel_env.api._arguments import (
     Paths,
     first_seed,
@@ -13,6 +17,7 @@ from gb_pixel_env.corpus import Corpus, occurrences
 from gb_pixel_env.corpus.folder import EPISODES
 from gb_pixel_env.corpus.origin import KIND as CORPUS
 from gb_pixel_env.demos.keyboard import MARK, KeyboardPlay, rules_to_watch
+from gb_pixel_env.demos.machine import keep_state
 from gb_pixel_env.demos.real_time import RealTimePlay
 from gb_pixel_env.demos.tape import Tape
 from gb_pixel_env.errors import BadInput, whole_number
@@ -21,11 +26,22 @@ from gb_pixel_env.files import (
     PathLike,
 )
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.jobs.folders import claim_folder, unused_folder
-from gb_pixel_env.results import (
-    PlayResult,
-)
+from gb_pixel_env.games.script import HOUR, MOST_HOURS
+from gb_pixel_env.jobs.folders import claim_folder, unfinished, unused_folder
 from gb_pixel_env.teaching.drivers import NamedDriver
+
+
+class PlayResult(results.PlayResult):
+    """
+    Attributes:
+        hours: How long the demonstration lasts.
+        teach: The command that teaches it.
+        warnings: Of a recording that reached the limit, and of files that were moved aside.
+    """
+
+    hours: float = 0
+    teach: str | None = None
+    warnings: list[str] = []  # noqa: RUF012
 
 
 def play(
@@ -49,7 +65,7 @@ def play(
         real_time: Play as on a console, in colour and with held keys. It records no corpus.
         watch: More recognisers' files, to show their scores.
         speed: A multiple of the console's speed, or 0 for no limit.
-        out: A folder of earlier play is added to.
+        out: A folder of earlier play is added to, unless another window is recording there.
     """
     setup = Setup.of_command(
         game, NamedDriver("random"), own_goals=True, rom=rom, state=state, goals=goals
@@ -72,13 +88,34 @@ def play(
         with person.open():
             recipe = {"driver": KeyboardPlay.name, "rom_sha1": opened.rom.sha1}
             claim_folder(folder, CORPUS, recipe, EPISODES, notes={"paths": setup.paths()})
-            person.play()
+            with unfinished(folder):
+                keep_state(opened, folder)
+                person.play()
     corpus = Corpus.so_far(folder)
+    warnings = [f"The {tape.path.name} that was there before is now {it}." for it in tape.kept]
+    if tape.filled:
+        warnings.append(
+            f"The recording stopped after {MOST_HOURS} hours, the most that a demonstration may "
+            "last. To record what comes later, play from a state."
+        )
+    flags = {"--rom": rom, "--state": state, "--emulator": emulator, "--demo": tape.path}
     return PlayResult(
         decisions=corpus.decisions,
         episodes=len(corpus),
         marked=sum(len(occurrences(episode.labels()[MARK] > 0)) for episode in corpus),
         states=list(map(str, person.states)),
         demo=str(tape.path) if tape.written else None,
+        hours=tape.written / HOUR,
+        teach=_teach_command(game, flags) if tape.written else None,
+        warnings=warnings,
         out=str(folder),
     )
+
+
+def _teach_command(game: PathLike | None, flags: dict[str, PathLike | None]) -> str:
+    def word(given: PathLike) -> str:
+        text = os.fspath(given)
+        return f"./{text}" if text.startswith("-") else text
+
+    words = [it for flag, value in flags.items() if value for it in (flag, word(value))]
+    return shlex.join(["gbpixel", "teach", *([word(game)] if game else []), *words])

@@ -38,3 +38,5 @@ def show(result: common.Result) -> None:
     if before and len(result["pictures"]) > 1:
         print("After the first picture, only the labels that changed are shown.")
     print(f"All of them in one picture: {result['sheet']}")
+    for warning in result["warnings"]:
+        print(warning)

@@ -9,6 +9,7 @@ from typing import Any
 from gb_pixel_env import api
 from gb_pixel_env.cli import common
 from gb_pixel_env.demos.keyboard import MARK
+from gb_pixel_env.games.script import MOST_HOURS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,11 +33,17 @@ def show(result: common.Result) -> None:
             "with {marked:,} marked stretches.".format(**result)
         )
     if result["demo"]:
-        print(f"To teach it: gbpixel teach GAME --demo {shlex.quote(result['demo'])}")
+        minutes, seconds = divmod(round(result["hours"] * 3600), 60)
+        print(
+            f"{result['demo']} lasts {minutes} min {seconds} s, and may last {MOST_HOURS} hours.\n"
+            f"To teach it: {result['teach']}"
+        )
+    for warning in result["warnings"]:
+        print(warning)
     for state in result["states"]:
         print(f"Saved {state}, which --state opens.")
     if result["marked"]:
         print(
-            f'To make a trigger: gbpixel trainscene NAME --corpus "{result["out"]}" '
+            f"To make a trigger: gbpixel trainscene marked --corpus={shlex.quote(result['out'])} "
             f"--positive-select {MARK}=1 --stack newest --margin 1"
         )

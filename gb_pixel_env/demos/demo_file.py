@@ -1,39 +1,54 @@
-"""The demonstration file: a start script's words, played from power-on.
+"""The demonstration file: a start script's words, played from power-on or from a state.
 
-Its format and its ROM are in comments, so that a file that is typed by hand needs neither.
+Its format and what it was played on are in comments, so that a file typed by hand needs neither.
 """
 
 from __future__ import annotations
 
+import functools
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from gb_pixel_env.controls import NONE, Controls
+from gb_pixel_env.demos.notes import NO_STATE, NOTES, read_note
 from gb_pixel_env.emulators import Rom
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import check_format, write_whole
-from gb_pixel_env.games.script import FRAME_LIMIT, Press, frames_in, parse_script, write_script
+from gb_pixel_env.games.script import (
+    FRAME_LIMIT,
+    MOST_HOURS,
+    Press,
+    frames_in,
+    parse_script,
+    write_script,
+)
 from gb_pixel_env.models import blame
 from gb_pixel_env.toml_files import read_typed
 
-FORMAT, GO = 1, "go"
-_NOTE = re.compile(r"(?im)^\s*#\s*(format|rom_sha1)\s*=\s*(\w+)\s*$")
-_WIDTH = 100
+FORMAT, GO = 2, "go"
+SOME_STATE = "unnamed"
+_FROM_A_STATE = re.compile(r"#.*, from (a saved|the profile's) state *\n")  # in format 1's title
+_WIDTH, _PARAGRAPH = 100, 500  # characters, presses
 
 
 class Demo(NamedTuple):
-    """
+    """Presses, and what they were played on. Each of its notes is None if the file does not say.
+
     Attributes:
         start: The presses before ``go``, where an agent takes over. None if there is no ``go``.
         presses: The rest.
+        state_sha256: The hash of the state file that it begins from, or ``NO_STATE`` for power-on,
+            or ``SOME_STATE`` if the file says only that there was one.
     """
 
     start: tuple[Press, ...] | None
     presses: tuple[Press, ...]
     rom_sha1: str | None = None
+    state_sha256: str | None = None
+    emulator: str | None = None
 
     @property
     def whole(self) -> tuple[Press, ...]:
@@ -61,31 +76,59 @@ def actions_in(presses: Iterable[Press], controls: Controls) -> list[int] | None
 
 
 def write_demo(path: Path, demo: Demo, about: str) -> None:
-    lines = [f"# {' '.join(about.split())}", f"# format = {FORMAT}"]
-    lines += [f"# rom_sha1 = {demo.rom_sha1}"] if demo.rom_sha1 else []
+    write_whole(path, pack_demo(demo, about))
+
+
+def pack_demo(demo: Demo, about: str) -> bytes:
+    """It has format 1 if it can, since a reader of that plays every file from power-on on PyBoy."""
+    plain = demo.state_sha256 in (None, NO_STATE) and demo.emulator in (None, "pyboy")
+    lines = [f"# {' '.join(about.split())}", f"# format = {1 if plain else FORMAT}"]
+    lines += [f"# {key} = {it}" for key in NOTES if (it := getattr(demo, key))]
     if demo.start is not None:
-        lines += [*textwrap.wrap(write_script(demo.start), _WIDTH), GO]
-    lines += textwrap.wrap(write_script(demo.presses), _WIDTH)
-    write_whole(path, "".join(f"{line}\n" for line in lines).encode(errors="replace"))
+        lines += [*map(_wrapped, _paragraphs(demo.start)), GO]
+    lines += map(_wrapped, _paragraphs(demo.presses))
+    return "".join(f"{line}\n" for line in lines).encode(errors="replace")
+
+
+def _paragraphs(presses: tuple[Press, ...]) -> Iterator[tuple[Press, ...]]:
+    """Each ends before another button, where no word could have joined the two presses."""
+    begin = 0
+    while begin < len(presses):
+        end = begin + _PARAGRAPH
+        while end < len(presses) and presses[end].button in (None, presses[end - 1].button):
+            end += 1
+        yield presses[begin:end]
+        begin = end
+
+
+@functools.lru_cache(FRAME_LIMIT // _PARAGRAPH)  # a recording is written between two of its frames
+def _wrapped(presses: tuple[Press, ...]) -> str:
+    return textwrap.fill(write_script(presses), _WIDTH)
 
 
 def read_demo(path: Path, rom: Rom) -> Demo:
-    """Raises ``BadInput``, with the line where there is one."""
-    text = read_typed(path, "demonstration")
-    notes = {key.lower(): value.lower() for key, value in _NOTE.findall(text)}
-    version = notes.get("format", str(FORMAT))
-    check_format(int(version) if re.fullmatch("[0-9]{1,9}", version) else None, FORMAT, path)
-    if notes.get("rom_sha1", rom.sha1) != rom.sha1:
+    """Read a demonstration of that ROM. To replay it, see ``machine.read_demo_for``."""
+    demo = parse_demo(path)
+    if demo.rom_sha1 not in (None, rom.sha1):
         raise BadInput(
-            f"{path} was played on the ROM {notes['rom_sha1']}, and {rom.path} is {rom.sha1}. "
+            f"{path} was played on the ROM {demo.rom_sha1}, and {rom.path} is {rom.sha1}. "
             "Give that ROM, or to try it on this one, delete the file's rom_sha1 line."
         )
+    return demo
+
+
+def parse_demo(path: Path) -> Demo:
+    """Raises ``BadInput``, with the line where there is one."""
+    text = read_typed(path, "demonstration")
+    lines = {n: it.partition("#") for n, it in enumerate(text.split("\n"), 1) if it.strip()}
+    notes = _notes_in(lines, path)
     start, presses, frames = None, list[Press](), 0
-    for number, line in enumerate(text.split("\n"), 1):
-        with blame(f"{path}, line {number}"):
-            for word in line.partition("#")[0].split():
+    parse = functools.cache(parse_script)
+    try:
+        for number, (words, _, _) in lines.items():  # noqa: B007 (a complaint names it)
+            for word in words.split():
                 if word.lower() != GO:
-                    presses += (more := parse_script(word))
+                    presses += (more := parse(word))
                     frames += frames_in(more)
                 elif start is None:
                     start, presses = tuple(presses), []
@@ -94,7 +137,30 @@ def read_demo(path: Path, rom: Rom) -> Demo:
                         "this is a second 'go'. Keep the one where the agent takes over."
                     )
                 if frames > FRAME_LIMIT:
-                    raise BadInput(f"it runs over {FRAME_LIMIT:,} frames, an hour. Shorten it.")
+                    raise BadInput(
+                        f"it runs over {FRAME_LIMIT:,} frames, {MOST_HOURS} hours. Shorten it."
+                    )
+    except BadInput as error:
+        raise BadInput(f"{path}, line {number}: {error}") from None
     if not frames:
         raise BadInput(f"{path} has no presses. Write some, such as: 500 start:200 go right=40")
-    return Demo(start, tuple(presses), notes.get("rom_sha1"))
+    if _FROM_A_STATE.match(text):
+        notes.setdefault("state_sha256", SOME_STATE)
+    return Demo(start, tuple(presses), **notes)
+
+
+def _notes_in(lines: dict[int, tuple[str, str, str]], path: Path) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for number, (words, _, comment) in lines.items():
+        if not ("=" in comment or ":" in comment):
+            continue
+        with blame(f"{path}, line {number}"):
+            if not (note := read_note(comment, alone=not words.strip())):
+                continue
+            key, value = note
+            if found.setdefault(key, value) != value:
+                raise BadInput(f"{key} is {value} here, and {found[key]} above. Keep one.")
+        if key == "format":  # before the other notes, which a newer format may have changed
+            check_format(int(value), FORMAT, path)
+    found.pop("format", None)
+    return found

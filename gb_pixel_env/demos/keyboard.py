@@ -109,12 +109,14 @@ class KeyboardPlay(Driver):
                     self._machine.reset()
                 else:  # no agent has this button, so it falls between two episodes
                     resume = self._advance(KEYS[self._ending])
-                for _ in play(env, self, seed, resume=resume, recorder=recorder):
-                    quiet = 0 if self._mark else quiet + 1
-                    if recorder.decisions >= _EPISODE and quiet > 2 * STACK:
-                        recorder.begin(recorder.last, midway=True)
-                recorder.finish()
-                self._tape.write()
+                try:
+                    for _ in play(env, self, seed, resume=resume, recorder=recorder):
+                        quiet = 0 if self._mark else quiet + 1
+                        if recorder.decisions >= _EPISODE and quiet > 2 * STACK:
+                            recorder.begin(recorder.last, midway=True)
+                    recorder.finish()
+                finally:
+                    self._tape.write()
 
     def choose(self, observation: Any, info: Info) -> int | None:
         self._machine.step(observation)
@@ -148,6 +150,7 @@ class KeyboardPlay(Driver):
             self._tape.write()
             stack, screen = self._game.observation, self._game.emulator.rgb()
             caption = self._news or f"Decision {self._decisions:,}"
+            caption += f". {self._tape.path.name} is full" * self._tape.full
             alert = f"MARK {self._mark}" if self._mark else ""
             self._window.set_panel(
                 self._panel.paint(
@@ -161,6 +164,7 @@ class KeyboardPlay(Driver):
         shown = self._speed and not self._window.is_down("tab") and self._window.waiting < 3
         self._due = time.monotonic()
         self._decisions += 1
+        self._tape.played |= button != NONE
         return self._game.advance(button, self._each_frame if shown else None)
 
     def _each_frame(self) -> None:

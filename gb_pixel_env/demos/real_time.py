@@ -57,6 +57,7 @@ class RealTimePlay:
     def _frame(self, held: str | None) -> None:
         tape = self._tape
         tape.press(held, 1, 0)
+        tape.played |= held is not None
         if tape.frames % _WRITTEN_EVERY == 0:
             tape.write()
         # A save takes a few frames' time, which would spoil a jump.

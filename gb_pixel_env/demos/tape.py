@@ -6,9 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.demos.demo_file import Demo, write_demo
+from gb_pixel_env.demos.demo_file import pack_demo
+from gb_pixel_env.demos.machine import demo_of
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.files import aside
+from gb_pixel_env.files import replace_keeping, write_whole
 from gb_pixel_env.games.script import FRAME_LIMIT, Press, frames_in
 
 
@@ -16,16 +17,21 @@ class Tape:
     """It stands between a game and its emulator, and notes every press since the last reset.
 
     Attributes:
-        frames: Those of ``presses``, which end where a demonstration must: at an hour.
-        written: Whether its file holds any of this play.
+        frames: Those of ``presses``, which end where a demonstration must.
+        played: Whether the person has pressed a button since the reset. The jitter presses too.
+        written: The frames that its file holds, with the start, or 0 if it has written none.
+        filled: Whether any of its recordings has reached that end.
+        kept: Where the files that it took the place of are now.
     """
 
     def __init__(self, game: GBPixelEnv, path: Path) -> None:
-        self._game, self.path = game, path
-        self._start = () if game.from_state else game.profile.start
-        self._room = FRAME_LIMIT - frames_in(self._start)
+        start = () if game.from_state else game.profile.start
+        self.path, self._room = path, FRAME_LIMIT - frames_in(start)
+        self._about, self._blank = f"Play of {game.profile.name}", demo_of(game, start or None, ())
         self.presses: list[Press] = []
-        self.frames, self.written, self._fresh = 0, False, True
+        self.frames, self.written, self.played, self.filled = 0, 0, False, False
+        self.kept: list[Path] = []
+        self._on_disk: bytes | None = None
         game.reset()  # a cold boot may open another emulator
         self.emulator = game.emulator
         game.emulator = self
@@ -47,11 +53,12 @@ class Tape:
                 if self.presses and self.presses[-1].button == chord:
                     frames += frames_in([self.presses.pop()])
                 self.presses.append(_held(chord, frames))
+        self.filled |= self.full
 
     def load(self, state: bytes) -> None:
         """As a reset does. What was written before it is kept under another name."""
         self.emulator.load(state)
-        self.presses, self.frames, self._fresh = [], 0, True
+        self.presses, self.frames, self.played, self._on_disk = [], 0, False, None
 
     def cut(self, frames: int) -> list[Press]:
         """Keep that many frames, and return the rest."""
@@ -65,15 +72,16 @@ class Tape:
         return rest[::-1]
 
     def write(self) -> None:
-        if self._fresh and not any(it.button for it in self.presses):
+        """It overwrites only what it last wrote of this same recording."""
+        if not self.played:
             return
-        if self._fresh and (earlier := aside(self.path, None)):
-            self.path.replace(earlier)
-        game = self._game
-        about = f"Play of {game.profile.name}" + ", from a saved state" * bool(game.from_state)
         presses = tuple(self.presses) or (Press(None, 0, 1),)
-        write_demo(self.path, Demo(self._start or None, presses, game.rom.sha1), about)
-        self.written, self._fresh = True, False
+        data = pack_demo(self._blank._replace(presses=presses), self._about)
+        if self.path.exists() and self.path.read_bytes() == self._on_disk:
+            write_whole(self.path, data)
+        elif earlier := replace_keeping(self.path, data):
+            self.kept.append(earlier)
+        self.written, self._on_disk = FRAME_LIMIT - self._room + max(self.frames, 1), data
 
 
 def _held(chord: str | None, frames: int) -> Press:

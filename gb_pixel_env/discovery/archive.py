@@ -22,7 +22,7 @@ from gb_pixel_env.discovery.steps import (
     expected,
 )
 from gb_pixel_env.discovery.trips import Node, Trip
-from gb_pixel_env.games.script import FRAME_LIMIT
+from gb_pixel_env.games.script import HOUR
 from gb_pixel_env.observation import A
 
 STIRRED = 0.02  # of the picture, above which an action is taken to have done something
@@ -89,8 +89,8 @@ class Archive:
         number, sights = len(self._lengths), self.lens.look(trip)
         before = self._lengths[trip.parent.trip] + trip.parent.row if trip.parent else 0
         self._lengths.append(before)
-        # Half of a script's limit is left for the start script.
-        sights = sights[: max(1, FRAME_LIMIT // 2 // self._controls.frames - before)]
+        # No way to a cell takes over half an hour, so each fits in a demonstration.
+        sights = sights[: max(1, HOUR // 2 // self._controls.frames - before)]
         steady = ~pictures.is_blank(trip.thumbnails) & (np.append(0, trip.stirs) < pictures.CUT)
         home = sights[0].cell[0]
         self._trips[home] += 1

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from gb_pixel_env.demos.demo_file import read_demo
+from gb_pixel_env.demos.machine import read_demo_for
 from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import png, write_whole
+from gb_pixel_env.files import png
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.script import Press, parse_script, write_script
+from gb_pixel_env.jobs.outputs import replace_outputs
 from gb_pixel_env.models import blame
 from gb_pixel_env.reports.montage import screens
 
@@ -31,7 +32,7 @@ def words_of(
     """What to play unseen, and then what to take pictures of."""
     before = [] if game.from_state else list(game.profile.start)
     if demo is not None:
-        played = read_demo(demo, game.rom).whole
+        played = read_demo_for(demo, game).whole
         before, ends = [], np.linspace(0, len(played), min(len(played), 24) + 1).astype(int)
         pieces = map(played.__getitem__, map(slice, ends, ends[1:]))
         words: list[Word] = [(f"… {write_script(it[-1:])}", it) for it in pieces]
@@ -70,14 +71,13 @@ def look(
     finally:
         if emulator is not game.emulator:
             emulator.close()
-    for stale in folder.glob(PICTURES):
-        stale.unlink()
-    paths = [folder / f"screen-{number:03}.png" for number in range(1, len(shots) + 1)]
-    for path, (_, screen) in zip(paths, shots, strict=True):
-        write_whole(path, png(Image.fromarray(screen)))
-    write_whole(folder / SHEET, screens(shots))
+    pictures = {
+        f"screen-{number:03}.png": png(Image.fromarray(screen))
+        for number, (_, screen) in enumerate(shots, 1)
+    }
     return {
-        "pictures": list(map(str, paths)),
+        "warnings": replace_outputs(folder, pictures | {SHEET: screens(shots)}),
+        "pictures": [str(folder / it) for it in pictures],
         "labels": labels,
         "words": [caption for caption, _ in words],
         "sheet": str(folder / SHEET),

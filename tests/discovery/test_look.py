@@ -36,10 +36,24 @@ def test_a_demonstration_comes_first_and_a_second_look_replaces_the_pictures(tmp
 
 @pytest.mark.parametrize(
     ("words", "told"),
-    [("rihgt+40", "right"), ("1 " * 201, "at most 200"), ("a:99999*9", "216,000")],
+    [("rihgt+40", "right"), ("1 " * 201, "at most 200"), ("a:99999*9", "648,000")],
 )
 def test_bad_words_get_one_message_and_no_folder(words, told, tmp_path):
     code, _, errors = gbpixel("look", "--press", words, "--out", tmp_path / "out")
 
     assert (code, errors.count("\n")) == (2, 1) and told in errors
     assert not (tmp_path / "out").exists()
+
+
+def test_a_second_look_keeps_the_pictures_that_a_person_edited_or_added(tmp_path):
+    gbpixel("look", "--press", "1 1 1 1", "--out", tmp_path)
+    mine = ["screen-001.png", "screen-003.png", "screen-100.png", "sheet.png"]
+    for name in mine:
+        write(tmp_path / name, name)
+
+    _, result, _ = gbpixel("look", "--press", "down:24", "--out", tmp_path)
+
+    left = [it.read_bytes() for it in tmp_path.glob("*.png")]
+    assert len(left) == 6 and all(name.encode() in left for name in mine)
+    assert np.array(Image.open(result["pictures"][0])).shape == (144, 160, 3)
+    assert [it.split()[1] for it in result["warnings"]] == ["screen-001.png", "sheet.png"]

@@ -1,0 +1,139 @@
+"""Replaying a demonstration on the machine that it was played on: its state and its emulator."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gb_pixel_env.demos.demo_file import SOME_STATE, Demo, parse_demo, read_demo
+from gb_pixel_env.demos.notes import NO_STATE
+from gb_pixel_env.emulators import PyBoyEmulator
+from gb_pixel_env.emulators.states import SIZE_LIMIT
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import PathLike, read_bytes, replace_keeping
+from gb_pixel_env.games.profile import game_and_rom, load_profile
+from gb_pixel_env.games.script import Press
+
+
+class Machine(NamedTuple):
+    """Options of the environment. None leaves one to its default."""
+
+    state: PathLike | None
+    emulator: str | None
+
+
+def machine_for(
+    demos: Sequence[Path],
+    game: PathLike | None,
+    rom: PathLike | None,
+    state: PathLike | None,
+    emulator: str | None,
+) -> Machine:
+    """What to open a command's game with, for those demonstrations to replay as they were played.
+
+    A file that does not name its state or its emulator takes the command's, or the profile's.
+
+    Raises:
+        BadInput: If they disagree with each other or with the command, or a state is missing.
+    """
+    if not demos:
+        return Machine(state, emulator)
+    read = {path: parse_demo(path) for path in demos}
+    profile = load_profile(game_and_rom(game, rom)[0])
+    given = profile.state if state is None else Path(state).expanduser()
+    # A profile's state may have stayed behind on another computer, while a copy is beside the file.
+    usual = _hash(given) if given and (state or given.exists()) else None
+    starts = {path: _start_of(path, it, usual) for path, it in read.items()}
+    _agree({path: _start_in_words(it) for path, it in starts.items()})
+    _agree(
+        {path: f"on {it.emulator or emulator or PyBoyEmulator.name}" for path, it in read.items()}
+    )
+    emulator = emulator or next((it.emulator for it in read.values() if it.emulator), None)
+    if state is None and (wanted := starts[demos[0]]) not in (NO_STATE, usual):
+        beside = (_state_in(it.parent, wanted) for it in demos)
+        state = given = next(filter(None, beside), None) or given
+    for path, demo in read.items():
+        _check(path, demo, given, emulator)
+    return Machine(state, emulator)
+
+
+def read_demo_for(path: Path, game: GBPixelEnv) -> Demo:
+    """Read a demonstration, and refuse it unless ``game`` is what it was played on."""
+    demo = read_demo(path, game.rom)
+    _check(path, demo, game.from_state, game.emulator.name)
+    return demo
+
+
+def demo_of(game: GBPixelEnv, start: Sequence[Press] | None, presses: Sequence[Press]) -> Demo:
+    """A demonstration that names what ``game`` is played on."""
+    state = _hash(game.from_state) if game.from_state else NO_STATE
+    before = None if start is None else tuple(start)
+    return Demo(before, tuple(presses), game.rom.sha1, state, game.emulator.name)
+
+
+def keep_state(game: GBPixelEnv, folder: Path) -> None:
+    """See that ``folder`` has the state that ``game`` begins from, for its demonstrations."""
+    if game.from_state and not _state_in(folder, sha256 := _hash(game.from_state)):
+        replace_keeping(folder / f"start-{sha256[:8]}.state", _read(game.from_state))
+
+
+def _start_of(path: Path, demo: Demo, given: str | None) -> str:
+    """The hash of the state that it is to begin from, where the command has the state ``given``."""
+    if demo.state_sha256 not in (None, SOME_STATE):
+        return demo.state_sha256
+    if demo.state_sha256 and not given:
+        raise BadInput(f"{path} was played from a state. Give that state file with --state.")
+    return given or NO_STATE
+
+
+def _check(path: Path, demo: Demo, state: Path | None, emulator: str | None) -> None:
+    if demo.emulator not in (None, emulator):
+        raise BadInput(
+            f"{path} was played on {demo.emulator}, and may go another way on {emulator}. Use "
+            f"--emulator {demo.emulator}, or to try it on this one, delete its emulator line."
+        )
+    here = _hash(state) if state else None
+    if (wanted := _start_of(path, demo, here)) == (here or NO_STATE):
+        return
+    played = f"{path} was played {_start_in_words(wanted)}"
+    if state is None:
+        raise BadInput(f"{played}. Give that state file with --state.")
+    fix = "Start the game from no state" if wanted == NO_STATE else "Give its own with --state"
+    raise BadInput(
+        f"{played}, not from the state {state}. "
+        f"{fix}, or to try it from this one, delete its state_sha256 line."
+    )
+
+
+def _agree(played: dict[Path, str]) -> None:
+    first, how = next(iter(played.items()))
+    for path, other in played.items():
+        if other != how:
+            raise BadInput(
+                f"{first} was played {how}, and {path} {other}. "
+                "Give demonstrations that were played alike."
+            )
+
+
+def _start_in_words(sha256: str) -> str:
+    return "from power-on" if sha256 == NO_STATE else f"from the state whose SHA-256 is {sha256}"
+
+
+def _state_in(folder: Path, sha256: str) -> Path | None:
+    for path in sorted(folder.glob("*.state")):
+        with contextlib.suppress(BadInput):
+            if _hash(path) == sha256:
+                return path
+    return None
+
+
+def _read(state: Path) -> bytes:
+    return read_bytes(state, "state file", limit=SIZE_LIMIT)
+
+
+def _hash(state: Path) -> str:
+    return hashlib.sha256(_read(state)).hexdigest()
