@@ -92,7 +92,7 @@ def benchmark(
                 played = run(
                     entrant.game, policy=player, goals=its_goals, sticky=protocol.STICKY,
                     seed=protocol.TEST_SEED, runs=runs, no_film=True, workers=workers, ray=ray,
-                    out=folder / name / "runs", on_progress=tell,
+                    out=folder / name / protocol.PLAYED, on_progress=tell,
                 )  # fmt: skip
             rows.append(entrant.row(runs, played) | teaching)
         return BenchmarkResult(**protocol.report(folder, as_text(policy), rows))

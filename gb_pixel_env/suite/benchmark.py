@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import time
 from collections.abc import Callable, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -15,6 +16,7 @@ from gb_pixel_env.evaluation.statistics import score
 from gb_pixel_env.files import PathLike, file_stem, make_folder, read_json, write_json, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile_file import ProfileFile
+from gb_pixel_env.jobs.earlier import set_aside
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.reports import benchmark_table
 from gb_pixel_env.results import Progress, RunResult, TeachResult
@@ -24,6 +26,7 @@ RESULTS_FORMAT = 2  # in 1, the score was the interquartile mean of the shares o
 STICKY, RUNS, TEST_SEED = 0.25, 100, 20_000_000
 LAST_TRAINING_SEED = 10_000_000  # teach plays on seeds up to a few million above its own
 RESULTS, TABLE, PLOT = OUTPUTS = "results.json", "results.md", "results.png"
+TAUGHT, PLAYED = "taught", "runs"  # in each game's folder
 PLACEHOLDER = "{game}"
 _GIVEN = "format name rom sha1 start state budget actions hold release harmless wait".split()
 _NOTED_EVERY = 5.0  # seconds
@@ -35,6 +38,8 @@ class Entrant:
     def __init__(self, game: PathLike, *, taught: bool) -> None:
         with GBPixelEnv(game=game) as opened:
             self.game, self._profile = game, opened.profile
+            state = opened.from_state and _sha256(opened.from_state)
+            self._files = {"rom": opened.rom.sha1, "state": state}  # by content: they may move
         self.name, self._demo = self._profile.name, self._profile.file(catalogue.DEMO)
         if not self._profile.links:
             raise BadInput(f"The profile of {self.name} has no links to score. Add some.")
@@ -46,17 +51,24 @@ class Entrant:
     ) -> tuple[Path | None, Result]:
         """The taught folder, if it has a student, and the row's ``seconds`` and ``note``.
 
-        It is given the start, the controls, the budget and the demonstration, and no address.
+        It is given the start, the controls, the budget and the demonstration, and no address. A
+        teaching that is not whole, or was of other inputs or by another version, is set aside.
         """
         # Even the default controls are spelt out, or teach would find others.
         content = self._profile.source.content() | self._profile.controls.content()
         given = ProfileFile.parse({key: content[key] for key in _GIVEN if key in content}, folder)
-        write_whole(profile := make_folder(folder) / "given.toml", given.dumps().encode())
-        record, taught = folder / "teaching.json", folder / "taught"
+        record, taught = folder / "teaching.json", folder / TAUGHT
         assert self._demo is not None
-        key = digest(given, hashlib.sha256(self._demo.read_bytes()).hexdigest())
+        key = digest(given.content() | self._files, _sha256(self._demo))
+        inputs = {"key": key, "version": version("gb-pixel-env")}
         state = read_json(record, "teaching", FORMAT) if record.exists() else {}
-        state = state if state.get("key") == key else {"key": key, "seconds": 0.0}
+        needed = (catalogue.STUDENT, catalogue.GOALS) if state.get("student") else ()
+        whole = taught.is_dir() and all((taught / name).is_file() for name in needed)
+        if not (whole and state.items() >= inputs.items()):
+            set_aside(folder, [TAUGHT, PLAYED], record)
+            state = inputs | {"seconds": 0.0}
+            write_json(record, "teaching", FORMAT, state)
+        write_whole(profile := folder / "given.toml", given.dumps().encode())
         began = time.monotonic() - state["seconds"]
 
         def note(**more: Any) -> None:
@@ -72,10 +84,10 @@ class Entrant:
             try:
                 result = teach(profile, demo=self._demo, out=taught, on_progress=on_progress)
             except CannotTeach as error:
+                make_folder(taught)  # so that deleting it asks for another try
                 note(student=False, note=str(error))
             else:
-                failed = result.failed_link and f"The teacher failed {result.failed_link['link']}."
-                note(student=bool(result.student), note=failed)
+                note(student=bool(result.student), note=_why_refused(result))
         return taught if state["student"] else None, {it: state[it] for it in ("seconds", "note")}
 
     def row(self, runs: int, played: RunResult | None) -> Result:
@@ -90,6 +102,16 @@ class Entrant:
             "blind": played and played.blind,
             "out": played and played.out,
         }
+
+
+def _why_refused(result: TeachResult) -> str | None:
+    if causes := result.to_json().get("causes"):
+        return " ".join(cause["detail"] for cause in causes)
+    return f"The teacher failed {result.failed_link['link']}." if result.failed_link else None
+
+
+def _sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def entrants(games: Sequence[PathLike], *, taught: bool) -> dict[str, Entrant]:

@@ -4,11 +4,18 @@ import json
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from gb_pixel_env import api
 from gb_pixel_env.evaluation.runs import read_records, read_settings
+from gb_pixel_env.files import pack_arrays
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.network import Crop
+from gb_pixel_env.network.weights import layer_shapes
 from gb_pixel_env.observation import BUTTONS
+from gb_pixel_env.results import TeachResult
 from helpers import ROM, THICKET, gbpixel, write
 
 WALK = """format = 1
@@ -39,9 +46,7 @@ def walk(folder, name, *ends):
     return write(folder / "game.toml", text)
 
 
-def test_a_policy_is_scored_on_the_test_seeds_and_a_second_call_plays_only_what_is_new(
-    tmp_path, monkeypatch
-):
+def test_a_policy_is_scored_by_its_crossing_rate_on_the_test_seeds(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "rightwards.py", POLICY)
     games = (
@@ -50,24 +55,80 @@ def test_a_policy_is_scored_on_the_test_seeds_and_a_second_call_plays_only_what_
     )
     job = "benchmark", "--policy", "rightwards:Right", "--games", *games, "--out", "out"
 
-    gbpixel(*job, "--runs", 2)
     near = Path("out/near/runs")
-    records = [it | {"kept": True} for it in read_records(near)]
-    (near / "runs.jsonl").write_text("".join(json.dumps(it) + "\n" for it in records))
     code, result, _ = gbpixel(*job, "--runs", 3)
 
     assert code == 0
     assert [(it["crossed"], it["share"]) for it in result["games"]] == [(3, 1), (0, 0.25)]
     assert (result["score"], result["iqm"], result["share"]) == (0.5, 0.5, 0.625)
-    assert [(it["seed"], "kept" in it) for it in read_records(near)] == [
-        (20_000_000, True), (20_000_001, True), (20_000_002, False),
-    ]  # fmt: skip
+    assert [it["seed"] for it in read_records(near)] == [20_000_000, 20_000_001, 20_000_002]
     assert read_settings(near)["controls"]["sticky"] == 0.25
     assert json.loads(Path("out/results.json").read_text()).items() >= result.items()
     assert r"| a\|\<b\> | 25.0% | 0/3 | - |" in Path(result["table"]).read_text()
     assert "The score is 0.500" in Path(result["table"]).read_text()
     assert Path(result["plot"]).read_bytes().startswith(b"\x89PNG")
     assert len(list(Path("out").glob("*/runs/events.out.tfevents.*"))) == 2
+
+
+def test_a_second_call_plays_only_what_is_new(tmp_path):
+    job = {"games": walk(tmp_path, "near", 50), "workers": 1, "out": tmp_path / "out"}
+    near = Path(api.benchmark(**job, runs=2).games[0]["out"])
+    records = [it | {"kept": True} for it in read_records(near)]
+    (near / "runs.jsonl").write_text("".join(json.dumps(it) + "\n" for it in records))
+
+    api.benchmark(**job, runs=3)
+
+    assert ["kept" in it for it in read_records(near)] == [True, True, False]
+
+
+@pytest.fixture
+def taught(tmp_path, monkeypatch):
+    """Scores a stand-in for teach, whose students go right, then left, and so on in turn."""
+    game, made = walk(tmp_path, "near", 70), []
+    write(tmp_path / "play.demo", "300 start:60 go right=120")
+
+    def teach(profile, *, out, **_):
+        assert not (out / "student.npz").exists()
+        made.append(out)
+        write(out / "goals.toml", "format = 1")
+        controls = load_profile(profile).controls
+        arrays = {key: np.zeros(shape, "f4") for key, shape in layer_shapes(Crop(), 4).items()}
+        arrays["head.bias"][1 + len(made) % 2] = 100
+        (out / "student.npz").write_bytes(pack_arrays("student", 1, controls.header(), arrays))
+        return TeachResult.model_construct(student=str(out / "student.npz"), failed_link=None)
+
+    def scored():
+        result = api.benchmark(policy="teach", games=game, runs=1, workers=1, out=tmp_path / "out")
+        return result.score, len(made)
+
+    monkeypatch.setattr("gb_pixel_env.api._benchmark.teach", teach)
+    assert scored() == scored() == (1, 1)
+    return scored
+
+
+@pytest.mark.parametrize("deleted", ["taught", "taught/student.npz", "taught/goals.toml"])
+def test_a_teaching_that_was_deleted_is_done_again(taught, tmp_path, deleted):
+    (near := tmp_path / "out" / "near").joinpath(deleted).rename(tmp_path / "bin")
+
+    assert taught() == taught() == (0, 2)
+    assert read_records(near / "earlier-1" / "runs")[0]["crossed"]
+
+
+@pytest.mark.parametrize("change", ["no version", "another version", "demonstration"])
+def test_another_teaching_is_kept_and_not_scored(taught, tmp_path, change):
+    near = tmp_path / "out" / "near"
+    student = (near / "taught" / "student.npz").read_bytes()
+    state = json.loads((near / "teaching.json").read_text())
+    if change == "demonstration":
+        write(tmp_path / "play.demo", "300 start:60 go right=126")
+    elif change == "another version":
+        state["version"] = "0.0.9"
+    else:
+        del state["version"]
+    write(near / "teaching.json", json.dumps(state))
+
+    assert taught() == (0, 2)
+    assert (near / "earlier-1" / "taught" / "student.npz").read_bytes() == student
 
 
 def test_each_game_gets_its_own_files(tmp_path):
