@@ -21,7 +21,9 @@ from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.files import (
     PathLike,
     as_text,
+    recipe_path,
 )
+from gb_pixel_env.jobs.earlier import set_aside
 from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
 from gb_pixel_env.results import (
     Progress,
@@ -86,6 +88,8 @@ def run(
     folder = optional_path(out) or default_folder("runs", rollout.game.profile.name, RUN, recipe)
     claim_folder(folder, RUN, recipe, *OUTPUTS, notes={"paths": setup.paths()})
     with unfinished(folder):
+        if not rollout.driver.identified:
+            set_aside(folder, [*OUTPUTS, "blind-*", "film-*.gif"], recipe_path(folder, RUN))
         summary = report_runs(
             rollout, folder, seeds, crew, film=not no_film,
             on_run=lambda *now: on_progress(Progress(*now)),

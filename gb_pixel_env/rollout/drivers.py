@@ -23,6 +23,8 @@ class Driver:
     name: str
     reads_labels = False
     sha256: str | None = None  # of its weights file
+    # Whether its name and hash settle how it plays, so that its stored runs may be used again.
+    identified = True
 
     noisy = False  # whether its last choice was a random one
 
@@ -106,6 +108,7 @@ class SeededDriver(PolicyDriver):
         self._seeded = [main, *by_goal.values()]
         super().__init__(GoalRouter(by_goal, goals=goals, otherwise=main) if by_goal else main)
         self.sha256 = main.sha256
+        self.identified = not any(getattr(it, "runs_own_code", False) for it in self._seeded)
         others = (f", {goal} by {it.sha256}" for goal, it in sorted(by_goal.items()))
         self.name = type(main).__name__.lower() + "".join(others)
 
@@ -130,6 +133,7 @@ class NoisyDriver(Driver):
     def __init__(self, driver: Driver, rate: float) -> None:
         self._driver, self._rate = driver, rate
         self.name, self.reads_labels, self.sha256 = driver.name, driver.reads_labels, driver.sha256
+        self.identified = driver.identified
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
         self._driver.meet(env)

@@ -24,6 +24,7 @@ from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.observation import SHAPE
 
 _PIXELS = gym.spaces.Box(0, 255, SHAPE, np.uint8)
+_LIBRARIES = {"gb_pixel_env", "sb3_contrib", "stable_baselines3", "torch"}
 _WRAP_IT = "To play it through wrappers of your own, use --policy MODULE:CALLABLE."
 
 
@@ -37,12 +38,16 @@ class Checkpoint:
 
     Attributes:
         controls: Those of the environment that it was trained on, or None if they are not known.
+        runs_own_code: Whether it uses classes of the user's, which may change while the file does
+            not.
     """
 
     def __init__(self, path: PathLike, goals: Sequence[str], seed: int = 0) -> None:
         data = read_bytes(Path(path), "model")
         self.seed, self.sha256, self._path = seed, hashlib.sha256(data).hexdigest(), path
         saved, self._policy = _load(data, path)
+        packages = {type(part).__module__.partition(".")[0] for part in self._policy.modules()}
+        self.runs_own_code = not packages <= _LIBRARIES
         seen, actions = saved["observation_space"], saved["action_space"]
         if not isinstance(actions, gym.spaces.Discrete):
             raise BadInput(

@@ -55,7 +55,9 @@ class NamedDriver:
 def teacher_of(profile: Profile) -> Adviser:
     """The route's teacher, or else the one that a folder got from demonstrations."""
     if profile.route is None and (path := profile.file(catalogue.TEACHER)):
-        return TableDriver(Table.load(path))
+        driver = TableDriver(Table.load(path))
+        driver.identified = False  # a run's settings hold no hash of the table
+        return driver
     return TeacherDriver(Teacher(profile))
 
 
