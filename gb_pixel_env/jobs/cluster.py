@@ -20,7 +20,7 @@ from gb_pixel_env.jobs.worker import ATTEMPTS, DIED, Lost, adopt
 from gb_pixel_env.jobs.workers import as_submitted
 
 _CONNECT_SECONDS = 5  # Ray itself keeps trying for many minutes
-_START = "Start one with: ray start --head"
+_START = "Start one with: ray start --head --disable-usage-stats"
 
 
 class Cluster:

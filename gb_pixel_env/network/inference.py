@@ -135,10 +135,14 @@ class _Bound:
             return self._outputs.tolist()
 
 
+@functools.cache
 def _runtime() -> Any:
     with interrupts.held():
         import onnxruntime  # slow to import, and many commands never need it
 
+    # The package's variable comes too late for a program that imported ONNX Runtime first, and
+    # the Windows builds that report through ETW do not read it.
+    onnxruntime.disable_telemetry_events()
     return onnxruntime
 
 
