@@ -5,9 +5,15 @@ Importing this package registers the ``GBPixel/...`` ids with Gymnasium.
 
 # ruff: noqa: E402
 import os
+from pathlib import Path
 
 # ONNX Runtime reads this as it loads, and otherwise reports to Microsoft. Workers inherit it.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+# In a checkout, wrappers and recognisers are links to the folders beside this one. Where Git makes
+# no links, as on Windows, it leaves plain files, so Python is sent to look beside this folder.
+if Path(__file__).with_name("wrappers").is_file():
+    __path__.append(str(Path(__file__).parent.parent))
 
 from gb_pixel_env import interrupts
 

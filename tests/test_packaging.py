@@ -119,8 +119,10 @@ def test_a_git_url_installs_and_runs_the_main_job_outside_the_checkout(wheel, tm
     assert json.loads(settings.read_text())["paths"]["goals"].startswith(str(tmp_path / "site"))
 
 
-def test_a_checkout_with_crlf_and_no_symlinks_or_compiler_plays_the_same(tmp_path):
-    source, checkout, site = tmp_path / "source", tmp_path / "checkout", tmp_path / "site"
+@pytest.fixture
+def checkout(tmp_path):
+    """As Git makes one on Windows: with CRLF where it may, and a plain file for each symlink."""
+    source, checkout = tmp_path / "source", tmp_path / "checkout"
     for name in ("gb_pixel_env", "wrappers", "recognisers"):
         shutil.copytree(ROOT / name, source / name, symlinks=True, ignore=IGNORED)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitattributes"):
@@ -132,6 +134,24 @@ def test_a_checkout_with_crlf_and_no_symlinks_or_compiler_plays_the_same(tmp_pat
     ):
         subprocess.run(["git", *step.split()], cwd=source, check=True, capture_output=True)
     assert (checkout / "gb_pixel_env" / "wrappers").is_file()
+    return checkout
+
+
+def test_python_started_in_a_checkout_with_no_symlinks_plays_with_its_wrappers(checkout):
+    program = """
+import gb_pixel_env.recognisers.training as training, gb_pixel_env.wrappers as wrappers
+from gb_pixel_env import api
+print(wrappers.__file__, training.__file__, sep="\\n")
+print(api.collect(driver="student", budget=5, decisions=20, workers=2, out="c").decisions)
+"""
+    lines = subprocess.check_output([sys.executable, "-c", program], cwd=checkout, text=True)
+
+    folders = checkout / "wrappers", checkout / "recognisers" / "training"
+    assert lines.splitlines() == [*(str(it / "__init__.py") for it in folders), "20"]
+
+
+def test_a_checkout_with_crlf_and_no_symlinks_or_compiler_plays_the_same(checkout, tmp_path):
+    site = tmp_path / "site"
     install = "-m pip install --quiet --no-compile --no-deps --no-index --no-build-isolation"
     subprocess.run(
         [sys.executable, *install.split(), "--target", site, checkout],
