@@ -15,4 +15,4 @@ def typeface(size: int) -> ImageFont.FreeTypeFont:
     """Matplotlib's DejaVu Sans. Pillow's own font draws an accented letter as a box."""
     matplotlib: Any = importlib.util.find_spec("matplotlib")  # importing it is slow
     path = Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf"
-    return ImageFont.truetype(path, size)
+    return ImageFont.truetype(str(path), size)  # Pillow 10.1 takes no Path
