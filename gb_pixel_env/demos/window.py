@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import time
+import unicodedata
 import warnings
 from collections import deque
 from typing import Self
@@ -21,6 +22,8 @@ with warnings.catch_warnings():
 QUIT = "escape"
 _REPEAT_AFTER = 0.2  # seconds for which a key must be down to count as held
 _UNSEEN = (b"dummy", b"offscreen", b"evdev")
+_GREEK = 0x370  # the first code point after the Latin letters and their accents
+_open: dict[int, Window] = {}  # by SDL's numbers, since all of them share one queue of events
 
 
 class Window:
@@ -54,6 +57,9 @@ class Window:
         self._box: sdl2.SDL_Rect | None = None
         self._typed: deque[str] = deque()
         self._down: dict[str, float] = {}
+        self._names: dict[int, str] = {}  # of those keys, since the layout may change meanwhile
+        self._id = sdl2.SDL_GetWindowID(self._window)
+        _open[self._id] = self
 
     def __enter__(self) -> Self:
         return self
@@ -62,6 +68,7 @@ class Window:
         self.close()
 
     def close(self) -> None:
+        del _open[self._id]
         sdl2.SDL_DestroyRenderer(self._renderer)
         sdl2.SDL_DestroyWindow(self._window)
         sdl2.SDL_QuitSubSystem(sdl2.SDL_INIT_VIDEO)
@@ -118,12 +125,36 @@ class Window:
         event = sdl2.SDL_Event()
         while sdl2.SDL_PollEvent(ctypes.byref(event)):
             if event.type == sdl2.SDL_QUIT:
-                self.quit()
-            elif event.type == sdl2.SDL_WINDOWEVENT and self._box:
-                self._draw()
+                for window in _open.values():
+                    window.quit()
+            elif event.type == sdl2.SDL_WINDOWEVENT and event.window.windowID in _open:
+                _open[event.window.windowID]._on_change(event.window.event)
             elif event.type in (sdl2.SDL_KEYDOWN, sdl2.SDL_KEYUP) and not event.key.repeat:
-                key = sdl2.SDL_GetKeyName(event.key.keysym.sym).decode().lower()
-                self._down.pop(key, None)
-                if event.type == sdl2.SDL_KEYDOWN:
-                    self._typed.append(key)
-                    self._down[key] = time.monotonic()
+                _open.get(event.key.windowID, self)._on_key(event.key)
+
+    def _on_change(self, change: int) -> None:
+        if change == sdl2.SDL_WINDOWEVENT_CLOSE:  # SDL_QUIT comes only for the last window
+            sdl2.SDL_HideWindow(self._window)
+            self.quit()
+        elif self._box:
+            self._draw()
+
+    def _on_key(self, event: sdl2.SDL_KeyboardEvent) -> None:
+        place, name = event.keysym.scancode or event.keysym.sym, _name_of(event.keysym)
+        self._down.pop(self._names.pop(place, name), None)
+        if event.type == sdl2.SDL_KEYDOWN:
+            self._typed.append(name)
+            self._names[place], self._down[name] = name, time.monotonic()
+
+
+def _name_of(key: sdl2.SDL_Keysym) -> str:
+    """What the key types, so that X is wherever a Latin layout has it.
+
+    A key of another script goes by its place on a US keyboard. So does the row of digits, which
+    on French and Czech keyboards types them only with Shift.
+    """
+    name: str = sdl2.SDL_GetKeyName(key.sym).decode(errors="replace")
+    foreign = len(name) == 1 and ord(name) >= _GREEK and "LATIN" not in unicodedata.name(name, "")
+    if foreign or not name or sdl2.SDL_SCANCODE_1 <= key.scancode <= sdl2.SDL_SCANCODE_0:
+        name = sdl2.SDL_GetScancodeName(key.scancode).decode()
+    return name.lower()

@@ -5,12 +5,9 @@ import pytest
 from gb_pixel_env.demos.window import Window, sdl2
 
 
-def push_key(name, kind, symbol=None):
-    """``name`` is the key's on a US keyboard, and ``symbol`` what the layout puts there."""
+def push_key(name, kind):
     event = sdl2.SDL_Event()
-    event.type = kind
-    event.key.keysym.scancode = sdl2.SDL_GetScancodeFromName(name.encode())
-    event.key.keysym.sym = ord(symbol) if symbol else sdl2.SDL_GetKeyFromName(name.encode())
+    event.type, event.key.keysym.sym = kind, sdl2.SDL_GetKeyFromName(name.encode())
     sdl2.SDL_PushEvent(ctypes.byref(event))
 
 
@@ -19,8 +16,6 @@ class Person:
 
     A move is a key to tap, None to wait, or a function to call.
     """
-
-    push_key = staticmethod(push_key)
 
     def __init__(self):
         self.moves, self.screen = [], None
@@ -36,12 +31,7 @@ class Person:
 
 
 @pytest.fixture
-def no_screen(monkeypatch):
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-
-
-@pytest.fixture
-def person(no_screen, monkeypatch, tmp_path):
+def person(monkeypatch, tmp_path):
     somebody, show = Person(), Window.show
 
     def shown(window, screen, box):
@@ -49,5 +39,6 @@ def person(no_screen, monkeypatch, tmp_path):
         show(window, screen, box)
 
     monkeypatch.setattr(Window, "show", shown)
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.chdir(tmp_path)
     return somebody
