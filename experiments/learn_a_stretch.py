@@ -141,7 +141,7 @@ def main() -> None:
     rows = []
     for title, name, policy in (
         ("Random buttons", "random", None),
-        ("The student", "student", Student.load("thicket")),
+        ("The student", "student", Student.load("thicket", goals=["default"])),
     ):
         stretch = crossed(f"stretch-{name}", 100, game, goals="none", policy=name)
         rows.append([title, "", stretch, paid(triggers, policy, options.seed), ""])

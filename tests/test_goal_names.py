@@ -93,7 +93,6 @@ def test_a_bare_number_is_refused_where_the_folder_gives_it_two_meanings(edited)
 
     told = Student.load(edited, goals=["default", "flee"])
     assert buttons(told, 1) == buttons(Student.load(THICKET), told.index("flee"))
-    assert Student.load(edited).predict(NOISE[0])[0] == Student.load(THICKET).predict(NOISE[0])[0]
 
 
 def test_a_router_passes_the_names_on():

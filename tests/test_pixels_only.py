@@ -82,7 +82,8 @@ import sys, numpy
 from gb_pixel_env.student import Student
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 pixels = numpy.zeros((4, 36, 40), numpy.uint8)
-Student.load("thicket").predict(pixels), GoalMachine(load_goals("thicket")).step(pixels)
+Student.load("thicket").predict({"pixels": pixels, "goal": 0})
+GoalMachine(load_goals("thicket")).step(pixels)
 print(sorted({"pyboy", "torch", "gb_pixel_env.games.labels"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

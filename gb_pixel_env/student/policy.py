@@ -133,6 +133,12 @@ class Student:
         """The goal behind each index. ``shown`` is the observation's goal, if it has one."""
         if (legend := legend_of(shown)) and legend.controls is not self._met:
             self.require(legend.controls)
+        if shown is None and len(self._given or self.goals) > 1:
+            raise BadInput(
+                f"The student {self.weights.path} plays by goals, and this observation has none. "
+                "Pass its taught folder or goal file to gym.make as goals=. "
+                f"To play one goal throughout, use Student.load(..., goals=[{self.goals[0]!r}])."
+            )
         names = self._given or (
             legend.goals if legend else self.goals if shown is None else self._bare
         )
@@ -164,7 +170,7 @@ class Student:
 
         Pass back the returned state on the next decision: it holds the back-off and the place
         in the seed's stream. Play is always repeatable, so ``deterministic`` changes nothing.
-        Bare pixels are played under the first goal.
+        Bare pixels are refused, unless it has only one goal or was given only one.
         """
         pixels, shown = observation, None
         if type(observation) is dict or isinstance(observation, Mapping):

@@ -70,6 +70,11 @@ class GoalRouter:
         deterministic: bool = False,
     ) -> tuple[NDArray[np.int64], Any]:
         """The state keeps each policy's own, for each environment."""
+        if not isinstance(observation, Mapping) or "goal" not in observation:
+            raise BadInput(
+                "GoalRouter chooses a policy by the goal, and this observation has none. "
+                "Pass a taught folder or a goal file to gym.make as goals=."
+            )
         stacks = as_stacks(observation["pixels"])
         goals = self._indices(observation["goal"])
         starts = np.broadcast_to(False if episode_start is None else episode_start, len(goals))

@@ -24,13 +24,15 @@ class NamedDriver:
     """``name`` is teacher, random, student (the game's own), a student's or a model's file,
     or ``MODULE:CALLABLE``.
 
-    ``by_goal`` pairs some goals with the files of other policies to drive them.
+    ``by_goal`` pairs some goals with the files of other policies to drive them. With
+    ``needs_goals``, a student that plays by goals is refused in a game that has none.
     """
 
     name: str
     stray: float = 0.0
     doors: bool = False
     by_goal: tuple[tuple[str, str], ...] = ()
+    needs_goals: bool = False
 
     def __call__(self, profile: Profile, goals: Sequence[str]) -> Driver:
         driver: Driver
@@ -48,7 +50,14 @@ class NamedDriver:
             files = dict(self.by_goal)
             rest = [goal for goal in goals if goal not in files]
             others = {goal: _policy(file, profile, goals, [goal]) for goal, file in files.items()}
-            driver = SeededDriver(_policy(self.name, profile, goals, rest), others, goals)
+            main = _policy(self.name, profile, goals, rest)
+            by_goals = isinstance(main, Student) and len(main.goals) > 1
+            if self.needs_goals and by_goals and len(goals) == 1:
+                raise BadInput(
+                    f"The student {main.weights.path} plays by goals, and {profile.name} has none. "
+                    "Give its taught folder or goal file as --goals, or play without: --goals none."
+                )
+            driver = SeededDriver(main, others, goals)
         return NoisyDriver(driver, self.stray) if self.stray else driver
 
 

@@ -193,7 +193,8 @@ def test_adding_a_goal_trains_only_its_adapter(tmp_path, monkeypatch):
     assert new.weights.parameters == old.weights.parameters + 262
     assert new.logits(NOISE, known).tobytes() == old.logits(NOISE, known).tobytes()
     loft = gym.make("GBPixel/Thicket-v0").reset(seed=0)[0]
-    assert old.predict(loft)[0] != 5 == new.predict({"pixels": loft, "goal": new.index("wake")})[0]
+    assert old.predict({"pixels": loft, "goal": 0})[0] != 5
+    assert new.predict({"pixels": loft, "goal": new.index("wake")})[0] == 5
     assert files[0].read_bytes() == files[1].read_bytes()
     with pytest.raises(BadInput, match="knows all these goals"):
         clone(game, "thicket", tmp_path / "none", rounds, onto="thicket")
