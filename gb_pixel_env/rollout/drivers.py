@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -88,16 +88,21 @@ class ScriptedDriver(Driver):
 
 
 class PolicyDriver(Driver):
-    """Anything with Stable-Baselines3's ``predict``, whose state it passes on."""
+    """Anything with Stable-Baselines3's ``predict``, whose state it passes on.
 
-    def __init__(self, policy: Any) -> None:
-        self._policy, self.name = policy, type(policy).__name__.lower()
+    Args:
+        show: What to make of each observation before the policy sees it.
+    """
+
+    def __init__(self, policy: Any, show: Callable[[Any], Any] | None = None) -> None:
+        self._policy, self._show, self.name = policy, show, type(policy).__name__.lower()
 
     def start(self, seed: int) -> None:
         self._state: Any = None
 
     def choose(self, observation: Any, info: Info) -> int:
-        action, self._state = self._policy.predict(observation, self._state)
+        shown = self._show(observation) if self._show else observation
+        action, self._state = self._policy.predict(shown, self._state)
         return int(np.asarray(action).item())
 
 

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import random
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
+import torch
 from stable_baselines3.common.callbacks import BaseCallback
 
 from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.evaluation.statistics import crossing_scalars
 from gb_pixel_env.rollout.drivers import PolicyDriver
 from gb_pixel_env.rollout.loop import play
+from gb_pixel_env.sb3.matching import as_in_training
 
 
 class CrossingCallback(BaseCallback):
     """Every ``every`` timesteps, and at the end, play the same ``runs`` seeds on a graded ``env``.
 
-    It logs ``crossing/rate`` and its interval. The model learns nothing from these runs.
+    It logs ``crossing/rate`` and its interval. These runs change nothing in the training, and each
+    depends only on its seed and the model. Observations are normalised as ``VecNormalize`` does in
+    training. An ``env`` with other controls, goals or observations is refused as learning begins.
 
     Attributes:
         history: ``(timesteps, crossed)`` for each time that it has played.
@@ -28,7 +37,9 @@ class CrossingCallback(BaseCallback):
         super().__init__()
         self._env, self._every = env, whole_number("every", every, least=1)
         self._seeds = range(seed, seed + whole_number("runs", runs, least=1))
-        if "is_success" not in env.reset(seed=seed)[1]:
+        with _own_chance(seed, env.action_space):
+            _, info = env.reset(seed=seed)
+        if "is_success" not in info:
             raise BadInput(
                 "CrossingCallback needs a graded environment. Pass graded=True to gym.make."
             )
@@ -36,6 +47,7 @@ class CrossingCallback(BaseCallback):
 
     def _on_training_start(self) -> None:
         self._last = self.model.num_timesteps
+        self._steps = as_in_training(self.training_env, self._env)
 
     def _on_step(self) -> bool:
         if self.num_timesteps >= self._last + self._every:
@@ -53,5 +65,30 @@ class CrossingCallback(BaseCallback):
         self.logger.dump(self._last)
 
     def _crosses(self, seed: int) -> bool:
-        *_, last = play(self._env, PolicyDriver(self.model), seed)
+        with _own_chance(seed, self.model.action_space):
+            *_, last = play(self._env, PolicyDriver(self.model, self._as_in_training), seed)
         return bool(last.info["is_success"])
+
+    def _as_in_training(self, observation: Any) -> Any:
+        return functools.reduce(lambda shown, step: step(shown), self._steps, observation)
+
+
+@contextlib.contextmanager
+def _own_chance(seed: int, actions: gym.Space[Any]) -> Iterator[None]:
+    """Seed the generators that a model draws from, and put them back as they were afterwards."""
+    explorer = actions.np_random.bit_generator  # a DQN's
+    python, numpy, exploring = random.getstate(), np.random.get_state(), explorer.state
+    devices = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else ()  # type: ignore[no-untyped-call]
+    with torch.random.fork_rng(devices):
+        try:
+            random.seed(seed)
+            np.random.seed(seed % 2**32)
+            explorer.state = type(explorer)([seed, 1]).state  # the bare seed is the jitter's
+            # Not torch.manual_seed, which would also seed a GPU that is not in use yet.
+            for generator in (torch.default_generator, *torch.cuda.default_generators):
+                generator.manual_seed(seed)
+            yield
+        finally:
+            random.setstate(python)
+            np.random.set_state(numpy)
+            explorer.state = exploring
