@@ -19,6 +19,7 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from gb_pixel_env.emulators.watchdog import EmulatorHung, watchdog
+from gb_pixel_env.jobs.parcels import portable
 
 ATTEMPTS = 3  # at one item, when its worker dies
 HUNG, DIED = "emulator hung", "worker died"
@@ -131,7 +132,7 @@ def serve(pipe: int) -> None:
             answer = False, job(item)
         except Exception as error:
             error.add_note("".join(traceback.format_tb(error.__traceback__)))
-            answer = True, error
+            answer = True, portable(error)
         with contextlib.suppress(BrokenPipeError):
             cloudpickle.dump(answer, answers)
             answers.flush()

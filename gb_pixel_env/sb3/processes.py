@@ -9,11 +9,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import cloudpickle
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import CloudpickleWrapper
 from stable_baselines3.common.vec_env.subproc_vec_env import _worker
 
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.jobs.parcels import ANSWERED, SENT, pack, portable, unpack
 from gb_pixel_env.wrappers.goals import Env
 
 
@@ -46,6 +47,7 @@ class SpawnedVecEnv(SubprocVecEnv):
         return self._named(observations), *rest
 
     def close(self) -> None:
+        self.waiting = False  # each pipe knows whether it is owed an answer
         with contextlib.suppress(ChildProcessError):  # as after a Ctrl-C, which ends the workers
             super().close()
 
@@ -69,39 +71,72 @@ class SpawnedVecEnv(SubprocVecEnv):
 
 @dataclass(frozen=True)
 class _Failure:
+    """A worker's last words."""
+
     error: bytes  # pickled
     traceback: str
 
 
 class _Pipe:
+    """The parent's end. A parcel that cannot pass is refused, and the worker lives on."""
+
     def __init__(self, connection: Any, number: int, on_failure: Callable[[], None]) -> None:
         self._connection, self._number, self._on_failure = connection, number, on_failure
         self.close = connection.close
+        self._owed = False
 
     def send(self, message: Any) -> None:
         if self._connection.closed:
             raise ChildProcessError("These environments were closed by an error. Make new ones.")
+        parcel = pack(message, SENT)
+        if self._owed:  # an answer was left unread, when another environment's was refused
+            self._answer()
         with contextlib.suppress(ConnectionError):  # its last words are still there for recv
-            self._connection.send(message)
+            self._connection.send(parcel)
+        self._owed = True
 
     def recv(self) -> Any:
+        if isinstance(answer := self._answer(), BadInput):
+            raise answer
+        return unpack(answer, ANSWERED)
+
+    def _answer(self) -> Any:
         error: Exception = ChildProcessError(f"The process of environment {self._number} ended.")
         with contextlib.suppress(EOFError, ConnectionError):
-            if not isinstance(answer := self._connection.recv(), _Failure):
+            answer, self._owed = self._connection.recv(), False
+            if not isinstance(answer, _Failure):
                 return answer
-            with contextlib.suppress(Exception):  # not every exception survives pickling
-                error = cloudpickle.loads(answer.error)
+            with contextlib.suppress(BadInput):  # its class may be one that only the worker has
+                error = unpack(answer.error, ANSWERED)
             error.add_note(f"In environment {self._number}:\n{answer.traceback}")
         self._on_failure()
         raise error
 
 
+class _WorkersEnd:
+    """It answers with the refusal where a parcel cannot pass."""
+
+    def __init__(self, connection: Any) -> None:
+        self._connection, self.close = connection, connection.close
+
+    def recv(self) -> Any:
+        while True:
+            try:
+                return unpack(self._connection.recv(), SENT)
+            except BadInput as refusal:
+                self._connection.send(refusal)
+
+    def send(self, answer: Any) -> None:
+        try:
+            self._connection.send(pack(answer, ANSWERED))
+        except BadInput as refusal:
+            self._connection.send(refusal)
+
+
 def _serve(pipe: Any, parents_end: Any, make: CloudpickleWrapper) -> None:
+    end: Any = _WorkersEnd(pipe)
     try:
-        _worker(pipe, parents_end, make)
+        _worker(end, parents_end, make)
     except Exception as error:
-        packed = b""
-        with contextlib.suppress(Exception):
-            packed = cloudpickle.dumps(error)
         with contextlib.suppress(ConnectionError):
-            pipe.send(_Failure(packed, traceback.format_exc()))
+            pipe.send(_Failure(pack(portable(error), ANSWERED), traceback.format_exc()))

@@ -8,12 +8,12 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-import cloudpickle
 import gymnasium as gym
 import numpy as np
 
 from gb_pixel_env import interrupts
 from gb_pixel_env.errors import whole_number
+from gb_pixel_env.jobs.parcels import ANSWERED, SENT, pack, unpack
 from gb_pixel_env.jobs.worker import GONE, Worker
 from gb_pixel_env.jobs.workers import usable_cores
 from gb_pixel_env.lockstep import side_by_side
@@ -21,6 +21,7 @@ from gb_pixel_env.lockstep import side_by_side
 Env = gym.Env[Any, Any]
 Orders = dict[int, Any]  # by environment
 MOST = 1024
+_MAKER = "A function that makes an environment"
 _SHOWN = "observation_space", "action_space", "metadata", "render_mode"
 
 
@@ -39,6 +40,12 @@ class _Batch:
         except Exception as error:
             return error
 
+    def by_post(self, parcel: bytes) -> bytes:
+        """The same, in a worker. Its parent gets any error that is raised."""
+        if isinstance(answer := self(unpack(parcel, SENT)), Exception):
+            raise answer
+        return pack(answer, ANSWERED)
+
 
 class Crew:
     """
@@ -51,7 +58,7 @@ class Crew:
         workers = usable_cores() if workers is None else whole_number("workers", workers, least=1)
         self._shares = [it.tolist() for it in np.array_split(range(count), min(workers, count))]
         self._own, *others = (_Batch({i: makers[i] for i in it}) for it in self._shares)
-        self._workers = [Worker(cloudpickle.dumps(it)) for it in others]
+        self._workers = [Worker(pack(it.by_post, _MAKER)) for it in others]
         self._end = weakref.finalize(self, _dismiss, self._workers)
         try:
             shown = self.ask(_call, dict.fromkeys(range(count), operator.attrgetter(*_SHOWN)))
@@ -71,11 +78,12 @@ class Crew:
         if not self._end.alive:
             raise gym.error.ClosedEnvironmentError("These environments are closed. Make new ones.")
         own, *others = ({i: orders[i] for i in it if i in orders} for it in self._shares)
-        asked = [it for it in zip(self._workers, others, strict=True) if it[1]]
+        shares = zip(self._workers, others, strict=True)
+        asked = [(worker, pack((work, its), SENT)) for worker, its in shares if its]
         with interrupts.held():  # or an answer would be left in a pipe
             try:
-                for worker, its in asked:
-                    worker.send((work, its))
+                for worker, parcel in asked:
+                    worker.send(parcel)
                 answers = [self._own((work, own)), *(it.receive()[1] for it, _ in asked)]
             except GONE:
                 self._end()
@@ -87,7 +95,7 @@ class Crew:
         for answer in answers:
             if isinstance(answer, Exception):
                 raise answer
-            results |= answer
+            results |= unpack(answer, ANSWERED) if isinstance(answer, bytes) else answer
         return results
 
     def close(self) -> None:
