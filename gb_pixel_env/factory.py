@@ -60,7 +60,8 @@ def _starts_at(link: str, goals: PathLike | None, options: dict[str, Any]) -> St
     from gb_pixel_env.teaching.drivers import guide
 
     game: dict[str, Any] = {key: options.get(key) for key in ("game", "rom", "emulator", "state")}
-    controls = {key: options.get(key) for key in ("actions", "hold", "release")}
+    shared = "actions", "hold", "release", "blend", "sound"
+    controls = {key: options[key] for key in shared if key in options}
     return Setup(
         driver=guide, goals=goals, controls=controls, start_at=(link, guide), **game
     ).states()

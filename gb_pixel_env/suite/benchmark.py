@@ -28,7 +28,9 @@ LAST_TRAINING_SEED = 10_000_000  # teach plays on seeds up to a few million abov
 RESULTS, TABLE, PLOT = OUTPUTS = "results.json", "results.md", "results.png"
 TAUGHT, PLAYED = "taught", "runs"  # in each game's folder
 PLACEHOLDER = "{game}"
-_GIVEN = "format name rom sha1 start state budget actions hold release harmless wait".split()
+_GIVEN = (
+    "format name rom sha1 sound start state budget actions hold release blend harmless wait".split()
+)
 _NOTED_EVERY = 5.0  # seconds
 
 
