@@ -9,7 +9,9 @@ from ctypes import c_int, c_int16, c_int64, c_uint8, c_void_p
 from importlib import metadata, util
 from typing import Any
 
-from gb_pixel_env.emulators.interface import Unsupported
+from gb_pixel_env.errors import BadInput
+
+RELEASE = "2.8.1"
 
 
 class Processor(ctypes.Structure):
@@ -41,7 +43,11 @@ class Processor(ctypes.Structure):
         cpu = _part(board, "CPU")
         view = cls.from_address(id(cpu))
         if type(cpu).__basicsize__ != ctypes.sizeof(cls) or view._board != id(board):
-            raise Unsupported("This build of PyBoy is not supported. Run: pip install pyboy==2.8.1")
+            raise BadInput(  # not Unsupported, on which the game would move to another emulator
+                f"This build of PyBoy {metadata.version('pyboy')} is not supported, since its "
+                f"processor is not laid out as in the compiled {RELEASE}. "
+                f"Run: pip install --force-reinstall pyboy=={RELEASE}"
+            )
         view._keeps = cpu
         return view
 
@@ -58,7 +64,7 @@ class Processor(ctypes.Structure):
 def has_shortcuts() -> bool:
     """Installing builds them only where there is a C compiler. They follow one release's logic."""
     built = util.find_spec(".pyboy_shortcuts", __package__) is not None
-    return built and metadata.version("pyboy") == "2.8.1"
+    return built and metadata.version("pyboy") == RELEASE
 
 
 def _part(whole: Any, kind: str) -> Any:
