@@ -13,8 +13,8 @@ import gymnasium as gym
 import numpy as np
 
 from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, action_space
-from gb_pixel_env.emulators import EmulatorFactory, load_rom, open_emulator
-from gb_pixel_env.emulators.states import read_state, write_state
+from gb_pixel_env.emulators import EmulatorFactory, PyBoyEmulator, load_rom, open_emulator
+from gb_pixel_env.emulators.states import read_state, saved_with_sound, write_state
 from gb_pixel_env.errors import BadInput, one_of, whole_number
 from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
@@ -55,10 +55,13 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             draws one by its seed.
         emulator: A back end's name, or a callable from a ``Rom`` to an ``Emulator``. By default
             PyBoy, unless only Gambatte plays the ROM.
+        sound: Whether PyBoy emulates the sound chip, unheard, which is slower. By default as the
+            state was saved, or as the profile says, or else only if the game stops dead without.
         labels: Whether ``info["labels"]`` holds the profile's labels, read from memory.
         jitter: Whether seeded waits and harmless presses make each seed differ. From a state it
-            only waits, since a press could close a saved dialogue. ``"presses"`` and ``"waits"``
-            force either.
+            only waits, since a press could close a saved dialogue. So it does if the profile names
+            no harmless button. ``"waits"`` forces that, and ``"presses"`` presses all the same:
+            the profile's buttons, or if it does not say, B.
         actions: Those of the ``Controls``. This and the next three default to the profile's.
         hold: The frames for which an action's buttons are down.
         release: The frames after that with none down.
@@ -66,6 +69,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         lost: A selector on which a grader ends the episode. Defaults to the profile's.
 
     Attributes:
+        sound: The setting that was decided on. Give it to whatever opens this game again.
         start: What this episode began from, or None after a cold boot.
         last_action: The action that the console last got, which stickiness may have chosen.
     """
@@ -80,6 +84,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         budget: int | None = None,
         state: States | None = None,
         emulator: str | EmulatorFactory | None = None,
+        sound: bool | None = None,
         labels: bool = False,
         jitter: Jitter = True,
         render_mode: str | None = None,
@@ -111,10 +116,16 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             profile.name,
             fix=catalogue.how_to_get(profile.sha1),
         )
-        self._back_end, self.emulator = emulator, open_emulator(emulator, self.rom)
-        self._has_loaded = False
         sources = _listed(profile.state if state is None else state)
         self.state_files = [it for it in sources if isinstance(it, Path)]
+        sound = _sound_asked_for(sound, self.from_state, profile)
+        self._back_end, self.emulator = emulator, open_emulator(emulator, self.rom, sound)
+        self.sound = (
+            self.emulator.hardware.sound
+            if isinstance(self.emulator, PyBoyEmulator)
+            else bool(sound)
+        )
+        self._has_loaded = False
         self._starts = list(map(self._opened, sources))
         self.start: Start | None = None
         self._booted: bytes | None = None
@@ -249,7 +260,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     def describe_state(self) -> Any:
         return (
             f"ROM {self.rom.sha1}",
-            f"emulator {self.emulator.name}",
+            f"emulator {self.emulator.name}" + " with sound" * self.sound,
             f"{self.controls}, sticky {self.controls.sticky}",
         )
 
@@ -280,7 +291,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         vars(self).update(attributes)
         self._reader = LabelReader(self.profile.labels)
         self._reader.past = attributes["_reader"]
-        self.emulator = open_emulator(self._back_end, self.rom)
+        self.emulator = open_emulator(self._back_end, self.rom, self.sound)
         if self.started:
             self.emulator.load(attributes["emulator"])
 
@@ -292,11 +303,12 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         """Cold boots are identical, so one serves every episode, and the next environments too."""
         global _last_boot
         if self._booted is None:
-            recipe, (known, state) = (self._back_end, self.rom.sha1, self.profile.start), _last_boot
+            recipe = self._back_end, self.sound, self.rom.sha1, self.profile.start
+            known, state = _last_boot
             if recipe != known or callable(self._back_end):
                 if self._has_loaded:  # so it is no longer at power-on
                     self.emulator.close()
-                    self.emulator = open_emulator(self._back_end, self.rom)
+                    self.emulator = open_emulator(self._back_end, self.rom, self.sound)
                 for press in self.profile.start:
                     self.emulator.press(*press)
                 _last_boot = recipe, (state := self.emulator.save())
@@ -324,10 +336,12 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         return {"labels": dict(self.read_labels())} if self._with_labels else {}
 
     def _only_waits(self, from_a_state: bool) -> bool:
-        return self.jitter == "waits" or (from_a_state and self.jitter != "presses")
+        unsure = from_a_state or not self.profile.says_what_is_harmless
+        return self.jitter == "waits" or (unsure and self.jitter != "presses")
 
     def _stir(self) -> None:
-        harmless, only_waits = self.profile.harmless or (None,), self._only_waits(bool(self.start))
+        profile, only_waits = self.profile, self._only_waits(bool(self.start))
+        harmless = (profile.harmless or (None,)) if profile.says_what_is_harmless else ("b",)
         for _ in range(_JITTER_ROUNDS if self.jitter else 0):
             button = harmless[self.np_random.integers(len(harmless))]
             hold, wait = self.np_random.integers(1, [_LONGEST_HOLD + 1, _LONGEST_WAIT + 1])
@@ -362,6 +376,15 @@ def _listed(states: Any) -> list[Path | Callable[[], Start]]:
         if not (callable(source) or isinstance(source, str | os.PathLike)):
             raise BadInput(f"A state is given by its file's path, not by {source!r}.")
     return [it if callable(it) else Path(it).expanduser() for it in sources]
+
+
+def _sound_asked_for(given: object, state: Path | None, profile: Profile) -> bool | None:
+    if isinstance(given, bool | np.bool_):
+        return bool(given)
+    if given is not None:
+        raise BadInput(f"sound must be True, False or None, not {given!r}.")
+    saved = saved_with_sound(state) if state else None
+    return profile.sound if saved is None else saved
 
 
 def _own_rom(profile: Profile) -> Path | None:

@@ -46,6 +46,52 @@ def test_runs_from_a_state_replay_with_the_jitter_that_they_had(
     assert "jitter = None, not waits" in gbpixel("run", *flags)[2]
 
 
+# It keeps 99 at 0xC000, and takes one off on each frame that begins a press of B.
+FIRES_ON_B = bytes.fromhex(
+    "3e01e0ff 2100c0 3663 0602 afe00f 7600 3e10e000 f000f000 e602 b8 47 30ed 35 18ea"
+)
+
+
+@pytest.fixture
+def shooter(tmp_path):
+    (tmp_path / "a.gb").write_bytes(cartridge(FIRES_ON_B))
+    text = 'format = 1\nrom = "a.gb"\nstart = "200"\nlabels.ammo.address = 0xC000\n'
+    return write(tmp_path / "game.toml", text)
+
+
+def ammo_at_reset(game):
+    return gym.make("GBPixel/Cartridge-v0", game=game, labels=True).reset(seed=0)[1]["labels"]
+
+
+def test_it_presses_only_what_the_profile_calls_harmless(shooter):
+    assert ammo_at_reset(shooter) == {"ammo": 99}
+    assert ammo_at_reset(write(shooter, shooter.read_text() + 'harmless = "b"')) == {"ammo": 91}
+
+
+def test_a_folder_that_was_taught_while_b_was_taken_for_granted_keeps_it(shooter):
+    write(shooter.with_name("teach.json"), "{}")
+
+    assert ammo_at_reset(shooter.parent) == {"ammo": 91}
+    assert ammo_at_reset(write(shooter, shooter.read_text() + "sound = false")) == {"ammo": 99}
+
+
+def test_runs_that_were_played_with_b_replay_with_it(shooter, monkeypatch):
+    out, left = shooter.with_name("out"), []
+    gbpixel("run", shooter, "--policy", "random", "--runs", 1, "--budget", 2, "--out", out)
+    monkeypatch.setattr(
+        "gb_pixel_env.evaluation.replaying.film_run",
+        lambda rollout, *_, **__: left.append(rollout.env.reset(seed=0) and rollout.game),
+    )
+
+    gbpixel("replay", out)
+    settings = json.loads((out / "run.json").read_text())
+    del settings["jitter"]  # as release 0.1 wrote it
+    write(out / "run.json", json.dumps(settings))
+    gbpixel("replay", out)
+
+    assert [it.read_labels()["ammo"] for it in left] == [99, 91]
+
+
 # It sleeps until each vertical blank, counts those at 0xC000, and ignores the buttons.
 COUNTS_FRAMES = bytes.fromhex("3e01e0ff 110000 afe00f 76 00 13 7bea00c0 7aea01c0 18f0")
 

@@ -72,6 +72,7 @@ class Expedition:
             "state_sha256": game.from_state
             and hashlib.sha256(game.from_state.read_bytes()).hexdigest(),
             "emulator": game.emulator.name,
+            "sound": game.sound or None,  # a folder that does not say had none
             "seed": seed,
         }
         self._tell, self._frames = on_progress, 0
@@ -124,8 +125,9 @@ class Expedition:
         return result
 
     def _get_in(self) -> dict[str, Any]:
-        game, keys = self._given, dict[str, Any]()
-        bench = Bench(open_emulator(game.emulator.name, game.rom), colour=game.rom.colour)
+        game, keys = self._given, dict[str, Any](sound=self._given.sound)
+        emulator = open_emulator(game.emulator.name, game.rom, game.sound)
+        bench = Bench(emulator, colour=game.rom.colour)
         with contextlib.closing(bench.emulator):
             if not (game.profile.start or game.from_state):
                 keys["start"] = write_script(entry.get_in(bench, self._seed).presses)
@@ -136,6 +138,8 @@ class Expedition:
             controls = find_controls(bench, state, response)
         why = {"start": _WHY_START[found], **controls["why"]}
         keys |= self._found.unless_given(controls)
+        if game.sound and game.profile.sound is None:
+            why["sound"] = "Without the sound chip, the game stops dead."
         why = {key: it for key, it in why.items() if key in keys}
         return {"keys": keys, "why": why, "found": found, "frames": bench.frames}
 

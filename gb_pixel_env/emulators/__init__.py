@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from gb_pixel_env.emulators.gambatte_emulator import GambatteEmulator
+from gb_pixel_env.emulators.hardware import hardware_for
 from gb_pixel_env.emulators.interface import Emulator, Unsupported
 from gb_pixel_env.emulators.pyboy_emulator import PyBoyEmulator
 from gb_pixel_env.emulators.rom import Rom, load_rom
@@ -26,8 +27,22 @@ EmulatorFactory = Callable[[Rom], Emulator]
 _BACK_ENDS: dict[str, EmulatorFactory] = {it.name: it for it in (PyBoyEmulator, GambatteEmulator)}
 
 
-def open_emulator(emulator: str | EmulatorFactory | None, rom: Rom) -> Emulator:
-    """The named emulator. For None, PyBoy, unless only Gambatte supports the cartridge."""
+def open_emulator(
+    emulator: str | EmulatorFactory | None, rom: Rom, sound: bool | None = None
+) -> Emulator:
+    """The named emulator. For None, PyBoy, unless only Gambatte supports the cartridge.
+
+    Args:
+        sound: Whether PyBoy emulates the sound chip. For None, only if the game stops dead
+            without it. Other emulators have no such setting.
+    """
+    opened = _open(emulator, rom)
+    if isinstance(opened, PyBoyEmulator):
+        opened.refit(hardware_for(rom, sound))
+    return opened
+
+
+def _open(emulator: str | EmulatorFactory | None, rom: Rom) -> Emulator:
     if callable(emulator):
         return emulator(rom)
     first = PyBoyEmulator.name if emulator is None else emulator

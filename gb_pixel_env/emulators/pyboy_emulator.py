@@ -7,6 +7,7 @@ import io
 import itertools
 import warnings
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -33,6 +34,20 @@ _BOOT_FRAMES, _STACK_BYTES = 600, 64
 _MOST_FRAMES = 1000  # to run at once, since Ctrl-C waits for them
 _SILENT = 5  # even "CRITICAL" prints that a clock has no file
 _GREYS = tuple(shade * 0x010101 for shade in SHADES)
+_MBC3, _MBC3_BANKS, _ROM_BANK = 0x11, 128, 0x4000
+
+
+class Hardware(NamedTuple):
+    """What a game can tell about PyBoy. Presses replay only on the hardware that they were made on.
+
+    Attributes:
+        sound: Whether the sound chip runs, unheard. Without it, its registers all read 0.
+        fixed_banks: Whether a cartridge that has no banks ignores an order to switch them, as a
+            real one does. PyBoy takes an even number for bank 0, and the game's code vanishes.
+    """
+
+    sound: bool = False
+    fixed_banks: bool = False
 
 
 class _InertImage(Image.Image):
@@ -48,21 +63,30 @@ class _InertImage(Image.Image):
 class PyBoyEmulator:
     name = "pyboy"
 
-    def __init__(self, rom: Rom) -> None:
-        self._rom, self._running = rom, False
+    def __init__(self, rom: Rom, hardware: Hardware | None = None) -> None:
+        self._rom, self.hardware, self._running = rom, hardware or Hardware(), False
         self._hang: str | None = None
         self._switch_on(rom.colour)
         watchdog.watch(self)
 
+    def refit(self, hardware: Hardware) -> None:
+        """Before any play, change to other hardware."""
+        if hardware != self.hardware:
+            self.hardware = hardware
+            self._switch_on(self._colour)
+
     def _switch_on(self, colour: bool) -> None:
         """Put the cartridge in a new Game Boy, or a new Game Boy Color."""
         rom, image = self._rom, bytearray(self._rom.image)
-        image[0x14D] = rom.header_checksum  # PyBoy refuses a wrong one, though it plays the game
+        if self.hardware.fixed_banks:  # every bank is the same, and the states' layout is too
+            image[0x147], image[_ROM_BANK:] = _MBC3, image[_ROM_BANK:] * (_MBC3_BANKS - 1)
+        # PyBoy refuses a wrong checksum, though it plays the game.
+        image[0x14D] = (rom.header_checksum + rom.kind - image[0x147]) & 0xFF
         try:
             pyboy = PyBoy(
                 io.BytesIO(image),  # given a path, PyBoy reads and writes saves beside it
                 window="null",
-                sound_emulated=False,  # games can tell, so it is off everywhere
+                sound_emulated=self.hardware.sound,
                 cgb=colour,
                 color_palette=_GREYS,
                 cgb_color_palette=(_GREYS,) * 3,  # for a grey cartridge in a colour console
@@ -70,13 +94,14 @@ class PyBoyEmulator:
             )
         except (PyBoyException, KeyError):
             raise Unsupported(f"PyBoy does not support the hardware in {rom.path}.") from None
-        pyboy.memory[0, 0x14D] = rom.data[0x14D]
+        pyboy.memory[0, 0x147], pyboy.memory[0, 0x14D] = rom.kind, rom.data[0x14D]
         pyboy.screen.image.__class__ = _InertImage
         pyboy.set_emulation_speed(0)
         if rom.has_clock:  # it would follow the wall clock, and no run would repeat
             pyboy.rtc_lock_experimental(True)
         self._pyboy, self._colour, self._processor = pyboy, colour, Processor.of(pyboy)
-        self.takes_shortcuts = self._processor.take_shortcuts()
+        # The shortcuts know nothing of the sound chip's clock.
+        self.takes_shortcuts = not self.hardware.sound and self._processor.take_shortcuts()
         self._screen: Pixels = pyboy.screen.ndarray  # a live buffer
         self._words = self._screen.view("<u4")[:, :, 0]
         self._has_drawn = self._may_be_down = False

@@ -61,7 +61,7 @@ def needs_mending(state: bytes) -> bool:
 def mended(state: bytes, rom: Rom, own_length: int) -> bytes:
     """A state that PyBoy 2.8 reads rightly. ``own_length`` is that of its own for the cartridge.
 
-    One of version 13 or later becomes version 12, which has no sound. We play with that off.
+    One of version 13 or later becomes version 12, which has no sound.
     """
     version, colour = state[0], bool(state[4])
     flags = _processor(state) + 18 + 8 * (version >= 12) + _VIDEO + 720 * (version >= 11) + 2

@@ -23,11 +23,25 @@ def write_state(path: Path, emulator: Emulator, rom: Rom, start: Start | None = 
     """Write ``start``, or with none, the emulator as it is now."""
     start = start or Start(emulator.save())
     header: dict[str, Any] = {"emulator": emulator.name, "rom_sha1": rom.sha1}
+    header |= {"sound": True} if _has_sound(emulator) else {}
     arrays = {"state": np.frombuffer(start.machine, np.uint8)}
     if start.stack is not None:
         header["progress"] = start.progress
         arrays["stack"] = np.frombuffer(start.stack, np.uint8).reshape(SHAPE)
     write_whole(path, pack_arrays("state", FORMAT, header, arrays))
+
+
+def saved_with_sound(path: Path) -> bool | None:
+    """None for an emulator's own kind of file, which does not say."""
+    state = read_bytes(path, "state file", limit=SIZE_LIMIT)
+    if not state.startswith(b"PK"):
+        return None
+    header, _ = unpack_arrays(state, path, "state", FORMAT, skip=("state", "stack"))
+    return bool(header.get("sound"))
+
+
+def _has_sound(emulator: Emulator) -> bool:
+    return isinstance(emulator, PyBoyEmulator) and emulator.hardware.sound
 
 
 def read_state(path: Path, emulator: Emulator, rom: Rom) -> Start:
@@ -47,6 +61,11 @@ def read_state(path: Path, emulator: Emulator, rom: Rom) -> Start:
                     f"{path} was saved with the {what} {saved[what]}, not {here}. "
                     f"Use that {what}, or save the state again."
                 )
+        if (sound := bool(header.get("sound"))) != _has_sound(emulator):
+            raise BadInput(
+                f"{path} was saved with sound {'on' if sound else 'off'}, unlike this game, and "
+                f"would play out otherwise. Give sound={sound}, or save the state again."
+            )
     try:
         if not any(state[:4096]):
             raise BadInput("it is blank")

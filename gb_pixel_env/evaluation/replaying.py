@@ -75,8 +75,9 @@ def replay(
     places = {"game": catalogue.default_game(), **settings.get("paths", {}), **moved}
     if places.get("goals") == "none":
         del places["goals"]
-    if settings and settings.get("jitter") != "waits":  # a run from a state may have had presses
-        places["jitter"] = "presses"
+    if settings:  # whatever the profile or the defaults now say
+        places["jitter"] = "waits" if settings.get("jitter") == "waits" else "presses"
+        places["sound"] = bool(settings.get("sound"))
     places["controls"] = record.get("controls") or settings.get("controls") or {}
     if link := settings.get("start_at"):
         places["start_at"] = link, guide

@@ -48,6 +48,7 @@ class Setup:
     jitter: Jitter = True
     controls: Mapping[str, Any] = field(default_factory=dict)
     start_at: tuple[str, MakeDriver] | None = None
+    sound: bool | None = None
 
     @classmethod
     def of_command(
@@ -140,6 +141,7 @@ class GradedRollout(Rollout):
             game=setup.game,
             rom=setup.rom,
             emulator=setup.emulator,
+            sound=setup.sound,
             budget=setup.budget,
             state=setup.states(),
             jitter=setup.jitter,
@@ -162,6 +164,7 @@ class GradedRollout(Rollout):
             "game": self.game.profile.name,
             "rom_sha1": self.game.rom.sha1,
             "emulator": self.game.emulator.name,
+            "sound": self.game.sound or None,  # a folder that does not say had none
             "budget": self.game.budget,
             "profile_sha256": self.game.profile.sha256,
             "state_sha256": self._state_hash(),

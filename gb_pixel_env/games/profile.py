@@ -55,6 +55,8 @@ class Profile:
         with blame(where):
             self.controls = Controls(source.actions, source.hold, source.release, source.sticky)
         self.harmless, self.wait = source.harmless, source.wait
+        self.says_what_is_harmless = "harmless" in source.model_fields_set
+        self.sound = source.sound
         self.started, self.sane, self.in_battle = source.started, source.sane, source.in_battle
         self.text, self.oracle = source.text, source.oracle
         self.explore = tuple(map(str, source.explore))

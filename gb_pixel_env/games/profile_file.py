@@ -12,7 +12,7 @@ from pydantic_core import core_schema
 
 from gb_pixel_env.controls import MOST_FRAMES, NONE, Controls, chord
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import as_path, as_text
+from gb_pixel_env.files import as_path, as_text, recipe_path
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import GoalEntry, GoalFile
 from gb_pixel_env.games.labels import LabelEntry
@@ -27,6 +27,7 @@ FORMAT = 1
 MOST_EXTENDED = 16
 LONGEST_WAIT = 36_000  # frames, which is ten minutes
 _MERGED_BY_KEY = ("labels", "text", "route", "scenes")
+_AS_RELEASE_0_1_TAUGHT = {"sound": False, "harmless": ["b"]}  # which it took for granted
 
 
 def _sha1(text: str) -> str:
@@ -100,6 +101,9 @@ class ProfileFile(Model):
     )
     start: str = Field(default="", description="The start script, such as 500 start:150 a:100*5.")
     state: str | None = Field(default=None, description="A state to start from instead.")
+    sound: bool | None = Field(
+        default=None, description="Whether PyBoy emulates sound. By default, if the game needs it."
+    )
     started: SelectorText | None = Field(
         default=None, description="It holds after the start script."
     )
@@ -123,7 +127,7 @@ class ProfileFile(Model):
         default=None, description="The grader ends the episode as a failure when this holds."
     )
     harmless: Many[Annotated[str, one_of("button", CONSOLE_BUTTONS)]] = Field(
-        default=("b",), description="Buttons that the jitter may press."
+        default=(), description="Buttons that the jitter may press. With none, it only waits."
     )
     wait: Annotated[int, Between(0, LONGEST_WAIT)] = Field(
         default=0, description="The longest seeded wait after the jitter, in frames."
@@ -172,6 +176,10 @@ class ProfileFile(Model):
         return list({goal.name: goal for goals in parts for goal in goals}.values())
 
 
+def _is_taught(path: Path) -> bool:
+    return path.name == catalogue.PROFILE and recipe_path(path.parent, "teach").exists()
+
+
 def _read(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], tuple[Path, ...]]:
     """A profile that extends another may hold part of a table, so they merge before validation."""
     whole_path = path.resolve()
@@ -185,6 +193,8 @@ def _read(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], tuple
     for key in ("rom", "state", "goals", "finish"):
         if isinstance(content.get(key), str):
             content[key] = str(path_in(whole_path.parent, content[key]))
+    if "sound" not in content and _is_taught(whole_path):
+        content = _AS_RELEASE_0_1_TAUGHT | content
     if not isinstance(name := content.get("extends"), str):
         return content, (whole_path,)
     with blame(path, "extends"):
