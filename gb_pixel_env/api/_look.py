@@ -43,8 +43,10 @@ def look(
         out: A folder of an earlier look has its pictures replaced, but for any that were edited.
     """
     path = optional_path(demo)
-    state, emulator = machine_for([path] if path else [], game, rom, state, emulator)
-    with contextlib.closing(open_game(game, rom, state, emulator, jitter=False)) as opened:
+    state, emulator, sound = machine_for([path] if path else [], game, rom, state, emulator)
+    with contextlib.closing(
+        open_game(game, rom, state, emulator, sound=sound, jitter=False)
+    ) as opened:
         before, words = looking.words_of(opened, press and as_text(press), path)
         folder = optional_path(out) or unused_folder("looks", opened.rom.path.stem)
         claim_folder(folder, looking.KIND, {}, looking.PICTURES, looking.SHEET)

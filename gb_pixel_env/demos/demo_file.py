@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gb_pixel_env.controls import NONE, Controls
-from gb_pixel_env.demos.notes import NO_STATE, NOTES, read_note
+from gb_pixel_env.demos.notes import NO_STATE, NOTES, ON, read_note
 from gb_pixel_env.emulators import Rom
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import check_format, write_whole
@@ -42,6 +42,7 @@ class Demo(NamedTuple):
         presses: The rest.
         state_sha256: The hash of the state file that it begins from, or ``NO_STATE`` for power-on,
             or ``SOME_STATE`` if the file says only that there was one.
+        sound: ``"on"`` or ``"off"``.
     """
 
     start: tuple[Press, ...] | None
@@ -49,6 +50,7 @@ class Demo(NamedTuple):
     rom_sha1: str | None = None
     state_sha256: str | None = None
     emulator: str | None = None
+    sound: str | None = None
 
     @property
     def whole(self) -> tuple[Press, ...]:
@@ -80,9 +82,10 @@ def write_demo(path: Path, demo: Demo, about: str) -> None:
 
 
 def pack_demo(demo: Demo, about: str) -> bytes:
-    """It has format 1 if it can, since a reader of that plays every file from power-on on PyBoy."""
+    """It has format 1 if it was played from power-on, on PyBoy with no sound, as that assumes."""
     plain = demo.state_sha256 in (None, NO_STATE) and demo.emulator in (None, "pyboy")
-    lines = [f"# {' '.join(about.split())}", f"# format = {1 if plain else FORMAT}"]
+    version = 1 if plain and demo.sound != ON else FORMAT
+    lines = [f"# {' '.join(about.split())}", f"# format = {version}"]
     lines += [f"# {key} = {it}" for key in NOTES if (it := getattr(demo, key))]
     if demo.start is not None:
         lines += [*map(_wrapped, _paragraphs(demo.start)), GO]

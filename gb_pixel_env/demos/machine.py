@@ -1,4 +1,4 @@
-"""Replaying a demonstration on the machine that it was played on: its state and its emulator."""
+"""Replaying a demonstration on the machine that it was played on: its state, emulator and sound."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gb_pixel_env.demos.demo_file import SOME_STATE, Demo, parse_demo, read_demo
-from gb_pixel_env.demos.notes import NO_STATE
+from gb_pixel_env.demos.notes import NO_STATE, OFF, ON
 from gb_pixel_env.emulators import PyBoyEmulator
-from gb_pixel_env.emulators.states import SIZE_LIMIT
+from gb_pixel_env.emulators.states import SIZE_LIMIT, saved_with_sound
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import PathLike, read_bytes, replace_keeping
@@ -24,6 +24,7 @@ class Machine(NamedTuple):
 
     state: PathLike | None
     emulator: str | None
+    sound: bool | None
 
 
 def machine_for(
@@ -35,13 +36,14 @@ def machine_for(
 ) -> Machine:
     """What to open a command's game with, for those demonstrations to replay as they were played.
 
-    A file that does not name its state or its emulator takes the command's, or the profile's.
+    What a file does not name is as the command, its state or its profile has it. Failing those, it
+    was played from power-on, on PyBoy, with sound off.
 
     Raises:
         BadInput: If they disagree with each other or with the command, or a state is missing.
     """
     if not demos:
-        return Machine(state, emulator)
+        return Machine(state, emulator, None)
     read = {path: parse_demo(path) for path in demos}
     profile = load_profile(game_and_rom(game, rom)[0])
     given = profile.state if state is None else Path(state).expanduser()
@@ -58,13 +60,21 @@ def machine_for(
         state = given = next(filter(None, beside), None) or given
     for path, demo in read.items():
         _check(path, demo, given, emulator)
-    return Machine(state, emulator)
+    saved = saved_with_sound(given) if given else None
+    unsaid = ON if (profile.sound if saved is None else saved) else OFF
+    _agree({path: f"with sound {it.sound or unsaid}" for path, it in read.items()})
+    return Machine(state, emulator, (read[demos[0]].sound or unsaid) == ON)
 
 
 def read_demo_for(path: Path, game: GBPixelEnv) -> Demo:
     """Read a demonstration, and refuse it unless ``game`` is what it was played on."""
     demo = read_demo(path, game.rom)
     _check(path, demo, game.from_state, game.emulator.name)
+    if demo.sound not in (None, here := ON if game.sound else OFF):
+        raise BadInput(
+            f"{path} was played with sound {demo.sound}, and may go another way with it {here}. "
+            f"Put sound = {str(not game.sound).lower()} in the profile, or delete its sound line."
+        )
     return demo
 
 
@@ -72,7 +82,8 @@ def demo_of(game: GBPixelEnv, start: Sequence[Press] | None, presses: Sequence[P
     """A demonstration that names what ``game`` is played on."""
     state = _hash(game.from_state) if game.from_state else NO_STATE
     before = None if start is None else tuple(start)
-    return Demo(before, tuple(presses), game.rom.sha1, state, game.emulator.name)
+    sound = ON if game.sound else OFF
+    return Demo(before, tuple(presses), game.rom.sha1, state, game.emulator.name, sound)
 
 
 def keep_state(game: GBPixelEnv, folder: Path) -> None:

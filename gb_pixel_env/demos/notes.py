@@ -6,7 +6,7 @@ import re
 
 from gb_pixel_env.errors import BadInput
 
-NO_STATE = "none"
+NO_STATE, ON, OFF = "none", "on", "off"
 _NOTE = re.compile(r"(?i)[#\s]*+(\w++(?:[ -]sha[0-9]++)?)\s*+([=:])(.*)")
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 _HASH = "(?<![0-9a-f])[0-9a-f]{%d}(?![0-9a-f])"
@@ -19,7 +19,9 @@ _VALUES = {
         f"the state file's SHA-256, which has 64 hexadecimal digits, or {NO_STATE}",
     ),
     "emulator": (r"^(pyboy|gambatte)\b", "pyboy or gambatte"),
+    "sound": (r"^(on|off|true|false|yes|no)\b", "on or off"),
 }
+_SYNONYMS = {"true": ON, "yes": ON, "false": OFF, "no": OFF}
 NOTES = tuple(key for key in _VALUES if key != "format")
 
 
@@ -31,8 +33,10 @@ def read_note(comment: str, *, alone: bool) -> tuple[str, str] | None:
     if key not in _VALUES:
         return None
     pattern, wanted = _VALUES[key]
-    if value := re.search(pattern, typed.lower().lstrip(_QUOTES)):
-        return key, value[0]
-    if "_sha" in key or (alone and match[2] == "="):
+    meant = "_sha" in key or (alone and match[2] == "=")  # unlike "sound: no beep"
+    find = re.search if meant else re.fullmatch
+    if value := find(pattern, typed.lower().strip(_QUOTES)):
+        return key, _SYNONYMS.get(value[0], value[0])
+    if meant:
         raise BadInput(f"{key} must be {wanted}, not {typed[:80]!r}. Correct it, or delete it.")
     return None

@@ -54,7 +54,11 @@ def words_of(
 def look(
     game: GBPixelEnv, before: Sequence[Press], words: Sequence[Word], folder: Path
 ) -> dict[str, Any]:
-    emulator = game.emulator if game.from_state else open_emulator(game.emulator.name, game.rom)
+    emulator = (
+        game.emulator
+        if game.from_state
+        else open_emulator(game.emulator.name, game.rom, game.sound)
+    )
     reader, shots, labels = LabelReader(game.profile.labels), list[Any](), list[Labels]()
     try:
         if game.from_state:

@@ -97,7 +97,7 @@ class Demonstrator:
         """On a console that has just been switched on, with no state loaded unless the game has."""
         game = self._game
         emulator, reader = (
-            open_emulator(game.emulator.name, game.rom),
+            open_emulator(game.emulator.name, game.rom, game.sound),
             LabelReader(game.profile.labels),
         )
 

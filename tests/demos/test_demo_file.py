@@ -94,7 +94,9 @@ def test_a_hash_is_read_however_it_was_pasted(note, tmp_path):
 
 
 def test_prose_that_begins_like_a_note_is_a_comment(tmp_path):
-    path = write(tmp_path / "a.demo", "# Emulator: whichever\n500  # format = as above")
+    path = write(
+        tmp_path / "a.demo", "# Emulator: whichever\n# sound: on the left\n500  # format = as above"
+    )
 
     assert read_demo(path, THICKET) == Demo(None, (Press(None, 0, 500),))
 
@@ -105,6 +107,8 @@ def test_prose_that_begins_like_a_note_is_a_comment(tmp_path):
         ({"state_sha256": "none", "emulator": "pyboy"}, 1),
         ({"state_sha256": "ab" * 32, "emulator": "pyboy"}, 2),
         ({"state_sha256": "none", "emulator": "gambatte"}, 2),
+        ({"sound": "off"}, 1),
+        ({"sound": "on"}, 2),
     ],
 )
 def test_a_file_has_format_2_if_a_reader_of_format_1_would_misplay_it(notes, version, tmp_path):

@@ -11,7 +11,7 @@ from PIL import Image
 from gb_pixel_env import BadInput, api
 from gb_pixel_env.demos.machine import machine_for, read_demo_for
 from gb_pixel_env.env import GBPixelEnv
-from helpers import DOWN, RIGHT, extension, write
+from helpers import DOWN, RIGHT, cartridge, extension, write
 
 WALK = ["left", *[None] * 30, "up", *[None] * 9]
 
@@ -120,3 +120,27 @@ def test_demonstrations_that_were_not_played_alike_are_refused(states):
             machine_for(demos, "thicket", None, None, None)
     assert machine_for([plain, a], "thicket", None, states[0], None).state == states[0]
     assert machine_for([plain, other], "thicket", None, None, "gambatte").emulator == "gambatte"
+
+
+def test_the_sound_setting_is_recorded_and_a_file_with_none_has_it_off(person):
+    # Switch the sound chip on, and keep copying its master volume to 0xC000.
+    Path("g.gb").write_bytes(cartridge(bytes.fromhex("3e80 e026 3e77 e024 f024 ea00c0 18f9")))
+    profile = 'format = 1\nrom = "g.gb"\n{}\n[labels]\nvolume = {{ address = 0xC000 }}'
+    loud, quiet, unsaid = (
+        write(Path(f"{number}.toml"), profile.format(line))
+        for number, line in enumerate(["sound = true", "sound = false", ""])
+    )
+    person.moves = [*[None] * 120, "up"]
+    played = Path(api.play(loud, real_time=True, speed=0).demo)
+    typed = write(Path("typed.demo"), "120 up=1")
+
+    def volume(game, demo):
+        return api.look(game, demo=demo).labels[-1]["volume"]
+
+    assert [volume(it, played) for it in (quiet, unsaid)] == [0x77, 0x77]
+    assert [volume(it, typed) for it in (loud, unsaid)] == [0x77, 0]
+    assert machine_for([typed], unsaid, None, None, None).sound is False
+    with pytest.raises(BadInput, match=r"with sound on, and typed\.demo with sound off"):
+        machine_for([played, typed], unsaid, None, None, None)
+    with GBPixelEnv(game=quiet) as game, pytest.raises(BadInput, match="sound = true"):
+        read_demo_for(played, game)
