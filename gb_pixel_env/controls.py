@@ -9,7 +9,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from gb_pixel_env.errors import BadInput, chance, one_of, whole_number
+from gb_pixel_env.errors import BadInput, chance, one_of, ordered, whole_number
 from gb_pixel_env.observation import BUTTONS, CONSOLE_BUTTONS, B
 
 NONE = "none"
@@ -40,15 +40,19 @@ class Controls:
         release: The frames after that with none down. At 0, a button that consecutive actions
             share stays down.
         sticky: The chance that the console gets the previous action again instead.
+        blend: How many of a decision's last frames are averaged into its picture, so that
+            something that blinks is seen. At most ``hold + release``.
     """
 
     actions: tuple[str, ...] = BUTTONS
     hold: int = 8
     release: int = 16
     sticky: float = 0.0
+    blend: int = 1
 
     def __post_init__(self) -> None:
         given: Any = self.actions
+        ordered("actions", given)
         if isinstance(given, str) or not isinstance(given, Iterable):
             raise BadInput(f'actions must be a list, such as ["left", "right&a"], not {given!r}.')
         actions = tuple(chord(str(it)) for it in given)
@@ -63,6 +67,12 @@ class Controls:
             "sticky": chance("sticky", self.sticky),
         }
         vars(self).update(checked)
+        vars(self)["blend"] = whole_number("blend", self.blend, least=1, most=2 * MOST_FRAMES)
+        if self.blend > self.frames:
+            raise BadInput(
+                f"blend is {self.blend}, but a decision has only {self.frames} frames. "
+                "Give no more than hold + release."
+            )
 
     @classmethod
     def stored_in(cls, header: Mapping[str, Any]) -> Controls:
@@ -70,7 +80,9 @@ class Controls:
         return cls(**header.get("controls") or {})
 
     def content(self) -> dict[str, Any]:
-        return {**vars(self), "actions": list(self.actions)}
+        """As plain data. One with no ``blend`` means 1."""
+        content = {**vars(self), "actions": list(self.actions)}
+        return {key: it for key, it in content.items() if (key, it) != ("blend", 1)}
 
     def header(self) -> dict[str, Any]:
         """What a file's header needs, which is nothing for the defaults."""
@@ -88,9 +100,9 @@ class Controls:
         return self.hold + self.release
 
     def fits(self, other: Controls, *, actions: bool = True) -> bool:
-        """Whether the timing is the same, and unless that is waived, the actions too."""
-        same_timing = (self.hold, self.release) == (other.hold, other.release)
-        return same_timing and (not actions or self.actions == other.actions)
+        """Whether the timing and blend are the same, and unless that is waived, the actions too."""
+        alike = (self.hold, self.release, self.blend) == (other.hold, other.release, other.blend)
+        return alike and (not actions or self.actions == other.actions)
 
     def require(self, met: Controls | None, weights: object, *, actions: bool = True) -> None:
         """Refuse ``met`` for weights that were trained under these. Stickiness may differ."""
@@ -117,9 +129,9 @@ class Controls:
         return next((i for i, button in enumerate(BUTTONS) if button in held), B)
 
     def __str__(self) -> str:
-        return (
-            f"the actions {', '.join(self.actions)} at hold {self.hold} and release {self.release}"
-        )
+        timing = f"hold {self.hold} and release {self.release}"
+        blend = f", with blend {self.blend}" if self.blend > 1 else ""
+        return f"the actions {', '.join(self.actions)} at {timing}{blend}"
 
 
 def action_space(controls: Controls) -> gym.spaces.Discrete[Any]:

@@ -5,17 +5,18 @@ from __future__ import annotations
 import contextlib
 import copy
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import gymnasium as gym
 import numpy as np
 
+from gb_pixel_env.blending import play_blended
 from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, action_space
 from gb_pixel_env.emulators import EmulatorFactory, PyBoyEmulator, load_rom, open_emulator
 from gb_pixel_env.emulators.states import read_state, saved_with_sound, write_state
-from gb_pixel_env.errors import BadInput, one_of, whole_number
+from gb_pixel_env.errors import BadInput, one_of, ordered, whole_number
 from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import LabelReader, Labels
@@ -34,7 +35,7 @@ MOST_STATES = 10_000
 _KEYS = {"up": 0x40000052, "down": 0x40000051, "left": 0x40000050, "right": 0x4000004F}
 _KEYS |= {"a": ord("x"), "b": ord("z"), "start": ord("\r"), "select": ord("\b")}
 _EPISODE = ("_stack", "_decisions", "_delays", "_labels", "last_action")
-_last_boot: tuple[object, bytes] = None, b""
+_last_boot: tuple[object, tuple[bytes, bytes]] = None, (b"", b"")
 
 Jitter = bool | Literal["presses", "waits"]
 StartSource = PathLike | Callable[[], Start]
@@ -62,10 +63,11 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             only waits, since a press could close a saved dialogue. So it does if the profile names
             no harmless button. ``"waits"`` forces that, and ``"presses"`` presses all the same:
             the profile's buttons, or if it does not say, B.
-        actions: Those of the ``Controls``. This and the next three default to the profile's.
+        actions: Those of the ``Controls``. This and the next four default to the profile's.
         hold: The frames for which an action's buttons are down.
         release: The frames after that with none down.
         sticky: The chance that the console gets the previous action again instead.
+        blend: How many of a decision's last frames are averaged into its picture.
         lost: A selector on which a grader ends the episode. Defaults to the profile's.
 
     Attributes:
@@ -92,6 +94,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         hold: int | None = None,
         release: int | None = None,
         sticky: float | None = None,
+        blend: int | None = None,
         lost: str | None = None,
     ) -> None:
         if render_mode is not None:
@@ -99,7 +102,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self.render_mode = render_mode
         self.profile = profile = load_profile(game)
         self.controls = controls = profile.controls.replace(
-            actions=actions, hold=hold, release=release, sticky=sticky
+            actions=actions, hold=hold, release=release, sticky=sticky, blend=blend
         )
         # A whole number, since gymnasium.utils.play takes no other.
         self.metadata = {
@@ -128,7 +131,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self._has_loaded = False
         self._starts = list(map(self._opened, sources))
         self.start: Start | None = None
-        self._booted: bytes | None = None
+        self._booted: tuple[bytes, bytes] | None = None
         self.jitter = (
             one_of("jitter", jitter, ("presses", "waits")) if isinstance(jitter, str) else jitter
         )
@@ -153,14 +156,13 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self.start = start() if callable(start) else start
         self._decisions, self._delays, self.last_action = 0, 0, None
         self._reader.reset()
-        machine = self.start.machine if self.start else self._boot()
+        machine, frame = (self.start.machine, None) if self.start else self._boot()
         self.emulator.load(machine)
         if self.start and self.start.stack is not None:
             self._stack = self._go_on(self.start.stack, self.start.progress)
         else:
-            self._stir()
-            self._wait()
-            self._stack = pool(self.emulator.grey()).tobytes() * STACK
+            presses = [*self._stir(), *self._wait()]
+            self._stack = (self._play(presses) if presses or frame is None else frame) * STACK
         return _observation(self._stack), self._next_info()
 
     def step(self, action: Any) -> tuple[Pixels, float, bool, bool, Info]:
@@ -178,9 +180,13 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             delay = int(self.np_random.integers(_MOST_DELAY + 1))
             hold, release = (hold, release + delay) if release else (hold + delay, 0)
         wait_for(Turn.EMULATOR)
-        self.emulator.press(self._buttons[index], hold, release)
-        wait_for(Turn.SCREEN)
-        frame = pool(self.emulator.grey()).tobytes()
+        if controls.blend == 1:
+            self.emulator.press(self._buttons[index], hold, release)
+            wait_for(Turn.SCREEN)
+            frame = pool(self.emulator.grey()).tobytes()
+        else:
+            frame = self._play([Press(self._buttons[index], hold, release)])
+            wait_for(Turn.SCREEN)
         self._stack = self._stack[len(frame) :] + frame
         self._decisions += 1
         return (
@@ -201,9 +207,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     ) -> Pixels:
         """Any presses, as one decision."""
         older = self.observation[1:].tobytes()
-        for press in presses:
-            self.emulator.press(*press, each_frame)
-        self._stack, self._labels = older + pool(self.emulator.grey()).tobytes(), None
+        self._stack, self._labels = older + self._play(presses, each_frame), None
         return self.observation
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
@@ -299,20 +303,33 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self._has_loaded = True
         return read_state(source, self.emulator, self.rom) if isinstance(source, Path) else source
 
-    def _boot(self) -> bytes:
-        """Cold boots are identical, so one serves every episode, and the next environments too."""
+    def _play(
+        self, presses: Sequence[Press], each_frame: Callable[[], None] | None = None
+    ) -> bytes:
+        return play_blended(self.emulator, presses, self.controls.blend, each_frame).tobytes()
+
+    def _boot(self) -> tuple[bytes, bytes]:
+        """The state and the frame after the start script.
+
+        Cold boots are identical, so one serves every episode, and the next environments too.
+        """
         global _last_boot
         if self._booted is None:
-            recipe = self._back_end, self.sound, self.rom.sha1, self.profile.start
-            known, state = _last_boot
+            recipe = (
+                self._back_end,
+                self.sound,
+                self.rom.sha1,
+                self.profile.start,
+                self.controls.blend,
+            )
+            known, booted = _last_boot
             if recipe != known or callable(self._back_end):
                 if self._has_loaded:  # so it is no longer at power-on
                     self.emulator.close()
                     self.emulator = open_emulator(self._back_end, self.rom, self.sound)
-                for press in self.profile.start:
-                    self.emulator.press(*press)
-                _last_boot = recipe, (state := self.emulator.save())
-            self._booted = state
+                frame = self._play(self.profile.start)
+                _last_boot = recipe, (booted := (self.emulator.save(), frame))
+            self._booted = booted
         return self._booted
 
     def _go_on(self, stack: bytes, progress: dict[str, Any]) -> bytes:
@@ -327,8 +344,8 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         if (last := progress.get("action")) in self.controls.actions:
             self.last_action = self.controls.actions.index(last)
         self._delays = _JITTER_ROUNDS if self.jitter else 0
-        if self._wait():
-            return stack[:-FRAME_BYTES] + pool(self.emulator.grey()).tobytes()
+        if wait := self._wait():
+            return stack[:-FRAME_BYTES] + self._play(wait)
         return stack
 
     def _next_info(self) -> Info:
@@ -339,20 +356,19 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         unsure = from_a_state or not self.profile.says_what_is_harmless
         return self.jitter == "waits" or (unsure and self.jitter != "presses")
 
-    def _stir(self) -> None:
+    def _stir(self) -> Iterator[Press]:
         profile, only_waits = self.profile, self._only_waits(bool(self.start))
         harmless = (profile.harmless or (None,)) if profile.says_what_is_harmless else ("b",)
         for _ in range(_JITTER_ROUNDS if self.jitter else 0):
             button = harmless[self.np_random.integers(len(harmless))]
             hold, wait = self.np_random.integers(1, [_LONGEST_HOLD + 1, _LONGEST_WAIT + 1])
-            self.emulator.press(None if only_waits else button, int(hold), int(wait))
+            yield Press(None if only_waits else button, int(hold), int(wait))
 
-    def _wait(self) -> int:
-        """The profile's wide wait. Returns its frames."""
+    def _wait(self) -> list[Press]:
+        """The profile's wide wait, if there is one."""
         longest = self.profile.wait if self.jitter else 0
-        if frames := longest and int(self.np_random.integers(longest + 1)):
-            self.emulator.press(None, 0, frames)
-        return frames
+        frames = longest and int(self.np_random.integers(longest + 1))
+        return [Press(None, 0, frames)] if frames else []
 
     def _action_index(self, action: Any) -> int:
         count = len(self._buttons)
@@ -369,6 +385,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
 def _listed(states: Any) -> list[Path | Callable[[], Start]]:
     if states is None:
         return []
+    ordered("state", states)
     sources = list(states) if isinstance(states, list | tuple) else [states]
     if not 1 <= len(sources) <= MOST_STATES:
         raise BadInput(f"There are {len(sources):,} states. Give from 1 to {MOST_STATES:,}.")

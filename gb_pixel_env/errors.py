@@ -70,6 +70,15 @@ def chance(name: str, value: object, most: float = 1.0) -> float:
     raise BadInput(f"{name} must be a chance from 0 to {most:g}, not {value!r}.")
 
 
+def ordered(name: str, value: object) -> None:
+    """Refuse a set, whose order differs from one process to the next."""
+    if isinstance(value, set | frozenset):
+        raise BadInput(
+            f"{name} must be in order, and a set has none: each process would read it "
+            f"differently. Give a list, such as {sorted(map(str, value))[:8]}."
+        )
+
+
 def one_of(what: str, given: str, known: Collection[str]) -> str:
     if given not in known:
         raise BadInput(f"There is no {what} {given!r}. {choices(given, known)}")

@@ -135,7 +135,7 @@ class Expedition:
                 started.reset()
                 state = started.emulator.save()
             found = entry.what_moves(response := bench.respond(state))
-            controls = find_controls(bench, state, response)
+            controls = find_controls(bench, state, response, profile=game.profile)
         why = {"start": _WHY_START[found], **controls["why"]}
         keys |= self._found.unless_given(controls)
         if game.sound and game.profile.sound is None:

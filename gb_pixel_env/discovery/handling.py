@@ -1,4 +1,4 @@
-"""Finding a game's controls: the timing, whether buttons combine, and which one is harmless."""
+"""Finding a game's controls: the timing, the chords, a harmless button, and the blend."""
 
 from __future__ import annotations
 
@@ -9,22 +9,33 @@ import numpy as np
 
 from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.discovery.bench import DIRECTIONS, Bench, Response, moves
+from gb_pixel_env.discovery.flicker import find_flicker
 from gb_pixel_env.discovery.memory import SCROLL_Y, SPRITES_X, SPRITES_Y, Mask, on_screen, wrapped
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.script import Press
 
 _HOLDS = (1, 2, 3, 4, 6, 8, 12, 16)
 _TO_REST, _TO_LAND, _LONG_PRESS, _SPARE = 60, 96, 28, 4  # frames
+_TO_BE_HURT = 600  # frames of going one way
+_FIXING_THE_TIMING = {"actions", "hold", "release", "route"}
 _MOST_STEPS = 3  # that the longest of those holds gives on a grid
 _LEAST_JUMP = 6  # pixels
 _RUNNING, _JUMPING = 8, 6  # frames a decision. A jump needs finer timing than a walk
 
 
 def find_controls(
-    bench: Bench, state: bytes, response: Response, *, brisk: bool = False
+    bench: Bench,
+    state: bytes,
+    response: Response,
+    *,
+    brisk: bool = False,
+    profile: Profile | None = None,
 ) -> dict[str, Any]:
     """The profile's keys, and under ``why``, a sentence of evidence for some of them.
 
     Args:
         brisk: End a decision as soon as its step is over, to keep up with a person who holds keys.
+        profile: The user's. A blend is found for its timing if it gives one, and never replaced.
     """
     harmless = _harmless(bench, state)
     if not response.gliding:
@@ -42,7 +53,16 @@ def find_controls(
         else "A, B and SELECT each change the screen, so seeds differ only by waiting."
     )
     keys = {key: it for key, it in controls.content().items() if key != "sticky"}
-    return keys | {"harmless": harmless, "why": {"actions": why, "harmless": innocent}}
+    reasons = {"actions": why, "harmless": innocent}
+    given = profile.source.model_fields_set if profile else set()
+    frames = (profile.controls if profile and given & _FIXING_THE_TIMING else controls).frames
+    # A player often blinks only once hurt, so it also goes each way for a while.
+    walks = ([Press(it, _TO_BE_HURT, 0)] for it in (None, *DIRECTIONS) if "blend" not in given)
+    if flicker := next(
+        filter(None, (find_flicker(bench, state, it, frames) for it in walks)), None
+    ):
+        keys["blend"], reasons["blend"] = flicker
+    return keys | {"harmless": harmless, "why": reasons}
 
 
 def _harmless(bench: Bench, state: bytes) -> list[str]:

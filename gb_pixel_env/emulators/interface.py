@@ -28,7 +28,7 @@ class Emulator(Protocol):
         ``button`` may be several, joined by ``&``. If ``idle`` is 0 they stay down, in a saved
         state too, until a press that does not have them.
 
-        With ``each_frame``, which only ``gbpixel play`` gives, draw every frame and then call it.
+        With ``each_frame``, draw every frame and then call it.
         """
 
     def grey(self) -> Pixels:

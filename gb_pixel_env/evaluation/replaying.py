@@ -78,7 +78,8 @@ def replay(
     if settings:  # whatever the profile or the defaults now say
         places["jitter"] = "waits" if settings.get("jitter") == "waits" else "presses"
         places["sound"] = bool(settings.get("sound"))
-    places["controls"] = record.get("controls") or settings.get("controls") or {}
+    controls = record.get("controls") or settings.get("controls")
+    places["controls"] = {"blend": 1, **controls} if controls else {}
     if link := settings.get("start_at"):
         places["start_at"] = link, guide
     rollout = Setup(

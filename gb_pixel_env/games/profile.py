@@ -53,7 +53,9 @@ class Profile:
         self.sha1, self.caveat, self.budget = source.sha1, source.caveat, source.budget
         self.hold, self.release, self.lost = source.hold, source.release, source.lost
         with blame(where):
-            self.controls = Controls(source.actions, source.hold, source.release, source.sticky)
+            self.controls = Controls(
+                source.actions, source.hold, source.release, source.sticky, source.blend
+            )
         self.harmless, self.wait = source.harmless, source.wait
         self.says_what_is_harmless = "harmless" in source.model_fields_set
         self.sound = source.sound

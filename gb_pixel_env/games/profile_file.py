@@ -123,6 +123,9 @@ class ProfileFile(Model):
     sticky: float = Field(
         default=0.0, description="The chance that the previous action is played again."
     )
+    blend: Annotated[int, Between(1, 2 * MOST_FRAMES)] = Field(
+        default=Controls.blend, description="How many of a decision's last frames are averaged."
+    )
     lost: SelectorText | None = Field(
         default=None, description="The grader ends the episode as a failure when this holds."
     )

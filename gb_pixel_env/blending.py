@@ -1,0 +1,42 @@
+"""Playing presses, and seeing the mean of their last few frames."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from gb_pixel_env.emulators import Emulator
+from gb_pixel_env.games.script import Press, frames_in
+from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels, pool
+
+
+def play_blended(
+    emulator: Emulator,
+    presses: Sequence[Press],
+    blend: int,
+    each_frame: Callable[[], None] | None = None,
+) -> Pixels:
+    """The pooled mean of the last ``blend`` frames, or of all if there are fewer.
+
+    The game plays the same whatever ``blend`` is. With no presses, it is the screen as it stands.
+    """
+    total = frames_in(presses)
+    count = min(blend, total)
+    calls = [each_frame] if each_frame else []  # a user's back end may take no such argument
+    if count <= 1:
+        for press in presses:
+            emulator.press(*press, *calls)
+        return pool(emulator.grey())
+    unseen, sums = total - count, np.zeros((4 * HEIGHT, 4 * WIDTH), np.uint32)
+    for button, hold, idle in presses:
+        if skipped := min(unseen, hold + idle):
+            held = min(hold, skipped)
+            emulator.press(button, held, skipped - held, *calls)
+            unseen -= skipped
+        for frame in range(skipped, hold + idle):
+            down = button is not None and frame < hold
+            emulator.press(button if down else None, int(down), int(not down), *calls)
+            sums += emulator.grey()
+    blocks = sums.reshape(HEIGHT, 4, -1).sum(axis=1).reshape(HEIGHT, WIDTH, 4).sum(axis=2)
+    return np.asarray((blocks + 8 * count) // (16 * count), np.uint8)
