@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import itertools
 import numbers
 import re
+import zipfile
 import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -72,6 +74,7 @@ class EpisodeWriter:
         self._header |= notes or {}
         self._labels = [list(labels.values())]
         self._buttons: list[int] = []
+        self._pressed: list[int] = []
         self._noise: list[bool] = []
         self._goals: list[str] = []
         self._chunks: list[bytes] = []
@@ -85,18 +88,26 @@ class EpisodeWriter:
     @property
     def full(self) -> bool:
         """Whether more rows could make a file that is too large to open."""
-        row = 8 * len(self._names) + 4
+        row = 8 * len(self._names) + 5
         return self._chunk_bytes + row * len(self._labels) > UNPACKED_LIMIT - _HEADROOM
 
     def add(
-        self, button: int, stack: Pixels, labels: Mapping[str, Any], *, noise: bool = False
+        self,
+        button: int,
+        stack: Pixels,
+        labels: Mapping[str, Any],
+        *,
+        noise: bool = False,
+        pressed: int | None = None,
     ) -> None:
+        """``pressed`` is the action that the console got, which by default is ``button``."""
         if len(labels) != len(self._names) or not all(name in labels for name in self._names):
             raise BadInput(
                 f"The labels changed from {self._names} to {list(labels)} within an episode. "
                 "Give the same labels on every decision."
             )
         self._buttons.append(button)
+        self._pressed.append(button if pressed is None else pressed)
         self._noise.append(noise)
         self._labels.append([labels[name] for name in self._names])
         self._frames.append(stack[-1].tobytes())
@@ -116,6 +127,8 @@ class EpisodeWriter:
             "labels": np.array(self._labels).T.copy(),
         }
         header = self._header | ({"ending": ending._asdict()} if ending else {})
+        if self._pressed != self._buttons or Controls.stored_in(header).sticky:
+            arrays["pressed"] = np.array(self._pressed, np.uint8)
         if any(self._noise):
             arrays["noise"] = np.array(self._noise)
         if len(self._goals) == len(self._labels):
@@ -134,14 +147,17 @@ class Episode:
     """A recorded episode. Frames and labels are read from the file each time they are asked for.
 
     Attributes:
-        buttons: ``buttons[i]`` was pressed on seeing row ``i``.
-        noise: For each of those, whether it was a random one rather than the driver's choice.
+        buttons: ``buttons[i]`` was chosen on seeing row ``i``.
+        pressed: For each of those, the action that the console got, which stickiness may have
+            chosen. None for sticky play that was recorded without it.
+        noise: For each of them, whether it was a random one rather than the driver's choice.
         controls: What the buttons mean, and their timing.
         goal_names: The goals that it was played under, if any were switched.
         goals: Then, for each row, an index into those. Otherwise None.
         ending: How the environment ended it, or None if it did not or that was not recorded.
         midway: Whether it begins in the middle of play, rather than at a reset.
-        rom_sha1: The ROM's hash, if ``RecordCorpus`` noted it. A command notes it for the folder.
+        rom_sha1: The ROM's hash, if it was noted.
+        env: What else decides how a seed plays out, if it was noted.
     """
 
     def __init__(self, path: Path) -> None:
@@ -153,6 +169,7 @@ class Episode:
             self.seed = None if header["seed"] is None else int(header["seed"])
             self.midway = bool(header.get("midway"))
             self.rom_sha1: str | None = header.get("rom_sha1")
+            self.env: dict[str, Any] | None = dict(header["env"]) if "env" in header else None
             self.label_names = tuple(map(str, header["labels"]))
             self.buttons: NDArray[np.uint8] = arrays["buttons"].reshape(-1)
             self.noise = (
@@ -163,6 +180,9 @@ class Episode:
             self._edges = [0, *np.cumsum(arrays["chunk_sizes"]).tolist()]
             self._frames_end = end_of_dense(data, "frames")
             self.controls = Controls.stored_in(header)
+            self.pressed = None if self.controls.sticky else self.buttons
+            if "pressed" in arrays:
+                self.pressed = arrays["pressed"].reshape(len(self.buttons))
             self.goals = arrays["goals"].reshape(len(self)) if "goals" in arrays else None
             self.goal_names = tuple(map(str, header["goals"])) if "goals" in arrays else ()
             self.ending = Ending(**header["ending"]) if "ending" in header else None
@@ -172,6 +192,13 @@ class Episode:
     def __len__(self) -> int:
         """Rows, which is one more than decisions."""
         return len(self.buttons) + 1
+
+    def play_key(self) -> tuple[int | None, ...]:
+        """Equal for two recordings of the same play, whatever else their headers note."""
+        data = read_bytes(self.path, "episode file")
+        with damage(self.path, "episode"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            parts = (archive.getinfo(f"{name}.npy") for name in ("frames", "buttons", "labels"))
+            return self.seed, *(part.CRC for part in parts)
 
     def labels(self) -> dict[str, NDArray[Any]]:
         """Each label's value on every row."""

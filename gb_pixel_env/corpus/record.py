@@ -29,8 +29,7 @@ class RecordCorpus(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
         gym.utils.RecordConstructorArgs.__init__(self, path=os.fspath(path))
         gym.Wrapper.__init__(self, env)
         self._recorder = Recorder(functools.partial(add_episode, make_folder(Path(path).resolve())))
-        rom_sha1 = getattr(getattr(env.unwrapped, "rom", None), "sha1", None)
-        self._recorder.notes = describe(env) | ({"rom_sha1": rom_sha1} if rom_sha1 else {})
+        self._recorder.notes = describe(env)
         self._stepping = False
 
     def reset(
@@ -40,6 +39,7 @@ class RecordCorpus(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
         observation, info = self.env.reset(seed=seed, options=options)
         if "labels" not in info:
             raise BadInput('RecordCorpus needs info["labels"]. Pass labels=True to gym.make.')
+        self._recorder.notes = describe(self.env)
         self._recorder.begin(_row(observation, info), seed=seed)
         self._stepping = False
         return observation, info
@@ -47,7 +47,12 @@ class RecordCorpus(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
         interrupted, self._stepping = self._stepping, True
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self._recorder.add(np.asarray(action).item(), _row(observation, info), jumped=interrupted)
+        self._recorder.add(
+            np.asarray(action).item(),
+            _row(observation, info),
+            jumped=interrupted,
+            pressed=getattr(self.unwrapped, "last_action", None),
+        )
         self._stepping = False
         if ending := ending_of(terminated, truncated, info):
             self._recorder.finish(ending)

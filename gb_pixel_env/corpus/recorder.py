@@ -12,6 +12,8 @@ from gb_pixel_env.corpus.episode import Ending, EpisodeWriter
 from gb_pixel_env.goal_index import legend_of
 from gb_pixel_env.observation import FRAME_BYTES, Info, Pixels
 
+STARTING = ("start", "harmless", "wait")  # the keys of a profile that decide how a seed begins
+
 
 class Row(NamedTuple):
     """``goal`` is None where no goals are switched."""
@@ -57,8 +59,19 @@ class Recorder:
         if row.goal is not None:
             self._writer.note_goal(row.goal)
 
-    def add(self, action: int, row: Row, *, jumped: bool = False, noise: bool = False) -> None:
-        """Add the row that ``action`` led to. One that does not follow from the last is a jump."""
+    def add(
+        self,
+        action: int,
+        row: Row,
+        *,
+        jumped: bool = False,
+        noise: bool = False,
+        pressed: int | None = None,
+    ) -> None:
+        """Add the row that ``action`` led to. One that does not follow from the last is a jump.
+
+        ``pressed`` is the action that the console got, which by default is the same.
+        """
         if self.full:
             self.begin(self.last, midway=True)
         if self._writer is not None:
@@ -67,7 +80,7 @@ class Recorder:
                 self.begin(row, midway=True)
                 self._played = True  # so that a row between two jumps is kept too
             else:
-                self._writer.add(action, row.stack, row.labels, noise=noise)
+                self._writer.add(action, row.stack, row.labels, noise=noise, pressed=pressed)
                 if row.goal is not None:
                     self._writer.note_goal(row.goal)
         self.last = row
@@ -79,13 +92,27 @@ class Recorder:
 
 
 def describe(env: gym.Env[Any, Any]) -> dict[str, Any]:
-    """An environment's controls and its goals' names, for :attr:`Recorder.notes`."""
+    """An environment's settings for the episode that it has begun, for :attr:`Recorder.notes`."""
     controls, legend = (
         controls_of(env),
         legend_of(getattr(env.observation_space, "spaces", {}).get("goal")),
     )
     goals = {"goals": list(legend.goals)} if legend and len(legend.goals) > 1 else {}
-    return (controls.header() if controls else {}) | goals
+    return (controls.header() | _settings(env.unwrapped) if controls else {}) | goals
+
+
+def _settings(game: Any) -> dict[str, Any]:
+    """What it takes to play a seed again, by content and never by path."""
+    source = game.profile.source
+    settings = source.model_dump(mode="json", include=set(STARTING), exclude_unset=True) | {
+        "emulator": game.emulator.name,
+        "sound": game.sound,
+        "jitter": game.jitter if isinstance(game.jitter, str) else bool(game.jitter),
+        "state": game.start is not None,
+    }
+    if game.lost and game.lost != game.profile.lost:
+        settings["lost"] = game.lost.text
+    return {"rom_sha1": game.rom.sha1, "env": settings}
 
 
 def ending_of(terminated: object, truncated: object, info: Info) -> Ending | None:

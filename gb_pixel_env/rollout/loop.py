@@ -63,7 +63,8 @@ def play(
                     row, seed=seed if resume is None else None, midway=resume is not None
                 )
             else:
-                recorder.add(last, row, noise=noisy)
+                pressed = game.last_action if game.controls.sticky else None
+                recorder.add(last, row, noise=noisy, pressed=pressed)
         yield Moment(observation, info, action, ending)
         if action is None:
             return

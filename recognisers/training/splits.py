@@ -73,7 +73,7 @@ class _Splitter:
     def __init__(self, scene: Scene, corpora: Sequence[Corpus], seed: int, workers: int) -> None:
         self.roles = Roles(scene, shared_labels([it for corpus in corpora for it in corpus]))
         self._seed, self._workers = seed, workers
-        self._met: set[str] = set()
+        self._met: set[object] = set()
         self._splits = Splits()
 
     def for_training(self, corpus: Corpus, probe: Corpus | None, extra: Corpus | None) -> Splits:
@@ -120,8 +120,9 @@ class _Splitter:
         """Shuffled, those with the scene first, so that each split gets some."""
         if corpus is None:
             return []
-        new = list({it.sha256: it for it in corpus if it.sha256 not in self._met}.values())
-        self._met.update(episode.sha256 for episode in new)
+        plays = {episode.play_key(): episode for episode in corpus}
+        new = [episode for key, episode in plays.items() if key not in self._met]
+        self._met.update(plays)
         if repeats := len(corpus) - len(new):
             self._splits.warnings.append(f"{repeats} episodes were given twice, and count once.")
         order = np.random.default_rng(self._seed).permutation(len(new))
