@@ -10,6 +10,7 @@ from gb_pixel_env.api._arguments import (
 )
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.export import export_minari
+from gb_pixel_env.corpus.minari_store import free_folder
 from gb_pixel_env.corpus.origin import origin
 from gb_pixel_env.evaluation.hindsight import Hindsight
 from gb_pixel_env.files import (
@@ -17,6 +18,7 @@ from gb_pixel_env.files import (
 )
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import game_and_rom, load_profile
+from gb_pixel_env.recovery import env_spec
 from gb_pixel_env.results import (
     ExportResult,
     Progress,
@@ -43,6 +45,7 @@ def export(
             ``"none"``. By default, the game's own.
     """
     episodes = Corpus(*listed(corpus))
+    free_folder(minari)  # before any work
     found = origin(episodes, frozenset(catalogue.built_in()))
     game = game_and_rom(game, None)[0] if game else found.game or catalogue.name_of(found.rom_sha1)
     profile = load_profile(game)
@@ -50,7 +53,7 @@ def export(
     machine = GoalMachine(load_goals(source)) if source else None
     count, steps, folder = export_minari(
         episodes, minari, goals=machine.goals if machine else (),
-        story_of=Hindsight(profile, machine),
+        env_spec=env_spec(episodes, profile), story_of=Hindsight(profile, machine),
         on_episode=lambda done: on_progress(Progress("episodes", done, len(episodes))),
     )  # fmt: skip
     return ExportResult(episodes=count, steps=steps, minari=minari, out=str(folder))

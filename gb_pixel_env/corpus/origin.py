@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from gb_pixel_env.corpus.folder import Corpus
+from gb_pixel_env.corpus.episode import Episode
 from gb_pixel_env.files import damage, read_json, recipe_path
 
 KIND = "corpus"
@@ -17,17 +18,18 @@ class Origin(NamedTuple):
     rom_sha1: str | None = None
     game: str | None = None
     rom: str | None = None
+    emulator: str | None = None
 
 
-def origin(corpus: Corpus, built_in: frozenset[str]) -> Origin:
+def origin(corpus: Iterable[Episode], built_in: frozenset[str]) -> Origin:
     """That of its first folder or episode that tells. ``built_in`` are names that need no file."""
     for folder in dict.fromkeys(episode.path.parent for episode in corpus):
         if (path := recipe_path(Path(folder), KIND)).exists():
             settings = read_json(path, KIND, 1)
             with damage(path, KIND):
                 paths = (settings.get("paths", {}).get(key) for key in ("game", "rom"))
-                there = [
+                game, rom = [
                     it if it and (it in built_in or Path(it).exists()) else None for it in paths
                 ]
-                return Origin(settings.get("rom_sha1"), *there)
+                return Origin(settings.get("rom_sha1"), game, rom, settings.get("emulator"))
     return Origin(next((it.rom_sha1 for it in corpus if it.rom_sha1), None))
