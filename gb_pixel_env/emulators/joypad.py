@@ -11,12 +11,13 @@ import functools
 import mmap
 import platform
 import sys
-import tempfile
 from ctypes import CFUNCTYPE, c_int16, c_uint
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from gb_pixel_env.emulators.code_files import code_file
 
 JOYPAD = {"b": 0, "select": 2, "start": 3, "up": 4, "down": 5, "left": 6, "right": 7, "a": 8}
 NATIVE = platform.machine() == "x86_64" and sys.maxsize > 2**32
@@ -40,9 +41,8 @@ def pad(buttons: str | None, *, native: bool = NATIVE) -> Any:
 @functools.cache
 def _answers() -> NDArray[np.uint8]:
     """Mapped from a file, as the core itself is, so that no memory is both written and run."""
-    with tempfile.TemporaryFile() as file:
-        for mask in range(_MASKS):
-            file.write((_ANSWER % mask.to_bytes(4, "little")).ljust(_STRIDE, b"\xcc"))
-        file.flush()
+    each = (_ANSWER % mask.to_bytes(4, "little") for mask in range(_MASKS))
+    whole = b"".join(it.ljust(_STRIDE, b"\xcc") for it in each)
+    with code_file("joypad", whole) as path, path.open("rb") as file:
         code = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ | mmap.PROT_EXEC)
     return np.frombuffer(code, np.uint8)

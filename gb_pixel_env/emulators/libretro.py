@@ -6,8 +6,6 @@ import _ctypes
 import contextlib
 import ctypes
 import os
-import shutil
-import tempfile
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
@@ -18,9 +16,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.emulators.code_files import code_file
 from gb_pixel_env.emulators.interface import Unsupported
 from gb_pixel_env.emulators.joypad import pad
 from gb_pixel_env.errors import BadInput
+from gb_pixel_env.files import read_bytes
 
 XRGB8888, RGB565 = 1, 2
 _GET_CAN_DUPE, _SET_PIXEL_FORMAT, _GET_VARIABLE = 3, 10, 15
@@ -150,15 +150,13 @@ def _silence() -> Iterator[None]:
 
 
 def _private_copy(path: Path) -> Any:
-    folder = tempfile.mkdtemp(prefix="gbpixel-")
-    try:
-        library = ctypes.CDLL(shutil.copy(path, folder))
-        library.retro_load_game.restype = library.retro_unserialize.restype = c_bool
-        library.retro_serialize_size.restype = c_size_t
-    except (OSError, AttributeError) as error:
-        raise BadInput(f"it is not a libretro core for this machine ({error})") from None
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)  # a loaded library needs no file
+    with code_file(path.name, read_bytes(path, "libretro core")) as copy:
+        try:
+            library = ctypes.CDLL(str(copy))
+            library.retro_load_game.restype = library.retro_unserialize.restype = c_bool
+            library.retro_serialize_size.restype = c_size_t
+        except (OSError, AttributeError) as error:
+            raise BadInput(f"it is not a libretro core for this machine ({error})") from None
     return library
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -145,3 +146,19 @@ def test_the_joypad_answers_for_every_set_of_buttons(native):
         heard = {button: answer(0, 1, 0, button) for button in range(16)}
 
         assert heard == dict.fromkeys(range(16), 0) | {JOYPAD[it]: 1 for it in held}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_no_code_runs_from_the_temporary_folder_which_may_forbid_that(tmp_path):
+    program = (
+        "import gymnasium as gym, gb_pixel_env\n"
+        "env = gym.make('GBPixel/Thicket-v0', emulator='gambatte')\n"
+        "env.reset()\n"
+        "print(open('/proc/self/maps').read())"
+    )
+
+    maps = subprocess.check_output(
+        [sys.executable, "-c", program], env=os.environ | {"TMPDIR": str(tmp_path)}, text=True
+    )
+
+    assert "r-x" in maps and str(tmp_path) not in maps and not list(tmp_path.iterdir())
