@@ -75,7 +75,7 @@ def ordered(name: str, value: object) -> None:
     if isinstance(value, set | frozenset):
         raise BadInput(
             f"{name} must be in order, and a set has none: each process would read it "
-            f"differently. Give a list, such as {sorted(map(str, value))[:8]}."
+            "differently. Give a list."
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 
 from gb_pixel_env.controls import controls_of
-from gb_pixel_env.errors import BadInput
+from gb_pixel_env.errors import BadInput, ordered
 from gb_pixel_env.files import PathLike
 from gb_pixel_env.goal_index import Legend
 from gb_pixel_env.observation import Info
@@ -132,6 +132,7 @@ class Goals(_GoalWrapper):
         if isinstance(goals, str | os.PathLike):
             rules, goals = load_goals(goals), os.fspath(goals)
         else:
+            ordered("goals", goals)
             rules = goals = tuple(goals)
         gym.utils.RecordConstructorArgs.__init__(self, goals=goals, _disable_deepcopy=True)
         super().__init__(env, rules)
@@ -145,6 +146,7 @@ class GoalObservation(Watcher):
     """
 
     def __init__(self, env: Env, *, goals: Sequence[str]) -> None:
+        ordered("goals", goals)
         if isinstance(goals, str) or len(set(goals)) != len(goals):
             raise BadInput(f"goals must list each goal's name once, unlike {goals!r}.")
         gym.utils.RecordConstructorArgs.__init__(self, goals=list(goals))

@@ -8,7 +8,7 @@ from typing import Any
 
 from gymnasium.utils.env_checker import data_equivalence
 
-from gb_pixel_env.errors import BadInput, whole_number
+from gb_pixel_env.errors import BadInput, ordered, whole_number
 from gb_pixel_env.observation import DEFAULT_GOAL
 from gb_pixel_env.wrappers.conditions import Condition, Threshold, as_condition
 from gb_pixel_env.wrappers.decision import Decision, Scorer, identity
@@ -145,6 +145,7 @@ class GoalMachine:
         default: str = DEFAULT_GOAL,
         below: GoalMachine | None = None,
     ) -> None:
+        ordered("rules", rules)
         self._own = [_RuleState(rule) for rule in rules]
         self._all: list[_RuleState] = [*(below._all if below else ()), *self._own]
         self._shared: _Shared = below._shared if below else _Shared()

@@ -68,5 +68,7 @@ def optional_path(out: PathLike | None) -> Path | None:
 
 
 def listed(given: Any) -> list[Any]:
-    """A lone path or text counts as a list of one."""
+    """A lone path or text counts as a list of one. A set is sorted, as its own order varies."""
+    if isinstance(given, set | frozenset):
+        return sorted(given, key=str)
     return [given] if isinstance(given, str | os.PathLike) else list(given or ())
