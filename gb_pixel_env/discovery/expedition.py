@@ -26,6 +26,7 @@ from gb_pixel_env.discovery.memory import Given
 from gb_pixel_env.discovery.travelling import Plan, Travelled, Traveller
 from gb_pixel_env.discovery.trips import Log, Trip, Way, way_to
 from gb_pixel_env.emulators import open_emulator
+from gb_pixel_env.emulators.diagnosis import why_it_stops
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import Damaged
 from gb_pixel_env.files import replace_keeping, write_json, write_whole
@@ -45,6 +46,10 @@ _DECISIONS, _SHORT = 80_000, 12  # twice as many are played if each has fewer fr
 _FRESH_SHARE, _LEAST_FRESH, _MOST_FRESH = 0.05, 8, 24  # of the trips; and in trips
 _TO_WRITE = 130  # seconds after the time for exploring is up
 _FRESH_SEEDS = 500_000  # after the first seed, which is further than exploring goes
+_NOT_BEGUN = (
+    "The directions do nothing where the start ends, so the game may not have begun. "
+    "Try presses with gbpixel look, and give those that work as a profile's start."
+)
 _WHY_START = {
     entry.PLAYER: "After this, the directions move a player.",
     entry.CURSOR: "After this, the directions change the picture, but no player glides about.",
@@ -93,7 +98,7 @@ class Expedition:
             fresh = self._fresh_play(game, explorer)
             findings = Findings(explorer.archive.lens, fresh, game.controls, game.profile.labels)
             explorer.look_through(replace(findings.lens, cell=()))
-            notes = self._notes(way_in["found"], findings)
+            notes = self._notes(game, way_in["found"], findings)
             path = self._write_profile(content, way_in["why"], findings, notes)
             scenes = self._demonstrate(game, explorer, findings, path)
         self._frames += way_in["frames"] + explorer.decisions * game.controls.frames
@@ -195,7 +200,7 @@ class Expedition:
         self._frames += sum(it.decisions for it in trips) * game.controls.frames
         return Log(trips or [replace(explorer.trips[0], parent=None)])
 
-    def _notes(self, found: str, findings: Findings) -> list[str]:
+    def _notes(self, game: GBPixelEnv, found: str, findings: Findings) -> list[str]:
         notes = [f"Not found: {name}, since {why}." for name, why in findings.missing.items()]
         if not (findings.lens.x or findings.lens.y):
             notes = [
@@ -203,10 +208,9 @@ class Expedition:
                 "The explorer went by the picture alone."
             ]
         if found == entry.NOTHING:
-            notes.append(
-                "The directions do nothing where the start ends, so the game may not have begun. "
-                "Try presses with gbpixel look, and give those that work as a profile's start."
-            )
+            start = game.profile.start
+            cause = None if game.from_state else why_it_stops(game.emulator, game.rom, start)
+            notes.append(cause or _NOT_BEGUN)
         return notes
 
     def _write_profile(

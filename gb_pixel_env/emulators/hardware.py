@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
+from collections.abc import Sequence
 
 from gb_pixel_env.emulators.interface import Emulator
 from gb_pixel_env.emulators.pyboy_emulator import Hardware, PyBoyEmulator
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.emulators.watchdog import EmulatorHung
 
+Presses = Sequence[tuple[str | None, int, int]]
 _LOGOS, _PAST_THE_TITLE, _TAP, _PAUSE = 500, ("start", "a") * 6, 8, 42  # all but one in frames
 _PRODS, _ROUNDS = ("right", "down", "a", "left", "up", "start", "b", "select"), 4
 _BANK_REGISTER = re.compile(rb"\xea\x00[\x20-\x3f]|\x21\x00[\x20\x21]")  # ld [it], a; ld hl, it
@@ -24,8 +26,18 @@ def hardware_for(rom: Rom, sound: bool | None) -> Hardware:
     return least if sound is None else least._replace(sound=sound)
 
 
-def answers(emulator: Emulator) -> bool:
-    """Whether pressing buttons from here changes any picture. It leaves the game further on."""
+def plays(emulator: Emulator, presses: Presses = ()) -> bool:
+    """Whether a game just switched on answers after those presses and its title. It is closed."""
+    title = [(None, 0, _LOGOS), *((it, _TAP, _PAUSE) for it in _PAST_THE_TITLE)]
+    with contextlib.closing(emulator), contextlib.suppress(EmulatorHung):
+        for press in (*presses, *title):
+            emulator.press(*press)
+        return _answers(emulator)
+    return False
+
+
+def _answers(emulator: Emulator) -> bool:
+    """Whether pressing buttons from here changes any picture."""
 
     def film(*, pressing: bool) -> list[bytes]:
         pictures = []
@@ -49,19 +61,8 @@ def _least_that_plays(rom: Rom) -> Hardware:
     """The plain one wherever that plays, since stored presses would play out otherwise."""
     banks = (False, True) if _may_switch_missing_banks(rom) else (False,)
     choices = (Hardware(sound, fixed) for sound in (False, True) for fixed in banks)
-    return next((it for it in choices if _plays(rom, it)), Hardware())
+    return next((it for it in choices if plays(PyBoyEmulator(rom, it))), Hardware())
 
 
 def _may_switch_missing_banks(rom: Rom) -> bool:
     return rom.kind == 0 and len(rom.image) == 0x8000 and bool(_BANK_REGISTER.search(rom.data))
-
-
-def _plays(rom: Rom, hardware: Hardware) -> bool:
-    with contextlib.closing(PyBoyEmulator(rom, hardware)) as emulator:
-        try:
-            emulator.press(None, 0, _LOGOS)
-            for button in _PAST_THE_TITLE:
-                emulator.press(button, _TAP, _PAUSE)
-            return answers(emulator)
-        except EmulatorHung:
-            return False

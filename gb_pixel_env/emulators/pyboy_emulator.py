@@ -15,6 +15,7 @@ from PIL import Image
 from gb_pixel_env import interrupts
 from gb_pixel_env.emulators import pyboy_states
 from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, Unsupported
+from gb_pixel_env.emulators.pyboy_display import Display
 from gb_pixel_env.emulators.pyboy_processor import Processor
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.emulators.watchdog import EmulatorHung, watchdog
@@ -104,7 +105,7 @@ class PyBoyEmulator:
         self.takes_shortcuts = not self.hardware.sound and self._processor.take_shortcuts()
         self._screen: Pixels = pyboy.screen.ndarray  # a live buffer
         self._words = self._screen.view("<u4")[:, :, 0]
-        self._has_drawn = self._may_be_down = False
+        self._display, self._may_be_down = Display(pyboy), False
         self._power_on = self._save()
 
     def press(
@@ -131,7 +132,6 @@ class PyBoyEmulator:
                     self._pyboy.button_release(each)
             if idle:
                 tick(idle, True)
-        self._has_drawn = True
 
     def _in_pieces(self, each_frame: Callable[[], None] | None, frames: int, draw: bool) -> None:
         most = 1 if each_frame else _MOST_FRAMES
@@ -210,12 +210,6 @@ class PyBoyEmulator:
         return pyboy_states.without_time_of_day(state) if self._rom.has_clock else state
 
     def load(self, state: bytes) -> None:
-        self._load(state)
-        if not self._has_drawn:  # a fresh instance draws its first window layer wrongly
-            self.press(None, 0, 1)
-            self._load(state)
-
-    def _load(self, state: bytes) -> None:
         """Change to the console that it was saved on, if need be."""
         if len(state) < pyboy_states.SHORTEST:
             raise BadInput(pyboy_states.WRONG_LENGTH)
@@ -225,6 +219,7 @@ class PyBoyEmulator:
             self._switch_on(colour)
         self._processor.wakes_at_the_halt = False  # it would outlive the load
         self._read_state(state)
+        self._display.forget()
         self._may_be_down = True
 
     def _has_dropped_colour(self) -> bool:
@@ -251,7 +246,7 @@ class PyBoyEmulator:
                 raise BadInput("it is asleep where this ROM has no halt, so it is another ROM's")
         elif not self._inside_a_call():
             stack = self._pyboy.register_file.SP
-            self._load(self._power_on)
+            self.load(self._power_on)
             self.press(None, 0, _BOOT_FRAMES)
             if abs(stack - self._pyboy.register_file.SP) > _STACK_BYTES:
                 raise BadInput("its stack does not fit this ROM, so it is another ROM's")
@@ -264,7 +259,7 @@ class PyBoyEmulator:
             if pyboy_states.is_colour(state) != self._colour:
                 self._switch_on(not self._colour)
             state = pyboy_states.mended(state, self._rom, len(self._power_on))
-        self._load(state)
+        self.load(state)
 
     def _inside_a_call(self) -> bool:
         top = self._pyboy.register_file.SP

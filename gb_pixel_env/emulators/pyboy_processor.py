@@ -39,15 +39,11 @@ class Processor(ctypes.Structure):
     @classmethod
     def of(cls, pyboy: Any) -> Processor:
         """A live view. The layout is checked, since a write to the wrong place would be silent."""
-        board = _part(pyboy, "Motherboard")
-        cpu = _part(board, "CPU")
+        board = part(pyboy, "Motherboard")
+        cpu = part(board, "CPU")
         view = cls.from_address(id(cpu))
         if type(cpu).__basicsize__ != ctypes.sizeof(cls) or view._board != id(board):
-            raise BadInput(  # not Unsupported, on which the game would move to another emulator
-                f"This build of PyBoy {metadata.version('pyboy')} is not supported, since its "
-                f"processor is not laid out as in the compiled {RELEASE}. "
-                f"Run: pip install --force-reinstall pyboy=={RELEASE}"
-            )
+            raise unknown_build()
         view._keeps = cpu
         return view
 
@@ -67,5 +63,13 @@ def has_shortcuts() -> bool:
     return built and metadata.version("pyboy") == RELEASE
 
 
-def _part(whole: Any, kind: str) -> Any:
+def unknown_build() -> BadInput:
+    """Not an ``Unsupported``, on which the game would move to another emulator."""
+    return BadInput(
+        f"This build of PyBoy {metadata.version('pyboy')} is not supported, since it is not laid "
+        f"out as the compiled {RELEASE} is. Run: pip install --force-reinstall pyboy=={RELEASE}"
+    )
+
+
+def part(whole: Any, kind: str) -> Any:
     return next((it for it in gc.get_referents(whole) if type(it).__name__ == kind), None)

@@ -125,6 +125,30 @@ def test_a_cartridge_with_no_banks_keeps_its_code_when_it_asks_for_one(tmp_path,
     assert env.unwrapped.emulator.read(0x100, 0x7F00) == ASKS_FOR_A_BANK[0x100:]
 
 
+# The same, but its order goes to an address that it works out.
+ASKS_IN_A_ROUNDABOUT_WAY = ASKS_FOR_A_BANK.replace(
+    bytes.fromhex("3e02ea0020") + SHOWS_BUTTONS, bytes.fromhex("3e02262077") + SHOWS_BUTTONS
+)
+
+
+@pytest.mark.parametrize(
+    ("data", "more", "advice"),
+    [
+        (ASKS_IN_A_ROUNDABOUT_WAY, "", "It plays on Gambatte"),
+        (NEEDS_SOUND, "sound = false", "sound = true"),
+        (cartridge(bytes.fromhex("76 18fd")), "", "lengthen"),
+    ],
+    ids=["misplayed", "silenced", "deaf everywhere"],
+)
+def test_check_names_why_a_game_answers_nothing(tmp_path, monkeypatch, data, more, advice):
+    monkeypatch.setattr("gb_pixel_env.teaching.checks.checking._TRIAL", 5)
+
+    checks = api.check(profile(tmp_path, data, more), out=tmp_path / "out").checks
+
+    (said,) = (it["detail"] for it in checks if it["result"] == "fail")
+    assert advice in said and ("lengthen" in said) == (advice == "lengthen")
+
+
 def test_the_built_in_games_open_without_a_trial(monkeypatch):
     monkeypatch.delattr("gb_pixel_env.emulators.hardware._least_that_plays")
 
@@ -132,7 +156,7 @@ def test_the_built_in_games_open_without_a_trial(monkeypatch):
 
 
 def test_an_unknown_build_of_pyboy_is_named_and_no_other_emulator_steps_in(monkeypatch, tmp_path):
-    monkeypatch.setattr(pyboy_processor, "_part", lambda *_: Path())
+    monkeypatch.setattr(pyboy_processor, "part", lambda *_: Path())
 
     with pytest.raises(BadInput, match=r"build of PyBoy .* pyboy==2\.8\.1"):
         open_emulator(None, load_rom(ROM), False)

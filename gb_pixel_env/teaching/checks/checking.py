@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from gb_pixel_env.corpus import occurrences
+from gb_pixel_env.emulators.diagnosis import why_it_stops
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.grader import already_passed
 from gb_pixel_env.files import write_whole
@@ -113,11 +114,12 @@ def _identity(game: GBPixelEnv) -> Check:
 
 def _start(game: GBPixelEnv, trial: Trial, seed: int) -> Check:
     name = "state" if game.from_state else "start script"
-    fix = f"See {PICTURE}, and lengthen or correct 'start'."
     started = None if game.from_state else game.profile.started
     if started and not started(trial.labels[0]):
         found = ",".join(f"{it}={trial.labels[0][it]}" for it, *_ in started.comparisons)
-        return Check(name, FAIL, f"It should end at {started.text}, but ends at {found}. {fix}")
+        return Check(
+            name, FAIL, f"It should end at {started.text}, but ends at {found}. {_fix(game)}"
+        )
     films = set()
     for attempt in range(2):
         buttons = (
@@ -128,8 +130,15 @@ def _start(game: GBPixelEnv, trial: Trial, seed: int) -> Check:
         moments = play(game, ScriptedDriver(buttons), seed, endless=True)
         films.add(b"".join(it.observation[-1].tobytes() for it in moments))
     if len(films) == 1:
-        return Check(name, FAIL, f"None of the actions does anything after it. {fix}")
+        return Check(name, FAIL, f"None of the actions does anything after it. {_fix(game)}")
     return Check(name, OK, "The game answers to its actions after it.")
+
+
+def _fix(game: GBPixelEnv) -> str:
+    if game.from_state:
+        return f"See {PICTURE}, and save the state at a moment of play."
+    cause = why_it_stops(game.emulator, game.rom, game.profile.start)
+    return cause or f"See {PICTURE}, and lengthen or correct 'start'."
 
 
 def _jitter(game: GBPixelEnv, seed: int) -> Iterator[Check]:
