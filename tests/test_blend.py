@@ -4,11 +4,12 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from gb_pixel_env import BadInput, Controls, save_start
+from gb_pixel_env import BadInput, Controls, api, save_start
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.discovery.bench import Bench
 from gb_pixel_env.discovery.flicker import find_flicker
 from gb_pixel_env.discovery.handling import find_controls
+from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import pool
 from gb_pixel_env.student import Student
@@ -139,3 +140,13 @@ def test_a_late_flicker_counts_unless_it_is_a_mere_flash(tmp_path, held, blend):
     flicker = find_flicker(bench, state, [Press(None, 0, 620), Press("left", held, 50)], 24)
 
     assert (flicker and flicker.blend) == blend
+
+
+def test_explore_writes_the_blend_and_the_sound_setting_into_its_profile(tmp_path):
+    out = tmp_path / "out"
+
+    api.explore(game(tmp_path, blinker(4)), decisions=1, workers=1, out=out)
+
+    written = load_profile(out)
+    assert (written.controls.blend, written.sound) == (4, False)
+    assert "# Something blinks every 4 frames" in (out / "game.toml").read_text()
