@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 
-from gb_pixel_env import results
 from gb_pixel_env.api._arguments import (
     open_game,
     optional_path,
@@ -16,12 +15,7 @@ from gb_pixel_env.files import (
     as_text,
 )
 from gb_pixel_env.jobs.folders import claim_folder, unused_folder
-
-
-class LookResult(results.LookResult):
-    """``warnings`` tell of files that were moved aside."""
-
-    warnings: list[str] = []  # noqa: RUF012
+from gb_pixel_env.results import LookResult
 
 
 def look(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shlex
 
-from gb_pixel_env import results
 from gb_pixel_env.api._arguments import (
     Paths,
     first_seed,
@@ -28,20 +27,8 @@ from gb_pixel_env.files import (
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.script import HOUR, MOST_HOURS
 from gb_pixel_env.jobs.folders import claim_folder, unfinished, unused_folder
+from gb_pixel_env.results import PlayResult
 from gb_pixel_env.teaching.drivers import NamedDriver
-
-
-class PlayResult(results.PlayResult):
-    """
-    Attributes:
-        hours: How long the demonstration lasts.
-        teach: The command that teaches it.
-        warnings: Of a recording that reached the limit, and of files that were moved aside.
-    """
-
-    hours: float = 0
-    teach: str | None = None
-    warnings: list[str] = []  # noqa: RUF012
 
 
 def play(

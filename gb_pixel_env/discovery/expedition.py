@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from gb_pixel_env.controls import MOST_ACTIONS
-from gb_pixel_env.demos import demo_file
+from gb_pixel_env.demos.demo_file import pack_demo
+from gb_pixel_env.demos.machine import demo_of, keep_state
 from gb_pixel_env.discovery import entry, ways
 from gb_pixel_env.discovery.bench import Bench
 from gb_pixel_env.discovery.explorer import Explorer, Result
@@ -33,6 +34,7 @@ from gb_pixel_env.files import replace_keeping, write_json, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.script import frames_in, write_script
+from gb_pixel_env.jobs.outputs import replace_outputs
 from gb_pixel_env.jobs.stages import StageCache
 from gb_pixel_env.jobs.worker import HUNG, Lost
 from gb_pixel_env.jobs.workers import Workers, in_order
@@ -240,8 +242,7 @@ class Expedition:
         errands = (
             ways.errand(it, archive, explorer.trips, game.controls, self._seed) for it in areas
         )
-        for stale in (self._folder / SCENES).glob("scene-[0-9][0-9][0-9].*"):
-            stale.unlink()
+        files: dict[str, bytes] = {}
         scenes: list[dict[str, Any]] = []
         with self._found.open(profile) as found:
             results = in_order(ways.Demonstrator(game, found, label), errands, self._workers)
@@ -263,17 +264,17 @@ class Expedition:
                 demo = self._folder / SCENES / f"scene-{len(scenes) + 1:03}.demo"
                 start = () if game.from_state else game.profile.start
                 about = "The start" if label is None else f"The way to {label} {area}"
-                about += ", from the profile's state" * bool(game.from_state)
-                demo_file.write_demo(
-                    demo, demo_file.Demo(start, shown.presses, game.rom.sha1), about
-                )
-                write_whole(picture := demo.with_suffix(".png"), shown.picture)
+                picture = demo.with_suffix(".png")
+                files[demo.name] = pack_demo(demo_of(game, start, shown.presses), about)
+                files[picture.name] = shown.picture
                 scenes.append({
                     "demo": str(demo), "picture": str(picture), AREA: area,
                     "frames": frames_in(shown.presses),
                     "look": shlex.join(["gbpixel", "look", str(profile), "--demo", str(demo)]),
                     "teach": shlex.join(["gbpixel", "teach", str(profile), "--demo", str(demo)]),
                 })  # fmt: skip
+        keep_state(game, self._folder / SCENES)
+        self._warnings += replace_outputs(self._folder / SCENES, files)
         return scenes
 
 

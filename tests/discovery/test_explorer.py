@@ -7,7 +7,13 @@ from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.recognisers.training.scene import Roles, Scene
 from helpers import ROM, gbpixel, write
 
-START = f'format = 1\nrom = "{ROM}"\nstart = "200 start:120"\nbudget = 1000\n[labels]\n'
+START = f"""format = 1
+rom = "{ROM}"
+start = "200 start:120"
+harmless = ["b"]
+budget = 1000
+[labels]
+"""
 PLACE = "map.address = 0xC104\nx.address = 0xC105\ny.address = 0xC106\nbusy.address = 0xC108"
 
 
