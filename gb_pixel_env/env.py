@@ -55,7 +55,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         state: A state or a start to begin from, instead of a cold boot. Of a list, each reset
             draws one by its seed.
         emulator: A back end's name, or a callable from a ``Rom`` to an ``Emulator``. By default
-            PyBoy, unless only Gambatte plays the ROM.
+            the profile's, or else PyBoy, unless only Gambatte plays the ROM.
         sound: Whether PyBoy emulates the sound chip, unheard, which is slower. By default as the
             state was saved, or as the profile says, or else only if the game stops dead without.
         labels: Whether ``info["labels"]`` holds the profile's labels, read from memory.
@@ -121,6 +121,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         )
         sources = _listed(profile.state if state is None else state)
         self.state_files = [it for it in sources if isinstance(it, Path)]
+        emulator = emulator or profile.source.emulator
         sound = _sound_asked_for(sound, self.from_state, profile)
         self._back_end, self.emulator = emulator, open_emulator(emulator, self.rom, sound)
         self.sound = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gb_pixel_env.api._arguments import (
     DRIVERS,
@@ -63,6 +64,7 @@ def collect(
     decisions, seed = whole_number("decisions", decisions, least=1), first_seed(seed)
     exploring = one_of("driver", driver, DRIVERS) == "explore"
     named = straying("random" if exploring else driver, chance("stray", stray, MOST_STRAY), doors)
+    named = replace(named, needs_goals=goals is None)
     setup = Setup.of_command(
         game,
         named,

@@ -66,9 +66,10 @@ class _Watched(gym.Wrapper[Pixels, Any, Pixels, Any]):
 
     def __init__(self, game: GBPixelEnv, advance: Callable[[str], Pixels]) -> None:
         super().__init__(game)
-        self._advance, self._actions = advance, game.controls.actions
+        self._game, self._advance, self._actions = game, advance, game.controls.actions
 
     def step(self, action: int) -> tuple[Pixels, float, bool, bool, Info]:
+        self._game.last_action = action
         return self._advance(self._actions[action]), 0.0, False, False, {}
 
 

@@ -46,6 +46,8 @@ def machine_for(
         return Machine(state, emulator, None)
     read = {path: parse_demo(path) for path in demos}
     profile = load_profile(game_and_rom(game, rom)[0])
+    if not any(it.emulator for it in read.values()):
+        emulator = emulator or profile.source.emulator
     given = profile.state if state is None else Path(state).expanduser()
     # A profile's state may have stayed behind on another computer, while a copy is beside the file.
     usual = _hash(given) if given and (state or given.exists()) else None

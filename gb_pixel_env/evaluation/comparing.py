@@ -13,7 +13,7 @@ from gb_pixel_env.files import PathLike
 
 SIGNIFICANT = 0.05
 # What makes a seed the same trial.
-_THE_TEST = ("rom_sha1", "state_sha256", "budget", "links", "jitter", "wait", "start_at")
+_THE_TEST = ("rom_sha1", "state_sha256", "budget", "links", "jitter", "wait", "start_at", "sound")
 
 
 def compare(first: PathLike, second: PathLike) -> dict[str, Any]:

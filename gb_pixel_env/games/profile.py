@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,8 @@ from gb_pixel_env.selector import check_label
 
 __all__ = ["Profile", "load_profile"]
 
-_UNKNOWN = "this cartridge"
+_UNKNOWN, _BUILT_IN = "this cartridge", Path(__file__).resolve().parent
+_SPELT_OUT = re.compile(rb'(?m)^(sound = false|harmless = \["b"\])\n')
 
 
 class Profile:
@@ -45,7 +47,7 @@ class Profile:
         self.where = where
         self.name = source.name or (paths[0].stem if paths else _UNKNOWN)
         self.folders = tuple(path.parent for path in paths)
-        texts = b"".join(path.read_bytes() for path in paths)
+        texts = b"".join(map(_hashed_text, paths))
         self.sha256 = hashlib.sha256(texts).hexdigest() if paths else None
         self.rom, self.state = (
             None if it is None else Path(it) for it in (source.rom, source.state)
@@ -110,6 +112,13 @@ class Profile:
         entries = {it: self.source.labels[it] for it in (self.labels[name].entry for name in used)}
         reads_text = any(entry.says for entry in entries.values())
         return {"labels": entries, "text": self.text if reads_text else None}
+
+
+def _hashed_text(path: Path) -> bytes:
+    """Stored runs and corpora name a built-in profile by its hash. So that leaves out the lines
+    which only spell out what release 0.1 took for granted."""
+    text = path.read_bytes()
+    return _SPELT_OUT.sub(b"", text) if path.is_relative_to(_BUILT_IN) else text
 
 
 def load_profile(game: PathLike | Profile | None) -> Profile:

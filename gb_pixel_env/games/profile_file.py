@@ -101,6 +101,9 @@ class ProfileFile(Model):
     )
     start: str = Field(default="", description="The start script, such as 500 start:150 a:100*5.")
     state: str | None = Field(default=None, description="A state to start from instead.")
+    emulator: Annotated[str, one_of("emulator", ("pyboy", "gambatte"))] | None = Field(
+        default=None, description="The emulator to play on, unless another is asked for."
+    )
     sound: bool | None = Field(
         default=None, description="Whether PyBoy emulates sound. By default, if the game needs it."
     )

@@ -11,7 +11,7 @@ import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from gb_pixel_env.errors import BadInput
+from gb_pixel_env.errors import BadInput, ordered
 from gb_pixel_env.files import Arrays, PathLike
 from gb_pixel_env.goal_index import legend_of
 from gb_pixel_env.network import Crop
@@ -106,6 +106,7 @@ def policy_kwargs(
         goals: The student's goal for each of the observation's indices. By default they are
             matched by name. One that the student does not know starts as its default goal.
     """
+    ordered("goals", goals)
     weights = by_name = None
     if student is not None:
         loaded = Student.load(student)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.controls import Controls
-from gb_pixel_env.errors import BadInput, choices, whole_number
+from gb_pixel_env.errors import BadInput, choices, ordered, whole_number
 from gb_pixel_env.files import PathLike, damage
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import GoalFile
@@ -82,6 +82,7 @@ class Student:
         weights.check(layer_shapes(Crop(), actions) | adapters)
         self._logits = Logits(weights, len(self.goals))
         self._numbers = {it: i for i, it in enumerate(self.goals)}
+        ordered("goals", goals)
         self._given = None if goals is None else tuple(self.goals[self.index(it)] for it in goals)
         self._bare: tuple[str, ...] | None = self.goals  # None if a bare index could mean two goals
 

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from dataclasses import replace
 from pathlib import Path
 
 from gb_pixel_env.controls import Controls
-from gb_pixel_env.demos.demo_file import actions_in, read_demo
+from gb_pixel_env.demos.demo_file import actions_in
+from gb_pixel_env.demos.machine import read_demo_for
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.runs import RECORDS, Runner, actions_of, read_records, shortest_win
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile, load_profile
-from gb_pixel_env.jobs.stages import digest
 from gb_pixel_env.rollout.drivers import ScriptedDriver
 from gb_pixel_env.teaching.drivers import NamedDriver, guide
 
@@ -48,7 +50,8 @@ def with_replay(setup: Setup, named: NamedDriver) -> Setup:
 
 
 def _replaying(setup: Setup, driver: ScriptedDriver, recording: object) -> Setup:
-    driver.name = f"{REPLAY} of {digest(recording)}"
+    sha256 = hashlib.sha256(json.dumps([recording]).encode()).hexdigest()
+    driver.name = f"{REPLAY} of {sha256[:12]}"
     return replace(setup, driver=lambda *_: driver)
 
 
@@ -58,6 +61,8 @@ def _demonstrated(profile: Profile, setup: Setup) -> list[int] | None:
         return None
     if profile.route or profile.file(catalogue.STUDENT):
         return None
-    with GBPixelEnv(game=profile, rom=setup.rom, emulator=setup.emulator) as game:
-        demo = read_demo(path, game.rom)
+    with GBPixelEnv(
+        game=profile, rom=setup.rom, emulator=setup.emulator, sound=setup.sound
+    ) as game:
+        demo = read_demo_for(path, game)
     return actions_in(demo.presses, profile.controls)
