@@ -128,12 +128,14 @@ class LookResult(Result):
         labels: For each picture, the profile's labels.
         words: For each picture, what had just been pressed.
         sheet: The path of one picture that has them all.
+        warnings: Of files that were moved aside.
     """
 
     pictures: list[str]
     labels: list[dict[str, int]]
     words: list[str]
     sheet: str
+    warnings: list[str] = []
 
 
 class TrainSceneResult(Result):
@@ -186,7 +188,16 @@ class TeachResult(Result):
     """A taught folder, and how its student did on new seeds.
 
     Attributes:
-        verdict: ``"refuse"`` if anything that was asked for is missing.
+        verdict: ``"ship"`` if at least half of the runs cross, clearly more than with random play,
+            and nothing that was asked for is missing. Otherwise ``"refuse"``.
+        causes: Why it was refused: each cause's ``kind``, its ``detail`` in words, and the path
+            of a ``film`` that shows it, or None.
+        crossed: The runs that reach the demonstration's or the route's own finish, under sticky
+            actions, however much of the way was taught.
+        random: The ``runs`` of random play on the same seeds, and how many ``crossed``.
+        furthest: The last ``link`` that at least half of the runs reach, and how many ``reached``.
+        seconds: The game time that the ``demonstration`` takes to its finish, and the median for
+            the ``agent``, over its runs that cross.
         redone: The stages that had to be worked on, rather than found finished.
         student: The student's path, or None if nothing could be taught.
         failed_link: The first link that the teacher could not finish, with a screenshot.
@@ -202,6 +213,10 @@ class TeachResult(Result):
     student: str | None
     failed_link: Table | None
     check: Table
+    causes: list[Table] = []
+    random: dict[str, int] | None = None
+    furthest: Table | None = None
+    seconds: dict[str, float | None] | None = None
     goals: list[str] = []
     triggers: dict[str, Table] = {}
     warnings: list[str] = []
@@ -287,7 +302,11 @@ class MontageResult(Result):
 class PlayResult(Result):
     """A corpus from the keyboard, and its demonstration, which is None if nothing was pressed.
 
-    ``marked`` counts the corpus's marked stretches.
+    Attributes:
+        marked: The corpus's marked stretches.
+        hours: How long the demonstration lasts.
+        teach: The command that teaches it.
+        warnings: Of a recording that reached the limit, and of files that were moved aside.
     """
 
     decisions: int
@@ -296,6 +315,9 @@ class PlayResult(Result):
     states: list[str]
     out: str
     demo: str | None = None
+    hours: float = 0
+    teach: str | None = None
+    warnings: list[str] = []
 
 
 class GamesResult(Result):

@@ -13,22 +13,24 @@ from hypothesis import settings
 from gb_pixel_env import BadInput
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.emulators.gambatte_emulator import find_core
-from helpers import gbpixel
+from gb_pixel_env.emulators.rom import CACHE_VARIABLE, cache_folder
+from helpers import compiled, gbpixel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 SLOWEST = (
-    "faults teach demonstrations experiments trainscene play explorer audit learning cluster "
-    "parallel run"
+    "faults teach verdict demonstrations publishing verifying experiments trainscene play "
+    "explorer audit learning cluster parallel run"
 )
 
 # What a system may lack, and the words that mark a test, or its file's name, as needing it.
 NEEDS = {
-    "sdcc": r"sdcc|packer|test_odd_worlds",
+    "sdcc": r"sdcc|packer|test_(odd_worlds|verdict|verifying|publishing)",
     "libretro-gambatte": r"(?i)gambatte",
     "ray": r"\bray\b|test_cluster",
-    "torch": r"torch|stable_baselines3|sb3|trainscene|\bteach\b|test_(teach|audit|experiments)\b",
+    "torch": r"torch|stable_baselines3|sb3|trainscene|\bteach\b|"
+    r"test_(teach|audit|experiments|verdict|verifying|publishing)\b",
 }
 
 
@@ -79,6 +81,17 @@ def one_worker_by_default():
 
 
 @pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Teaching notes there where each ROM is. The user's ROMs in the real one are still found."""
+    folder = tmp_path_factory.mktemp("cache")
+    for rom in cache_folder().glob("*.gb"):
+        shutil.copy(rom, folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(CACHE_VARIABLE, str(folder))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def ctrl_c_is_heard():
     """A shell starts a background job with SIGINT ignored, and its children inherit that."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -93,6 +106,12 @@ def no_job_outlives_it():
         with contextlib.suppress(psutil.NoSuchProcess):
             if "gb_pixel_env.cli" in " ".join(process.cmdline()):
                 process.kill()
+
+
+@pytest.fixture(scope="session")
+def look_alikes(tmp_path_factory):
+    """The ROM of look_alikes.c."""
+    return compiled("look_alikes", tmp_path_factory.mktemp("look_alikes"))
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import shutil
+import subprocess
 import sys
 import sysconfig
 from pathlib import Path
@@ -123,6 +124,17 @@ def cartridge(code=b"", *, kind=0, size=0, ram=0):
     data[0x147:0x14A] = kind, size, ram
     data[0x14D] = (-sum(data[0x134:0x14D]) - 25) & 0xFF
     return bytes(data)
+
+
+def compiled(name, folder):
+    """The cartridge whose C is in this folder of tests, built in ``folder``."""
+    for command in (
+        ["sdcc", "-msm83", "--no-std-crt0", "--code-loc", "0x150", ROOT / "tests" / f"{name}.c"],
+        ["makebin", f"{name}.ihx", "code"],
+    ):
+        subprocess.run(command, cwd=folder, check=True)
+    (folder / "game.gb").write_bytes(cartridge((folder / "code").read_bytes()[0x150:]))
+    return folder / "game.gb"
 
 
 def unknown_copy(rom, path):

@@ -13,7 +13,7 @@ from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.wrappers import load_goals
 from helpers import ROOT, THICKET, gbpixel, write
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):

@@ -179,3 +179,25 @@ def test_a_demonstration_that_stops_in_a_door_finishes_beyond_it(tmp_path):
     links = understood("carazu", tmp_path)["links"]
 
     assert [it["name"] for it in links] == ["1-scene", "2-scene", "3-scene"]
+
+
+def found_from(name, words, folder):
+    """The profile that is found from the bare ROM of a game in profiles/, and the notes on it."""
+    bare = GBPixelEnv(rom=make(name).unwrapped.rom.path)
+    result = Understanding(bare, [write(folder / "a.demo", words)], None, 0).work(folder, 1)
+    return tomllib.loads((folder / "game.toml").read_text()), result["notes"]
+
+
+def test_a_game_over_that_also_holds_in_the_exit_is_dropped(tmp_path):
+    words = "400 start:150 start:250 right=210 330 right=70 right&a=30 right=30 400"
+    words += " right=88 right&a=34 right=90 330 right=30 40"
+
+    found, notes = found_from("a-slime-travel", words, tmp_path)
+
+    assert "lost" not in found and "sign of a game over is wrong" in notes[0]
+
+
+def test_the_start_ends_before_a_first_room_that_passes_for_a_menu(tmp_path):
+    words = "400 start:150 up:30 up:26 up:34 up:28 up:40 up:60 up:45 up:28 up:240 right:44*3"
+
+    assert found_from("porklike", words, tmp_path)[0]["start"] == "400 start:150"

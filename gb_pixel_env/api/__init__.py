@@ -39,6 +39,7 @@ from gb_pixel_env.api._look import look
 from gb_pixel_env.api._montage import montage
 from gb_pixel_env.api._play import play
 from gb_pixel_env.api._replay import replay
+from gb_pixel_env.api._run import FIRST_SEED as FIRST_SEED
 from gb_pixel_env.api._run import run
 from gb_pixel_env.api._teach import teach
 from gb_pixel_env.api._trainscene import WHOLE_SCREEN as WHOLE_SCREEN

@@ -32,6 +32,8 @@ from gb_pixel_env.results import (
 from gb_pixel_env.teaching.drivers import NamedDriver, guide
 from gb_pixel_env.teaching.replay_policy import with_replay
 
+FIRST_SEED = 2_000_000
+
 
 def run(
     game: PathLike | None = None,
@@ -47,7 +49,7 @@ def run(
     no_film: bool = False,
     sticky: float | None = None,
     start_at: str | None = None,
-    seed: int = 0,
+    seed: int = FIRST_SEED,
     workers: int | None = None,
     ray: str | None = None,
     out: PathLike | None = None,
@@ -57,6 +59,7 @@ def run(
 
     Args:
         runs: How many to play. Run ``i`` has the seed ``seed + i``.
+        seed: By default 2,000,000, which is above the seeds that anything trains on by default.
         policy: ``"student"``, ``"teacher"`` or ``"random"``; a student's file; the ``.zip`` of a
             Stable-Baselines3 or sb3-contrib model that you trust; ``"MODULE:CALLABLE"``; or for
             one winning run's actions played blind, ``"replay"`` or a run folder.
@@ -67,7 +70,7 @@ def run(
         start_at: Begin each run just after this link.
     """
     seeds = range(seed := first_seed(seed), seed + whole_number("runs", runs, least=1))
-    driver = NamedDriver(os.fspath(policy), by_goal=_assignments(drive))
+    driver = NamedDriver(os.fspath(policy), by_goal=_assignments(drive), needs_goals=goals is None)
     setup = Setup.of_command(
         game,
         driver,

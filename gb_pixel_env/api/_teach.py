@@ -15,27 +15,27 @@ from gb_pixel_env.api._arguments import (
     optional_path,
     processes_of,
 )
+from gb_pixel_env.demos.machine import machine_for
 from gb_pixel_env.discovery.found_profile import FoundProfile
+from gb_pixel_env.emulators.rom import remember
 from gb_pixel_env.errors import one_of
 from gb_pixel_env.files import (
     PathLike,
     as_text,
     file_stem,
-    recipe_path,
-    write_json,
 )
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import game_and_rom, load_profile
 from gb_pixel_env.jobs.folders import claim_folder, unfinished
 from gb_pixel_env.network.devices import training_on
 from gb_pixel_env.results import (
     Progress,
     TeachResult,
 )
-from gb_pixel_env.teaching.choosing import pipeline_for
+from gb_pixel_env.teaching.choosing import demos_for, pipeline_for
 from gb_pixel_env.teaching.efforts import EFFORTS
-from gb_pixel_env.teaching.pipeline import WORK
+from gb_pixel_env.teaching.publishing import KIND, WORK, TaughtFolder
 
-_TEACH = "teach"
 _TAUGHT = catalogue.PROFILE, catalogue.GOALS, catalogue.FONT, catalogue.ATLAS, "*.npz", WORK
 
 
@@ -47,7 +47,7 @@ def teach(
     emulator: str | None = None,
     demo: Paths = (),
     actions: str | Sequence[str] | None = None,
-    effort: str = "quick",
+    effort: str | None = None,
     until: str | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -63,26 +63,33 @@ def teach(
         demo: Up to 8 demonstrations: their files, folders that ``play`` wrote, or a built-in
             game's name. With none and no route, it takes the game's own, or else explores.
         actions: With demonstrations, the student's actions, such as ``["left", "right&a"]``.
-        effort: ``"quick"`` or ``"full"``.
-        until: Teach the route only as far as this link.
+        effort: ``"quick"`` or ``"full"``. By default a taught folder's own, or else quick.
+        until: Make this link the finish, and teach only that far.
         out: By default ``taught/NAME``, or ``game`` itself if that is a taught folder.
         on_problem: It is told of each failed link or refused trigger as soon as that is known.
         on_links: It is given a picture of a demonstration's links, before the long work starts.
     """
-    with training_on(device), open_game(game, rom, state, emulator) as opened:
-        taught = game and not catalogue.is_name(game) and recipe_path(Path(game), _TEACH).exists()
-        name = file_stem(FoundProfile(opened).name)
-        folder = optional_path(out or (game if taught else None)) or Path("taught", name)
+    profile = load_profile(game_and_rom(game, rom)[0])
+    source = TaughtFolder.of(profile)
+    demos = demos_for(profile, listed(demo), source.demos() if source else [])
+    effort = one_of("effort", effort or (source and source.effort) or "quick", EFFORTS)
+    machine = machine_for(demos, game, rom, state, emulator)
+    with training_on(device), open_game(game, rom, **machine._asdict()) as opened:
+        named = Path("taught", file_stem(FoundProfile(opened).name))
+        itself = game if game and source and Path(game).expanduser().is_dir() else None
+        folder = TaughtFolder(optional_path(out or itself) or named)
         pipeline = pipeline_for(
-            opened, folder, EFFORTS[one_of("effort", effort, EFFORTS)], demos=listed(demo),
+            opened, folder, EFFORTS[effort], demos=demos,
             actions=actions, on_links=lambda path: on_links(str(path)),
             until=until and as_text(until), seed=first_seed(seed), workers=processes_of(workers),
             listener=lambda doing, share, left: on_progress(Progress(doing, share, 1, left)),
             on_problem=on_problem,
         )  # fmt: skip
         recipe = {"rom_sha1": opened.rom.sha1}
-        claim_folder(folder, _TEACH, recipe, *_TAUGHT, *pipeline.outputs)
-        with unfinished(folder):
+        claim_folder(folder.path, KIND, recipe, *_TAUGHT, *pipeline.outputs)
+        with unfinished(folder.path):
+            remember(opened.rom)
+            folder.begin(recipe | {"effort": effort})
             result = pipeline.teach()
-            write_json(recipe_path(folder, _TEACH), _TEACH, 1, recipe | result)
+            folder.note(result)
     return TeachResult(**result)

@@ -37,10 +37,15 @@ def chance(text: str) -> float:
 
 
 def add_job_flags(
-    parser: argparse.ArgumentParser, out: str, *, ray: bool = False, seed: str = "the first seed"
+    parser: argparse.ArgumentParser,
+    out: str,
+    *,
+    ray: bool = False,
+    seed: str = "the first seed",
+    first: int = 0,
 ) -> None:
     add = parser.add_argument
-    add("--seed", type=at_least(0), default=0, help=f"{seed} (default: 0)")
+    add("--seed", type=at_least(0), default=first, help=f"{seed} (default: {first})")
     add("--workers", type=at_least(1), help="(default: one a core)")
     if ray:
         add("--ray", metavar="ADDRESS", help="play on this Ray cluster: HOST:PORT, or auto")

@@ -11,8 +11,8 @@ from typing import Any
 from gb_pixel_env import api
 from gb_pixel_env.cli import common
 from gb_pixel_env.cli.check import show_checks
+from gb_pixel_env.reports.teach_page import rate_in_words
 from gb_pixel_env.teaching.efforts import EFFORTS
-from gb_pixel_env.teaching.pipeline import FAILED_LINK
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--demo", nargs="+", action="extend", default=[], metavar="FILE", help="demonstrations")
     add("--actions", nargs="+", metavar="ACTION", help="the student's (default: those found)")
-    add("--effort", choices=EFFORTS, default="quick", help="(default: %(default)s)")
-    add("--until", metavar="LINK", help="teach the route only as far as this link")
+    add("--effort", choices=EFFORTS, help="(default: a taught folder's own, or else quick)")
+    add("--until", metavar="LINK", help="make this link the finish, and teach only that far")
     common.add_device_flag(parser)
     common.add_job_flags(parser, "taught/NAME")
 
@@ -48,41 +48,43 @@ def execute(**flags: Any) -> api.TeachResult:
 
 
 def show(result: common.Result) -> None:
-    report = result.get("report")  # a written route has none
     if result["caveat"]:
         print(result["caveat"])
-    show_checks([it for it in result["check"]["checks"] if it["result"] != "ok"])
-    if not result["check"]["ok"]:
-        print(f"The profile does not fit, so nothing was taught. See {result['check']['picture']}.")
+    if result["check"]["ok"]:
+        show_checks([it for it in result["check"]["checks"] if it["result"] != "ok"])
+    else:
+        print(f"The profile does not fit. See {result['check']['picture']}.")
     if result["student"]:
-        _show_student(result)
+        _show_triggers(result["triggers"])
+    for warning in result["warnings"]:
+        print(f"Warning: {warning}")
+    print(_rate(result) if result["student"] else "Nothing was taught.")
+    for it in result["causes"]:
+        print(f"Refused ({it['kind']}): {it['detail']}")
+        if it["film"]:
+            print(f"  Film: {it['film']}")
     if failure := result["failed_link"]:
-        print(FAILED_LINK.format(**failure))
         labels = " ".join(f"{name}={value}" for name, value in failure["labels"].items())
+        print(f"Where the teacher ended: {failure['screenshot']}")
         print(textwrap.fill(f"Its labels there: {labels}", 100, subsequent_indent="  "))
-        last = failure["last_link"]
-        print(f"The student goes as far as {last!r}." if last else "So nothing was taught.")
-        fix = "Add a demonstration of that part" if report else "Mend that link or leg"
-        print(f"{fix}, or raise the budget, and run the command again.")
-    if report:
+    if report := result.get("report"):  # a written route has none
         print(f"The report is {report}.")
+    if result["student"]:
+        print(f"Film and records: {result['evaluation']}")
+        print(f"To play it: gbpixel run {shlex.quote(result['out'])}")
 
 
-def _show_student(result: common.Result) -> None:
+def _show_triggers(triggers: common.Result) -> None:
     def figures(it: common.Result) -> list[object]:
         counts = "{false_fires:,}/{probed:,}", "{caught:,}/{occurrences:,}"
         return [it["verdict"], *(text.format(**it) if it.get("probed") else "" for text in counts)]
 
-    rows = [[name, *figures(it)] for name, it in result["triggers"].items()]
+    rows = [[name, *figures(it)] for name, it in triggers.items()]
     common.print_table(["trigger", "verdict", "false fires", "caught"], rows)
-    for warning in result["warnings"]:
-        print(f"Warning: {warning}")
-    for name, it in result["triggers"].items():
+    for name, it in triggers.items():
         if it["verdict"] == "refuse" and it["page"]:
             print(f"Why {name} was refused: {it['page']}")
-    print(
-        f"The student crossed {result['crossed']}/{result['runs']} on new seeds. "
-        f"Film and records: {result['evaluation']}"
-    )
-    print(common.beside_the_rate(result))
-    print(f"To play it: gbpixel run {shlex.quote(result['out'])}")
+
+
+def _rate(result: common.Result) -> str:
+    return "\n".join([*rate_in_words(result), common.beside_the_rate(result)])

@@ -84,6 +84,12 @@ class Findings:
         """What a label that was found is called, since the user may have taken its name."""
         return next((list(it.entries)[-1] for it in self.found if it.name == wanted), None)
 
+    def drop(self, name: str, field: str) -> None:
+        """Take back a label, by its usual name and its field of the lens."""
+        nothing: dict[str, Any] = {field: None}
+        self.lens = replace(self.lens, **nothing)
+        self.found = [it for it in self.found if it.name != name]
+
     def _position(self, axis: str) -> None:
         if not isinstance(label := getattr(self.lens, axis), Sum):
             return
@@ -107,11 +113,11 @@ class Findings:
         pairs = scene.evidence(self._walk)
         differ = values[pairs.first] != values[pairs.second]
         other, same = differ[pairs.worth >= 1], ~differ[pairs.worth < 0]
-        evidence = (
-            f"it stayed put on {stayed} of {anchors.sum()} steps. It told apart {other.sum()} of "
-            f"{len(other)} pairs of unlike places, and was equal for {same.sum()} of {len(same)} "
-            "pairs of like ones"
-        )
+        evidence = f"it stayed put on {stayed} of {anchors.sum()} steps"
+        if len(other):
+            evidence += f". It told apart {other.sum()} of {len(other)} pairs of unlike places"
+        if len(same):
+            evidence += f". It was equal for {same.sum()} of {len(same)} pairs of like places"
         holds = stayed >= _STEADY * anchors.sum()
         self._judge(AREA, "scene", holds, self._sum(AREA, label), evidence)
 
@@ -169,8 +175,7 @@ class Findings:
         if holds:
             self.found.append(Finding(name, entries, f"In fresh play, {evidence}."))
         else:
-            nothing: dict[str, Any] = {field: None}
-            self.lens = replace(self.lens, **nothing)
+            self.drop(name, field)
             self.missing[name] = f"the best candidate failed in fresh play, where {evidence}"
 
     def _sum(self, name: str, label: Sum) -> dict[str, Any]:

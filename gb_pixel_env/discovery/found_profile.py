@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from tomlkit.items import Integer, Trivia
+from tomlkit.items import AoT, Integer, Table, Trivia
 
 from gb_pixel_env.discovery.findings import Finding
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.files import as_text
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ProfileFile
+from gb_pixel_env.toml_files import read_typed
 
-_WIDTH = 98
+_WIDTH, _WRITTEN_BY = 98, "Written by gbpixel"
 _CONTROLS = {"actions", "hold", "release"}
 
 
@@ -40,10 +41,28 @@ class FoundProfile:
         }
         return {"format": content["format"], "name": self.name} | content | rom | state
 
+    def portable_content(self) -> dict[str, Any]:
+        """Likewise, with no path of this computer: the ROM by its file's name, and no state."""
+        game, content = self._given, self.own_content()
+        content.pop("state", None)
+        if "goals" in content:
+            content["goals"] = [it.content() for it in game.profile.source.all_goals()]
+        return content | {"rom": as_text(game.rom.path.name)}
+
+    def own_text(self) -> str | None:
+        """The profile's text, if it is one that we wrote. Its comments are then worth keeping."""
+        profile = self._given.profile
+        if len(profile.folders) != 1 or not isinstance(profile.where, Path):
+            return None
+        text = read_typed(profile.where, "game profile")
+        return text if f"# {_WRITTEN_BY}" in text else None
+
     def unless_given(self, controls: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the keys from ``find_controls`` that the user's profile leaves open."""
         given = self._given.profile.source.model_fields_set
-        kept = given & {"harmless"} | (_CONTROLS if given & {*_CONTROLS, "route"} else set())
+        kept = given & {"harmless", "blend"} | (
+            _CONTROLS if given & {*_CONTROLS, "route"} else set()
+        )
         return {key: it for key, it in controls.items() if key not in {*kept, "why"}}
 
     def open(self, content: dict[str, Any] | Path, **options: Any) -> GBPixelEnv:
@@ -56,7 +75,7 @@ class FoundProfile:
         )
         return GBPixelEnv(
             game=game, rom=given.rom.path, state=given.from_state, emulator=given.emulator.name,
-            jitter=False, **options,
+            sound=given.sound, jitter=False, **options,
         )  # fmt: skip
 
 
@@ -66,30 +85,51 @@ def profile_text(
     found: Sequence[Finding],
     notes: Sequence[str],
     command: str,
+    base: str | None = None,
 ) -> str:
     """
     Args:
         content: The profile's keys, with the labels that the user gave.
         why: A comment to go above some of those keys.
         notes: Comments for the top.
+        base: A profile's text to change, so that all its comments stay. It gets no ``notes``.
     """
-    document = tomlkit.document()
-    _comment(document, f"Written by gbpixel {command}. Read it, and correct what is wrong.", *notes)
-    rest = {key: it for key, it in content.items() if key != "labels"}
-    for key in sorted(rest, key=lambda it: _is_table(rest[it])):
-        if key in why:
+    document, old = tomlkit.parse(base or ""), dict[str, Any]()
+    if base:
+        old = document.unwrap()
+    else:
+        _comment(document, f"{_WRITTEN_BY} {command}. Read it, and correct what is wrong.", *notes)
+    keys = {key: it for key, it in content.items() if key != "labels"}
+    for key in old.keys() - keys.keys() - {"labels"}:
+        del document[key]
+    for key in sorted(keys, key=lambda it: _is_table(keys[it]) and it != "links"):
+        if old.get(key) == keys[key]:
+            continue
+        item = _rows(keys[key]) if key == "links" else tomlkit.item(keys[key])
+        if key in old and isinstance(document.item(key), AoT | Table):
+            del document[key]
+        if key in why and not base:
             _comment(document, why[key])
-        document.add(key, rest[key])
-    labels = tomlkit.table()
-    for name, entry in content.get("labels", {}).items():
-        labels.add(name, _inline(entry).comment("Given, and kept as it was."))
+        document[key] = item.comment(why[key]) if key in why and base else item
+    labels = document.setdefault("labels", tomlkit.table())
+    given = content.get("labels", {})
+    for name in labels.keys() - given.keys():
+        del labels[name]
+    for name, entry in given.items():
+        if name not in labels:
+            labels[name] = _inline(entry).comment("Given, and kept as it was.")
     for _, entries, evidence in found:
         *parts, name = entries
         for part in parts:
-            labels.add(part, _inline(entries[part]).comment(f"A part of {name}."))
-        labels.add(name, _inline(entries[name]).comment(evidence))
-    document.add("labels", labels)
+            labels[part] = _inline(entries[part]).comment(f"A part of {name}.")
+        labels[name] = _inline(entries[name]).comment(evidence)
     return as_text(tomlkit.dumps(document))
+
+
+def _rows(entries: Sequence[Mapping[str, Any]]) -> Any:
+    rows = tomlkit.array()
+    rows.extend(map(_inline, entries))
+    return rows.multiline(True)
 
 
 def _is_table(value: Any) -> bool:

@@ -42,7 +42,13 @@ def pressed(log: Log, controls: Controls, axis: str) -> Values:
 
 
 def is_side_on(controls: Controls) -> bool:
-    return any("&" in it for it in controls.actions)
+    """Whether buttons combine, other than a button that goes with each of the four directions."""
+    ways: dict[frozenset[str], set[str]] = {}
+    directions = {*AXES["x"], *AXES["y"]}
+    for held in (set(it.split("&")) for it in controls.actions if "&" in it):
+        if held & directions:
+            ways.setdefault(frozenset(held - directions), set()).update(held & directions)
+    return any(it != directions for it in ways.values())
 
 
 def change(values: NDArray[Any]) -> NDArray[Any]:

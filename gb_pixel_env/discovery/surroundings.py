@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,9 +23,19 @@ _LATER_ROUNDS = 2
 
 
 def find_labels(
-    game: GBPixelEnv, demos: Sequence[Trip], seed: int, workers: Workers
+    game: GBPixelEnv,
+    demos: Sequence[Trip],
+    seed: int,
+    workers: Workers,
+    *,
+    without: Collection[str] = (),
 ) -> tuple[Findings, Log]:
-    """With them comes all the play that they were found in, which begins with ``demos``."""
+    """With them comes all the play that they were found in, which begins with ``demos``.
+
+    Args:
+        without: The fields of the lens that are to stay empty.
+    """
+    blank: dict[str, Any] = {it: getattr(Lens(), it) for it in without}
     controls, given = game.controls, Lens.given(game.profile)
     given, rng = replace(given, cell=()), np.random.default_rng([seed, 9])
     saved = [Node(i, row) for i, it in enumerate(demos) for row in it.starts]
@@ -42,12 +52,11 @@ def find_labels(
         return [it.trip for it in results if not isinstance(it, Lost)]
 
     later = int(np.clip(sum(map(len, demos)) // _ROWS_A_TRIP, _LEAST, _MOST))
-    known = game.profile.links and given.x and given.y and given.scene and given.free
-    for count in (_FIRST, *[later] * (0 if known else _LATER_ROUNDS)):
+    for count in (_FIRST, *[later] * _LATER_ROUNDS):
         trips += branch(count)
         # A demonstration's presses do not fit the decisions, so they would blur the position.
         lens = lens.with_position(Log(_unrooted(trips)), controls, given)
-        lens = lens.with_the_rest(log := Log([*demos, *trips]), controls, given)
+        lens = replace(lens.with_the_rest(log := Log([*demos, *trips]), controls, given), **blank)
     return Findings(lens, Log(_unrooted(branch(_FRESH))), controls, game.profile.labels), log
 
 

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from gb_pixel_env.demos.demo_file import Demo
 from gb_pixel_env.discovery import entry
 from gb_pixel_env.discovery.bench import DIRECTIONS, Bench, Response
 from gb_pixel_env.discovery.handling import find_controls
+from gb_pixel_env.discovery.memory import COLUMNS, IS_RAM
 from gb_pixel_env.emulators import open_emulator
+from gb_pixel_env.emulators.diagnosis import why_it_stops
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import CannotTeach
 from gb_pixel_env.games.script import Press
@@ -27,13 +32,20 @@ class Takeover(NamedTuple):
     controls: dict[str, Any]
 
 
-def take_over(game: GBPixelEnv, demo: Demo, path: Path) -> Takeover:
-    """A game that starts from a state has no start script, so its agent plays from the first."""
-    bench = Bench(open_emulator(game.emulator.name, game.rom), colour=game.rom.colour)
+@contextlib.contextmanager
+def at_power_on(game: GBPixelEnv) -> Iterator[Bench]:
+    """Another console, where the game's demonstrations begin: at power-on, or at its state."""
+    bench = Bench(open_emulator(game.emulator.name, game.rom, game.sound), colour=game.rom.colour)
     with contextlib.closing(bench.emulator):
         if game.from_state:
             game.reset()
             bench.emulator.load(game.emulator.save())
+        yield bench
+
+
+def take_over(game: GBPixelEnv, demo: Demo, path: Path) -> Takeover:
+    """A game that starts from a state has no start script, so its agent plays from the first."""
+    with at_power_on(game) as bench:
         hopping = None
         for at, state, response in _before_each_direction(bench, demo.whole, len(demo.start or ())):
             if (response.gliding or hopping is None) and entry.stays(bench, state, response):
@@ -41,14 +53,49 @@ def take_over(game: GBPixelEnv, demo: Demo, path: Path) -> Takeover:
                 if response.gliding:
                     break
         if hopping is None:
-            raise CannotTeach(
-                f"In {path}, the directions never move a player, so it may never leave the title. "
-                f"See what it does with: gbpixel look ROM --demo {path}"
-            )
+            raise CannotTeach(_why_no_player(game, demo, path))
         at, state, response = hopping
-        controls = find_controls(bench, state, response, brisk=True)
-    go = 0 if game.from_state else at if demo.start is None else len(demo.start)
+        controls = find_controls(bench, state, response, brisk=True, profile=game.profile)
+    go = 0 if game.from_state else len(demo.start or ())
+    if demo.start is None and not game.from_state:
+        go = _first_in_play(game, demo.whole[:at], response)
     return Takeover(demo.whole[:go], demo.whole[go:], controls)
+
+
+def _first_in_play(game: GBPixelEnv, presses: Sequence[Press], later: Response) -> int:
+    """The earliest press, since the last START, at which the directions move that same player.
+
+    So the start swallows no play, though a first room may not pass for play by itself.
+    """
+    player = np.any([*later.gliding.values(), np.zeros(COLUMNS, bool)], axis=0) & IS_RAM
+    pressed = [i for i, it in enumerate(presses) if it.button]
+    started = max((i for i in pressed if "start" in (presses[i].button or "")), default=-1)
+    candidates = [i for i in pressed if i > started][-_MOST_TRIED:]
+    with at_power_on(game) as bench:
+        for at, press in enumerate(presses if player.any() else ()):
+            if at in candidates:
+                state = bench.emulator.save()
+                if any((it & player).any() for it in bench.respond(state).gliding.values()):
+                    return at
+                bench.emulator.load(state)
+            bench.press(*press)
+    return len(presses)
+
+
+def _why_no_player(game: GBPixelEnv, demo: Demo, path: Path) -> str:
+    if not game.from_state and (cause := why_it_stops(game.emulator, game.rom, demo.whole)):
+        return f"In {path}, nothing moves a player. {cause}"
+    buttons = {name for it in demo.presses for name in (it.button or "").split("&")} - {""}
+    if buttons and buttons.isdisjoint(DIRECTIONS):
+        return (
+            f"{path} presses only {' and '.join(sorted(buttons)).upper()}, and no direction. The "
+            "teacher steers a player from place to place, so teach cannot learn a game that is "
+            "played with buttons alone."
+        )
+    return (
+        f"In {path}, the directions never move a player, so it may never leave the title. "
+        f"See what it does with: gbpixel look ROM --demo {shlex.quote(str(path))}"
+    )
 
 
 def _before_each_direction(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import io
+import itertools
 import os
 import re
 import zipfile
@@ -13,11 +14,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import MALFORMED, PathLike, read_bytes
+from gb_pixel_env.files import MALFORMED, PathLike, read_bytes, write_whole
 
 FOLDER_VARIABLE, CACHE_VARIABLE = "GBPIXEL_ROMS", "GBPIXEL_CACHE"
 SIZE_LIMIT = 16 << 20  # twice the largest cartridge
-_SUFFIXES = (".gb", ".gbc")
+_SUFFIXES, _PLACES = (".gb", ".gbc"), "places"
 _HEADER_END, _BANK = 0x150, 0x4000
 _JUMP = re.compile(rb"[\x00\xf3]?[\xc3\x18]")  # perhaps nop or di, and then jp or jr
 
@@ -65,7 +66,8 @@ class Rom:
 def load_rom(
     path: PathLike | None, sha1: Sequence[str] = (), game: str = "this game", *, fix: str = ""
 ) -> Rom:
-    """The ROM at ``path``. With none, one with a listed hash, in ``$GBPIXEL_ROMS`` or the cache.
+    """The ROM at ``path``. With none, one with a listed hash, in ``$GBPIXEL_ROMS`` or the cache,
+    or where it was when it was taught.
 
     ``fix`` says how to get it, if there is a better way than to give its path.
     """
@@ -86,6 +88,19 @@ def cache_folder() -> Path:
     return Path(given).expanduser() if given else platformdirs.user_cache_path("gb-pixel-env")
 
 
+def remember(rom: Rom) -> None:
+    """Note in the user's cache where the ROM is, so that a profile need give only its hash."""
+    with contextlib.suppress(OSError):  # with no cache, the user is asked for the ROM
+        write_whole(cache_folder() / _PLACES / rom.sha1, os.fsencode(rom.path.resolve()))
+
+
+def _remembered(sha1: Sequence[str]) -> Iterator[Rom]:
+    for it in sha1:
+        with contextlib.suppress(BadInput):
+            note = read_bytes(cache_folder() / _PLACES / it, "note")
+            yield _read(Path(os.fsdecode(note)))
+
+
 def roms_among(paths: Iterable[Path]) -> Iterator[Rom]:
     """Other files, and damaged ones, are passed over."""
     for path in sorted(paths):
@@ -99,10 +114,10 @@ def _find(sha1: Sequence[str], game: str, better_fix: str) -> Rom:
     if not sha1:
         raise BadInput(f"No ROM was given for {game}. {fix}.")
     folder = os.environ.get(FOLDER_VARIABLE)
-    for place in filter(None, [folder, cache_folder()]):
-        for rom in roms_among(Path(place).expanduser().glob("*")):
-            if rom.sha1 in sha1:
-                return rom
+    places = (Path(it).expanduser().glob("*") for it in filter(None, [folder, cache_folder()]))
+    for rom in itertools.chain(*map(roms_among, places), _remembered(sha1)):
+        if rom.sha1 in sha1:
+            return rom
     if better_fix:
         raise BadInput(f"No ROM of {game} is here. {better_fix}")
     if not folder:

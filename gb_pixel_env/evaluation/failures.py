@@ -16,23 +16,24 @@ WRONG_GOAL, IN_BATTLE, AT_A_PLACE, OUT_OF_BUDGET = (
     "stuck at a place",
     "out of budget",
 )
-LOST = "lost"
+LOST, WRONG_FINISH = "lost", "wrong finish"
 WINDOW = 300  # decisions; several times the longest fight or speech
 FEW_CELLS = 25
 
 
 def classify(
-    profile: Profile, labels: list[Labels], goals: list[str], *, lost: bool = False
+    profile: Profile, labels: list[Labels], goals: list[str], *, ending: str | None = None
 ) -> dict[str, Any]:
     """``labels`` and ``goals`` are those of every decision of the run.
 
+    ``ending`` is ``LOST`` or ``WRONG_FINISH``, if the grader knows that much.
     A class that the profile has no labels for is never given.
     """
     route, last = profile.route, labels[-WINDOW:]
     position = route.position if route else [it for it in ("map", "x", "y") if it in labels[0]]
-    if lost:
+    if ending:
         place = {name: labels[-1][name] for name in position}
-        return {"class": LOST, "place": place, "goal": goals[-1], "expected_goal": None}
+        return {"class": ending, "place": place, "goal": goals[-1], "expected_goal": None}
     cells = Counter(tuple(it[name] for name in position) for it in last)
     goal, expected = Counter(goals[-WINDOW:]).most_common(1)[0][0], None
     if profile.oracle:

@@ -10,17 +10,18 @@ from typing import Any
 from PIL import Image
 
 from gb_pixel_env.errors import BadInput
+from gb_pixel_env.evaluation.finish import settle
 from gb_pixel_env.evaluation.runs import Record, actions_of, read_records, read_settings
 from gb_pixel_env.evaluation.setup import GradedRollout, MakeDriver, Setup
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.games.script import Press
 from gb_pixel_env.reports.film import MOST_FRAMES, write_film
 from gb_pixel_env.reports.panel import Panel
 from gb_pixel_env.rollout.drivers import RandomDriver, ScriptedDriver
 from gb_pixel_env.rollout.loop import play
 
+OWN_GAME = "./game"
 _SAME_GAME = ("rom_sha1", "state_sha256", "wait")
-_LINGER, _HELD = Press(None, 0, 60), 20  # the finish is shown for that many pictures
+_HELD = 20  # the finish is shown for that many pictures
 
 
 def film_run(
@@ -55,7 +56,7 @@ def _frames(
                 caption += f", link {reached} of {len(grader.links)}: {name}"
             yield panel.paint(rollout.game.emulator.rgb(), observation["pixels"], caption)
     if grader and len(grader.reached) == len(grader.links) and len(actions) in shown:
-        stack = rollout.game.perform([_LINGER])  # the last link is often at a door, in its fade
+        stack = settle(rollout.game)  # the last link is often at a door, in its fade
         yield from [panel.paint(rollout.game.emulator.rgb(), stack, "The finish")] * _HELD
 
 
@@ -72,7 +73,9 @@ def replay(
     ``guide`` plays the way to a link that the run started at.
     """
     record, settings = _chosen(folder, seed), read_settings(folder)
-    places = {"game": catalogue.default_game(), **settings.get("paths", {}), **moved}
+    places = {"game": catalogue.default_game(), **settings.get("paths", {})}
+    # An evaluation by teach keeps its game within it.
+    places |= {key: folder / it for key, it in places.items() if it == OWN_GAME} | dict(moved)
     if places.get("goals") == "none":
         del places["goals"]
     if settings:  # whatever the profile or the defaults now say

@@ -28,11 +28,13 @@ def report_runs(
     workers: Workers,
     *,
     film: bool,
+    within: Path | None = None,
     on_run: Callable[[str, int, int], None] = lambda *_: None,
 ) -> dict[str, Any]:
     """Play the seeds that ``folder`` lacks, and return the summary of them all.
 
     ``on_run`` hears what is going on, the runs that are done, and how many there will be.
+    With ``within``, the summary's paths are relative to that folder.
     """
     links = [link.name for link in rollout.game.profile.links]
     records: list[Record] = []
@@ -46,15 +48,16 @@ def report_runs(
     best = max(records, key=lambda each: (len(each["links"]), bool(each["buttons"])))
     if film := film and bool(best["buttons"]):
         film_run(rollout, best["seed"], actions_of(best), folder / FILM)
+    named = folder.relative_to(within) if within else folder
     result = {
         **summarise(records, links),
         "blind": blind_replay(
             rollout.setup, records, folder, workers, functools.partial(on_run, "blind replay")
         ),
         "student_sha256": rollout.driver.sha256,
-        "out": str(folder),
-        "film": str(folder / FILM) if film else None,
-        "timeline": str(folder / TIMELINE),
+        "out": str(named),
+        "film": str(named / FILM) if film else None,
+        "timeline": str(named / TIMELINE),
     }
     result["caveat"] = caveat(result, rollout.game.controls.sticky)
     write_json(folder / SUMMARY, "summary", SUMMARY_FORMAT, result)

@@ -10,7 +10,7 @@ from typing import Any
 
 from gb_pixel_env.controls import DIGITS, Controls
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.evaluation.failures import classify
+from gb_pixel_env.evaluation.failures import LOST, WRONG_FINISH, classify
 from gb_pixel_env.evaluation.setup import GradedRollout
 from gb_pixel_env.files import check_format, read_bytes, read_json, recipe_path, write_whole
 from gb_pixel_env.games.labels import AREA
@@ -42,16 +42,18 @@ class Runner:
             goals.append(info["goal"])
             if button is not None:
                 buttons.append(DIGITS[button])
-        failed = rollout.grader and not info["is_success"]
-        lost = bool(rollout.grader and rollout.grader.lost)
+        grader, failure = rollout.grader, None
+        if grader and not info["is_success"]:
+            ending = WRONG_FINISH if grader.false_finishes else LOST if grader.lost else None
+            failure = classify(rollout.game.profile, labels, goals, ending=ending)
         return {
             "format": FORMAT,
             "seed": seed,
             "crossed": info.get("is_success", False),
             "decisions": len(buttons),
             "student_sha256": rollout.driver.sha256,
-            "failure": classify(rollout.game.profile, labels, goals, lost=lost) if failed else None,
-            "links": rollout.grader.reached if rollout.grader else [],
+            "failure": failure,
+            "links": grader.reached if grader else [],
             "last_labels": labels[-1],
             "buttons": "".join(buttons),
             "goals": changes,

@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import itertools
 import json
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from gb_pixel_env.errors import BadInput
+from gb_pixel_env.errors import BadInput, Damaged
 from gb_pixel_env.files import (
     file_stem,
     make_folder,
@@ -37,6 +38,7 @@ def claim_folder(
     the recipe, but may differ when the job resumes.
     """
     path = recipe_path(make_folder(folder), kind)
+    refuse_links(folder, path.name, _UNFINISHED, *outputs)
     if path.exists():
         if difference := recipe_difference(read_json(path, kind, 1), recipe):
             raise BadInput(
@@ -47,6 +49,34 @@ def claim_folder(
         raise BadInput(f"{folder} already holds {taken[0]}. Choose another folder with --out.")
     else:
         write_json(path, kind, 1, {**recipe, **(notes or {})})
+
+
+def refuse_links(folder: Path, *patterns: str) -> None:
+    """Refuse a symbolic link that leads out of ``folder``, among or below what the patterns match.
+
+    A folder from someone else could otherwise have a job read or replace any of the user's files.
+    """
+    tops = {entry for pattern in patterns for entry in folder.glob(pattern)}
+    tops |= {folder / pattern for pattern in patterns}  # a glob passes over a broken link
+    for entry in (it for top in sorted(tops) for it in itertools.chain([top], top.rglob("*"))):
+        if entry.is_symlink() and not _is_within(entry, folder):
+            raise BadInput(
+                f"{entry} is a link to somewhere outside {folder}, and a job stays inside its "
+                "folder. Delete the link, or put what it leads to in its place."
+            )
+
+
+def inside(folder: Path, name: object) -> Path:
+    """The file that a stored record names, which must lie within ``folder``."""
+    if not isinstance(name, str) or "\0" in name or not _is_within(folder / name, folder):
+        raise Damaged(
+            f"A record in {folder} names {name!r}, which is outside it. Delete the folder."
+        )
+    return folder / name
+
+
+def _is_within(path: Path, folder: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
 def recipe_difference(stored: Mapping[str, Any], recipe: Mapping[str, Any]) -> str | None:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import hashlib
 import json
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,9 +19,17 @@ Result = dict[str, Any]
 
 
 def digest(*inputs: object) -> str:
-    """A cache key, of plain data, dataclasses and the models of users' files."""
-    text = json.dumps(inputs, sort_keys=True, default=_content)
+    """A cache key, of plain data, dataclasses and the models of users' files.
+
+    It covers the package's version too, so that no release reuses the work of another's code.
+    """
+    text = json.dumps([_version(), inputs], sort_keys=True, default=_content)
     return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+@functools.cache
+def _version() -> str:
+    return version("gb-pixel-env")
 
 
 def _content(value: Any) -> Any:

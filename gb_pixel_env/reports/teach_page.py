@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -14,52 +14,82 @@ Report = Mapping[str, Any]
 _STYLE = """
 img { image-rendering: pixelated } code { overflow-wrap: anywhere }
 .cards { display: flex; flex-wrap: wrap; gap: 1rem } figure { margin: 0; width: 240px }
-figure img { width: 100%; border: 1px solid #bbb } figure.both { width: 496px }
+figure img { width: 100%; border: 1px solid #bbb }
+figure.shown img { border-color: #17753a; outline: 3px solid #17753a }
+figure.both { width: 496px }
 """
 
 
 def page(
-    profile: Profile, result: Report, links: Sequence[Report], found: Report, evidence: Report
-) -> str:
-    """``found`` has the goals and the conflicts that none settles, and ``evidence`` the labels'."""
+    profile: Profile, result: Report, links: Sequence[Report], found: Report, evidence: Report,
+    relative: Callable[[str], str],
+) -> str:  # fmt: skip
+    """
+    Args:
+        found: The goals, and the conflicts that none settles.
+        evidence: That of the labels, and the pictures of the finish and of the runs' endings.
+        relative: Takes the folder's own path out of a sentence.
+    """
     rates = {it["name"]: it for it in result.get("links", ())}
-    goals = [*map(_goal, found["goals"]), *map(_unsettled, found["unsettled"])]
+    used = (it for it in found["goals"] if it["name"] in result.get("triggers", ()))
+    goals = [*map(_goal, used), *map(_unsettled, found["unsettled"])]
     none = "<p>No goal was found: no picture needs different actions at different stages.</p>"
     start = [
         ("Start", profile.source.start or "A saved state."),
         ("Controls", str(profile.controls)),
     ]
+    finish = _figure(evidence["finish"], "The demonstration", "Where it ended, at rest.", "shown")
+    endings = (
+        _figure(it["picture"], it["title"], escape(it["words"])) for it in evidence["endings"]
+    )
     parts = [
         f"<h1>{escape(profile.name)}</h1>",
-        *_summary(profile, result),
+        *_summary(result, relative),
+        "<h2>The finish</h2>",
+        _cards([finish, *endings]),
         "<h2>Links</h2>",
         _cards([_link(it, rates.get(it["name"])) for it in links]),
-        "<h2>Goals</h2>",
+        "<h2>Goals</h2>" * bool(result["student"]),
         _cards(goals) if goals else none * bool(result["student"] and not result["goals"]),
         "<h2>What was found</h2>",
         table([*start, *evidence["labels"].items()]),
-        *(f"<p>{escape(it)}</p>" for it in evidence["notes"]),
+        *(f"<p>{escape(it)}</p>" for it in evidence["notes"] + evidence["missing"]),
     ]
     return document(profile.name, parts, _STYLE)
 
 
-def _summary(profile: Profile, result: Report) -> Iterator[str]:
-    if failure := result["failed_link"]:
-        yield (
-            f'<p class="refuse">The teacher could not finish the link {escape(failure["link"])}, '
-            "so the rest was not taught. It ended here:</p>"
-            f'<img alt="Where the teacher ended" src="{_source(failure["screenshot"])}">'
-        )
-    if not result["student"]:
-        return
-    blind = result["blind"] and "Blind replay crossed {crossed}/{runs}.".format(**result["blind"])
+def rate_in_words(result: Report) -> Iterator[str]:
+    """Of a teaching that has a student."""
     yield (
-        f'<p class="{result["verdict"]}">The student crossed {result["crossed"]}/{result["runs"]} '
-        f"on new seeds, under sticky {profile.controls.sticky}. {blind or ''}</p>"
-    )
-    yield from (f"<p><b>Warning.</b> {escape(it)}</p>" for it in result["warnings"])
-    if (film := Path(result["evaluation"], "film.gif")).exists():
-        yield f'<img alt="The student\'s best run" src="{_source(film, "gif")}">'
+        "The student reached the finish in {crossed}/{runs} runs, on new seeds and with sticky "
+        "actions. Random play did in {random[crossed]}/{random[runs]}."
+    ).format(**result)
+    names, furthest = [it["name"] for it in result["links"]], result["furthest"]
+    if furthest is None:
+        yield "Most runs do not reach the first link."
+    elif furthest["link"] != names[-1]:
+        yield (
+            f"It gets as far as {furthest['link']!r}, link {names.index(furthest['link']) + 1} of "
+            f"{len(names)}, in {furthest['reached']}/{result['runs']}."
+        )
+    if (seconds := result.get("seconds")) and seconds["agent"] is not None:
+        agent, shown = seconds["agent"], seconds["demonstration"]
+        yield f"A run that crosses takes {agent:.0f} seconds, and the demonstration {shown:.0f}."
+
+
+def _summary(result: Report, relative: Callable[[str], str]) -> Iterator[str]:
+    rate = list(rate_in_words(result)) if result["student"] else ["Nothing was taught."]
+    if result.get("blind"):
+        rate.append("Blind replay crossed {crossed}/{runs}.".format(**result["blind"]))
+    title = "It works." if result["verdict"] == "ship" else "Refused."
+    yield f'<p class="{result["verdict"]}"><b>{title}</b> {escape(" ".join(rate))}</p>'
+    yield from (f"<p><b>Warning.</b> {escape(relative(it))}</p>" for it in result["warnings"])
+    for it in result["causes"]:
+        yield f"<p><b>Cause: {escape(it['kind'])}.</b> {escape(relative(it['detail']))}</p>"
+        if it["film"]:
+            yield f'<img alt="A run that shows it" src="{_source(it["film"], "gif")}">'
+    if result["student"] and (film := Path(result["evaluation"], "film.gif")).exists():
+        yield f'<h2>The best run</h2><img alt="The best run" src="{_source(film, "gif")}">'
 
 
 def _source(path: str | Path, kind: str = "png") -> str:
@@ -78,7 +108,7 @@ def _figure(picture: str | Path, title: str, words: str, style: str = "") -> str
 
 
 def _link(link: Report, rate: Report | None) -> str:
-    reached = "Not taught." if rate is None else "Reached in {reached} runs.".format(**rate)
+    reached = "" if rate is None else "Reached in {reached} runs.".format(**rate)
     return _figure(
         link["picture"], link["name"], f"<code>{escape(link['done'])}</code><br>{reached}"
     )

@@ -9,30 +9,29 @@ from pathlib import Path
 from gb_pixel_env import interrupts
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, require
-from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
-from gb_pixel_env.evaluation.runs import KIND, Record
+from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import ATLAS, FONT, STUDENT
 from gb_pixel_env.games.profile import links_until
-from gb_pixel_env.jobs.folders import claim_folder
+from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
 from gb_pixel_env.models import LabelName
 from gb_pixel_env.rollout.collecting import collect
+from gb_pixel_env.teaching import causes, verdict
+from gb_pixel_env.teaching.causes import cause
 from gb_pixel_env.teaching.checks import checking
+from gb_pixel_env.teaching.conclusion import Conclusion
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import EVALUATION_SEED, LESSON_SEED, CorpusSpec, Effort
 from gb_pixel_env.teaching.plan import Plan, recogniser_file, scene_name
 from gb_pixel_env.teaching.progress import DECISION, SCENE, SMALL, STEP, ProgressMeter, cost_of
-from gb_pixel_env.teaching.taught import Draft, publish
+from gb_pixel_env.teaching.publishing import WORK, TaughtFolder
+from gb_pixel_env.teaching.taught import Draft
 from gb_pixel_env.teaching.teachers.survey import survey, try_route
 from gb_pixel_env.teaching.triggers import NOT_MET, REFUSE, SHIP, TOO_RARE, Triggers
+from gb_pixel_env.teaching.verdict import Examiner
 
-WORK = "work"
-FAILED_LINK = (
-    "The link {link!r} ({done}) failed: with seed {seed}, the teacher was still on the leg "
-    "{leg!r} after {decisions:,} decisions. {screenshot} shows where."
-)
-_CHECK, _WALK, _CLONE, _EVALUATE = "checking", "walking the route", "cloning", "evaluating"
+_CHECK, _WALK, _CLONE = "checking", "walking the route", "cloning"
 _SURVEY, _WALKS, _WALK_SEED = 100_000, 8, 90_000
 _SETTLED_BY_TEACHING = checking.ROM, checking.LINKS  # it pins the one, and walks the other
 _MEANING = ("positive", "hold", "stack", "first", "skip")  # the rest of a scene is how it is learnt
@@ -53,7 +52,7 @@ class Pipeline:
     def __init__(
         self,
         game: GBPixelEnv,
-        folder: Path,
+        folder: TaughtFolder,
         effort: Effort,
         *,
         until: str | None = None,
@@ -63,10 +62,11 @@ class Pipeline:
         listener: Callable[[str, float, float], None] = lambda *_: None,
         on_problem: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._game, self._folder, self._effort, self._kept = game, folder, effort, student
+        self._game, self._effort, self._kept = game, effort, student
+        self._taught, self._folder = folder, folder.path
         self._seed, self._workers, self._on_problem = seed, workers, on_problem
-        self._last_link, self._meter = until, ProgressMeter(listener)
-        self._stages = StageCache(folder / WORK, self._meter)
+        self._until, self._meter = until, ProgressMeter(listener)
+        self._stages = StageCache(self._folder / WORK, self._meter)
         self._prepare()
         require("torch", "Teaching", extra="train")
 
@@ -80,52 +80,80 @@ class Pipeline:
         profile.controls.six_buttons("The route teacher")
         effort = self._effort
         self._effort = replace(effort, rounds=effort.written_rounds or effort.rounds)
-        self._open_draft()
-
-    def _open_draft(self) -> None:
-        self._plan = Plan(self._game.profile)
-        self._draft = Draft(self._game, self._plan, self._folder / WORK / "game", self._seed)
-        if self._last_link is not None:
-            links_until(self._game.profile.all_links, self._last_link)
+        Plan(profile)
+        if self._until is not None:
+            links_until(profile.all_links, self._until)
 
     def teach(self) -> Result:
-        """Returns the report. Its ``verdict`` is to refuse if anything asked for is missing."""
-        for task in (_CHECK, _WALK, _EVALUATE):
+        """Returns the report. Its ``verdict`` is to refuse if it has any ``causes``."""
+        self._open_draft()
+        result = self._begin()
+        if self._can_learn(result):
+            result |= self._learn()
+        return self._conclude(result)
+
+    def _open_draft(self) -> None:
+        self._plan, self._last_link = Plan(self._game.profile), self._until
+        folder, first = self._folder / WORK / "game", self._seed + EVALUATION_SEED
+        self._draft = Draft(self._game, self._plan, folder, self._seed, self._until)
+        seeds = range(first, first + self._effort.runs)
+        examiner = Examiner(self._stages, self._draft, seeds, self._workers)
+        self._conclusion = Conclusion(self._taught, examiner)
+
+    def _files(self) -> dict[str, bytes]:
+        """The folder's files, as they would be published now."""
+        return self._draft.finished()
+
+    def _blank_result(self) -> Result:
+        result: Result = {"out": str(self._folder), "redone": self._stages.redone}
+        return result | {"caveat": self._game.profile.caveat, "student": None, "failed_link": None}
+
+    def _begin(self) -> Result:
+        """Write the profile, check it, and see how far the teacher gets."""
+        for task in (_CHECK, _WALK, verdict.EVALUATE, verdict.RANDOM):
             self._meter.expect(task, SMALL)
         self._forecast()
-        result: Result = {
-            "verdict": REFUSE,
-            "out": str(self._folder),
-            "redone": self._stages.redone,
-        }
-        result |= {"caveat": self._game.profile.caveat, "student": None, "failed_link": None}
-        result["check"] = self._check()
-        if not result["check"]["ok"]:
-            return result
-        for it in result["check"]["checks"]:
-            if it["result"] != checking.OK:
-                self._on_problem(f"The check of the {it['name']} says: {it['detail']}")
-        if failure := self._walk():
+        self._taught.announce(self._files())
+        result = self._blank_result() | {"check": (check := self._check())}
+        for it in (it for it in check["checks"] if it["result"] != checking.OK):
+            words = f"The check of the {it['name']} says: {it['detail']}"
+            if check["ok"]:
+                self._on_problem(words)
+            elif it["result"] == checking.FAIL:
+                self._conclusion.causes.append(cause(causes.CHECK, words))
+        if check["ok"] and (failure := self._walk()):
             result["failed_link"], self._last_link = failure, failure["last_link"]
-            if self._last_link is None:
-                return result
-            only = f"Teaching goes on, but only as far as {self._last_link!r}."
-            self._on_problem(f"{FAILED_LINK.format(**failure)} {only}")
+        return result
+
+    def _can_learn(self, result: Result) -> bool:
+        """After a failed link, it tells of the cause, and cuts the training short of that link."""
+        if result["failed_link"]:
+            why = self._conclusion.blame("teacher", *self._walks)
+            only = f" Teaching goes on, but only as far as {self._last_link!r}."
+            self._on_problem(why + only * bool(self._last_link))
             self._draft.end_at(self._last_link)
+        return result["check"]["ok"] and not (result["failed_link"] and self._last_link is None)
+
+    def _learn(self) -> Result:
         scenes, phrases = self._student_and_triggers()
-        warnings, earlier = self._warnings(scenes, phrases), self._folder / WORK / "earlier"
-        if replaced := publish(self._draft.files, self._folder, earlier):
-            warnings.append(f"The earlier {', '.join(replaced)} moved to {earlier}.")
-        excused = (*self._expected, NOT_MET)
-        whole = not failure and all(it["verdict"] in excused for it in scenes.values())
-        return result | {
-            "verdict": SHIP if whole else REFUSE,
-            "student": str(self._folder / STUDENT),
-            "goals": [goal.name for goal in self._draft.goals],
-            "triggers": scenes | phrases,
-            "warnings": warnings,
-            **self._evaluate(warnings),
-        }
+        failed = {it: its for it, its in scenes.items() if its["verdict"] not in self._expected}
+        failed |= {it: its for it, its in phrases.items() if its["verdict"] == REFUSE}
+        for name, it in failed.items():
+            words = f"The trigger {name}: {it['verdict']}. {' '.join(it['reasons'])}"
+            if it["verdict"] == NOT_MET:
+                self._taught.warnings.append(words)
+            else:
+                self._conclusion.causes.append(cause(causes.TRIGGER, words))
+        kept = [goal.name for goal in self._draft.goals]
+        if dropped := ", ".join(it.name for it in self._plan.all_goals if it.name not in kept):
+            self._taught.warnings.append(
+                f"These goals are left out, for want of a trigger: {dropped}."
+            )
+        return {"student": str(self._folder / STUDENT), "goals": kept, "triggers": scenes | phrases}
+
+    def _conclude(self, result: Result) -> Result:
+        cut_short = self._last_link != self._until
+        return result | self._conclusion.reach(self._files(), cut_short=cut_short)
 
     @property
     def _expected(self) -> tuple[str, ...]:
@@ -158,11 +186,10 @@ class Pipeline:
     def _walk(self) -> Result | None:
         """Returns the link that failed, if one did."""
         draft = self._draft
-        draft.end_at(self._last_link)
 
         def walk(folder: Path) -> Result:
             if not (folder / ATLAS).exists():
-                with GBPixelEnv(game=draft.folder, emulator=self._game.emulator.name) as game:
+                with draft.setup(NamedDriver("random")).open().game as game:
                     survey(game, seed=self._seed, decisions=_SURVEY).save(folder / ATLAS)
             draft.put({ATLAS: (folder / ATLAS).read_bytes()})
             seeds = range(first := self._seed + _WALK_SEED, first + _WALKS)
@@ -175,8 +202,9 @@ class Pipeline:
     def _walked(self, folder: Path, result: Result) -> Result | None:
         self._effort = self._effort.for_route(result["decisions"])
         self._forecast()
+        self._walks = self._draft.setup(NamedDriver("random")), folder
         failure: Result | None = result["failure"]
-        return failure and failure | {"screenshot": str(folder / failure["screenshot"])}
+        return failure and failure | {"screenshot": str(inside(folder, failure["screenshot"]))}
 
     def _student_and_triggers(self) -> tuple[dict[str, Result], dict[str, Result]]:
         """Lessons are played under pixel goals, so triggers come first. Returns their figures."""
@@ -250,6 +278,7 @@ class Pipeline:
             rounds: list[str] = []
             student = clone(
                 draft.folder, draft.folder, folder, effort.rounds, screen=effort.screen,
+                rom=self._game.rom.path,
                 emulator=self._game.emulator.name, enough=effort.enough, workers=self._workers,
                 seed=self._seed + LESSON_SEED, report=rounds.append, on_work=on_work,
                 prepare=self._lesson, failures=self._failures_to_see,
@@ -269,54 +298,10 @@ class Pipeline:
             draft.key, draft.goals, scenes, draft.profile.label_dependencies(scenes), given, recipe
         )
         folder, result = self._stages.stage(_CLONE, key, job)
-        return folder / str(result["student"])
+        return inside(folder, result["student"])
 
     def _lesson(self, setup: Setup, lessons: Sequence[Path], screened: Sequence[Record]) -> Setup:
         return setup
-
-    def _evaluate(self, warnings: list[str]) -> Result:
-        """It adds to ``warnings`` if the rate shows nothing about seeing."""
-        draft, runs = self._draft, self._effort.runs
-
-        def job(folder: Path) -> Result:
-            setup = draft.setup(NamedDriver("student"), goals=True, at=self._folder)
-            rollout, first = setup.open(), self._seed + EVALUATION_SEED
-            recipe = rollout.describe() | {"seed": first}
-            claim_folder(folder, KIND, recipe, *OUTPUTS, notes={"paths": setup.paths()})
-            return report_runs(
-                rollout, folder, range(first, first + runs), self._workers, film=True
-            )
-
-        folder, summary = self._stages.stage(
-            _EVALUATE, digest(draft.key, draft.hashes(), runs), job
-        )
-        keys = (
-            "runs",
-            "crossed",
-            "blind",
-            "distinct_runs",
-            "median_decisions",
-            "links",
-            "failures",
-        )
-        warnings += filter(None, [summary["caveat"]])
-        return {key: summary[key] for key in keys} | {"evaluation": str(folder)}
-
-    def _warnings(self, scenes: dict[str, Result], phrases: dict[str, Result]) -> list[str]:
-        warnings = [
-            f"The trigger {name} was not built. {' '.join(it['reasons'])}"
-            for name, it in scenes.items()
-            if it["verdict"] not in self._expected
-        ]
-        warnings += [
-            f"The phrase {name} failed its probe, but is used. {' '.join(it['reasons'])}"
-            for name, it in phrases.items()
-            if it["verdict"] == REFUSE
-        ]
-        kept = {goal.name for goal in self._draft.goals}
-        if dropped := ", ".join(it.name for it in self._plan.all_goals if it.name not in kept):
-            warnings.append(f"These goals are left out, for want of a trigger: {dropped}.")
-        return warnings
 
 
 def _collecting(play: CorpusSpec) -> str:

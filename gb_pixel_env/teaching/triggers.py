@@ -10,6 +10,7 @@ from pathlib import Path
 
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
 from gb_pixel_env.recognisers import Font, Phrase, Recogniser
 from gb_pixel_env.recognisers.training.scene import Scene
@@ -136,4 +137,4 @@ def figures_of(report: Result) -> Result:
 
 
 def _report(folder: Path, result: Result) -> Result:
-    return {"page": str(folder / result["page"]) if "page" in result else None}
+    return {"page": str(inside(folder, result["page"])) if "page" in result else None}

@@ -7,9 +7,20 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from gb_pixel_env import cli
 from gb_pixel_env.evaluation.runs import read_records
 from gb_pixel_env.evaluation.statistics import interval
+from gb_pixel_env.teaching.efforts import EFFORTS, EVALUATION_SEED
 from helpers import ROM, THICKET, gbpixel, write
 
 SHORT = ["--budget", 150, "--no-film"]
+
+
+def test_nothing_trains_on_the_seeds_that_it_starts_with(tmp_path):
+    flags = "--runs", 1, "--budget", 1, "--no-film", "--out", tmp_path
+    probes = [it.seed for effort in EFFORTS.values() for it in effort.probes]
+
+    gbpixel("run", *flags)
+
+    (record,) = read_records(tmp_path)
+    assert EVALUATION_SEED + 100_000 < record["seed"] < min(probes) - 100_000
 
 
 def test_the_student_crosses_and_every_record_names_its_weights(tmp_path):

@@ -1,7 +1,6 @@
 """The teacher where positions go below zero, doors need A, and searches could run on and on."""
 
 import shutil
-import subprocess
 
 import pytest
 
@@ -12,7 +11,7 @@ from gb_pixel_env.teaching.checks import checking
 from gb_pixel_env.teaching.teachers import paths
 from gb_pixel_env.teaching.teachers import survey as surveying
 from gb_pixel_env.teaching.teachers.survey import survey
-from helpers import LEFT, ROOT, UP, A, cartridge, gbpixel, write
+from helpers import LEFT, UP, A, compiled, gbpixel, write
 
 DOOR = '{ from = [0, -3, -4], face = "up", press = "a", to = [1, 2, 3] }'
 FACING = 'facing = { label = "facing", up = 0, down = 1, left = 2, right = 3 }'
@@ -23,15 +22,7 @@ THROUGH = f"legs = [{{ to = [1, -2, -2] }}]\ndoors = [{DOOR}]"
 def rom(tmp_path_factory):
     if not shutil.which("sdcc"):
         pytest.skip("needs sdcc")
-    folder = tmp_path_factory.mktemp("two_rooms")
-    source = ROOT / "tests" / "two_rooms.c"
-    for command in (
-        ["sdcc", "-msm83", "--no-std-crt0", "--code-loc", "0x150", source],
-        ["makebin", "two_rooms.ihx", "code"],
-    ):
-        subprocess.run(command, cwd=folder, check=True)
-    (folder / "game.gb").write_bytes(cartridge((folder / "code").read_bytes()[0x150:]))
-    return folder / "game.gb"
+    return compiled("two_rooms", tmp_path_factory.mktemp("two_rooms"))
 
 
 @pytest.fixture

@@ -10,12 +10,14 @@ import pytest
 from PIL import Image
 
 from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.evaluation.runs import read_records
 from gb_pixel_env.games.goals import GoalFile
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching import efforts
 from gb_pixel_env.teaching.checks import checking
+from gb_pixel_env.teaching.pipeline import Pipeline
 from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.wrappers import load_goals
 from helpers import ROM, SHORT_TRIAL, THICKET, TINY_EFFORT, command, gbpixel, write
@@ -99,7 +101,7 @@ def again(taught, tmp_path, profile, *flags):
 def test_it_resumes_and_reports_its_progress(taught):
     result = json.loads(taught[1].stdout)
 
-    assert result["redone"] == ["cloning", "evaluating"]
+    assert result["redone"] == ["cloning", "evaluating", "random play"]
     assert "correcting, round 1: training (about" in taught[1].stderr
 
 
@@ -112,13 +114,24 @@ def test_a_failed_link_is_named_and_the_rest_is_still_taught(taught):
     with Image.open(folder.parent.parent / failure["screenshot"]) as screenshot:
         assert screenshot.size == (480, 432)
     assert [it["verdict"] for it in result["triggers"].values()] == ["ship", "not met"]
-    assert result["goals"] == ["outdoors"] and result["crossed"] >= 5
-    assert result["warnings"] == [
-        "These goals are left out, for want of a trigger: fight.",
-        "Blind replay does about as well, so this rate shows nothing about seeing. "
-        "Try --sticky 0.25.",
-    ]
+    assert result["goals"] == ["outdoors"]
+    assert result["warnings"][-1] == "These goals are left out, for want of a trigger: fight."
     assert {it["result"] for it in result["check"]["checks"]} == {"ok"}
+
+
+def test_a_route_that_is_cut_short_is_still_graded_to_its_own_finish(taught):
+    folder, result = taught[0], json.loads(taught[1].stdout)
+    (why,) = result["causes"]
+
+    assert (result["verdict"], result["crossed"]) == ("refuse", 0)
+    assert result["furthest"]["link"] == "lodge" and result["furthest"]["reached"] >= 4
+    assert why["kind"] == "link never met" and "the teacher" in why["detail"]
+    assert (folder.parent.parent / why["film"]).exists()
+    assert (
+        read_records(folder.parent.parent / result["evaluation"])[0]["controls"]["sticky"] == 0.25
+    )
+    assert "address = 0xC104" in (folder / "game.toml").read_text()
+    assert not [it for it in folder.rglob("*.*") if str(THICKET).encode() in it.read_bytes()]
 
 
 def test_a_failed_link_and_a_refused_trigger_are_told_before_the_long_work(taught, tmp_path):
@@ -131,19 +144,17 @@ def test_a_failed_link_and_a_refused_trigger_are_told_before_the_long_work(taugh
     def first(words):
         return next(i for i, line in enumerate(lines) if words in line)
 
-    assert first("The link 'forest'") < first("The trigger battle: refuse") < first("evaluating")
+    assert first("the way to 'forest'") < first("The trigger battle: refuse") < first("evaluating")
 
 
 def test_run_and_gym_make_take_the_folder_wherever_it_is_moved(taught, tmp_path):
     folder = shutil.copytree(taught[0], tmp_path / "moved", ignore=shutil.ignore_patterns("work"))
-    text = (folder / "game.toml").read_text().replace(str(THICKET), "/on/another/machine")
-    write(folder / "game.toml", text)
 
     _, result, _ = gbpixel("run", folder, "--runs", 4, "--no-film", "--out", tmp_path / "runs")
     env = gym.make("GBPixel/Cartridge-v0", game=folder, goals=folder)
 
-    assert result["crossed"] >= 3
-    assert [it["name"] for it in result["links"]] == ["downstairs", "village", "lodge"]
+    assert result["crossed"] == 0 and result["links"][2]["reached"] >= 3
+    assert [it["name"] for it in result["links"]] == ["downstairs", "village", "lodge", "forest"]
     assert result["goals"]["outdoors"]["fired"] >= 3
     assert env.observation_space["goal"].n == len(Student.load(folder).goals) == 2
 
@@ -152,8 +163,16 @@ def test_run_and_gym_make_take_the_folder_wherever_it_is_moved(taught, tmp_path)
     ("old", "new", "redone"),
     [
         ("format = 1", "format = 1  # a comment", []),
-        ("[route]", "hp = { address = 0xC110 }\n[route]", ["checking", "evaluating"]),
-        ("steps = 150", "steps = 120", ["checking", "trigger village", "evaluating"]),
+        (
+            "[route]",
+            "hp = { address = 0xC110 }\n[route]",
+            ["checking", "evaluating", "random play"],
+        ),
+        (
+            "steps = 150",
+            "steps = 120",
+            ["checking", "trigger village", "evaluating", "random play"],
+        ),
     ],
 )
 def test_a_change_redoes_only_what_it_affects(taught, tmp_path, old, new, redone):
@@ -183,10 +202,19 @@ def test_until_stops_on_purpose_and_an_edited_file_is_kept(taught, tmp_path):
     folder, code, result = again([source], tmp_path, PROFILE, "--until", "lodge")
 
     assert (code, result["failed_link"], "cloning" in result["redone"]) == (0, None, False)
-    assert "goals.toml moved to" in result["warnings"][-2]  # the last is about blind replay
-    assert [it.read_text() for it in folder.glob("work/earlier/*goals.toml")] == [
-        "format = 1  # mine"
-    ]
+    assert any("goals.toml moved to" in it for it in result["warnings"])
+    assert (folder / "earlier-1" / "goals.toml").read_text() == "format = 1  # mine"
+
+
+def test_a_phrase_that_fails_its_probe_is_a_refusal(taught, tmp_path, monkeypatch):
+    built = Pipeline._student_and_triggers
+    phrase = {'"mended"': {"verdict": "refuse", "reasons": ["It missed 3 of 9."], "page": None}}
+    monkeypatch.setattr(Pipeline, "_student_and_triggers", lambda it: (built(it)[0], phrase))
+
+    _, code, result = again(taught, tmp_path, PROFILE, "--until", "lodge")
+
+    assert (code, [it["kind"] for it in result["causes"]]) == (3, ["trigger"])
+    assert "It missed 3 of 9" in result["causes"][0]["detail"]
 
 
 def test_what_cannot_be_taught_is_said_at_once(tmp_path):

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.demos.demo_file import read_demo
+from gb_pixel_env.demos.machine import read_demo_for
 from gb_pixel_env.discovery import entry
-from gb_pixel_env.discovery.bench import Bench
-from gb_pixel_env.emulators import open_emulator
+from gb_pixel_env.discovery.takeover import at_power_on
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 
@@ -35,12 +33,8 @@ def furthest_demo(game: GBPixelEnv, explored: Mapping[str, Any]) -> Path:
 
 
 def _ends_in_play(game: GBPixelEnv, path: Path) -> bool:
-    bench = Bench(open_emulator(game.emulator.name, game.rom), colour=game.rom.colour)
-    with contextlib.closing(bench.emulator):
-        if game.from_state:
-            game.reset()
-            bench.emulator.load(game.emulator.save())
-        for press in read_demo(path, game.rom).whole:
+    with at_power_on(game) as bench:
+        for press in read_demo_for(path, game).whole:
             bench.press(*press)
         state = bench.emulator.save()
         return bool((response := bench.respond(state)).gliding) and entry.stays(

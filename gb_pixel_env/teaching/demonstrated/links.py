@@ -7,6 +7,7 @@ import difflib
 import itertools
 from collections import deque
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from gb_pixel_env.discovery.findings import Findings
 from gb_pixel_env.discovery.lens import FREE, Cell
 from gb_pixel_env.discovery.retracing import Retraced
 from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.script import Press
 
@@ -35,31 +37,62 @@ class Event(NamedTuple):
 
 
 class LinkFinder:
-    """``log`` is all the play around the demonstrations, which shows where one can walk."""
+    """``log`` is all the play around the demonstrations, which shows where one can walk.
 
-    def __init__(self, findings: Findings, log: Log) -> None:
-        self._findings, self._lens = findings, findings.lens
+    Attributes:
+        order: The demonstrations' indices. The first goes furthest, and its finish is the route's.
+    """
+
+    def __init__(
+        self, findings: Findings, log: Log, demos: Sequence[Retraced], paths: Sequence[Path]
+    ) -> None:
+        self._findings, self._lens, self._demos = findings, findings.lens, demos
         self._ground = {it.cell for trip in log.trips for it in self._lens.look(trip) if it.free}
+        self._routes = list(map(self._route, demos))
+        scenes = [self._lens.scenes(it.trip) for it in demos]
+        passes = [[other[-1] in its for other in scenes] for its in scenes]
+        self.order = sorted(
+            range(len(demos)), key=lambda it: (-sum(passes[it]), -len(self._routes[it]))
+        )
+        if not all(passed := passes[self.order[0]]):
+            raise BadInput(
+                f"{paths[passed.index(False)]} ends in a scene that {paths[self.order[0]]} never "
+                "enters, so they have different finishes. Leave one out, or play it further."
+            )
 
-    def links(self, demos: Sequence[Retraced]) -> list[dict[str, Any]]:
-        """As a profile has them. Of several demonstrations, only those that they share."""
-        events, *others = map(self._route, demos)
-        for other in others:
+    def links(self, *, after: int | None = None, first: int = 1) -> list[dict[str, Any]]:
+        """As a profile has them. Of several ways to the one finish, only those that they share.
+
+        Args:
+            after: Only those that come after this row, and only if they lead somewhere.
+            first: The number of the first.
+        """
+        events, *others = (self._routes[it] for it in self.order)
+        for other in (it for it in others if it[-1].done == events[-1].done):
             ours, theirs = ([it.done for it in side[:-1]] for side in (events, other))
             blocks = difflib.SequenceMatcher(None, ours, theirs, False).get_matching_blocks()
             events = [*(it for at, _, size in blocks for it in events[at : at + size]), events[-1]]
         events = [next(same) for _, same in itertools.groupby(events, lambda it: it.done)]
+        if after is not None:
+            self._look_at(self._demos[self.order[0]])
+            last = len(self._sights) - 1
+            events = [it for it in events if it.before > after]
+            walks_on = self._steps(self._landing(min(after, last)), last) > _JUST_INSIDE
+            events *= walks_on or any(it.kind in (DOOR, STORY) for it in events)
         return [
             {"name": f"{number}-{it.kind}", "done": it.done}
             | ({"lasting": True} if it.kind == STORY else {})
-            for number, it in enumerate(events, 1)
+            for number, it in enumerate(events, first)
         ]
 
-    def _route(self, demo: Retraced) -> list[Event]:
+    def _look_at(self, demo: Retraced) -> None:
         lens, nowhere = self._lens, np.zeros(len(demo.trip), int)
         steered = demo.steered(*(it(demo.trip) if it else nowhere for it in (lens.x, lens.y)))
         sights = zip(lens.look(demo.trip), steered.tolist(), strict=True)
         self._demo, self._sights = demo, [it._replace(free=it.free or so) for it, so in sights]
+
+    def _route(self, demo: Retraced) -> list[Event]:
+        self._look_at(demo)
         events = self._without_loops(list(self._events()))
         kept: list[Event] = []
         for i, event in enumerate(events):

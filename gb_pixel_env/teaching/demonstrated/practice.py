@@ -53,13 +53,15 @@ class Practice:
         self._counts = Counts(draft.profile.controls, self._table.size, links)
         self._starts: list[tuple[int, Start]] = []
         for trip in walkthrough.trips:
-            stages = np.minimum(trip.labels[STAGE], len(links))
-            self._counts.follow(_columns(trip.labels | {STAGE: stages}))
+            # One that stops short of the finish shows the way only as far as its last link.
+            stages = trip.labels[STAGE]
+            shown = int(np.searchsorted(stages, stages[-1])) + 1
+            self._counts.follow({key: it[:shown] for key, it in _columns(trip.labels).items()})
             self._starts += [(stages[row], it) for row, it in trip.starts.items()]
         self._starts = [it for it in self._starts if it[0] < len(links)]
         rate = _A_ROW if self._counts.walks else _A_ROW_SIDE_ON
-        self.decisions = int(np.clip(rate * len(walkthrough.trips[0]), _LEAST, _MOST))
         self.is_action, self.rows = not draft.profile.controls.release, len(walkthrough.trips[0])
+        self.decisions = int(np.clip(rate * self.rows, _LEAST, _MOST))
         self._glides = self.is_action and self._counts.walks
         self._heard: set[Path] = set()
         self._names: Sequence[str] = ()

@@ -13,30 +13,49 @@ from typing import Any
 from PIL import Image
 
 from gb_pixel_env.controls import MOST_ACTIONS
-from gb_pixel_env.demos.demo_file import read_demo
-from gb_pixel_env.discovery.findings import GAME_OVER, Findings
+from gb_pixel_env.demos.machine import read_demo_for
+from gb_pixel_env.discovery.chords import missing_chords, with_chords
+from gb_pixel_env.discovery.findings import GAME_OVER, Finding, Findings
+from gb_pixel_env.discovery.flicker import find_flicker
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
 from gb_pixel_env.discovery.lens import FREE
 from gb_pixel_env.discovery.retracing import Retraced
 from gb_pixel_env.discovery.surroundings import find_labels
-from gb_pixel_env.discovery.takeover import Takeover, take_over
+from gb_pixel_env.discovery.takeover import Takeover, at_power_on, take_over
+from gb_pixel_env.discovery.trips import Log
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.errors import BadInput, CannotTeach
+from gb_pixel_env.errors import BadInput, CannotTeach, Damaged
+from gb_pixel_env.evaluation.finish import RESTS
 from gb_pixel_env.files import png, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.games.profile_file import FORMAT
 from gb_pixel_env.games.script import Press, frames_in, write_script
 from gb_pixel_env.jobs.stages import Result, digest
+from gb_pixel_env.models import blame
 from gb_pixel_env.reports.montage import screens
+from gb_pixel_env.selector import Selector
+from gb_pixel_env.teaching.demonstrated import disabling
 from gb_pixel_env.teaching.demonstrated.links import LinkFinder
+from gb_pixel_env.teaching.demonstrated.route import Refinement, Route
+from gb_pixel_env.teaching.demonstrated.verifying import first_lost
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.teachers.headway import leapt
+from gb_pixel_env.teaching.verdict import STICKY
+from gb_pixel_env.toml_files import read_toml
 
 MOST_DEMOS, MOST_DECISIONS = 8, 20_000  # the second is for all of them together
-LINKS = "links.png"
-STICKY, PATIENCE = 0.25, 4  # the budget is this many times the longest demonstration
+LINKS, FINISH_PICTURE = "links.png", "finish.png"
+PATIENCE = 4  # the budget is this many times the longest demonstration
 _SAVES, _LAST_ROWS, _ARRIVING = 40, 3, Press(None, 0, 60)
+_RESTING = Press(None, 0, RESTS[0])
 _OF_THE_ROUTE = ("route", "goals", "scenes", "oracle")
+_NO_POSITION = (
+    "The teacher needs the player's position, and nothing in memory was seen to follow the "
+    "directions along {}. That is usual where the player moves without being steered, or where "
+    "there is a board and no player, and teach cannot learn such a game. If this one has a player "
+    "who walks, add the labels x and y to the profile."
+)
 
 
 class Understanding:
@@ -44,35 +63,63 @@ class Understanding:
 
     Args:
         actions: They replace the profile's, and those that are found.
+        until: The last link that is to be taught.
+        disabled: Findings to switch off, beside those that the profile names.
+
+    Attributes:
+        paths: The demonstrations, longest first, so that the order that they came in is no matter.
+        unpressable: What the demonstrations need to press, and the user's actions leave out.
+        demos_key: Covers the demonstrations alone.
     """
 
     def __init__(
-        self, game: GBPixelEnv, paths: Sequence[Path], actions: Sequence[str] | None, seed: int
+        self,
+        game: GBPixelEnv,
+        paths: Sequence[Path],
+        actions: Sequence[str] | None,
+        seed: int,
+        *,
+        until: str | None = None,
+        disabled: Sequence[str] = (),
     ) -> None:
         if len(paths) > MOST_DEMOS:
             raise BadInput(f"There are {len(paths)} demonstrations. Give at most {MOST_DEMOS}.")
-        self._game, self._paths, self._seed = game, paths, seed
+        self._game, self._seed, self._until = game, seed, until
         self._found = FoundProfile(game)
-        self._demos = [take_over(game, read_demo(it, game.rom), it) for it in paths]
+        with blame(game.profile.where, "disabled"):
+            self.disabled = disabling.checked([*game.profile.source.disabled, *disabled])
+        read = {it: read_demo_for(it, game) for it in paths}
+        self.paths = sorted(
+            read, key=lambda it: (-frames_in(read[it].whole), write_script(read[it].whole))
+        )
+        self._demos = [take_over(game, read[it], it) for it in self.paths]
         self._content, self._why = self._first_content(self._demos[0], actions)
         with self._found.open(self._content) as opened:
-            self._frames = opened.controls.frames
-        decisions = sum(frames_in(it.presses) for it in self._demos) // self._frames
+            self._controls = opened.controls
+        decisions = sum(frames_in(it.presses) for it in self._demos) // self._controls.frames
         if decisions > MOST_DECISIONS:
             raise BadInput(
-                f"The play after the start lasts {decisions:,} decisions of {self._frames} frames, "
-                f"and the most is {MOST_DECISIONS:,}. Give less, or move the word go further on."
+                f"The play after the start lasts {decisions:,} decisions of "
+                f"{self._controls.frames} frames, and the most is {MOST_DECISIONS:,}. "
+                "Give less, or move the word go further on."
             )
+        self.unpressable = self._add_chords()
+        self._add_blend()
+        self._known: tuple[Any, ...] = self._content, self._why, (), ()
         state = game.from_state and hashlib.sha256(game.from_state.read_bytes()).hexdigest()
-        anywhere = self._content | {"rom": None, "state": state}
-        self.key = digest(anywhere, [it[:2] for it in self._demos], game.emulator.name, seed)
+        self.demos_key = digest([it[:2] for it in self._demos])
+        self.key = digest(self._content, state, self.demos_key, game.emulator.name, seed, until)
 
     def _first_content(
         self, demo: Takeover, actions: Sequence[str] | None
     ) -> tuple[dict[str, Any], dict[str, str]]:
-        own = _without_route(self._found.own_content())
-        own.pop("last_link", None)  # where an earlier teaching stopped
+        own = disabling.without(_without_route(self._found.portable_content()), self.disabled)
+        for key in ("last_link", "finish"):  # an earlier teaching's
+            own.pop(key, None)
+        own["sound"] = self._game.sound
+        own |= {"disabled": sorted(self.disabled)} if self.disabled else {}
         keys = {"sticky": STICKY} | self._found.unless_given(demo.controls)
+        keys = disabling.without(keys, self.disabled)
         why = {key: it for key, it in demo.controls["why"].items() if key in keys}
         keys |= {} if self._game.from_state else {"start": write_script(demo.start)}
         if actions is not None:
@@ -80,67 +127,172 @@ class Understanding:
             why.pop("actions", None)
         return own | {key: it for key, it in keys.items() if key not in own}, why
 
-    def _retrace(self, content: dict[str, Any], demo: Takeover, saves: int) -> Retraced:
-        game = self._found.open(content | {"start": write_script(demo.start)}, sticky=0)
-        return Retraced(game, demo.presses, saves)
-
-    def work(self, folder: Path, workers: int) -> Result:
-        """Writes the profile, each link's picture, and the walkthrough."""
-        content = self._content
-        with contextlib.ExitStack() as opened:
-            with self._found.open(content) as game:
-                actions = list(game.controls.actions)
-            wider = content | {"actions": list(dict.fromkeys([*actions, "start"]))[:MOST_ACTIONS]}
-            demos = [self._retrace(wider, it, _SAVES) for it in self._demos]
-            for demo in demos:
-                opened.enter_context(demo.game)
-            findings, log = find_labels(
-                demos[0].game, [it.trip for it in demos], self._seed, workers
+    def _add_chords(self) -> list[str]:
+        """Give found actions all that the demonstrations need. Returns what is still missing."""
+        missing: list[str] = []
+        for demo in () if disabling.CHORDS in self.disabled else self._demos:
+            with at_power_on(self._game) as bench:
+                for press in demo.start:
+                    bench.press(*press)
+                missing += missing_chords(bench, demo.presses, self._controls.actions)
+        missing = list(dict.fromkeys(missing))
+        if not missing or "actions" not in self._why:
+            return missing
+        if len(actions := with_chords(self._controls, missing)) > MOST_ACTIONS:
+            raise CannotTeach(
+                f"The actions cannot do it: with {', '.join(missing)}, there would be over "
+                f"{MOST_ACTIONS}. Choose those that the game needs, with --actions."
             )
-            if not (findings.lens.x or findings.lens.y):
-                raise CannotTeach(
-                    f"No player's position was found along {self._paths[0]}, and the teacher needs "
-                    "one. Give a profile with the labels x and y, or a longer demonstration."
-                )
-            content = content | self._found_keys(findings, demos, actions)
+        self._content["actions"] = actions
+        self._why["actions"] += f" The demonstration also needs {', '.join(missing)}."
+        return []
+
+    def _add_blend(self) -> None:
+        """Something may blink only later in the game, as a player does who is hurt."""
+        for demo in () if disabling.BLEND in self.disabled else self._demos:
+            if "blend" in self._content:
+                return
+            with at_power_on(self._game) as bench:
+                for press in demo.start:
+                    bench.press(*press)
+                state = bench.emulator.save()
+                if found := find_flicker(bench, state, demo.presses, self._controls.frames):
+                    self._content["blend"], self._why["blend"] = found
+
+    def work(self, folder: Path, workers: int, refinements: Sequence[Refinement] = ()) -> Result:
+        """Writes the profile, each link's picture and landmark, and the walkthrough."""
+        content, why = dict(self._content), dict(self._why)
+        with contextlib.ExitStack() as opened:
+
+            def retrace(keys: dict[str, Any], demo: Takeover, saves: int = _SAVES) -> Retraced:
+                game = self._found.open(keys | {"start": write_script(demo.start)}, sticky=0)
+                return Retraced(opened.enter_context(game), demo.presses, saves)
+
+            actions = list(content.get("actions", self._controls.actions))
+            wider = content | {"actions": list(dict.fromkeys([*actions, "start"]))[:MOST_ACTIONS]}
+            demos = [retrace(wider, it) for it in self._demos]
+            findings, log = self._labels(demos, workers)
+            notes = self._hold_lost(content, why, findings)
+            if "actions" in why and any(_waits_for_start(it, findings) for it in demos):
+                content["actions"] = list(dict.fromkeys([*actions, "start"]))
+            self._known = content, why, findings.found, notes
             played = list(self._demos)
             for i, demo in enumerate(demos):
                 if _ends_in_a_door(demo, findings):
-                    played[i] = played[i]._replace(presses=(*played[i].presses, _ARRIVING))
-                    demos[i] = self._retrace(wider, played[i], _SAVES)
-                    opened.enter_context(demos[i].game)
-            if "links" not in content:
-                content["links"] = LinkFinder(findings, log).links(demos)
-        notes = [f"Not found: {name}, since {why}." for name, why in findings.missing.items()]
-        text = profile_text(content, self._why, findings.found, notes, "teach")
-        write_whole(folder / catalogue.PROFILE, text.encode())
-        whole = content | {"labels": content.get("labels", {}) | findings.entries}
-        walkthrough, pictures = Walkthrough.of(
-            (self._retrace(whole, it, Walkthrough.SAVES) for it in played),
-            self._paths,
-            findings.lens.size,
-        )
+                    played[i] = _followed_by(played[i], _ARRIVING)
+                    demos[i] = retrace(wider, played[i])
+            finder = LinkFinder(findings, log, demos, self.paths)
+            main, played = finder.order[0], [played[it] for it in finder.order]
+
+            def seen(found: Sequence[Finding], demo: Takeover) -> Retraced:
+                entries = {name: entry for it in found for name, entry in it.entries.items()}
+                keys: dict[str, Any] = content | {
+                    "labels": content.get("labels", {}) | entries,
+                    "links": [],
+                }
+                return retrace(keys, _followed_by(demo, _RESTING), Walkthrough.SAVES)
+
+            route = Route(
+                lambda found: seen(found, played[0]), self.paths[main], findings, finder, log,
+                last=len(demos[main].windows), until=self._until, disabled=self.disabled,
+            )  # fmt: skip
+            route.settle(content.get("links"), refinements)
+            budget = math.ceil(
+                PATIENCE * max(frames_in(it.presses) for it in self._demos) / self._controls.frames
+            )
+            if "budget" not in content or route.extended:
+                content["budget"] = max(budget, content.get("budget", 0))
+            content["links"], notes = route.links, notes + route.notes
+            missing = [f"Not found: {name}, since {it}." for name, it in findings.missing.items()]
+            self._known = content, why, route.found, notes + missing
+            write_whole(folder / catalogue.PROFILE, self.text_so_far())
+            others = [seen(route.found, it) for it in played[1:]]
+            walkthrough, pictures = Walkthrough.of(
+                [route.demo, *others], route.taught, findings.lens.size
+            )
+            write_whole(folder / FINISH_PICTURE, png(Image.fromarray(route.last_picture())))
         walkthrough.save(folder)
+        for link, landmark in route.landmarks.items():
+            landmark.save(folder, link)
         write_whole(folder / LINKS, screens(pictures))
         for number, (_, screen) in enumerate(pictures, 1):
             write_whole(picture_of(folder, number), png(Image.fromarray(screen)))
-        return {"labels": {it.name: it.evidence for it in findings.found}, "notes": notes}
+        return {
+            "labels": {it.name: it.evidence for it in route.found},
+            "notes": notes,
+            "missing": missing,
+            "landmarks": list(route.landmarks),
+            "seconds": route.seconds,
+        }
 
-    def _found_keys(
-        self, findings: Findings, demos: Sequence[Retraced], actions: list[str]
-    ) -> dict[str, Any]:
-        longest = max(frames_in(it.presses) for it in self._demos)
-        keys: dict[str, Any] = {"budget": math.ceil(PATIENCE * longest / self._frames)}
-        if over := findings.name_of(GAME_OVER):
-            keys["lost"] = f"{over}=1"
-        keys = {key: it for key, it in keys.items() if key not in self._content}
-        if "actions" in self._why and any(_waits_for_start(it, findings) for it in demos):
-            keys["actions"] = list(dict.fromkeys([*actions, "start"]))
-        return keys
+    def _labels(self, demos: Sequence[Retraced], workers: int) -> tuple[Findings, Log]:
+        findings, log = find_labels(
+            demos[0].game, [it.trip for it in demos], self._seed, workers,
+            without=disabling.lens_fields(self.disabled),
+        )  # fmt: skip
+        if not (findings.lens.x or findings.lens.y):
+            raise CannotTeach(_NO_POSITION.format(self.paths[0]))
+        return findings, log
+
+    def _hold_lost(
+        self, content: dict[str, Any], why: dict[str, str], findings: Findings
+    ) -> list[str]:
+        """Put the found ``lost`` in ``content``, unless a demonstration plays on after it holds."""
+        if (over := findings.name_of(GAME_OVER)) and "lost" not in content:
+            content["lost"] = f"{over}=1"
+            why["lost"] = 'A run fails when this holds. If it is wrong, add: disabled = ["lost"]'
+        if "lost" not in content:
+            return []
+        whole = content | {"labels": content.get("labels", {}) | findings.entries}
+        lost = Selector.parse(content["lost"])
+        found = re.fullmatch(f"{GAME_OVER}_*=1", lost.text)
+        for demo, path in zip(self._demos, self.paths, strict=True):
+            with self._found.open(whole | {"start": write_script(demo.start)}) as game:
+                second = first_lost(game, demo.presses, lost, () if found else game.profile.links)
+            if second is None:
+                continue
+            fault = (
+                f"{lost} holds {second:.0f} seconds into {path.name}, which goes on to its finish"
+            )
+            if not found:
+                raise CannotTeach(
+                    f"Runs would end as lost: {fault}. Correct or delete the profile's 'lost'."
+                )
+            del content["lost"]
+            findings.drop(GAME_OVER, "lost")
+            return [f"No run ends as lost. The best sign of a game over is wrong: {fault}."]
+        return []
+
+    def text_so_far(self, state: str | None = None) -> bytes:
+        """The profile, as far as it is known. ``state`` names the game's, if it has one."""
+        content, why, found, notes = self._known
+        content = content | ({"state": state} if state and self._game.from_state else {})
+        return profile_text(content, why, found, notes, "teach", self._found.own_text()).encode()
+
+    def open(self, folder: Path) -> GBPixelEnv:
+        """The game under the profile that :meth:`work` wrote there, which names no other file."""
+        content = read_toml(path := folder / catalogue.PROFILE, "game profile", FORMAT)
+        goals = content.get("goals", [])
+        if content.keys() & {"extends", "state", "finish"} or not (
+            isinstance(goals, list) and all(isinstance(it, dict) for it in goals)
+        ):
+            raise Damaged(f"{path} is not as teach wrote it. Delete {folder}.")
+        game = self._game
+        return GBPixelEnv(
+            game=path,
+            rom=game.rom.path,
+            state=game.from_state,
+            emulator=game.emulator.name,
+            sound=game.sound,
+        )
 
 
 def picture_of(folder: Path, link: int) -> Path:
     return folder / f"link-{link:03}.png"
+
+
+def _followed_by(demo: Takeover, press: Press) -> Takeover:
+    return demo._replace(presses=(*demo.presses, press))
 
 
 def _ends_in_a_door(demo: Retraced, findings: Findings) -> bool:

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
+from gb_pixel_env.discovery.crossings import POSITION, cells_of
 from gb_pixel_env.discovery.lens import FREE
+from gb_pixel_env.discovery.memory import Values
 from gb_pixel_env.discovery.retracing import Retraced, nearest_action
 from gb_pixel_env.discovery.trips import Trip
-from gb_pixel_env.errors import BadInput
 from gb_pixel_env.files import write_whole
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.games.script import Press
+from gb_pixel_env.models import LabelName
 from gb_pixel_env.observation import Pixels
+from gb_pixel_env.teaching.demonstrated.verifying import rows_met
 from gb_pixel_env.teaching.teachers.counts import GOT, STAGE
 from gb_pixel_env.teaching.teachers.demonstration import Table
 from gb_pixel_env.teaching.teachers.reflexes import reflexes_of
@@ -39,19 +44,26 @@ class Walkthrough:
 
     @classmethod
     def of(
-        cls, demos: Iterable[Retraced], paths: Sequence[Path], size: tuple[int, int]
+        cls, demos: Sequence[Retraced], links: Sequence[Link], size: tuple[int, int]
     ) -> tuple[Walkthrough, list[tuple[str, Pixels]]]:
-        """With it come each link's name and screen."""
-        seen = list(demos)
-        try:
-            for demo, path in zip(seen, paths, strict=True):
-                _mark(demo, path)
-            reflexes = reflexes_of([(it, it.trip.labels[FREE] > 0) for it in seen])
-            table = Table(seen[0].game.profile.controls, size, [], reflexes)
-            return cls([it.trip for it in seen], table), _pictures(seen[0])
-        finally:
-            for demo in seen:
-                demo.game.close()
+        """With it come each link's name and screen. The first demonstration meets them all."""
+        for demo in demos:
+            _mark(demo, links)
+        reflexes = reflexes_of([(it, it.trip.labels[FREE] > 0) for it in demos])
+        table = Table(demos[0].game.profile.controls, size, [], reflexes)
+        return cls([it.trip for it in demos], table), _pictures(demos[0], links)
+
+    @staticmethod
+    def labels_in(profile: Profile) -> list[LabelName]:
+        """Those that its teacher reads."""
+        return [LabelName(it) for it in (*POSITION, FREE) if it in profile.labels]
+
+    def spots(self) -> dict[int, Values]:
+        """For each link, the last cell before it on which the first demonstration was free."""
+        labels = self.trips[0].labels
+        cells, free = cells_of(labels, self.table.size), labels[FREE] > 0
+        stages = labels[STAGE][free].tolist()
+        return dict(zip(stages, cells[free], strict=True))
 
     def save(self, folder: Path) -> None:
         for number, trip in enumerate(self.trips):
@@ -64,20 +76,11 @@ class Walkthrough:
         return cls(trips, Table.load(folder / _TABLE))
 
 
-def _mark(demo: Retraced, path: Path) -> None:
+def _mark(demo: Retraced, links: Sequence[Link]) -> None:
     """Add what a teacher would have noted on each row."""
-    trip, links = demo.trip, demo.game.profile.all_links
-    holds = [link.done.mask(trip.labels) for link in links]
-    stages, stage = [], 0
-    for row in range(len(trip)):
-        while stage < len(links) and holds[stage][row]:
-            stage += 1
-        stages.append(stage)
-    if stage < len(demo.game.profile.links):
-        raise BadInput(
-            f"{path} never finishes the link {links[stage].name!r} ({links[stage].done}). "
-            "Every demonstration must end at the same finish: leave it out, or play it further."
-        )
+    trip = demo.trip
+    rows = rows_met([it.content() for it in links], trip.labels)
+    stages = np.searchsorted(rows, np.arange(len(trip)), "right")
     for row, start in trip.starts.items():
         start.progress["links"] = [it.name for it in links[: stages[row]]]
     got, controls = [-1], demo.game.controls
@@ -88,12 +91,12 @@ def _mark(demo: Retraced, path: Path) -> None:
         got.append(got[-1] if pressed is None or (idle and controls.release) else pressed)
     steered = demo.steered(*(trip.labels.get(it, np.zeros(len(trip), int)) for it in "xy"))
     free = steered | (trip.labels.get(FREE, 1) != 0)
-    trip.labels |= {STAGE: np.array(stages), GOT: np.array(got), FREE: free.astype(int)}
+    trip.labels |= {STAGE: stages, GOT: np.array(got), FREE: free.astype(int)}
 
 
-def _pictures(demo: Retraced) -> list[tuple[str, Pixels]]:
+def _pictures(demo: Retraced, links: Sequence[Link]) -> list[tuple[str, Pixels]]:
     stages, pictures = demo.trip.labels[STAGE], []
-    for number, link in enumerate(demo.game.profile.all_links[: stages[-1]], 1):
+    for number, link in enumerate(links, 1):
         demo.go_to(int(np.searchsorted(stages, number)))
         looks = []
         for _ in range(_LOOKS):

@@ -79,7 +79,7 @@ class Counts:
     def follow(self, labels: Mapping[str, Any]) -> None:
         """From a demonstration's columns. Its presses do not fit the decisions, so only hint."""
         rows = len(labels[STAGE])
-        for row, stage, state, action, outcome in self._moves(labels, True):
+        for row, stage, state, action, outcome in self._moves(labels, False):
             self._note(stage, state, action, outcome)
             hint, known = Hint(rows - row, action, outcome), self.hints[stage].get(state)
             if outcome[:2] != (state, stage) and (known is None or hint.left < known.left):

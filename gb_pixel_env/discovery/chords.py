@@ -1,0 +1,56 @@
+"""Finding the buttons and chords of a demonstration that a game's actions cannot stand in for."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from gb_pixel_env.controls import NONE, Controls, chord
+from gb_pixel_env.discovery.bench import DIRECTIONS, Bench
+from gb_pixel_env.discovery.position import is_side_on
+from gb_pixel_env.games.script import Press
+
+_LEAST_HOLD = 4  # frames. A shorter chord is one key going down before another is up
+_TRIED, _TO_SHOW = 8, 24  # presses of each chord; frames after one, for its effect to show
+
+
+def missing_chords(bench: Bench, presses: Sequence[Press], actions: Iterable[str]) -> list[str]:
+    """Those with an effect on the screen that no action made of their buttons has, most times.
+
+    ``bench`` must be where the presses begin. START is left out, since a pause has an effect too,
+    and so are two directions together, which an agent can take in turn.
+    """
+    known = [set(it.split("&")) - {NONE} for it in actions]
+    tried, needed = Counter[str](), Counter[str]()
+
+    def after(state: bytes, button: str | None, hold: int) -> np.ndarray:
+        bench.emulator.load(state)
+        bench.press(button, hold, _TO_SHOW)
+        return bench.emulator.grey().copy()
+
+    for button, hold, idle in presses:
+        held = set(button.split("&")) if button else set()
+        in_turn = held <= set(DIRECTIONS) and all({it} in known for it in held)
+        unknown = not (held in known or in_turn or "start" in held)
+        if button and unknown and hold >= _LEAST_HOLD and tried[button] < _TRIED:
+            state = bench.emulator.save()
+            stand_ins = [None, *(chord("&".join(it)) for it in known if it and it < held)]
+            shown = after(state, button, hold)
+            tried[button] += 1
+            needed[button] += not any((after(state, it, hold) == shown).all() for it in stand_ins)
+            bench.emulator.load(state)
+        bench.press(button, hold, idle)
+    return [it for it in tried if 2 * needed[it] >= tried[it]]
+
+
+def with_chords(controls: Controls, chords: Iterable[str]) -> list[str]:
+    """The actions, and those. Seen from above, a button that goes with one direction gets all."""
+    added = []
+    for it in chords:
+        buttons = [name for name in it.split("&") if name not in DIRECTIONS]
+        each_way = not is_side_on(controls) and 0 < len(buttons) < len(it.split("&"))
+        added += [chord("&".join([way, *buttons])) for way in DIRECTIONS] if each_way else [it]
+    return list(dict.fromkeys(itertools.chain(controls.actions, added)))

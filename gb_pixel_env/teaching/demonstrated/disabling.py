@@ -1,0 +1,50 @@
+"""The findings that a profile's ``disabled`` switches off."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from gb_pixel_env.errors import one_of
+from gb_pixel_env.selector import Selector
+from gb_pixel_env.teaching.demonstrated.verifying import is_found
+
+FINISH, REFINING, CHORDS, BLEND, LOST = "finish", "refining", "chords", "blend", "lost"
+# For each label that is found: its field of the Lens, and the names that it and its parts get.
+_LABELS = {
+    "map": ("scene", "map"),
+    "free": ("free", "free"),
+    "flags": ("flags", "flag_[0-9]+"),
+    "lives": ("lives", "lives"),
+    LOST: ("lost", "game_over"),
+}
+FINDINGS = (*_LABELS, FINISH, REFINING, CHORDS, BLEND)
+_NAMES_FOR = {"game_over": LOST}  # what game.toml calls it
+
+
+def checked(names: Collection[str]) -> frozenset[str]:
+    typed = (it.strip().lower() for it in names)
+    return frozenset(one_of("finding", _NAMES_FOR.get(it, it), FINDINGS) for it in typed)
+
+
+def lens_fields(disabled: Collection[str]) -> list[str]:
+    return [field for name, (field, _) in _LABELS.items() if name in disabled]
+
+
+def without(content: Mapping[str, Any], disabled: Collection[str]) -> dict[str, Any]:
+    """A profile's content, less what an earlier teaching found of those, and its links on them."""
+    stems = "|".join(stem for name, (_, stem) in _LABELS.items() if name in disabled)
+    gone = {
+        it for it in content.get("labels", ()) if re.fullmatch(f"({stems})_*(_part_.+|_unset)?", it)
+    }
+    kept = {key: it for key, it in content.items() if key not in {LOST, BLEND} & set(disabled)}
+    if gone:
+        kept["labels"] = {name: it for name, it in content["labels"].items() if name not in gone}
+    if gone and "links" in content:
+        kept["links"] = [
+            it
+            for it in content["links"]
+            if not is_found(it) or gone.isdisjoint(Selector.parse(it["done"]).labels)
+        ]
+    return kept

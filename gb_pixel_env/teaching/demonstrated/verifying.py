@@ -1,0 +1,115 @@
+"""Holding the links, and the end of the game, against the one thing known to be true."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import deque
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gb_pixel_env.controls import FRAMES_A_SECOND
+from gb_pixel_env.discovery.memory import Mask, Number
+from gb_pixel_env.discovery.retracing import Retraced
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.games.labels import LabelReader
+from gb_pixel_env.games.profile_file import Link
+from gb_pixel_env.games.script import Press
+from gb_pixel_env.selector import Selector
+
+LinkEntry = dict[str, Any]  # as a profile has it
+_FOUND = re.compile(r"[0-9]+-(scene|story|talk|finish|place)(-[0-9]+)?")
+_LONG_SECONDS, _LONG_SHARE = 5, 0.25  # of the time that buttons are pressed
+_AT_ONCE = 3  # rows
+
+
+def is_found(link: LinkEntry) -> bool:
+    """Whether its name is one that teach gives. Any other link is the user's, and is trusted."""
+    return bool(_FOUND.fullmatch(link["name"]))
+
+
+def rows_met(links: Sequence[LinkEntry], labels: Mapping[str, Any]) -> list[int]:
+    """The row on which each is met, in order, as far as the first that never is."""
+    rows: list[int] = []
+    for link in links:
+        begin = rows[-1] if rows else 0
+        holds = np.flatnonzero(Selector.parse(link["done"]).mask(labels)[begin:])
+        if not len(holds):
+            break
+        rows.append(begin + int(holds[0]))
+    return rows
+
+
+def without_unmet(links: Sequence[LinkEntry], labels: Mapping[str, Any]) -> list[LinkEntry]:
+    """Without the found links that those rows never meet."""
+    kept = list(links)
+    while (met := len(rows_met(kept, labels))) < len(kept) and is_found(kept[met]):
+        del kept[met]
+    return kept
+
+
+def first_lost(
+    game: GBPixelEnv, presses: Sequence[Press], lost: Selector, links: Sequence[Link]
+) -> float | None:
+    """The second at which ``lost`` first holds, if it does. With ``links``, only before their last.
+
+    It looks at every frame, since an agent's decisions fall on other frames than a replay's do.
+    """
+    frames = (it for button, hold, idle in presses for it in [button] * hold + [None] * idle)
+    reader, ahead = LabelReader(game.profile.labels), deque(links)
+    game.reset()
+    for frame, button in enumerate(frames, 1):
+        game.emulator.press(button, *((1, 0) if button else (0, 1)))
+        labels = reader.read(game.emulator)
+        while ahead and ahead[0].done(labels):
+            ahead.popleft()
+        if links and not ahead:
+            break
+        if lost(labels):
+            return frame / FRAMES_A_SECOND
+    return None
+
+
+def plays_long_after(demo: Retraced, row: int) -> bool:
+    """Whether much of the pressing comes after that row."""
+    pressing = [any(it.button for it in window) for window in demo.windows]
+    later = sum(pressing[row:])
+    return later > _LONG_SHARE * sum(pressing) and seconds(demo, later) > _LONG_SECONDS
+
+
+def seconds(demo: Retraced, rows: int) -> float:
+    return rows * demo.game.controls.frames / FRAMES_A_SECOND
+
+
+def refined(
+    links: Sequence[LinkEntry], name: str, label: str, value: int, holds: Mask, since: int
+) -> list[LinkEntry]:
+    """With one more condition on the link of that name.
+
+    If the demonstration meets that condition some way before the link, as on entering a look-alike
+    room, it is a link of its own too, so that the teacher has a stage for each room.
+
+    Args:
+        holds: The demonstration's rows on which the label has the value, up to the link's own.
+        since: The row of the link before.
+    """
+    at = [it["name"] for it in links].index(name)
+    term, began = f"{label}={value}", np.flatnonzero(~holds).max(initial=-1) + 1
+    new = [{"name": name, "done": f"{links[at]['done']},{term}"}]
+    if since + _AT_ONCE < began < len(holds) - _AT_ONCE and not holds[since:began].any():
+        stem = f"{name.partition('-')[0]}-place"
+        new.insert(0, {"name": unused(stem, [it["name"] for it in links]), "done": term})
+    return [*links[:at], *new, *links[at + 1 :]]
+
+
+def unused(stem: str, taken: Collection[str]) -> str:
+    names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+    return next(it for it in names if it not in taken)
+
+
+def entry_of(column: int) -> dict[str, int]:
+    """A label's entry for one byte."""
+    number = Number(column)
+    return {"address": number.address} | ({"bank": number.bank} if number.bank else {})

@@ -1,0 +1,156 @@
+"""A taught folder as the user has it: nothing in it is lost, and no local path goes into it."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gb_pixel_env.files import (
+    damage,
+    read_json,
+    recipe_path,
+    write_json,
+    write_whole,
+    written_together,
+)
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.jobs.folders import inside, refuse_links
+from gb_pixel_env.jobs.stages import Result
+from gb_pixel_env.toml_files import read_toml
+
+KIND, FORMAT = "teach", 1
+WORK, ATTEMPT, EARLIER = "work", "attempt", "earlier"
+_TAUGHT = ".toml", ".npz", ".json", ".demo", ".state"  # all that a student may need, to play
+
+
+def demo_name(index: int) -> str:
+    return catalogue.DEMO if not index else f"play-{index + 1}.demo"
+
+
+class TaughtFolder:
+    """
+    Attributes:
+        record: What ``teach.json`` says of how the folder's files were made.
+        warnings: For the user, of this teaching: what was moved, and whatever others add.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._file = path, recipe_path(path, KIND)
+        if self.exists:
+            refuse_links(path, WORK, ATTEMPT, f"{EARLIER}-*", *(f"*{it}" for it in _TAUGHT))
+        self.record: Result = read_json(self._file, KIND, FORMAT) if self.exists else {}
+        self.warnings: list[str] = []
+        self._recipe: Result = {}
+        self._ours: dict[str, bytes] = {}
+
+    @classmethod
+    def of(cls, profile: Profile) -> TaughtFolder | None:
+        """The one whose own profile that is, if any."""
+        path = Path(str(profile.where))
+        folder = cls(path.parent) if profile.folders and path.name == catalogue.PROFILE else None
+        return folder if folder and folder.exists else None
+
+    @property
+    def effort(self) -> str:
+        """Empty if it does not say."""
+        return str(self.record.get("effort", ""))
+
+    @property
+    def exists(self) -> bool:
+        return os.path.exists(self._file)  # noqa: PTH110 (never raises)
+
+    @property
+    def has_student(self) -> bool:
+        return (self.path / catalogue.STUDENT).exists()
+
+    def demos(self) -> list[Path]:
+        """Those that it was taught from, if it says."""
+        with damage(self._file, KIND):
+            return [inside(self.path, it) for it in self.record.get("demos", ())]
+
+    def disabled(self) -> list[str]:
+        """The findings that the user has switched off in its profile."""
+        if not (self.exists and (path := self.path / catalogue.PROFILE).exists()):
+            return []
+        names = read_toml(path, "game profile", 1).get("disabled", [])
+        return list(map(str, names if isinstance(names, list) else [names]))
+
+    def begin(self, recipe: Mapping[str, Any]) -> None:
+        """``recipe`` goes into the record along with the next files that are published."""
+        self._recipe = dict(recipe)
+        if (kept := self.path / WORK / EARLIER).is_dir():  # where release 0.1 put the user's files
+            kept.rename(self._unused_earlier())
+
+    def announce(self, files: Mapping[str, bytes]) -> None:
+        """Publish what is known so far, unless that would spoil a student."""
+        if not self.has_student:
+            self.publish(files)
+
+    def publish_findings(self, files: Mapping[str, bytes]) -> Path:
+        """For a teaching that ends with no student. Returns the folder that they went to."""
+        if not self.has_student:
+            self.publish(files)
+            return self.path
+        where = self.set_beside(files)
+        self.warnings.append(f"The folder keeps its earlier student. What was found is in {where}.")
+        return where
+
+    def set_beside(self, files: Mapping[str, bytes]) -> Path:
+        """Publish a teaching that is not to replace the folder's student, in a folder within it."""
+        other = TaughtFolder(self.path / ATTEMPT)
+        other.begin(self._recipe)
+        other.publish(files)
+        return other.path
+
+    def publish(self, files: Mapping[str, bytes]) -> None:
+        """Write the files, after copying aside all that they would spoil.
+
+        The student goes first and comes last, so it never plays among another's files.
+        """
+        old = {it: (self.path / it).read_bytes() for it in files if (self.path / it).exists()}
+        changed = [it for it in files if old.get(it) != files[it]]
+        replaced = [it for it in changed if it in old and old[it] != self._ours.get(it)]
+        if replaced:
+            earlier = self._unused_earlier()
+            for path in (
+                self.path.glob("[!.]*") if self.has_student else map(self.path.joinpath, replaced)
+            ):
+                if path.is_file() and (path.name in files or path.suffix in _TAUGHT):
+                    write_whole(earlier / path.name, path.read_bytes())
+            self.warnings.append(f"The earlier {', '.join(replaced)} moved to {earlier}.")
+        if changed:
+            last = [catalogue.STUDENT] * (catalogue.STUDENT in files)
+            names = [*(it for it in changed if it not in last), *last]
+            with written_together({self.path / name: files[name] for name in names}):
+                for name in last:
+                    (self.path / name).unlink(missing_ok=True)
+        self._ours |= files
+        demos = list(itertools.takewhile(files.__contains__, map(demo_name, itertools.count())))
+        self.record = self._recipe | {"demos": demos}
+        self.note({})
+
+    def note(self, result: Result) -> None:
+        """Write ``teach.json``, with the result's paths relative to the folder."""
+        kept = {key: self.record[key] for key in ("effort", "demos") if key in self.record}
+        content = {"rom_sha1": self._recipe["rom_sha1"], **kept, **self.relative(result)}
+        write_json(self._file, KIND, FORMAT, content)
+
+    def relative(self, value: Any) -> Any:
+        """The same data or words, with each path into the folder made relative to it."""
+        if isinstance(value, dict):
+            return {key: self.relative(it) for key, it in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(self.relative, value))
+        if not isinstance(value, str):
+            return value
+        within = re.sub(rf"(?<!\S){re.escape(f'{self.path}{os.sep}')}", "", value)
+        return "." if value == str(self.path) and self.path.name != value else within
+
+    def _unused_earlier(self) -> Path:
+        numbered = (self.path / f"{EARLIER}-{number}" for number in itertools.count(1))
+        return next(it for it in numbered if not it.exists())

@@ -1,0 +1,141 @@
+"""What a taught folder keeps, and what never gets into it or out of it."""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from gb_pixel_env.jobs import stages
+from helpers import gbpixel, write
+from rooms import TO_THE_STUDY, UNTRAINED, copy_of, teach
+
+ANOTHER_WAY = "120 go up:24*6 right:24*7 up:24 60"
+
+
+@pytest.fixture(scope="module")
+def taught(look_alikes, tmp_path_factory):
+    home = tmp_path_factory.mktemp("private")
+    demos = write(home / "a.demo", TO_THE_STUDY), write(home / "b.demo", ANOTHER_WAY)
+    rom = shutil.copy(look_alikes, home / "my game.gb")
+    code, result, _ = teach(rom, "--demo", *demos, "--effort", "full", "--out", home / "taught")
+    assert code == 0
+    return result
+
+
+def files_of(folder):
+    return {it.name: it.read_bytes() for it in folder.iterdir() if it.is_file()}
+
+
+def test_teaching_the_folder_again_keeps_its_demonstrations_and_effort_and_redoes_no_training(
+    taught, tmp_path
+):
+    folder = copy_of(taught, tmp_path)
+    before = files_of(folder)
+
+    code, again, _ = teach(folder)
+
+    assert (code, again["runs"], again["redone"]) == (0, 12, ["understanding"])
+    assert {before["play.demo"].decode(), before["play-2.demo"].decode()} == {
+        TO_THE_STUDY, ANOTHER_WAY
+    }  # fmt: skip
+    assert {it for it, data in files_of(folder).items() if before[it] != data} <= {
+        "teach.json", "report.html"
+    }  # fmt: skip
+
+
+def test_no_path_of_this_computer_is_in_the_folder_and_it_still_finds_its_rom(taught, tmp_path):
+    folder = Path(taught["out"])
+    for path in filter(Path.is_file, folder.rglob("*")):
+        data = path.read_bytes()
+        if path.suffix == ".npz":
+            data = zipfile.ZipFile(path).read("header.npy")
+        assert folder.parent.name.encode() not in data, path
+    moved = copy_of(taught, tmp_path)
+
+    _, run, _ = gbpixel("run", moved, "--runs", 2, "--no-film", "--out", tmp_path / "runs")
+    code, replayed, _ = gbpixel("replay", moved / Path(taught["evaluation"]).relative_to(folder))
+
+    assert run["crossed"] == 2 and (code, replayed["warnings"]) == (0, [])
+
+
+def test_a_worse_student_does_not_replace_a_better_one(taught, tmp_path):
+    folder = copy_of(taught, tmp_path)
+    before = files_of(folder)
+
+    code, result, _ = teach(folder, effort=UNTRAINED)
+
+    assert all(files_of(folder)[it] == before[it] for it in ("student.npz", "goals.toml"))
+    assert (code, result["crossed"]) == (0, taught["crossed"])
+    assert "keeps its earlier student" in result["warnings"][0]
+    _, worse, _ = gbpixel("run", folder / "attempt", "--runs", 2, "--out", tmp_path / "runs")
+    assert worse["crossed"] == 0
+
+
+def test_nothing_of_the_users_is_kept_only_in_work(taught, tmp_path):
+    folder = copy_of(taught, tmp_path)
+    mine = (folder / "game.toml").read_text().replace("\nhold", "\n# my own note\nhold")
+    write(folder / "game.toml", mine := f"# mine\n{mine}".replace('rom = "', 'rom = "../'))
+    write(folder / "work" / "earlier" / "1234abcd-game.toml", "as release 0.1 kept it")
+
+    teach(folder)
+    shutil.rmtree(folder / "work")
+
+    texts = [it.read_text() for it in folder.rglob("*game.toml")]
+    assert mine in texts and "as release 0.1 kept it" in texts
+    assert "# my own note" in (folder / "game.toml").read_text()
+    assert gbpixel("run", folder / "earlier-2", "--runs", 1, "--out", tmp_path / "r")[0] == 0
+
+
+def test_a_finding_stays_off_when_the_folder_is_taught_from_the_rom_again(taught, tmp_path):
+    folder = copy_of(taught, tmp_path)
+    text = (folder / "game.toml").read_text()
+    write(folder / "game.toml", text.replace("\nhold", '\ndisabled = ["finish"]\nhold'))
+    rom = Path(taught["out"]).with_name("my game.gb")
+
+    teach(rom, "--demo", folder / "play.demo", folder / "play-2.demo", "--out", folder)
+
+    text = (folder / "game.toml").read_text()
+    assert 'disabled = ["finish"]' in text and "finish.npz" not in text
+
+
+@pytest.mark.parametrize("name", ["work/game", "work", "play.demo", "goals.toml"])
+def test_a_link_out_of_a_strangers_folder_is_refused(taught, tmp_path, name):
+    folder, mine = copy_of(taught, tmp_path), write(tmp_path / "mine" / "play.demo", "MINE")
+    (entry := folder / name).rename(tmp_path / "theirs")
+    entry.symlink_to(mine if entry.suffix else mine.parent)
+
+    code, _, errors = teach(folder)
+
+    assert code == 2 and "outside" in errors and "MINE" not in errors
+    assert files_of(mine.parent) == {"play.demo": b"MINE"}
+
+
+@pytest.mark.parametrize(
+    ("record", "edit"),
+    [
+        ("teach.json", lambda it, path: it.update(demos=[path])),
+        ("work/cloning-*/stage.json", lambda it, path: it["result"].update(student=path)),
+        (
+            "work/drawing*/stage.json",
+            lambda it, path: it["result"]["endings"][0].update(picture=path),
+        ),
+    ],
+)
+def test_a_strangers_record_cannot_name_a_file_outside(taught, tmp_path, record, edit):
+    folder, mine = copy_of(taught, tmp_path), write(tmp_path / "mine.txt", "MINE")
+    (path,) = folder.glob(record)
+    edit(content := json.loads(path.read_text()), str(mine))
+    write(path, json.dumps(content))
+
+    code, _, errors = teach(folder)
+
+    assert code == 2 and "outside it" in errors
+
+
+def test_another_version_reuses_no_stage(monkeypatch):
+    key = stages.digest("the same inputs")
+    monkeypatch.setattr(stages, "_version", lambda: "9.9")
+
+    assert stages.digest("the same inputs") != key

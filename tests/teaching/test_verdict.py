@@ -1,0 +1,162 @@
+"""Whether what ``teach`` says is true, by the cartridge's own byte for the room."""
+
+import tomllib
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.stats import fisher_exact
+
+from gb_pixel_env import restore, snapshot
+from gb_pixel_env.teaching.verdict import beats_random
+from helpers import DOWN, RIGHT, UP, gbpixel, write
+from rooms import (
+    ATTIC,
+    DECOY,
+    ROOM,
+    SHARED_LABEL,
+    STUDY,
+    TO_THE_ATTIC,
+    TO_THE_STUDY,
+    UNTRAINED,
+    copy_of,
+    profile,
+    teach,
+    true_rooms,
+)
+
+
+def taught_from(rom, folder, words, text="", **effort):
+    demo = write(folder / "mine.demo", words)
+    return teach(profile(rom, folder, text), "--demo", demo, "--out", folder / "taught", **effort)
+
+
+@pytest.fixture(scope="module")
+def shared(look_alikes, tmp_path_factory):
+    """The decoy is nearer than the study, and has the same label."""
+    return taught_from(look_alikes, tmp_path_factory.mktemp("shared"), TO_THE_STUDY, SHARED_LABEL)
+
+
+@pytest.fixture(scope="module")
+def unrefined(look_alikes, tmp_path_factory):
+    text = f'disabled = ["refining"]\n{SHARED_LABEL}'
+    return taught_from(look_alikes, tmp_path_factory.mktemp("unrefined"), TO_THE_STUDY, text)
+
+
+def test_a_link_that_two_rooms_share_is_refined_and_taught_again(shared):
+    code, result, log = shared
+    found = tomllib.loads(Path(result["out"], "game.toml").read_text())
+
+    endings = true_rooms(result["out"], result["evaluation"])
+
+    assert [it["done"] for it in found["links"]] == [f"map=1,place_1={STUDY}"]
+    assert found["labels"]["place_1"] == {"address": ROOM} and "begins again" in log
+    assert (code, result["verdict"], result["causes"]) == (0, "ship", [])
+    assert result["crossed"] == endings.count((True, STUDY)) >= 8
+    assert result["random"]["runs"] == 10 and result["random"]["crossed"] <= 2
+
+
+def test_a_look_alike_room_is_not_the_finish_whatever_the_labels_say(unrefined, tmp_path):
+    code, result, _ = unrefined
+    (why,) = result["causes"]
+
+    _, run, _ = gbpixel("run", result["out"], "--runs", 6, "--no-film", "--out", tmp_path)
+
+    endings = true_rooms(result["out"], result["evaluation"]) + true_rooms(result["out"], tmp_path)
+    assert all(crossed == (room == STUDY) for crossed, room in endings)
+    assert endings.count((False, DECOY)) >= 8 and run["failures"][0]["class"] == "wrong finish"
+    assert (code, result["verdict"], why["kind"]) == (3, "refuse", "wrong finish")
+    with Image.open(why["film"]) as film:
+        assert film.n_frames > 5
+
+
+def test_looking_at_a_finish_leaves_the_game_as_it_was(unrefined):
+    folder = unrefined[1]["out"]
+    actions = [RIGHT] + [UP] * 9 + [DOWN, RIGHT, UP] * 4  # into the decoy, and about in it
+    graded, plain = (
+        gym.make("GBPixel/Cartridge-v0", game=folder, graded=it, sticky=0) for it in (True, False)
+    )
+    for env in (graded, plain):
+        env.reset(seed=1)
+    saved = snapshot(graded)
+
+    ours, theirs = ([env.step(it) for it in actions] for env in (graded, plain))
+    looks = graded.get_wrapper_attr("false_finishes")
+    restore(graded, saved)
+
+    assert np.array_equal([it[0] for it in ours], [it[0] for it in theirs])
+    assert looks > 1 and not any(it[2] for it in ours)
+    assert graded.get_wrapper_attr("false_finishes") == 0
+
+
+def test_the_report_sets_the_finishes_and_the_times_side_by_side(shared):
+    result = shared[1]
+    page, seconds = Path(result["report"]).read_text(), result["seconds"]
+
+    assert 5.5 < seconds["demonstration"] < 6.5 and 4 < seconds["agent"] < 15
+    assert f"crosses takes {seconds['agent']:.0f} seconds, and the demonstration 6." in page
+    assert page.count("<b>The demonstration</b>") == 1 and page.count("<b>Crossed</b>") == 7
+
+
+def test_a_finish_that_random_play_reaches_is_refused_before_any_training(look_alikes, tmp_path):
+    code, result, log = taught_from(look_alikes, tmp_path, "120 go 2000 up:24 48")
+    (why,) = result["causes"]
+
+    assert (code, result["student"], why["kind"]) == (3, None, "random play")
+    assert result["random"]["crossed"] >= 7 and Path(why["film"]).exists()
+    assert "practice" not in log
+    assert "address = 0xC010" in (tmp_path / "taught" / "game.toml").read_text()
+
+
+def test_a_student_that_does_no_better_than_random_play_is_refused(look_alikes, tmp_path):
+    near = 'budget = 150\nlinks = [{ name = "east", done = "x>=48" }]\nlabels.x.address = 0xC010'
+
+    code, result, _ = taught_from(
+        look_alikes, tmp_path, "120 go right:24*2", near, effort=UNTRAINED
+    )
+
+    assert result["crossed"] >= 5 and result["random"]["crossed"] >= 8
+    assert (code, [it["kind"] for it in result["causes"]]) == (3, ["random play"])
+
+
+def test_a_student_that_seldom_crosses_is_refused_with_a_film(look_alikes, tmp_path):
+    code, result, _ = taught_from(
+        look_alikes, tmp_path, TO_THE_STUDY, "labels.map.address = 0xC030", effort=UNTRAINED
+    )
+    (why,) = result["causes"]
+
+    assert (code, result["crossed"], result["furthest"]) == (3, 0, None)
+    assert why["kind"] == "link never met" and "the student" in why["detail"]
+    assert Path(why["film"]).exists()
+
+
+def test_a_longer_demonstration_for_a_folder_is_taught_to_its_end(shared, tmp_path):
+    folder, longer = copy_of(shared[1], tmp_path), write(tmp_path / "longer.demo", TO_THE_ATTIC)
+
+    code, result, _ = teach(folder, "--demo", longer)
+
+    assert code == 0 and len(result["links"]) == 2
+    assert result["crossed"] == true_rooms(folder, result["evaluation"]).count((True, ATTIC)) >= 8
+    assert (folder / "play.demo").read_text() == TO_THE_ATTIC
+    assert (folder / "earlier-1" / "play.demo").read_text() == TO_THE_STUDY
+    assert "this byte parts them" in (folder / "game.toml").read_text()
+
+
+def test_a_demonstration_is_taught_and_then_run_on_its_own_emulator(look_alikes, tmp_path):
+    words = "# format = 2\n# emulator = gambatte\n120 go 2000 up:24 48"
+
+    _, result, _ = taught_from(look_alikes, tmp_path, words)
+
+    with gym.make("GBPixel/Cartridge-v0", game=result["out"]) as env:
+        assert env.unwrapped.emulator.name == "gambatte"
+
+
+@pytest.mark.parametrize("runs", [6, 30])
+def test_beating_random_play_is_twice_as_many_and_fishers_test(runs):
+    for crossed, by_chance in np.random.default_rng(runs).integers(runs + 1, size=(60, 2)).tolist():
+        table = [[crossed, runs - crossed], [by_chance, runs - by_chance]]
+        significant = fisher_exact(table, alternative="greater").pvalue < 0.05
+
+        assert beats_random(crossed, by_chance, runs) == (significant and crossed >= 2 * by_chance)

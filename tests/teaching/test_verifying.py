@@ -1,0 +1,163 @@
+"""Every finding is held against the demonstration, before any training."""
+
+import gymnasium as gym
+import pytest
+
+from gb_pixel_env import BadInput
+from gb_pixel_env.controls import Controls
+from gb_pixel_env.discovery.position import is_side_on
+from gb_pixel_env.errors import CannotTeach
+from gb_pixel_env.games.script import parse_script
+from helpers import gbpixel, write
+from rooms import SHARED_LABEL, TO_THE_ATTIC, TO_THE_STUDY, profile, teach, understood
+
+IN_A_DOOR = "[labels]\n{name} = {{ address = 0xC020 }}\n"
+DASH = "right&b=8 130"
+
+
+def test_a_found_lost_that_holds_on_the_way_to_the_finish_is_dropped(look_alikes, tmp_path):
+    text = 'lost = "game_over=1"\n' + IN_A_DOOR.format(name="game_over")
+
+    found, notes = understood(look_alikes, tmp_path, TO_THE_ATTIC, text=text)
+
+    assert "lost" not in found and "game_over=1 holds 5 seconds into 0.demo" in notes[0]
+
+
+def test_the_users_own_lost_is_refused_by_name_if_it_holds_there(look_alikes, tmp_path):
+    text = 'lost = "dark=1"\n' + IN_A_DOOR.format(name="dark")
+
+    with pytest.raises(CannotTeach, match="Runs would end as lost: dark=1 holds 5 seconds"):
+        understood(look_alikes, tmp_path, TO_THE_ATTIC, text=text)
+
+
+def test_a_lost_that_never_holds_is_kept_until_it_is_switched_off(look_alikes, tmp_path):
+    text = 'lost = "game_over=9"\n' + IN_A_DOOR.format(name="game_over")
+
+    kept, _ = understood(look_alikes, tmp_path, TO_THE_STUDY, text=text)
+    gone, _ = understood(look_alikes, tmp_path, TO_THE_STUDY, text=f'disabled = " Lost"\n{text}')
+
+    assert kept["lost"] == "game_over=9"
+    assert "lost" not in gone and "game_over" not in gone["labels"] and gone["disabled"] == ["lost"]
+
+
+def test_a_label_that_is_switched_off_is_not_found_and_a_misspelling_is_refused(
+    look_alikes, tmp_path
+):
+    found, _ = understood(look_alikes, tmp_path, TO_THE_STUDY, text='disabled = ["map"]')
+
+    assert "map" not in found["labels"]
+    with pytest.raises(BadInput, match="Did you mean 'lost'"):
+        understood(look_alikes, tmp_path, TO_THE_STUDY, text='disabled = ["lots"]')
+
+
+def test_a_finish_that_is_met_a_room_too_soon_gets_the_byte_that_parts_them(look_alikes, tmp_path):
+    """With no label for the scene, the spot where it stops is passed in the hall too."""
+    words = f"{TO_THE_STUDY} left:24*4 up:24*2 48"
+
+    found, _ = understood(
+        look_alikes, tmp_path, words, text='disabled = ["map"]\nlabels.y.address = 0xC012'
+    )
+
+    assert found["links"][0]["done"] == "place_1=1"
+    assert found["links"][1]["done"].endswith(",place_1=1")
+    assert found["labels"]["place_1"]["address"] in (0xC000, 0xC030)
+
+
+def test_a_demonstration_that_ends_where_it_began_is_refused_by_name(look_alikes, tmp_path):
+    demo = write(tmp_path / "loop.demo", "120 go up:24*3 down:24*3")
+
+    code, _, errors = teach(profile(look_alikes, tmp_path), "--demo", demo, "--out", tmp_path / "t")
+
+    assert code == 2 and "loop.demo first meets its finish" in errors
+    assert "address = 0xC010" in (tmp_path / "t" / "game.toml").read_text()
+
+
+def test_a_spot_that_is_only_passed_is_not_the_finish(look_alikes, tmp_path):
+    understood(look_alikes, tmp_path, "120 go up:24*3 right:24*2 48")
+    folder = tmp_path / "found"
+    text = (folder / "game.toml").read_text()
+    write(folder / "game.toml", text.replace("[labels]", 'finish = "finish-0.npz"\n[labels]'))
+
+    def crosses(words):
+        env = gym.make(
+            "GBPixel/Cartridge-v0", game=folder, rom=look_alikes, graded=True, sticky=0,
+            actions=["none", "up", "right", "right&b"], hold=8, release=0,
+        )  # fmt: skip
+        env.reset(seed=0)
+        steps = [env.step(it) for word in words for it in (word, 0, 0)]
+        return any(it[4]["is_success"] for it in steps), env.get_wrapper_attr("false_finishes")
+
+    assert crosses([1, 1, 1, 2, 2]) == (True, 0)
+    assert crosses([1, 1, 1, 3, 0, 0, 0]) == (False, 1)
+
+
+def test_a_chord_that_the_game_needs_is_added_and_one_that_it_ignores_is_not(look_alikes, tmp_path):
+    words = f"120 go {DASH} up&a:24 up:24*6 48"
+
+    found, _ = understood(look_alikes, tmp_path, words)
+
+    assert found["actions"][6:] == ["up&b", "down&b", "left&b", "right&b"]
+    assert not is_side_on(Controls(tuple(found["actions"])))
+
+
+def test_actions_of_the_users_own_that_cannot_do_it_are_named_at_once(look_alikes, tmp_path):
+    demo = write(tmp_path / "a.demo", f"120 go {DASH} up:24*7 48")
+    flags = "--demo", demo, "--actions", "up", "left", "a", "--out", tmp_path / "t"
+
+    code, result, log = teach(profile(look_alikes, tmp_path), *flags)
+
+    assert (code, result["causes"][0]["kind"]) == (3, "actions")
+    assert log.index("needs right&b") < log.index("understanding")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_longest_way_is_taught_whichever_demonstration_comes_first(
+    look_alikes, tmp_path, order
+):
+    slow = TO_THE_STUDY.replace("go", "go 900")
+
+    found, _ = understood(look_alikes, tmp_path, *[slow, TO_THE_ATTIC][::order], text=SHARED_LABEL)
+
+    assert [it["done"] for it in found["links"]] == ["map=1", "map=3"]
+
+
+def test_demonstrations_that_end_in_different_rooms_are_refused(look_alikes, tmp_path):
+    decoy, text = "120 go right:24 up:24*7 48", "labels.map.address = 0xC030"
+
+    with pytest.raises(BadInput, match="different finishes"):
+        understood(look_alikes, tmp_path, TO_THE_STUDY, decoy, text=text)
+
+
+def test_the_users_links_are_carried_on_to_the_demonstrations_end_unless_until_stops_them(
+    look_alikes, tmp_path
+):
+    links = '[{ name = "study", done = "map=1" }, { name = "attic", done = "map=3" }]'
+    one = f"links = {links.partition(', { name = ')[0]}]\n{SHARED_LABEL}"
+
+    longer, _ = understood(look_alikes, tmp_path, TO_THE_ATTIC, text=one)
+    stopped, _ = understood(look_alikes, tmp_path, TO_THE_ATTIC, text=one, until="study")
+    both = f"links = {links}\n{SHARED_LABEL}"
+    short, _ = understood(look_alikes, tmp_path, TO_THE_STUDY, text=both, until="study")
+
+    assert [it["done"] for it in longer["links"]] == ["map=1", "map=3"]
+    assert len(stopped["links"]) == 1 and len(short["links"]) == 2
+    with pytest.raises(BadInput, match="never finishes the link 'attic'"):
+        understood(look_alikes, tmp_path, TO_THE_STUDY, text=both)
+
+
+def test_a_game_that_is_played_with_buttons_alone_is_told_so(look_alikes, tmp_path):
+    demo = write(tmp_path / "a.demo", "120 a:30*9")
+
+    code, _, errors = gbpixel("teach", look_alikes, "--demo", demo, "--out", tmp_path / "t")
+
+    assert code == 2 and "presses only A, and no direction" in errors and "title" not in errors
+
+
+def test_a_found_start_swallows_no_play(look_alikes, tmp_path, monkeypatch):
+    """As where the first room fails the test that tells play from a menu."""
+    verdicts = iter([False] * 5)
+    monkeypatch.setattr("gb_pixel_env.discovery.entry.stays", lambda *_: next(verdicts, True))
+
+    found, _ = understood(look_alikes, tmp_path, TO_THE_STUDY.replace("go", "start:30 a:30"))
+
+    assert parse_script(found["start"]) == parse_script("120 start:30")
