@@ -41,7 +41,6 @@ nav:
       - Use other libraries: ecosystem.md
       - Run many environments: parallel.md
       - Use Pokémon Red and Blue: pokemon.md
-      - Upgrading: upgrading.md
   - Reference:
       - Environment: environment.md
       - Controls: controls.md
