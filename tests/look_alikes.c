@@ -2,7 +2,7 @@
 
    The hall's door at x = 2 leads to a decoy, and its door at x = 8 to the study. Those two look the
    same, and have the same LOOK: only ROOM tells them apart. The study's door at x = 2 leads on to
-   the attic. The decoy's door leads back. A door is shut unless it is listed here.
+   the attic. The decoy's door leads to the study. A door is shut unless it is listed here.
 
    B and a direction together dash to the wall. A does nothing. */
 #define AT(address) (*(volatile unsigned char *)(address))
@@ -80,7 +80,7 @@ void enter(unsigned char room) {
 /* Whether it took a step within the room. */
 unsigned char step(unsigned char way) {
     if (way == UP && Y == 16) {
-        if (X == 32 && ROOM != ATTIC) enter(ROOM == HALL ? DECOY : ROOM == STUDY ? ATTIC : HALL);
+        if (X == 32 && ROOM != ATTIC) enter(ROOM == HALL ? DECOY : ROOM == STUDY ? ATTIC : STUDY);
         else if (X == 128 && ROOM == HALL) enter(STUDY);
         return 0;
     }

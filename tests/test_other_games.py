@@ -12,6 +12,7 @@ from gb_pixel_env import BadInput
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.observation import luma, pool
+from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 from gb_pixel_env.teaching.demonstrated.understanding import Understanding
 from helpers import ROOT, frames_of, gbpixel, write
 
@@ -201,3 +202,12 @@ def test_the_start_ends_before_a_first_room_that_passes_for_a_menu(tmp_path):
     words = "400 start:150 up:30 up:26 up:34 up:28 up:40 up:60 up:45 up:28 up:240 right:44*3"
 
     assert found_from("porklike", words, tmp_path)[0]["start"] == "400 start:150"
+
+
+def test_a_death_in_the_last_level_is_no_door(tmp_path):
+    words = "400 start:150 start:250 right=210 330 right=70 right&a=30 right=30 400 right=40 40"
+
+    found, _ = found_from("a-slime-travel", words, tmp_path)
+
+    before, _ = Landmark.load(tmp_path, len(found["links"]) - 1).door
+    assert before[1] >= 14  # the first level's exit, at the right

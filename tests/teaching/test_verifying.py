@@ -8,8 +8,9 @@ from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery.position import is_side_on
 from gb_pixel_env.errors import CannotTeach
 from gb_pixel_env.games.script import parse_script
+from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 from helpers import gbpixel, write
-from rooms import SHARED_LABEL, TO_THE_ATTIC, TO_THE_STUDY, profile, teach, understood
+from rooms import ROOM, SHARED_LABEL, STUDY, TO_THE_ATTIC, TO_THE_STUDY, profile, teach, understood
 
 IN_A_DOOR = "[labels]\n{name} = {{ address = 0xC020 }}\n"
 DASH = "right&b=8 130"
@@ -63,6 +64,16 @@ def test_a_finish_that_is_met_a_room_too_soon_gets_the_byte_that_parts_them(look
     assert found["labels"]["place_1"]["address"] in (0xC000, 0xC030)
 
 
+def test_a_door_into_a_room_that_looks_the_same_is_not_taken_for_a_death(look_alikes, tmp_path):
+    words = "120 go right:24 up:24*7 48 left:24*4 up:24*7 48 up:24*3 48"  # by way of the decoy
+
+    understood(look_alikes, tmp_path, words, text=SHARED_LABEL)
+
+    landmark = Landmark.load(tmp_path / "found", 1)
+    assert landmark.door[:, 0].tolist() == [1, 1]
+    assert [0, ROOM, STUDY] in landmark.finish.marks.tolist()
+
+
 def test_a_demonstration_that_ends_where_it_began_is_refused_by_name(look_alikes, tmp_path):
     demo = write(tmp_path / "loop.demo", "120 go up:24*3 down:24*3")
 
@@ -104,7 +115,7 @@ def test_actions_of_the_users_own_that_cannot_do_it_are_named_at_once(look_alike
     demo = write(tmp_path / "a.demo", f"120 go {DASH} up:24*7 48")
     flags = "--demo", demo, "--actions", "up", "left", "a", "--out", tmp_path / "t"
 
-    code, result, log = teach(profile(look_alikes, tmp_path), *flags)
+    code, result, log = teach(profile(look_alikes, tmp_path, "budget = 30"), *flags)
 
     assert (code, result["causes"][0]["kind"]) == (3, "actions")
     assert log.index("needs right&b") < log.index("understanding")

@@ -24,7 +24,10 @@ _KIND = "landmark"
 _SAME_VIEW = 0.75  # a likeness: after a death or a battle, only sprites and counters differ
 _RESTING = 2  # cells that a player may slide on after letting go
 _WAITS = range(1, 60, 5)  # frames, to see what chance alone changes, such as deep in the stack
-_SMALL = 32
+_SMALL = 32  # a room's number is usually below this
+# Where games keep their stack, whose leftovers differ with the routine that ran last.
+_ADDRESSES = np.array([Number(it).address for it in range(COLUMNS)])
+_STACK = ((_ADDRESSES >= 0xDE00) & (_ADDRESSES < 0xE000)) | (_ADDRESSES >= 0xFFD0)
 _EARLY = 2  # rows by which memory may be through a door before anything shows it
 
 
@@ -59,7 +62,7 @@ class Landmark:
 
     def ranks(self, columns: Values) -> Values:
         """Lower for those more likely to be a room's number than a leftover: small, and steady."""
-        large = self.memory[columns] >= _SMALL
+        large = (self.memory[columns] >= _SMALL) | _STACK[columns]
         return np.asarray(self.changes[columns] + large * (self.changes.max() + 1))
 
     def save(self, folder: Path, number: int) -> None:
@@ -198,24 +201,51 @@ class LandmarkFinder:
         trip = self._demo.trip
         cells = np.vstack([self._cells[: end + 1], cell])
         small = np.concatenate([trip.thumbnails[: end + 1], [pictures.thumbnail(pool(screen))]])
-        found, door = crossings(cells, small), None
+        found, door, entered = crossings(cells, small), None, 0
         for crossing in found:
             moves = np.flatnonzero((cells[crossing.after : -1] != cells[crossing.after]).any(1))
             settled = crossing.after + int(moves[0]) if len(moves) else end + 1
             view = screen if settled > end else self._screen(settled)
-            if not self._is_back(crossing, door, cells[settled], view):
-                door = crossing
+            there, settled = cells[settled], min(settled, end)
+            leapt = not are_near(cells[crossing.before], cells[crossing.after], _RESTING)
+            if not self._is_back(crossing, door, there, view) or (
+                door and leapt and self._rewrites(door, entered, crossing, settled)
+            ):
+                door, entered = crossing, settled
         return door
+
+    def _rewrites(self, door: Crossing, entered: int, crossing: Crossing, settled: int) -> bool:
+        """Whether it gives another small number to a byte that the door before it wrote.
+
+        A death loads the same room again. A door into a room that looks the same loads another.
+        """
+        if self._loses_a_life(crossing):
+            return False
+        rows = max(door.before - _EARLY, 0), entered, max(crossing.before - _EARLY, entered)
+        outside, inside, leaving = map(self._memory, rows)
+        self._demo.go_to(settled)
+        _, (now,), _ = self._rest(1)
+        changed = self._steady & (outside != inside) & (leaving == inside) & (now != inside)
+        large = (np.maximum(inside, now) >= _SMALL) & (inside != now)
+        changed &= ~(
+            _STACK | large | np.roll(large, 1) | np.roll(large, -1)
+        )  # or part of a pointer
+        return bool(
+            changed.any() and (changed & self._repeatable(rows[2], settled, now, None)).any()
+        )
+
+    def _loses_a_life(self, crossing: Crossing) -> bool:
+        lives = self._demo.trip.labels.get(LIVES)
+        return (
+            lives is not None
+            and lives[min(crossing.after, len(lives) - 1)] < lives[crossing.before]
+        )
 
     def _is_back(
         self, crossing: Crossing, door: Crossing | None, cell: Values, view: Pixels
     ) -> bool:
         """After a death, a battle or a menu: where the player has been since the last door."""
-        lives = self._demo.trip.labels.get(LIVES)
-        if (
-            lives is not None
-            and lives[min(crossing.after, len(lives) - 1)] < lives[crossing.before]
-        ):
+        if self._loses_a_life(crossing):
             return True
         rows = np.arange(door.after if door else 0, crossing.before + 1)
         rows = rows[are_near(self._cells[rows], cell, _RESTING)]
