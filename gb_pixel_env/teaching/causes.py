@@ -84,7 +84,7 @@ class Explainer:
         if deaths := self._deaths(labels, cells, thumbnails, began):
             return DIED, (
                 f"it died: it was put back {deaths} time{'s' * (deaths > 1)} to where the stretch "
-                "or the game begins. The teacher knows places, and not foes or timing."
+                "or the game begins."
             )
         place = ", ".join(f"{name}={value}" for name, value in record["failure"]["place"].items())
         spot = self.spots.get(len(record["links"]))
