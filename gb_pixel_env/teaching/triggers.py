@@ -114,7 +114,9 @@ class Triggers:
                     return {"verdict": NOT_MET, "reasons": ["It never happened on the way."]}
                 result: Result = {"verdict": TOO_RARE, "reasons": [error.cause, _RARE_FIX]}
                 continue
-            result = figures_of(write_verdict(verdict, folder)) | {"attempts": spent + 1}
+            result = figures_of(write_verdict(verdict, folder, portable=True)) | {
+                "attempts": spent + 1
+            }
             if verdict.probe is None:  # more play cannot mend a poisoned pile
                 kinds = [it.kind for it in verdict.findings if it.poison]
                 fix = f"Mend the scene, or overrule that with: allow = {json.dumps(kinds)}"
@@ -129,11 +131,11 @@ class Triggers:
             verdict = probe_phrase(scene, phrase, corpus, workers=self.workers)
         except TooRare as error:
             return {"verdict": NOT_MET if error.never else "not probed", "reasons": [error.cause]}
-        return figures_of(write_verdict(verdict, folder, font=str(font)))
+        return figures_of(write_verdict(verdict, folder, font=str(font), portable=True))
 
 
 def figures_of(report: Result) -> Result:
-    return {key: report[key] for key in _FIGURES} | {"page": Path(report["report"]).name}
+    return {key: report[key] for key in _FIGURES} | {"page": report["report"]}
 
 
 def _report(folder: Path, result: Result) -> Result:

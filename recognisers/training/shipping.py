@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +34,13 @@ _SHOWN = 16
 _HEADINGS = "positives", "loudest negatives", "weakest catches"
 
 
-def write_verdict(verdict: Verdict, folder: Path, *, font: str | None = None) -> dict[str, Any]:
+def write_verdict(
+    verdict: Verdict, folder: Path, *, font: str | None = None, portable: bool = False
+) -> dict[str, Any]:
     """Write the report and montages, and if it ships, the weights and a goal file entry.
 
     Returns the report, with the paths of what was written. A phrase's entry needs its ``font``.
+    If ``portable``, it gives only their names, since the folder may go to someone else.
     """
     stem, report = file_stem(verdict.scene.name), verdict.report()
     weights, entry, html = (folder / f"{stem}.{suffix}" for suffix in ("npz", "toml", "html"))
@@ -47,14 +51,15 @@ def write_verdict(verdict: Verdict, folder: Path, *, font: str | None = None) ->
     same_scene = _flags_in(record) == json.loads(json.dumps(report["flags"]))
     replaced = {weights: data, entry: text} | ({} if same_scene else {html: None, record: None})
     moves = {path: to for path, new in replaced.items() if (to := aside(path, new))}
+    named: Callable[[Path], str] = (lambda path: path.name) if portable else str
     if moves:
         report["warnings"].append(
-            f"Earlier results were moved to {', '.join(map(str, moves.values()))}."
+            f"Earlier results were moved to {', '.join(map(named, moves.values()))}."
         )
     report |= {
-        "weights": str(weights) if data else None,
-        "entry": str(entry) if shipped else None,
-        "report": str(html),
+        "weights": named(weights) if data else None,
+        "entry": named(entry) if shipped else None,
+        "report": named(html),
     }
 
     sheets = {f"audit {it.kind}": it.pictures for it in verdict.findings if it.pictures}

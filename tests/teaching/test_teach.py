@@ -131,7 +131,8 @@ def test_a_route_that_is_cut_short_is_still_graded_to_its_own_finish(taught):
         read_records(folder.parent.parent / result["evaluation"])[0]["controls"]["sticky"] == 0.25
     )
     assert "address = 0xC104" in (folder / "game.toml").read_text()
-    assert not [it for it in folder.rglob("*.*") if str(THICKET).encode() in it.read_bytes()]
+    for local in (str(THICKET), str(folder.parent), "taught/a-short-walk"):
+        assert not [it for it in folder.rglob("*.*") if local.encode() in it.read_bytes()]
 
 
 def test_a_failed_link_and_a_refused_trigger_are_told_before_the_long_work(taught, tmp_path):

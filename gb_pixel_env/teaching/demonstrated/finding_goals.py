@@ -84,7 +84,7 @@ class GoalFinder:
                 unsettled += [self._unsettled(conflict)] * bool(untried)
                 continue
             armed, verdict = found
-            report = write_verdict(verdict, self._folder)
+            report = write_verdict(verdict, self._folder, portable=True)
             goals.append({
                 "name": verdict.scene.name, "stage": armed, "picture": self._picture(verdict),
                 "between": [self._links[it].name for it in conflict[:2]], **figures_of(report),
