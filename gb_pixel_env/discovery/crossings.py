@@ -40,14 +40,17 @@ def are_near(cells: Values, cell: Values, within: int = 1) -> Any:
 
 def crossings(cells: Values, thumbnails: Pixels) -> list[Crossing]:
     """Where the scene changes, the position leaps, or the picture cuts or goes blank."""
-    jumps = ~are_near(cells[1:], cells[:-1], _LEAP)
-    jumps |= pictures.difference(thumbnails[:-1], thumbnails[1:]) >= pictures.CUT
+    leaps = ~are_near(cells[1:], cells[:-1], _LEAP)
+    jumps = leaps | (pictures.difference(thumbnails[:-1], thumbnails[1:]) >= pictures.CUT)
     jumps |= np.diff(pictures.is_blank(thumbnails))
-    steps = np.cumsum((cells[1:] != cells[:-1]).any(axis=1) & ~jumps)
+    moves = (cells[1:] != cells[:-1]).any(axis=1) & ~leaps
+    steps = np.cumsum(moves) - moves  # before each row
     found: list[Crossing] = []
     for row in np.flatnonzero(jumps).tolist():
-        new_scene = cells[row, 0] != cells[row + 1, 0]  # as on turning straight back at a door
-        if found and steps[row] - steps[found[-1].after - 1] < (1 if new_scene else _STEPS_BETWEEN):
+        # After any step, another change of scene is another door, as on turning straight back.
+        new_scene = cells[row, 0] != cells[row + 1, 0]
+        since = found and (found[-1].before if new_scene else found[-1].after - 1)
+        if found and steps[row] - steps[since] < (1 if new_scene else _STEPS_BETWEEN):
             found[-1] = found[-1]._replace(after=row + 1)
         else:
             found.append(Crossing(row, row + 1))

@@ -23,7 +23,7 @@ from gb_pixel_env.selector import Selector
 _KIND = "landmark"
 _SAME_VIEW = 0.75  # a likeness: after a death or a battle, only sprites and counters differ
 _RESTING = 2  # cells that a player may slide on after letting go
-_WAITS = range(1, 60, 5)  # frames, to see what chance alone changes, such as deep in the stack
+_WAITS = range(1, 60, 5)  # frames, to see what chance alone changes
 _SMALL = 32  # a room's number is usually below this
 # Where games keep their stack, whose leftovers differ with the routine that ran last.
 _ADDRESSES = np.array([Number(it).address for it in range(COLUMNS)])
@@ -98,7 +98,7 @@ class LandmarkFinder:
     def __init__(
         self, demo: Retraced, last: int, size: tuple[int, int], steady: Mask, changes: Values
     ) -> None:
-        self._demo, self._size, self._steady, self._changes = demo, size, steady, changes
+        self._demo, self._size, self._steady, self._changes = demo, size, steady & ~_STACK, changes
         self._cells, self._last = cells_of(demo.trip.labels, size), last
 
     def at(self, link: Link, row: int, *, last: bool) -> Landmark:
@@ -227,9 +227,7 @@ class LandmarkFinder:
         _, (now,), _ = self._rest(1)
         changed = self._steady & (outside != inside) & (leaving == inside) & (now != inside)
         large = (np.maximum(inside, now) >= _SMALL) & (inside != now)
-        changed &= ~(
-            _STACK | large | np.roll(large, 1) | np.roll(large, -1)
-        )  # or part of a pointer
+        changed &= ~(large | np.roll(large, 1) | np.roll(large, -1))  # or part of a pointer
         return bool(
             changed.any() and (changed & self._repeatable(rows[2], settled, now, None)).any()
         )
