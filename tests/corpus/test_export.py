@@ -66,7 +66,9 @@ def test_a_dataset_has_the_corpus_to_the_byte_with_goals_endings_and_noise(tmp_p
 
 def test_noise_marks_exactly_the_actions_that_were_not_the_drivers(tmp_path):
     api.collect(stray=0.1, budget=60, decisions=600, out=tmp_path / "c")
-    api.run(policy="teacher", goals="none", budget=60, runs=10, no_film=True, out=tmp_path / "r")
+    api.run(
+        policy="teacher", goals="none", budget=60, runs=10, seed=0, no_film=True, out=tmp_path / "r"
+    )
     marked = 0
 
     for episode, record in zip(Corpus(tmp_path / "c"), read_records(tmp_path / "r"), strict=True):
