@@ -32,7 +32,20 @@ from helpers import (
 pytestmark = pytest.mark.usefixtures("no_job_outlives_it")
 
 COLLECT = "collect", "--driver", "random", "--budget", 60, "--workers", 2
-RUN = "run", "--policy", "random", "--goals", "none", "--budget", 60, "--workers", 2, "--no-film"
+RUN = (
+    "run",
+    "--seed",
+    0,
+    "--policy",
+    "random",
+    "--goals",
+    "none",
+    "--budget",
+    60,
+    "--workers",
+    2,
+    "--no-film",
+)
 
 
 def finished(folder):
@@ -175,10 +188,8 @@ def test_teach_on_a_full_disk_leaves_no_student_and_no_finished_stage(tmp_path):
     errors = process.communicate(timeout=120)[1]
 
     assert (process.returncode, "Make room" in errors, "Traceback" in errors) == (2, True, False)
-    assert sorted(it.name for it in tmp_path.rglob("*") if it.is_file()) == [
-        ".unfinished",
-        "teach.json",
-    ]
+    left = {it.name for it in tmp_path.rglob("*") if it.is_file()}
+    assert left == {".unfinished", "teach.json", "game.toml"}
 
 
 # It waits for Right with the joypad's port, and then meets an illegal opcode.

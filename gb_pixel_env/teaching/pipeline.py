@@ -173,7 +173,7 @@ class Pipeline:
         folder, report = self._stages.stage(
             _CHECK,
             self._draft.source_key,
-            lambda it: checking.check(self._game, it, seed=self._seed),
+            lambda it: checking.check(self._game, it, seed=self._seed) | {"picture": None},
         )
         if (folder / FONT).exists():
             self._draft.put({FONT: (folder / FONT).read_bytes()})

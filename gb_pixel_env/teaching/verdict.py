@@ -132,8 +132,9 @@ class Examiner:
         return max(STICKY, self.draft.profile.controls.sticky)
 
     def _key(self, files: Mapping[str, bytes]) -> str:
-        """A comment in the profile changes nothing."""
-        hashes = {name: digest(it.hex()) for name, it in files.items() if name != PROFILE}
+        """A comment in the profile changes nothing, and nor do the demonstrations' own files."""
+        played = (it for it in files if it != PROFILE and not it.endswith(".demo"))
+        hashes = {it: digest(files[it].hex()) for it in played}
         return digest(self.draft.source_key, self.draft.until, hashes, list(self.seeds))
 
     def _setup(self, folder: Path, driver: str) -> Setup:

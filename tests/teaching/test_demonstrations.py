@@ -149,7 +149,7 @@ def test_the_links_are_shown_first_and_the_report_keeps_a_name_as_text(taught):
     page = Path(result["report"]).read_text()
 
     assert 0 < log.index("links.png") < log.index("practice")
-    assert page.count("<figure") == len(result["links"]) + len(result["goals"])
+    assert page.count("<figure") == len(result["links"]) + len(result["goals"]) + 1 + 6  # endings
     assert "&lt;b&gt;mine" in page and "<b>mine" not in page and "data:image/gif" in page
 
 
