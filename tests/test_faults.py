@@ -32,20 +32,8 @@ from helpers import (
 pytestmark = pytest.mark.usefixtures("no_job_outlives_it")
 
 COLLECT = "collect", "--driver", "random", "--budget", 60, "--workers", 2
-RUN = (
-    "run",
-    "--seed",
-    0,
-    "--policy",
-    "random",
-    "--goals",
-    "none",
-    "--budget",
-    60,
-    "--workers",
-    2,
-    "--no-film",
-)
+RUN = ("run", "--policy", "random", "--goals", "none", "--budget", 60, "--workers", 2, "--no-film")
+RUN += ("--seed", 0)
 
 
 def finished(folder):

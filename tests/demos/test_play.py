@@ -116,7 +116,9 @@ def test_start_gets_past_a_title_with_no_profile_and_ctrl_c_keeps_the_play(displ
 
 def test_a_trigger_from_key_marks_alone_holds_in_new_live_play(display, tmp_path):
     """The keys come from a twin of each game, whose labels stand in for a player's eyes."""
-    game = write(tmp_path / "g.toml", f'format = 1\nrom = "{ROM}"\nstart = "200 start:120"')
+    game = write(
+        tmp_path / "g.toml", f'format = 1\nrom = "{ROM}"\nstart = "200 start:120"\nharmless = "b"'
+    )
 
     def outing(seed):
         """To the lodge's question and past it, with some fumbling."""

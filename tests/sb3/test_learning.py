@@ -132,7 +132,7 @@ def test_a_model_trains_saves_loads_resumes_and_runs(algorithm, spawned, tmp_pat
     gbpixel(
         "run", *flags, "--runs", 2, "--workers", 1 + (algorithm is PPO), "--out", tmp_path / "a"
     )
-    gbpixel("run", *flags, "--runs", 1, "--seed", 1, "--out", tmp_path / "b")
+    gbpixel("run", *flags, "--runs", 1, "--seed", 2_000_001, "--out", tmp_path / "b")
     assert read_records(tmp_path / "a")[1:] == read_records(tmp_path / "b")
     assert (
         "Give the --goals that it was trained with" in gbpixel("run", *flags, "--goals", "none")[2]

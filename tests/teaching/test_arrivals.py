@@ -1,5 +1,7 @@
 """Telling a run's history from another place, by the door that it came through."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -36,6 +38,16 @@ def test_what_differs_after_the_same_door_is_dropped_and_after_another_refines()
     assert (study.elsewhere, study.column) == (5, 9)
     assert study.landmark.columns.tolist() == [it for it in range(MARKS) if it != 3]
     assert study.landmark.finish.slack == 0
+
+
+def test_a_wide_door_is_one_door_and_a_separate_one_is_not():
+    wide = [arrival(3, same_door=False)._replace(left=np.array([1, 19, y])) for y in (5, 4, 3) * 3]
+    apart = [arrival(9, same_door=False)._replace(left=np.array([1, 19, 12]))] * 3
+    shown = replace(landmark(), door=np.array([[1, 19, 1], [2, 1, 7]]))
+
+    study = compare_arrivals(shown, wide + apart)
+
+    assert (study.elsewhere, study.column) == (3, 9) and 3 not in study.landmark.columns
 
 
 def test_one_odd_arrival_is_counted_but_refines_nothing():

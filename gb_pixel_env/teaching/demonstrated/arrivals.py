@@ -27,6 +27,7 @@ from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 _A_GROUP, _LEAST = 0.1, 2  # the share of arrivals, and the count, that are worth refining for
 _TO_COMPARE = 4  # right arrivals, before a byte that is no mark can be trusted to part them
 _MANY = 0.25  # of the arrivals by its own door
+_CLOSE = 2  # cells
 _ROWS = 400  # that are looked back over for a run's last door
 
 
@@ -36,6 +37,7 @@ class Arrival(NamedTuple):
     Attributes:
         memory: The columns that ``_watched`` gives.
         done: Whether the link holds.
+        left: The cell that it left from, if it landed where the demonstration did.
         stalls: Whether the run never passed the landmark's followers.
     """
 
@@ -45,6 +47,7 @@ class Arrival(NamedTuple):
     alike: Mask
     same_door: bool
     stalls: bool = False
+    left: Values | None = None
 
 
 class Study(NamedTuple):
@@ -125,36 +128,54 @@ class _Watcher:
         with contextlib.closing(at_rest(emulator)) as rests:
             looks += [look() for _ in rests]
         memory, done, near, alike = map(np.array, zip(*looks, strict=True))
-        same_door = self._came_by(landmark.door, labels[:rows], frames[:rows])
-        return Arrival(memory, done, near, alike, same_door)
+        same_door, left = self._came_by(landmark.door, labels[:rows], frames[:rows])
+        return Arrival(memory, done, near, alike, same_door, left=left)
 
-    def _came_by(self, door: Values | None, labels: list[Any], frames: list[Any]) -> bool:
+    def _came_by(
+        self, door: Values | None, labels: list[Any], frames: list[Any]
+    ) -> tuple[bool, Values | None]:
         """Whether its last crossing, or its last change of scene, was through that door.
 
-        A wide one, such as the screen's edge, moves the player alike wherever it is passed.
+        A wide one, such as the screen's edge, moves the player alike wherever it is passed. With the
+        answer comes the arrival's ``left``.
         """
         if door is None:
-            return False
+            return False, None
         cells = cells_of(
             {key: np.array([it[key] for it in labels]) for key in labels[0]}, self._size
         )
         found = crossings(cells, np.stack(list(map(pictures.thumbnail, frames))))
         doors = [it for it in found if cells[it.before, 0] != cells[it.after, 0]]
         leaps = not are_near((door[1] - door[0]) * (0, 1, 1), 0 * door[0])
+        left = None
         for before, after in (cells[list(it)] for it in found[-1:] + doors[-1:]):
             alike = (
                 leaps and before[0] == door[0, 0] and are_near(after - before, door[1] - door[0])
             )
             if alike or are_near(before, door[0]):
-                return True
-        return False
+                return True, before
+            left = before if are_near(after, door[1]) else left
+        return False, left
+
+
+def _by_its_door(landmark: Landmark, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    """A door is as wide as the cells, each close to the last, from which runs land as it does."""
+    same = [it.same_door for it in arrivals]
+    cells = [] if landmark.door is None else [landmark.door[0]]
+    cells += [it.left for it in arrivals if it.same_door and it.left is not None]
+    for cell in cells:  # which grows
+        for i, it in enumerate(arrivals):
+            if not same[i] and it.left is not None and are_near(it.left, cell, _CLOSE):
+                same[i] = True
+                cells.append(it.left)
+    return [it for it, so in zip(arrivals, same, strict=True) if so and it.near[1]]
 
 
 def compare_arrivals(landmark: Landmark, arrivals: Sequence[Arrival]) -> Study:
     """What those arrivals at one link show of it."""
     columns, count = _watched(landmark), len(landmark.columns)
     wanted = landmark.memory[columns]
-    by_its_door = [it for it in arrivals if it.same_door and it.near[1]]
+    by_its_door = _by_its_door(landmark, arrivals)
     differ = np.zeros((len(by_its_door), count), bool)
     for row, it in zip(differ, by_its_door, strict=True):
         row[:] = min((it.memory != wanted)[1:, :count], key=np.sum)
