@@ -136,8 +136,8 @@ class _Watcher:
     ) -> tuple[bool, Values | None]:
         """Whether its last crossing, or its last change of scene, was through that door.
 
-        A wide one, such as the screen's edge, moves the player alike wherever it is passed. With the
-        answer comes the arrival's ``left``.
+        A wide one, such as the screen's edge, moves the player alike wherever it is passed. With
+        the answer comes the arrival's ``left``.
         """
         if door is None:
             return False, None
