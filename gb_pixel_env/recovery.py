@@ -23,6 +23,8 @@ from gb_pixel_env.files import PathLike, check_format, damage
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.games.profile_file import FORMAT, ProfileFile
+from gb_pixel_env.rollout.drivers import ScriptedDriver
+from gb_pixel_env.rollout.loop import play
 
 _GRADING = ("name", "labels", "text", "links", "last_link", "lost")
 _TRIAL = 300  # decisions that must replay, where the settings had to be guessed
@@ -105,8 +107,10 @@ def _guessed(episode: Episode, game: dict[str, Any], profile: Profile) -> dict[s
 
 
 def _replays(env: gym.Env[Any, Any], episode: Episode) -> bool:
-    seen = [env.reset(seed=episode.seed)[0]]
-    seen += [env.step(action)[0] for action in episode.buttons[:_TRIAL]]
+    moments = play(
+        env, ScriptedDriver(episode.buttons[:_TRIAL].tolist()), episode.seed or 0, endless=True
+    )
+    seen = [moment.observation for moment in moments]
     return np.array_equal(seen, episode.observations()[: len(seen)])
 
 

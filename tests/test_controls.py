@@ -199,7 +199,16 @@ def test_render_fps_follows_the_timing():
 def test_records_corpora_and_films_keep_the_controls(tmp_path):
     game = extension(tmp_path / "g.toml", f"actions = {json.dumps(CHORDS)}\nhold = 6\nrelease = 0")
     controls, flags = Controls(CHORDS, 6, 0, 0.25), {"goals": "none", "budget": 80}
-    api.run(game, policy="random", sticky=0.25, runs=1, no_film=True, out=tmp_path / "r", **flags)
+    api.run(
+        game,
+        policy="random",
+        sticky=0.25,
+        runs=1,
+        seed=0,
+        no_film=True,
+        out=tmp_path / "r",
+        **flags,
+    )
     (record,) = read_records(tmp_path / "r")
     actions = [int(digit, 36) for digit in record["buttons"]]
 

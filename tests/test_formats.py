@@ -83,7 +83,7 @@ def test_a_finished_stage_is_not_done_again(tmp_path):
 @pytest.mark.parametrize("policy", ["student", "teacher", "random"])
 def test_a_seed_gives_the_record_that_it_always_gave(policy, tmp_path):
     """The student's draws come from the seed, so rounding matters only on a button's very edge."""
-    options = "--runs 2 --budget 150 --no-film".split()
+    options = "--seed 0 --runs 2 --budget 150 --no-film".split()
 
     gbpixel("run", "--policy", policy, *options, "--out", tmp_path)
 

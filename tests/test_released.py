@@ -90,7 +90,7 @@ def test_every_command_keeps_its_flags(command):
     if command == "trainscene":  # its default game is now filled in by the API
         old["--game"][1] = "None"
     if command == "run":  # nothing trains on its seeds, as the changelog says
-        old["--seed"][1] = "2000000"
+        old["--seed"][1] = "None"
     if command == "teach":  # a taught folder now keeps its own
         old["--effort"][1] = "None"
     if "--emulator" in old:  # it is now chosen by the ROM

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from gb_pixel_env.api._arguments import (
     OnProgress,
@@ -17,6 +18,7 @@ from gb_pixel_env.api._arguments import (
 from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
 from gb_pixel_env.evaluation.runs import KIND as RUN
+from gb_pixel_env.evaluation.runs import read_settings
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.files import (
     PathLike,
@@ -49,7 +51,7 @@ def run(
     no_film: bool = False,
     sticky: float | None = None,
     start_at: str | None = None,
-    seed: int = FIRST_SEED,
+    seed: int | None = None,
     workers: int | None = None,
     ray: str | None = None,
     out: PathLike | None = None,
@@ -59,7 +61,7 @@ def run(
 
     Args:
         runs: How many to play. Run ``i`` has the seed ``seed + i``.
-        seed: By default 2,000,000, which is above the seeds that anything trains on by default.
+        seed: By default that of the runs in ``out``, or else 2,000,000, on which nothing trains.
         policy: ``"student"``, ``"teacher"`` or ``"random"``; a student's file; the ``.zip`` of a
             Stable-Baselines3 or sb3-contrib model that you trust; ``"MODULE:CALLABLE"``; or for
             one winning run's actions played blind, ``"replay"`` or a run folder.
@@ -69,6 +71,8 @@ def run(
         sticky: The chance that the previous action is played again. By default, the profile's.
         start_at: Begin each run just after this link.
     """
+    if seed is None:
+        seed = (read_settings(Path(out).expanduser()) if out else {}).get("seed", FIRST_SEED)
     seeds = range(seed := first_seed(seed), seed + whole_number("runs", runs, least=1))
     driver = NamedDriver(os.fspath(policy), by_goal=_assignments(drive), needs_goals=goals is None)
     setup = Setup.of_command(

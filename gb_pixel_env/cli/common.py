@@ -42,10 +42,16 @@ def add_job_flags(
     *,
     ray: bool = False,
     seed: str = "the first seed",
-    first: int = 0,
+    first: str = "",
 ) -> None:
+    """``first`` says how the command chooses a seed that is not given, if that is not 0."""
     add = parser.add_argument
-    add("--seed", type=at_least(0), default=first, help=f"{seed} (default: {first})")
+    add(
+        "--seed",
+        type=at_least(0),
+        default=None if first else 0,
+        help=f"{seed} (default: {first or 0})",
+    )
     add("--workers", type=at_least(1), help="(default: one a core)")
     if ray:
         add("--ray", metavar="ADDRESS", help="play on this Ray cluster: HOST:PORT, or auto")

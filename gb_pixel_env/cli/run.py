@@ -34,7 +34,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sticky", type=float, metavar="P", help="the chance that the last action is played again")
     add("--start-at", metavar="LINK", help="begin each run just after this link")
     add("--no-film", action="store_true", help="do not film a run")
-    common.add_job_flags(parser, "a new folder in runs/", ray=True, first=api.FIRST_SEED)
+    common.add_job_flags(
+        parser,
+        "a new folder in runs/",
+        ray=True,
+        first=f"that of --out's runs, or else {api.FIRST_SEED}",
+    )
 
 
 def execute(**flags: Any) -> api.RunResult:

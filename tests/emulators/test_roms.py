@@ -159,6 +159,7 @@ def test_a_rom_is_found_by_its_hash(tmp_path, monkeypatch):
     (tmp_path / "a.gb").write_bytes(b"rubbish")
     (tmp_path / "b.gb").write_bytes(OTHER)
     monkeypatch.setenv("GBPIXEL_ROMS", str(tmp_path))
+    monkeypatch.setenv("GBPIXEL_CACHE", str(tmp_path / "cache"))
     with pytest.raises(BadInput, match=f"No ROM in .* {SHA1}"):
         gym.make("GBPixel/Cartridge-v0", game=game)
 

@@ -20,7 +20,7 @@ from gb_pixel_env.recognisers.training.judge import upper_bound
 from gb_pixel_env.student import Student
 from helpers import LODGE, ROM, THICKET, gbpixel, write
 
-ONE = ["--runs", 1, "--no-film", "--workers", 1]
+ONE = ["--seed", 0, "--runs", 1, "--no-film", "--workers", 1]
 
 
 def records(folder, outcomes, first=0):

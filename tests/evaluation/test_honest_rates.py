@@ -84,7 +84,7 @@ def test_the_last_life_ends_the_episode_as_lost(tmp_path):
         _, _, terminated, truncated, info = env.step(next(hops))
     assert (truncated, info["is_success"], info["labels"]["lives"]) == (False, False, 0)
 
-    result = api.run("skerry", policy="random", runs=3, no_film=True, out=tmp_path)
+    result = api.run("skerry", policy="random", runs=3, seed=0, no_film=True, out=tmp_path)
 
     assert "lost" in [it["class"] for it in result.failures]
     for record in read_records(tmp_path):

@@ -23,6 +23,15 @@ def test_nothing_trains_on_the_seeds_that_it_starts_with(tmp_path):
     assert EVALUATION_SEED + 100_000 < record["seed"] < min(probes) - 100_000
 
 
+def test_a_folder_that_has_runs_keeps_its_own_seeds(tmp_path):
+    flags = "--budget", 1, "--no-film", "--out", tmp_path
+    gbpixel("run", *flags, "--runs", 1, "--seed", 0)
+
+    gbpixel("run", *flags, "--runs", 2)
+
+    assert [it["seed"] for it in read_records(tmp_path)] == [0, 1]
+
+
 def test_the_student_crosses_and_every_record_names_its_weights(tmp_path):
     code, result, errors = gbpixel("run", "--runs", 3, "--seed", 20, "--no-film", "--out", tmp_path)
     records = read_records(tmp_path)

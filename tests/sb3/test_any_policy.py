@@ -46,7 +46,9 @@ def run(tmp_path, monkeypatch):
     write(tmp_path / "my_agent.py", MINE)
 
     def run(policy, **flags):
-        out = api.run(policy=policy, **{"runs": 2, "budget": 14, "no_film": True} | flags).out
+        out = api.run(
+            policy=policy, **{"seed": 0, "runs": 2, "budget": 14, "no_film": True} | flags
+        ).out
         return [record["buttons"] for record in read_records(tmp_path / out)]
 
     yield run

@@ -33,7 +33,7 @@ def shown():
     game = GBPixelEnv(game="skerry", jitter=False)
     path, profile = catalogue.locate("skerry", catalogue.DEMO, "demonstration"), game.profile
     demo = Retraced(game, read_demo(path, game.rom).whole[len(profile.start) :], 10)
-    walkthrough, pictures = Walkthrough.of([demo], [path], CELL)
+    walkthrough, pictures = Walkthrough.of([demo], profile.links, CELL)
     counts, labels = Counts(profile.controls, CELL, profile.links), walkthrough.trips[0].labels
     counts.follow({name: labels[name] for name in ("map", "x", "y", "free", STAGE, GOT)})
     return distances(counts), pictures
