@@ -165,7 +165,7 @@ def test_runs_from_a_link_differ_do_not_depend_on_workers_and_replay(tmp_path):
 
 def test_a_run_records_its_whole_pool_to_resume_compare_and_replay(rooms, tmp_path, monkeypatch):
     def run(name, state, runs=6):
-        api.run(state=state, runs=runs, budget=3, no_film=True, out=tmp_path / name)
+        api.run(state=state, runs=runs, seed=0, budget=3, no_film=True, out=tmp_path / name)
         return read_settings(tmp_path / name)
 
     monkeypatch.chdir(rooms[0].parent)

@@ -1,6 +1,7 @@
 """SDL's own queue of events, with no screen."""
 
 import ctypes
+import threading
 import time
 
 import gymnasium as gym
@@ -77,7 +78,12 @@ def test_a_human_window_closes_alone_and_its_game_plays_on_at_full_speed(how, mo
         seen = other.step(1)[0]  # which takes the event from the queue
         assert (closed.step(1)[0] == seen).all()
         with monkeypatch.context() as patch:
-            patch.setattr(time, "sleep", sleeps.append)
+            sleep, ours = time.sleep, threading.current_thread()  # the watchdog sleeps too
+            patch.setattr(
+                time,
+                "sleep",
+                lambda it: (sleeps.append if threading.current_thread() is ours else sleep)(it),
+            )
             closed.reset(seed=1), closed.step(1)
 
         assert list(map(is_open, numbers)) == [False, True]
