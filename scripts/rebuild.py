@@ -16,6 +16,7 @@ from gb_pixel_env.jobs.workers import usable_cores
 from gb_pixel_env.reports.scores import show_score
 from gb_pixel_env.teaching.efforts import EFFORTS
 from gb_pixel_env.teaching.pipeline import Pipeline
+from gb_pixel_env.teaching.publishing import TaughtFolder
 
 SHIPPED = catalogue.built_in()["thicket"].profile.parent
 
@@ -27,9 +28,11 @@ def main() -> None:
     parser.add_argument("--install", action="store_true", help="copy the results into the package")
     options = parser.parse_args()
     with GBPixelEnv(game="thicket") as game:
+        folder = TaughtFolder(options.work)
+        folder.begin({"rom_sha1": game.rom.sha1, "effort": "full"})
         result = Pipeline(
             game,
-            options.work,
+            folder,
             EFFORTS["full"],
             student=None if options.student else SHIPPED / catalogue.STUDENT,
             workers=usable_cores(),

@@ -7,7 +7,7 @@ import tempfile
 import numpy as np
 import pytest
 
-from gb_pixel_env.teaching.taught import publish
+from gb_pixel_env.teaching.publishing import TaughtFolder
 from gb_pixel_env.wrappers import load_goals
 from helpers import gbpixel, synthetic_corpus, write
 
@@ -57,13 +57,17 @@ def test_retraining_onto_a_full_disk_leaves_the_shipped_trigger_alone(
 
 def test_teaching_again_onto_a_full_disk_leaves_the_folder_playable(tmp_path, monkeypatch):
     old = {"goals.toml": b"old goals", "student.npz": b"old student"}
-    publish(old, tmp_path, tmp_path / "earlier")
-    fills_after(monkeypatch, 3)
+    first, second = (TaughtFolder(tmp_path) for _ in range(2))
+    for folder in (first, second):
+        folder.begin({"rom_sha1": "0"})
+    first.publish(old)
+    before = listing(tmp_path)
+    fills_after(monkeypatch, 4)  # three are set aside, and then one of the new ones fits
 
     with pytest.raises(OSError, match="No space"):
-        publish(dict.fromkeys(old, b"new"), tmp_path, tmp_path / "earlier")
+        second.publish(dict.fromkeys(old, b"new"))
 
-    assert listing(tmp_path) == old
+    assert listing(tmp_path) == before and before.items() >= old.items()
 
 
 def test_a_read_only_folder_is_found_before_any_training(job, tmp_path, monkeypatch):
