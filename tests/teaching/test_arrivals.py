@@ -50,6 +50,14 @@ def test_a_wide_door_is_one_door_and_a_separate_one_is_not():
     assert (study.elsewhere, study.column) == (3, 9) and 3 not in study.landmark.columns
 
 
+def test_a_door_from_which_one_run_has_every_mark_leads_to_the_same_place():
+    far = np.array([1, 19, 9])
+    runs = [arrival(*it, same_door=False)._replace(left=far) for it in [[3]] * 18 + [[]] * 2]
+    shown = replace(landmark(), door=np.array([[1, 19, 1], [2, 1, 7]]))
+
+    assert compare_arrivals(shown, runs)[2:4] == (0, None)
+
+
 def test_one_odd_arrival_is_counted_but_refines_nothing():
     study = compare_arrivals(landmark(), [arrival()] * 19 + [arrival(9, same_door=False)])
 

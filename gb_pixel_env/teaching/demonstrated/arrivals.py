@@ -159,10 +159,17 @@ class _Watcher:
 
 
 def _by_its_door(landmark: Landmark, arrivals: Sequence[Arrival]) -> list[Arrival]:
-    """A door is as wide as the cells, each close to the last, from which runs land as it does."""
-    same = [it.same_door for it in arrivals]
+    """A door is as wide as the cells, each close to the last, from which runs land as it does.
+
+    An arrival with every mark shows that its own cell leads here too, however far off that is.
+    """
+    wanted, count = landmark.memory[landmark.columns], len(landmark.columns)
+    same = [
+        it.same_door or (it.left is not None and (it.memory[1:, :count] == wanted).all(1).any())
+        for it in arrivals
+    ]
     cells = [] if landmark.door is None else [landmark.door[0]]
-    cells += [it.left for it in arrivals if it.same_door and it.left is not None]
+    cells += [it.left for it, so in zip(arrivals, same, strict=True) if so and it.left is not None]
     for cell in cells:  # which grows
         for i, it in enumerate(arrivals):
             if not same[i] and it.left is not None and are_near(it.left, cell, _CLOSE):
