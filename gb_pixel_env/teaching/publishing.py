@@ -19,6 +19,7 @@ from gb_pixel_env.files import (
 )
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.jobs.earlier import unused_earlier
 from gb_pixel_env.jobs.folders import inside, refuse_links
 from gb_pixel_env.jobs.stages import Result
 from gb_pixel_env.toml_files import read_toml
@@ -84,7 +85,7 @@ class TaughtFolder:
         """``recipe`` goes into the record along with the next files that are published."""
         self._recipe = dict(recipe)
         if (kept := self.path / WORK / EARLIER).is_dir():  # where release 0.1 put the user's files
-            kept.rename(self._unused_earlier())
+            kept.rename(unused_earlier(self.path))
 
     def announce(self, files: Mapping[str, bytes]) -> None:
         """Publish what is known so far, unless that would spoil a student."""
@@ -116,7 +117,7 @@ class TaughtFolder:
         changed = [it for it in files if old.get(it) != files[it]]
         replaced = [it for it in changed if it in old and old[it] != self._ours.get(it)]
         if replaced:
-            earlier = self._unused_earlier()
+            earlier = unused_earlier(self.path)
             for path in (
                 self.path.glob("[!.]*") if self.has_student else map(self.path.joinpath, replaced)
             ):
@@ -150,7 +151,3 @@ class TaughtFolder:
             return value
         within = re.sub(rf"(?<!\S){re.escape(f'{self.path}{os.sep}')}", "", value)
         return "." if value == str(self.path) and self.path.name != value else within
-
-    def _unused_earlier(self) -> Path:
-        numbered = (self.path / f"{EARLIER}-{number}" for number in itertools.count(1))
-        return next(it for it in numbered if not it.exists())
