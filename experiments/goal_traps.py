@@ -9,7 +9,7 @@ from typing import Any
 
 import gymnasium as gym
 from label_traps import ANNOUNCED
-from study import Bench, table
+from study import Study, table
 
 from gb_pixel_env.evaluation import mcnemar
 from gb_pixel_env.student import Student
@@ -38,11 +38,11 @@ def pre_empted(rule: Rule) -> Condition:
     return AnyOf(*(Holding(it.goal) for it in RULES if it.priority > rule.priority and it.latch))
 
 
-def variants(bench: Bench) -> dict[str, Sequence[Rule]]:
+def variants(study: Study) -> dict[str, Sequence[Rule]]:
     forest = next(rule for rule in RULES if rule.goal == "forest")
     ending: Any = forest.until
     recheck = {"latch": False, "until": None}
-    announcement = Above(bench.train(ANNOUNCED, patch=True))
+    announcement = Above(study.train(ANNOUNCED, patch=True))
     return {
         "Fixed: the shipped rules": RULES,
         "9. `battle` rechecks a gate that learnt only the announcement": changed(
@@ -82,7 +82,7 @@ def play(rules: Sequence[Rule], seeds: range) -> tuple[list[bool], int]:
 def main(options: argparse.Namespace) -> None:
     runs = 1 if options.quick else 30
     seeds, rows, fixed = range(options.seed, options.seed + runs), [], None
-    for title, rules in variants(Bench(options)).items():
+    for title, rules in variants(Study(options)).items():
         crossed, astray = play(rules, seeds)
         pairs = list(zip(fixed := fixed or crossed, crossed, strict=True))
         p = mcnemar(pairs.count((False, True)), pairs.count((True, False)))
@@ -91,4 +91,4 @@ def main(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    main(Bench.arguments(__doc__).parse_args())
+    main(Study.arguments(__doc__).parse_args())

@@ -8,7 +8,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from study import Bench, table
+from study import Study, table
 
 from gb_pixel_env.corpus import Corpus, Episode, RecordCorpus
 from gb_pixel_env.recognisers import Recogniser
@@ -35,22 +35,22 @@ def share(scene: Scene, corpus: Corpus, test: Any) -> str:
     return f"{marks.sum():,}/{len(marks):,}"
 
 
-def held_out_accuracy(bench: Bench) -> list[Row]:
+def held_out_accuracy(study: Study) -> list[Row]:
     """Trap 1: a place, learnt against its neighbours alone, against an event."""
     place = Scene(name="place", positive="map=10,battle=0,text=0", ignore=("map=10,busy=1",))
     neighbours = place.replace(ignore=(*place.ignore, "map<9", "map>11"))
-    recogniser = bench.train(neighbours)
+    recogniser = study.train(neighbours)
     return [
         [
             "1. A place, tested against its neighbours",
             "",
-            *counts(recogniser, neighbours, bench.probe),
+            *counts(recogniser, neighbours, study.probe),
         ],
-        ["1. The same, on all play", "", *counts(recogniser, place, bench.probe)],
+        ["1. The same, on all play", "", *counts(recogniser, place, study.probe)],
         [
             "1. Fixed: the entry, as an event",
             "",
-            *counts(bench.train(ENTRY, patch=True), ENTRY, bench.probe),
+            *counts(study.train(ENTRY, patch=True), ENTRY, study.probe),
         ],
     ]
 
@@ -87,19 +87,23 @@ def cut_at_doors(corpus: Corpus, folder: Path) -> Corpus:
     return Corpus(folder)
 
 
-def the_probe_lies(bench: Bench) -> list[Row]:
+def the_probe_lies(study: Study) -> list[Row]:
     """Trap 2: corpora cut at every door hold no stack that spans one."""
     scene = ENTRY.replace(name="cut", skip=3)  # the rows that ENTRY takes from a whole episode
-    recogniser = bench.train(scene, corpus=cut_at_doors(bench.corpus, bench.folder / "cut-corpus"))
-    cut = cut_at_doors(bench.probe, bench.folder / "cut-probe")
+    recogniser = study.train(scene, corpus=cut_at_doors(study.corpus, study.folder / "cut-corpus"))
+    cut = cut_at_doors(study.probe, study.folder / "cut-probe")
     return [
         ["2. Learnt and probed on episodes cut at doors", "", *counts(recogniser, scene, cut)],
-        ["2. The same, on whole episodes", "", *counts(recogniser, ENTRY, bench.probe)],
-        ["2. Fixed: learnt on whole episodes", "", *counts(bench.train(ENTRY), ENTRY, bench.probe)],
+        ["2. The same, on whole episodes", "", *counts(recogniser, ENTRY, study.probe)],
+        [
+            "2. Fixed: learnt on whole episodes",
+            "",
+            *counts(study.train(ENTRY), ENTRY, study.probe),
+        ],
     ]
 
 
-def the_last_room(bench: Bench) -> list[Row]:
+def the_last_room(study: Study) -> list[Row]:
     """Trap 3: asking only the newest frame lets the room before into the pile."""
 
     def dragged(episode: Episode) -> Any:
@@ -109,8 +113,8 @@ def the_last_room(bench: Bench) -> list[Row]:
     return [
         [
             title,
-            f"{share(it, bench.corpus, dragged)} hold the gatehouse",
-            *counts(bench.train(it), it, bench.probe),
+            f"{share(it, study.corpus, dragged)} hold the gatehouse",
+            *counts(study.train(it), it, study.probe),
         ]
         for title, it in (
             ("3. The newest frame matches", newest),
@@ -119,7 +123,7 @@ def the_last_room(bench: Bench) -> list[Row]:
     ]
 
 
-def the_byte_is_not_the_picture(bench: Bench) -> list[Row]:
+def the_byte_is_not_the_picture(study: Study) -> list[Row]:
     """Trap 5: the battle byte, against the announcement."""
 
     def dark(episode: Episode) -> Any:
@@ -129,33 +133,33 @@ def the_byte_is_not_the_picture(bench: Bench) -> list[Row]:
     return [
         [
             title,
-            f"{share(it, bench.corpus, dark)} are blank",
-            *counts(bench.train(it, patch=True), it, bench.probe),
+            f"{share(it, study.corpus, dark)} are blank",
+            *counts(study.train(it, patch=True), it, study.probe),
         ]
         for title, it in (("5. The battle byte", byte), ("5. Fixed: the announcement", ANNOUNCED))
     ]
 
 
-def out_of_context(bench: Bench) -> list[Row]:
+def out_of_context(study: Study) -> list[Row]:
     """Trap 7: the shipped crop of the health bar, read everywhere and inside its gate."""
-    bar = bench.shipped("low-health")
-    gated = Scene.of(bar, gate=bench.shipped("battle"))
+    bar = study.shipped("low-health")
+    gated = Scene.of(bar, gate=study.shipped("battle"))
     return [
         [
             "7. The bar's crop, read everywhere",
             "",
-            *counts(bar, gated.replace(gate=None), bench.probe),
+            *counts(bar, gated.replace(gate=None), study.probe),
         ],
-        ["7. Fixed: read inside the battle gate", "", *counts(bar, gated, bench.probe)],
+        ["7. Fixed: read inside the battle gate", "", *counts(bar, gated, study.probe)],
     ]
 
 
 def main(options: argparse.Namespace) -> None:
-    bench = Bench(options)
+    study = Study(options)
     traps = held_out_accuracy, the_probe_lies, the_last_room, the_byte_is_not_the_picture
-    rows = [row for trap in (*traps, out_of_context) for row in trap(bench)]
+    rows = [row for trap in (*traps, out_of_context) for row in trap(study)]
     table(["Trap", "Its positives", "False fires", "Occurrences caught"], rows)
 
 
 if __name__ == "__main__":
-    main(Bench.arguments(__doc__).parse_args())
+    main(Study.arguments(__doc__).parse_args())

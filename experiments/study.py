@@ -32,7 +32,7 @@ def work_folder(options: argparse.Namespace) -> Path:
     return folder
 
 
-class Bench:
+class Study:
     """Play by a straying teacher: a corpus to learn from, and a probe on the measured seeds."""
 
     def __init__(self, options: argparse.Namespace) -> None:

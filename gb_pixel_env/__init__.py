@@ -15,7 +15,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 if Path(__file__).with_name("wrappers").is_file():
     __path__.append(str(Path(__file__).parent.parent))
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
 
 interrupts.guard_start_up()  # before the slow imports
 

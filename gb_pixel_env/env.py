@@ -12,19 +12,19 @@ from typing import Any, Literal
 import gymnasium as gym
 import numpy as np
 
-from gb_pixel_env.blending import play_blended
+from gb_pixel_env.common.files import PathLike
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, action_space
 from gb_pixel_env.emulators import EmulatorFactory, PyBoyEmulator, load_rom, open_emulator
 from gb_pixel_env.emulators.states import read_state, saved_with_sound, write_state
 from gb_pixel_env.errors import BadInput, one_of, ordered, whole_number
-from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.blending import play_blended
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.lockstep import Turn, wait_for
 from gb_pixel_env.observation import FRAME_BYTES, SHAPE, STACK, Info, Pixels, pool
-from gb_pixel_env.selector import Selector
 from gb_pixel_env.starts import Start
 
 # Eight rounds of 16 waits by 4 holds allow 2**48 timings, so seeds all but never share one.

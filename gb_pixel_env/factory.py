@@ -12,9 +12,9 @@ import gymnasium as gym
 _was_collecting = gc.isenabled()
 gc.disable()
 try:
+    from gb_pixel_env.common.files import PathLike
     from gb_pixel_env.env import GBPixelEnv, States
     from gb_pixel_env.evaluation import Grader
-    from gb_pixel_env.files import PathLike
     from gb_pixel_env.wrappers import GoalObservation, Goals
 finally:
     if _was_collecting:

@@ -15,11 +15,11 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from gb_pixel_env import factory
+from gb_pixel_env.common.files import PathLike, check_format, damage
 from gb_pixel_env.corpus import Corpus, Episode
 from gb_pixel_env.corpus.origin import origin
 from gb_pixel_env.corpus.recorder import STARTING
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import PathLike, check_format, damage
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.games.profile_file import FORMAT, ProfileFile

@@ -12,8 +12,8 @@ from typing import Any
 
 import gymnasium as gym
 
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import PathLike
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.common.files import PathLike, damage, read_json, write_json
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import PathLike, damage, read_json, write_json
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels, as_stack, as_stacks, pool

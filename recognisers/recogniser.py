@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.common.files import PathLike, damage
 from gb_pixel_env.controls import Controls
-from gb_pixel_env.files import PathLike, damage
 from gb_pixel_env.lockstep import Turn, in_a_batch, together
 from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo, memo_of

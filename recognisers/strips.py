@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.files import damage
+from gb_pixel_env.common.files import damage
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.observation import STACK, Pixels
 

@@ -11,7 +11,7 @@ from gb_pixel_env.discovery import surroundings
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.runs import actions_of, read_records
 from gb_pixel_env.teaching.demonstrated import practice
-from gb_pixel_env.teaching.demonstrated.understanding import Understanding
+from gb_pixel_env.teaching.demonstrated.analysis import DemoAnalysis
 from gb_pixel_env.teaching.efforts import EFFORTS, Effort, Round
 from helpers import gbpixel, write
 
@@ -52,7 +52,7 @@ def understood(rom, folder, *demos, text="", actions=None, until=None):
     """The profile that is found, and the notes on it."""
     paths = [write(folder / f"{number}.demo", it) for number, it in enumerate(demos)]
     with GBPixelEnv(game=profile(rom, folder, text)) as game:
-        result = Understanding(game, paths, actions, 0, until=until).work(folder / "found", 1)
+        result = DemoAnalysis(game, paths, actions, 0, until=until).work(folder / "found", 1)
     return tomllib.loads((folder / "found" / "game.toml").read_text()), result["notes"]
 
 

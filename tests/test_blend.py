@@ -6,9 +6,9 @@ import pytest
 
 from gb_pixel_env import BadInput, Controls, api, save_start
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.discovery.bench import Bench
+from gb_pixel_env.discovery.find_controls import find_controls
 from gb_pixel_env.discovery.flicker import find_flicker
-from gb_pixel_env.discovery.handling import find_controls
+from gb_pixel_env.discovery.input_prober import InputProber
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import pool
@@ -106,12 +106,12 @@ def test_corpora_store_it_and_weights_refuse_another(tmp_path):
 def at_the_start(profile):
     env = make(profile, jitter=False).unwrapped
     env.reset()
-    return Bench(env.emulator, colour=env.rom.colour), env.emulator.save(), env.profile
+    return InputProber(env.emulator, colour=env.rom.colour), env.emulator.save(), env.profile
 
 
 def found(profile):
-    bench, state, given = at_the_start(profile)
-    return find_controls(bench, state, bench.respond(state), profile=given)
+    prober, state, given = at_the_start(profile)
+    return find_controls(prober, state, prober.respond(state), profile=given)
 
 
 @pytest.mark.parametrize(("period", "with_left"), [(2, False), (4, False), (8, False), (2, True)])
@@ -135,9 +135,9 @@ def test_none_is_found_where_things_only_move(name):
 
 @pytest.mark.parametrize(("held", "blend"), [(10, None), (80, 2)])
 def test_a_late_flicker_counts_unless_it_is_a_mere_flash(tmp_path, held, blend):
-    bench, state, _ = at_the_start(game(tmp_path, blinker(2, with_left=True)))
+    prober, state, _ = at_the_start(game(tmp_path, blinker(2, with_left=True)))
 
-    flicker = find_flicker(bench, state, [Press(None, 0, 620), Press("left", held, 50)], 24)
+    flicker = find_flicker(prober, state, [Press(None, 0, 620), Press("left", held, 50)], 24)
 
     assert (flicker and flicker.blend) == blend
 

@@ -291,7 +291,7 @@ def test_a_recogniser_keeps_its_corpus_timing_and_refuses_another(tmp_path, own,
 
 
 def test_a_student_is_cloned_with_other_actions_under_sticky(tmp_path, monkeypatch):
-    monkeypatch.setattr("gb_pixel_env.teaching.pupils.BATCH", 64)
+    monkeypatch.setattr("gb_pixel_env.teaching.learners.BATCH", 64)
     actions = ["none", "start", "a", "right&a", "right", "left", "down", "up"]
     text = f'actions = {json.dumps(actions)}\nsticky = 0.1\nbudget = 30\nlast_link = "downstairs"'
     game, goals = extension(tmp_path / "g.toml", text), write(tmp_path / "goals.toml", "format = 1")

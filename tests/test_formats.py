@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from gb_pixel_env import BadInput
+from gb_pixel_env.common.files import pack_arrays, read_json
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.evaluation.runs import read_records
-from gb_pixel_env.files import pack_arrays, read_json
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.jobs.stages import StageCache
 from gb_pixel_env.recognisers import Font, Recogniser

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.emulators import PyBoyEmulator, Rom
 from helpers import ROM, cartridge, command, frames_of, thicket, write
 

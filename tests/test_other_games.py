@@ -12,8 +12,8 @@ from gb_pixel_env import BadInput
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.observation import luma, pool
+from gb_pixel_env.teaching.demonstrated.analysis import DemoAnalysis
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
-from gb_pixel_env.teaching.demonstrated.understanding import Understanding
 from helpers import ROOT, frames_of, gbpixel, write
 
 GAMES = ["mistery", "labirinth", "2048"]
@@ -153,7 +153,7 @@ def test_a_battle_menus_cursor_is_not_taken_for_the_position(tmp_path):
     known = make("skeleton-crew").unwrapped
     bare = GBPixelEnv(rom=known.rom.path)
 
-    Understanding(bare, [profile("skeleton-crew").with_suffix(".demo")], None, 0).work(tmp_path, 1)
+    DemoAnalysis(bare, [profile("skeleton-crew").with_suffix(".demo")], None, 0).work(tmp_path, 1)
 
     found = tomllib.loads((tmp_path / "game.toml").read_text())
     assert [found["labels"][it]["address"] for it in "xy"] == [0xC2B0, 0xC2B1]
@@ -166,7 +166,7 @@ def understood(name, folder):
     known, own = make(game).unwrapped, tomllib.loads(game.read_text())
     keys = {it: own[it] for it in ("format", "name", "start", "actions", "hold", "release")}
     given = GBPixelEnv(game=write(folder / "given.toml", tomli_w.dumps(keys)), rom=known.rom.path)
-    Understanding(given, [game.with_name("play.demo")], None, 0).work(folder, 1)
+    DemoAnalysis(given, [game.with_name("play.demo")], None, 0).work(folder, 1)
     return tomllib.loads((folder / "game.toml").read_text())
 
 
@@ -185,7 +185,7 @@ def test_a_demonstration_that_stops_in_a_door_finishes_beyond_it(tmp_path):
 def found_from(name, words, folder):
     """The profile that is found from the bare ROM of a game in profiles/, and the notes on it."""
     bare = GBPixelEnv(rom=make(name).unwrapped.rom.path)
-    result = Understanding(bare, [write(folder / "a.demo", words)], None, 0).work(folder, 1)
+    result = DemoAnalysis(bare, [write(folder / "a.demo", words)], None, 0).work(folder, 1)
     return tomllib.loads((folder / "game.toml").read_text()), result["notes"]
 
 

@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gb_pixel_env import BadInput
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.formula import parse_formula
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.games.script import parse_script
-from gb_pixel_env.selector import Selector
 from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.wrappers import load_goals
 from helpers import THICKET

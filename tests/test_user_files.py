@@ -13,9 +13,9 @@ import pytest
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.cli.common import print_table
+from gb_pixel_env.common.files import pack_arrays
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.evaluation.runs import read_records
-from gb_pixel_env.files import pack_arrays
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers import Recogniser

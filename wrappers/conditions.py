@@ -10,8 +10,8 @@ import copy
 import numbers
 from collections.abc import Iterator
 
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.errors import BadInput, whole_number
-from gb_pixel_env.files import PathLike
 from gb_pixel_env.observation import FRAME_BYTES, STACK, as_stack
 from gb_pixel_env.recognisers import Font, Phrase
 from gb_pixel_env.wrappers.decision import Decision, Scorer

@@ -6,13 +6,13 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from gb_pixel_env.common.files import PathLike
+from gb_pixel_env.common.models import Place, blame
+from gb_pixel_env.common.toml_files import path_in
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import ConditionEntry, GoalEntry, GoalFile
-from gb_pixel_env.models import Place, blame
 from gb_pixel_env.recognisers import Font, Recogniser
-from gb_pixel_env.toml_files import path_in
 from gb_pixel_env.wrappers.conditions import (
     Above,
     AllOf,

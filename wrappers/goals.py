@@ -8,9 +8,9 @@ from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.controls import controls_of
 from gb_pixel_env.errors import BadInput, ordered
-from gb_pixel_env.files import PathLike
 from gb_pixel_env.goal_index import Legend
 from gb_pixel_env.observation import Info
 from gb_pixel_env.recognisers import Recogniser

@@ -7,14 +7,14 @@ from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.controls import controls_of
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.files import PathLike
 from gb_pixel_env.observation import Info
 from gb_pixel_env.student import Student
 from gb_pixel_env.wrappers.goals import Env, machine_in, shown_goals
 
-Step = tuple[Any, SupportsFloat, bool, bool, Info]
+StepResult = tuple[Any, SupportsFloat, bool, bool, Info]
 _RESETS = 5
 
 
@@ -73,7 +73,7 @@ class GoalReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArg
         self._paid = set()
         return self.env.reset(seed=seed, options=options)
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: Any) -> StepResult:
         observation, reward, terminated, truncated, info = self.env.step(action)
         for event in info["goal_events"]:
             if event in self._rewards and not (self._once and event in self._paid):
@@ -124,7 +124,7 @@ class Autopilot(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
             "learner had no decision. Raise the budget, or choose other goals."
         )
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: Any) -> StepResult:
         return self._fly(self.env.step(action))
 
     def get_state(self) -> Any:
@@ -133,7 +133,7 @@ class Autopilot(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
     def set_state(self, state: Any) -> None:
         self._student.seed, self._state = state
 
-    def _fly(self, step: Step) -> Step:
+    def _fly(self, step: StepResult) -> StepResult:
         observation, reward, terminated, truncated, info = step
         total, events, decisions = float(reward), info["goal_events"], 0
         while not (terminated or truncated or info["goal"] in self._chosen):

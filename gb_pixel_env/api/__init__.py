@@ -44,7 +44,7 @@ from gb_pixel_env.api._run import run
 from gb_pixel_env.api._teach import teach
 from gb_pixel_env.api._trainscene import WHOLE_SCREEN as WHOLE_SCREEN
 from gb_pixel_env.api._trainscene import trainscene
-from gb_pixel_env.results import (
+from gb_pixel_env.api.results import (
     BenchmarkResult,
     CheckResult,
     CollectResult,

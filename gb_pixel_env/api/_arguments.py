@@ -7,17 +7,17 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.errors import BadInput, whole_number
-from gb_pixel_env.files import (
+from gb_pixel_env.api.results import (
+    Progress,
+)
+from gb_pixel_env.common.files import (
     PathLike,
 )
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.games.profile import game_and_rom, load_profile
 from gb_pixel_env.jobs.cluster import Cluster
 from gb_pixel_env.jobs.workers import Workers, usable_cores
-from gb_pixel_env.results import (
-    Progress,
-)
 from gb_pixel_env.teaching.drivers import NamedDriver
 
 Paths = PathLike | Iterable[PathLike]

@@ -17,18 +17,18 @@ from gb_pixel_env.api._arguments import (
 )
 from gb_pixel_env.api._run import run
 from gb_pixel_env.api._teach import teach
-from gb_pixel_env.errors import BadInput, whole_number
-from gb_pixel_env.files import (
-    PathLike,
-    as_text,
-)
-from gb_pixel_env.games import catalogue
-from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
-from gb_pixel_env.network.devices import training_on
-from gb_pixel_env.results import (
+from gb_pixel_env.api.results import (
     BenchmarkResult,
     Progress,
 )
+from gb_pixel_env.common.files import (
+    PathLike,
+    as_text,
+)
+from gb_pixel_env.errors import BadInput, whole_number
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
+from gb_pixel_env.network.devices import training_on
 from gb_pixel_env.suite import benchmark as protocol
 
 BENCHMARK_RUNS = protocol.RUNS

@@ -7,16 +7,16 @@ from gb_pixel_env.api._arguments import (
     open_game,
     optional_path,
 )
-from gb_pixel_env.files import (
+from gb_pixel_env.api.results import (
+    CheckResult,
+)
+from gb_pixel_env.common.files import (
     PathLike,
     recipe_path,
     write_json,
 )
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.jobs.folders import claim_folder, unused_folder
-from gb_pixel_env.results import (
-    CheckResult,
-)
 from gb_pixel_env.teaching.checks import checking
 from gb_pixel_env.teaching.plan import Plan
 

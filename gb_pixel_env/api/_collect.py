@@ -16,20 +16,20 @@ from gb_pixel_env.api._arguments import (
     straying,
     workers_of,
 )
+from gb_pixel_env.api.results import (
+    CollectResult,
+    Progress,
+)
+from gb_pixel_env.common.files import (
+    PathLike,
+)
 from gb_pixel_env.corpus.folder import EPISODES
 from gb_pixel_env.corpus.origin import KIND as CORPUS
 from gb_pixel_env.discovery import explorer
 from gb_pixel_env.discovery.doors import geography
 from gb_pixel_env.errors import chance, one_of, whole_number
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.files import (
-    PathLike,
-)
 from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
-from gb_pixel_env.results import (
-    CollectResult,
-    Progress,
-)
 from gb_pixel_env.rollout import collecting
 
 MOST_STRAY = 0.5

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from gb_pixel_env.evaluation import comparing
-from gb_pixel_env.files import (
-    PathLike,
-)
-from gb_pixel_env.results import (
+from gb_pixel_env.api.results import (
     CompareResult,
 )
+from gb_pixel_env.common.files import (
+    PathLike,
+)
+from gb_pixel_env.evaluation import comparing
 
 
 def compare(first: PathLike, second: PathLike) -> CompareResult:

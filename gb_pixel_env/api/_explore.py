@@ -12,16 +12,16 @@ from gb_pixel_env.api._arguments import (
     optional_path,
     workers_of,
 )
-from gb_pixel_env.discovery import expedition, explorer
-from gb_pixel_env.errors import whole_number
-from gb_pixel_env.files import (
-    PathLike,
-)
-from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
-from gb_pixel_env.results import (
+from gb_pixel_env.api.results import (
     ExploreResult,
     Progress,
 )
+from gb_pixel_env.common.files import (
+    PathLike,
+)
+from gb_pixel_env.discovery import expedition, explorer
+from gb_pixel_env.errors import whole_number
+from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
 
 EXPLORING_MINUTES, _A_DAY = expedition.MINUTES, 1440
 

@@ -11,12 +11,12 @@ from gb_pixel_env.api._arguments import (
     ignore,
     listed,
 )
+from gb_pixel_env.api.results import (
+    GamesResult,
+)
 from gb_pixel_env.emulators.rom import cache_folder
 from gb_pixel_env.errors import BadInput, one_of
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.results import (
-    GamesResult,
-)
 from gb_pixel_env.suite import roms
 
 

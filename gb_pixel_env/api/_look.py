@@ -8,14 +8,14 @@ from gb_pixel_env.api._arguments import (
     open_game,
     optional_path,
 )
-from gb_pixel_env.demos.machine import machine_for
-from gb_pixel_env.discovery import looking
-from gb_pixel_env.files import (
+from gb_pixel_env.api.results import LookResult
+from gb_pixel_env.common.files import (
     PathLike,
     as_text,
 )
+from gb_pixel_env.demos.machine import machine_for
+from gb_pixel_env.discovery import looking
 from gb_pixel_env.jobs.folders import claim_folder, unused_folder
-from gb_pixel_env.results import LookResult
 
 
 def look(

@@ -7,18 +7,18 @@ from gb_pixel_env.api._arguments import (
     listed,
     optional_path,
 )
-from gb_pixel_env.corpus import Corpus, Selector
-from gb_pixel_env.corpus.select import commonest_stacks
-from gb_pixel_env.errors import one_of
-from gb_pixel_env.files import (
+from gb_pixel_env.api.results import (
+    MontageResult,
+)
+from gb_pixel_env.common.files import (
     PathLike,
     replace_keeping,
 )
+from gb_pixel_env.corpus import Corpus, Selector
+from gb_pixel_env.corpus.select import commonest_stacks
+from gb_pixel_env.errors import one_of
 from gb_pixel_env.jobs.folders import unused_folder
 from gb_pixel_env.reports.montage import montage as draw_montage
-from gb_pixel_env.results import (
-    MontageResult,
-)
 
 
 def montage(

@@ -12,6 +12,10 @@ from gb_pixel_env.api._arguments import (
     open_game,
     optional_path,
 )
+from gb_pixel_env.api.results import PlayResult
+from gb_pixel_env.common.files import (
+    PathLike,
+)
 from gb_pixel_env.corpus import Corpus, occurrences
 from gb_pixel_env.corpus.folder import EPISODES
 from gb_pixel_env.corpus.origin import KIND as CORPUS
@@ -21,13 +25,9 @@ from gb_pixel_env.demos.real_time import RealTimePlay
 from gb_pixel_env.demos.tape import Tape
 from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.files import (
-    PathLike,
-)
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.script import HOUR, MOST_HOURS
 from gb_pixel_env.jobs.folders import claim_folder, unfinished, unused_folder
-from gb_pixel_env.results import PlayResult
 from gb_pixel_env.teaching.drivers import NamedDriver
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from gb_pixel_env.evaluation import replaying
-from gb_pixel_env.files import (
-    PathLike,
-)
-from gb_pixel_env.results import (
+from gb_pixel_env.api.results import (
     ReplayResult,
 )
+from gb_pixel_env.common.files import (
+    PathLike,
+)
+from gb_pixel_env.evaluation import replaying
 from gb_pixel_env.teaching.drivers import guide
 
 

@@ -15,22 +15,22 @@ from gb_pixel_env.api._arguments import (
     optional_path,
     workers_of,
 )
+from gb_pixel_env.api.results import (
+    Progress,
+    RunResult,
+)
+from gb_pixel_env.common.files import (
+    PathLike,
+    as_text,
+    recipe_path,
+)
 from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
 from gb_pixel_env.evaluation.runs import KIND as RUN
 from gb_pixel_env.evaluation.runs import read_settings
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.files import (
-    PathLike,
-    as_text,
-    recipe_path,
-)
 from gb_pixel_env.jobs.earlier import set_aside
 from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
-from gb_pixel_env.results import (
-    Progress,
-    RunResult,
-)
 from gb_pixel_env.teaching.drivers import NamedDriver, guide
 from gb_pixel_env.teaching.replay_policy import with_replay
 

@@ -15,23 +15,23 @@ from gb_pixel_env.api._arguments import (
     optional_path,
     processes_of,
 )
-from gb_pixel_env.demos.machine import machine_for
-from gb_pixel_env.discovery.found_profile import FoundProfile
-from gb_pixel_env.emulators.rom import remember
-from gb_pixel_env.errors import one_of
-from gb_pixel_env.files import (
+from gb_pixel_env.api.results import (
+    Progress,
+    TeachResult,
+)
+from gb_pixel_env.common.files import (
     PathLike,
     as_text,
     file_stem,
 )
+from gb_pixel_env.demos.machine import machine_for
+from gb_pixel_env.discovery.found_profile import FoundProfile
+from gb_pixel_env.emulators.rom import remember
+from gb_pixel_env.errors import one_of
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import game_and_rom, load_profile
 from gb_pixel_env.jobs.folders import claim_folder, unfinished
 from gb_pixel_env.network.devices import training_on
-from gb_pixel_env.results import (
-    Progress,
-    TeachResult,
-)
 from gb_pixel_env.teaching.choosing import demos_for, pipeline_for
 from gb_pixel_env.teaching.efforts import EFFORTS
 from gb_pixel_env.teaching.publishing import KIND, WORK, TaughtFolder

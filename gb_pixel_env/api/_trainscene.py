@@ -17,22 +17,22 @@ from gb_pixel_env.api._arguments import (
     processes_of,
     straying,
 )
-from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.errors import BadInput, one_of, whole_number
-from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.files import (
+from gb_pixel_env.api.results import (
+    Progress,
+    TrainSceneResult,
+)
+from gb_pixel_env.common.files import (
     PathLike,
     as_text,
 )
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.errors import BadInput, one_of, whole_number
+from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.scenes import AUTO, STEPS
 from gb_pixel_env.network import Crop
 from gb_pixel_env.network.devices import training_on
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.recognisers.training import Scene
-from gb_pixel_env.results import (
-    Progress,
-    TrainSceneResult,
-)
 from gb_pixel_env.teaching.scene_job import SceneJob, font_of, game_of
 
 WHOLE_SCREEN = str(Crop())

@@ -15,7 +15,6 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from gb_pixel_env import interrupts
 from gb_pixel_env.cli import (
     benchmark,
     check,
@@ -32,6 +31,7 @@ from gb_pixel_env.cli import (
     teach,
     trainscene,
 )
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.emulators.watchdog import watchdog
 from gb_pixel_env.errors import BadInput, MissingExtra
 

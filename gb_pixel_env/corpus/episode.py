@@ -18,9 +18,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from gb_pixel_env.controls import Controls
-from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import (
+from gb_pixel_env.common.files import (
     UNPACKED_LIMIT,
     damage,
     end_of_dense,
@@ -29,6 +27,8 @@ from gb_pixel_env.files import (
     unpack_array,
     unpack_arrays,
 )
+from gb_pixel_env.controls import Controls
+from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import FRAME_BYTES, HEIGHT, STACK, WIDTH, Pixels
 
 FORMAT = 1

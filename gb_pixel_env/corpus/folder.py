@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from gb_pixel_env.common.files import PathLike, write_whole
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.corpus.episode import Episode
 from gb_pixel_env.errors import BadInput, Damaged
-from gb_pixel_env.files import PathLike, write_whole
 
 EPISODES = "episode-*.npz"
 _next_numbers: dict[Path, tuple[int, int]] = {}  # when we last left a folder, and its next number

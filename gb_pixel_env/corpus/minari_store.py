@@ -22,7 +22,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.errors import BadInput, require
 
 _ID = re.compile(r"(?:[\w-]{2,60}/){0,4}[\w-]{1,100}-v\d{1,9}", re.ASCII)

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from gb_pixel_env.common.files import damage, read_json, recipe_path
 from gb_pixel_env.corpus.episode import Episode
-from gb_pixel_env.files import damage, read_json, recipe_path
 
 KIND = "corpus"
 

@@ -10,10 +10,10 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 import numpy as np
 
+from gb_pixel_env.common.files import PathLike, make_folder
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.corpus.recorder import Recorder, Row, describe, ending_of
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import PathLike, make_folder
 from gb_pixel_env.observation import Info, pixels_of
 
 

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.corpus.episode import Episode
 from gb_pixel_env.observation import SHAPE, STACK, Pixels
-from gb_pixel_env.selector import Selector
 
 Mask = NDArray[np.bool_]
 Stack = Literal["all", "newest"]

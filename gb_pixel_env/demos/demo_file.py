@@ -12,11 +12,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from gb_pixel_env.common.files import check_format, write_whole
+from gb_pixel_env.common.models import blame
+from gb_pixel_env.common.toml_files import read_typed
 from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.demos.notes import NO_STATE, NOTES, ON, read_note
 from gb_pixel_env.emulators import Rom
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import check_format, write_whole
 from gb_pixel_env.games.script import (
     FRAME_LIMIT,
     MOST_HOURS,
@@ -25,8 +27,6 @@ from gb_pixel_env.games.script import (
     parse_script,
     write_script,
 )
-from gb_pixel_env.models import blame
-from gb_pixel_env.toml_files import read_typed
 
 FORMAT, GO = 2, "go"
 SOME_STATE = "unnamed"

@@ -13,6 +13,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.controls import NONE
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.corpus.recorder import Recorder
@@ -20,7 +21,6 @@ from gb_pixel_env.demos.tape import Tape
 from gb_pixel_env.demos.window import QUIT, Window
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import PathLike
 from gb_pixel_env.observation import BUTTONS, STACK, Info, Pixels
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.reports.panel import SCREEN_BOX, Panel

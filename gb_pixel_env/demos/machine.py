@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gb_pixel_env.common.files import PathLike, read_bytes, replace_keeping
 from gb_pixel_env.demos.demo_file import SOME_STATE, Demo, parse_demo, read_demo
 from gb_pixel_env.demos.notes import NO_STATE, OFF, ON
 from gb_pixel_env.emulators import PyBoyEmulator
 from gb_pixel_env.emulators.states import SIZE_LIMIT, saved_with_sound
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import PathLike, read_bytes, replace_keeping
 from gb_pixel_env.games.profile import game_and_rom, load_profile
 from gb_pixel_env.games.script import Press
 

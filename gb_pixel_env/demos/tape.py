@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.files import replace_keeping, write_whole
 from gb_pixel_env.demos.demo_file import pack_demo
 from gb_pixel_env.demos.machine import demo_of
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.files import replace_keeping, write_whole
 from gb_pixel_env.games.script import FRAME_LIMIT, Press, frames_in
 
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery import pictures
-from gb_pixel_env.discovery.lens import Cell, Lens, Sight
-from gb_pixel_env.discovery.roaming import can_step
+from gb_pixel_env.discovery.label_set import Cell, LabelRow, LabelSet
+from gb_pixel_env.discovery.random_walks import can_step
 from gb_pixel_env.discovery.steps import (
+    Move,
     Outcome,
-    Step,
     Steps,
     StepWatcher,
     assume_the_way_back,
@@ -52,7 +52,7 @@ class Place:
 
 
 def outcomes(
-    trip: Trip, sights: Sequence[Sight], controls: Controls
+    trip: Trip, sights: Sequence[LabelRow], controls: Controls
 ) -> Iterator[tuple[int, Outcome]]:
     """Each step of a trip, with the row at which it ended."""
     watcher, stirs = StepWatcher(), (trip.stirs > STIRRED).tolist()
@@ -71,22 +71,22 @@ class Archive:
         doors: For two areas, the cells of the first from which play went on to the second.
     """
 
-    def __init__(self, lens: Lens, controls: Controls) -> None:
-        self.lens, self._controls = lens, controls
-        self.stepwise = lens.placed and can_step(controls)
+    def __init__(self, label_set: LabelSet, controls: Controls) -> None:
+        self.label_set, self._controls = label_set, controls
+        self.stepwise = label_set.placed and can_step(controls)
         self.areas: dict[Hashable, dict[Cell, Place]] = defaultdict(dict)
         self.arrivals: dict[Hashable, Place] = {}
         self.doors: dict[tuple[Hashable, Hashable], Counter[Cell]] = defaultdict(Counter)
         self.steps: Steps = {}
-        self._walked: set[Step] = set()
-        self._events: dict[Step, int] = {}  # the most flags with which each was tried
+        self._walked: set[Move] = set()
+        self._events: dict[Move, int] = {}  # the most flags with which each was tried
         self._lengths: list[int] = []  # of the way to each trip's first row
         self._best: Counter[Hashable] = Counter()  # each area's most flags
         self._fruitless: Counter[Hashable] = Counter()
         self._trips: Counter[Hashable] = Counter()
 
     def note(self, trip: Trip) -> None:
-        number, sights = len(self._lengths), self.lens.look(trip)
+        number, sights = len(self._lengths), self.label_set.look(trip)
         before = self._lengths[trip.parent.trip] + trip.parent.row if trip.parent else 0
         self._lengths.append(before)
         # No way to a cell takes over half an hour, so each fits in a demonstration.

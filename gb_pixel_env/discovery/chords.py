@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from gb_pixel_env.controls import NONE, Controls, chord
-from gb_pixel_env.discovery.bench import DIRECTIONS, Bench
+from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber
 from gb_pixel_env.discovery.position import is_side_on
 from gb_pixel_env.games.script import Press
 
@@ -17,32 +17,34 @@ _LEAST_HOLD = 4  # frames. A shorter chord is one key going down before another 
 _TRIED, _TO_SHOW = 8, 24  # presses of each chord; frames after one, for its effect to show
 
 
-def missing_chords(bench: Bench, presses: Sequence[Press], actions: Iterable[str]) -> list[str]:
+def missing_chords(
+    prober: InputProber, presses: Sequence[Press], actions: Iterable[str]
+) -> list[str]:
     """Those with an effect on the screen that no action made of their buttons has, most times.
 
-    ``bench`` must be where the presses begin. START is left out, since a pause has an effect too,
+    ``prober`` must be where the presses begin. START is left out, since a pause has an effect too,
     and so are two directions together, which an agent can take in turn.
     """
     known = [set(it.split("&")) - {NONE} for it in actions]
     tried, needed = Counter[str](), Counter[str]()
 
     def after(state: bytes, button: str | None, hold: int) -> np.ndarray:
-        bench.emulator.load(state)
-        bench.press(button, hold, _TO_SHOW)
-        return bench.emulator.grey().copy()
+        prober.emulator.load(state)
+        prober.press(button, hold, _TO_SHOW)
+        return prober.emulator.grey().copy()
 
     for button, hold, idle in presses:
         held = set(button.split("&")) if button else set()
         in_turn = held <= set(DIRECTIONS) and all({it} in known for it in held)
         unknown = not (held in known or in_turn or "start" in held)
         if button and unknown and hold >= _LEAST_HOLD and tried[button] < _TRIED:
-            state = bench.emulator.save()
+            state = prober.emulator.save()
             stand_ins = [None, *(chord("&".join(it)) for it in known if it and it < held)]
             shown = after(state, button, hold)
             tried[button] += 1
             needed[button] += not any((after(state, it, hold) == shown).all() for it in stand_ins)
-            bench.emulator.load(state)
-        bench.press(button, hold, idle)
+            prober.emulator.load(state)
+        prober.press(button, hold, idle)
     return [it for it in tried if 2 * needed[it] >= tried[it]]
 
 

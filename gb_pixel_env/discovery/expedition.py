@@ -14,15 +14,16 @@ from typing import Any
 
 import numpy as np
 
+from gb_pixel_env.common.files import replace_keeping, write_json, write_whole
 from gb_pixel_env.controls import MOST_ACTIONS
 from gb_pixel_env.demos.demo_file import pack_demo
 from gb_pixel_env.demos.machine import demo_of, keep_state
-from gb_pixel_env.discovery import entry, ways
-from gb_pixel_env.discovery.bench import Bench
+from gb_pixel_env.discovery import scene_demos, skip_title
 from gb_pixel_env.discovery.explorer import Explorer, Result
+from gb_pixel_env.discovery.find_controls import find_controls
 from gb_pixel_env.discovery.findings import GAME_OVER, Findings
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
-from gb_pixel_env.discovery.handling import find_controls
+from gb_pixel_env.discovery.input_prober import InputProber
 from gb_pixel_env.discovery.memory import Given
 from gb_pixel_env.discovery.travelling import Plan, Travelled, Traveller
 from gb_pixel_env.discovery.trips import Log, Trip, Way, way_to
@@ -30,7 +31,6 @@ from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.emulators.diagnosis import why_it_stops
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import Damaged
-from gb_pixel_env.files import replace_keeping, write_json, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.script import frames_in, write_script
@@ -53,9 +53,9 @@ _NOT_BEGUN = (
     "Try presses with gbpixel look, and give those that work as a profile's start."
 )
 _WHY_START = {
-    entry.PLAYER: "After this, the directions move a player.",
-    entry.CURSOR: "After this, the directions change the picture, but no player glides about.",
-    entry.NOTHING: "The directions did nothing after this, or after any other presses tried.",
+    skip_title.PLAYER: "After this, the directions move a player.",
+    skip_title.CURSOR: "After this, the directions change the picture, but no player glides about.",
+    skip_title.NOTHING: "The directions did nothing after this, or after any other presses tried.",
 }
 
 
@@ -98,8 +98,10 @@ class Expedition:
             explorer = self._explore(game, decisions or usual)
             self._tell("testing the labels on fresh play", 0, None)
             fresh = self._fresh_play(game, explorer)
-            findings = Findings(explorer.archive.lens, fresh, game.controls, game.profile.labels)
-            explorer.look_through(replace(findings.lens, cell=()))
+            findings = Findings(
+                explorer.archive.label_set, fresh, game.controls, game.profile.labels
+            )
+            explorer.look_through(replace(findings.label_set, cell=()))
             notes = self._notes(game, way_in["found"], findings)
             path = self._write_profile(content, way_in["why"], findings, notes)
             scenes = self._demonstrate(game, explorer, findings, path)
@@ -107,7 +109,7 @@ class Expedition:
         doors = [
             {"from": a, "to": b, "times": cells.total(), "at": _at(cells, findings)}
             for (a, b), cells in explorer.archive.doors.items()
-            if findings.lens.scene and {a, b} <= {it[AREA] for it in scenes}
+            if findings.label_set.scene and {a, b} <= {it[AREA] for it in scenes}
         ]
         result = {
             "profile": str(path),
@@ -134,21 +136,21 @@ class Expedition:
     def _get_in(self) -> dict[str, Any]:
         game, keys = self._given, dict[str, Any](sound=self._given.sound)
         emulator = open_emulator(game.emulator.name, game.rom, game.sound)
-        bench = Bench(emulator, colour=game.rom.colour)
-        with contextlib.closing(bench.emulator):
+        prober = InputProber(emulator, colour=game.rom.colour)
+        with contextlib.closing(prober.emulator):
             if not (game.profile.start or game.from_state):
-                keys["start"] = write_script(entry.get_in(bench, self._seed).presses)
+                keys["start"] = write_script(skip_title.get_in(prober, self._seed).presses)
             with self._found.open(self._found.own_content() | keys) as started:
                 started.reset()
                 state = started.emulator.save()
-            found = entry.what_moves(response := bench.respond(state))
-            controls = find_controls(bench, state, response, profile=game.profile)
+            found = skip_title.what_moves(response := prober.respond(state))
+            controls = find_controls(prober, state, response, profile=game.profile)
         why = {"start": _WHY_START[found], **controls["why"]}
         keys |= self._found.unless_given(controls)
         if game.sound and game.profile.sound is None:
             why["sound"] = "Without the sound chip, the game stops dead."
         why = {key: it for key, it in why.items() if key in keys}
-        return {"keys": keys, "why": why, "found": found, "frames": bench.frames}
+        return {"keys": keys, "why": why, "found": found, "frames": prober.frames}
 
     def _explore(self, game: GBPixelEnv, decisions: int) -> Explorer:
         explorer, folder, stored = Explorer(game, self._seed), self._folder / ARCHIVE, set()
@@ -196,7 +198,9 @@ class Expedition:
             seed, places = self._seed + _FRESH_SEEDS + i, areas[i % len(areas)] if areas else []
             way = way_to(explorer.trips, places[rng.integers(len(places))].node) if places else None
             beliefs: Any = {} if archive.stepwise and i % 3 else None
-            plans.append(Plan(seed, way or Way(None, seed), archive.lens, beliefs, saves=False))
+            plans.append(
+                Plan(seed, way or Way(None, seed), archive.label_set, beliefs, saves=False)
+            )
         results = in_order(Traveller(game), plans, self._workers)
         trips = [replace(it.trip, parent=None) for it in results if not isinstance(it, Lost)]
         self._frames += sum(it.decisions for it in trips) * game.controls.frames
@@ -204,12 +208,12 @@ class Expedition:
 
     def _notes(self, game: GBPixelEnv, found: str, findings: Findings) -> list[str]:
         notes = [f"Not found: {name}, since {why}." for name, why in findings.missing.items()]
-        if not (findings.lens.x or findings.lens.y):
+        if not (findings.label_set.x or findings.label_set.y):
             notes = [
                 f"No player was found, so there is no label for {', '.join(findings.missing)}. "
                 "The explorer went by the picture alone."
             ]
-        if found == entry.NOTHING:
+        if found == skip_title.NOTHING:
             start = game.profile.start
             cause = None if game.from_state else why_it_stops(game.emulator, game.rom, start)
             notes.append(cause or _NOT_BEGUN)
@@ -229,7 +233,7 @@ class Expedition:
     def _demonstrate(
         self, game: GBPixelEnv, explorer: Explorer, findings: Findings, profile: Path
     ) -> list[dict[str, Any]]:
-        archive, scene = explorer.archive, findings.lens.scene
+        archive, scene = explorer.archive, findings.label_set.scene
         label = scene.name if isinstance(scene, Given) else findings.name_of(AREA)
         areas: list[Hashable] = [None]
         if scene and archive.arrivals:
@@ -240,12 +244,13 @@ class Expedition:
             )
             del areas[MOST_SCENES:]
         errands = (
-            ways.errand(it, archive, explorer.trips, game.controls, self._seed) for it in areas
+            scene_demos.errand(it, archive, explorer.trips, game.controls, self._seed)
+            for it in areas
         )
         files: dict[str, bytes] = {}
         scenes: list[dict[str, Any]] = []
         with self._found.open(profile) as found:
-            results = in_order(ways.Demonstrator(game, found, label), errands, self._workers)
+            results = in_order(scene_demos.Demonstrator(game, found, label), errands, self._workers)
             for done, (shown, area) in enumerate(zip(results, areas, strict=True), 1):
                 self._tell("writing the demonstrations", done, len(areas))
                 if scenes and time.monotonic() > self._deadline + _TO_WRITE:
@@ -280,7 +285,7 @@ class Expedition:
 
 def _at(cells: Any, findings: Findings) -> list[int] | None:
     """The commonest of a door's cells, in the position's units."""
-    if not findings.lens.placed:
+    if not findings.label_set.placed:
         return None
     _, *cell = cells.most_common(1)[0][0]
-    return [it * size for it, size in zip(cell, findings.lens.size, strict=True)]
+    return [it * size for it, size in zip(cell, findings.label_set.size, strict=True)]

@@ -18,7 +18,7 @@ import numpy as np
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.discovery.archive import Archive
-from gb_pixel_env.discovery.lens import Lens
+from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.travelling import TRIP, Plan, Travelled, Traveller
 from gb_pixel_env.discovery.trips import Log, Trip, Way, way_to
 from gb_pixel_env.env import GBPixelEnv
@@ -42,7 +42,7 @@ class Explorer:
     """
 
     def __init__(self, game: GBPixelEnv, seed: int) -> None:
-        self._game, self._seed, self._given = game, seed, Lens.given(game.profile)
+        self._game, self._seed, self._given = game, seed, LabelSet.given(game.profile)
         self._rng = np.random.default_rng([seed, 6])
         self.archive = Archive(self._given, game.controls)
         self.trips: list[Trip] = []
@@ -80,8 +80,8 @@ class Explorer:
         if self.trips:
             self._relabel(position=True)
 
-    def look_through(self, lens: Lens) -> None:
-        self.archive = Archive(lens, self._game.controls)
+    def look_through(self, label_set: LabelSet) -> None:
+        self.archive = Archive(label_set, self._game.controls)
         for trip in self.trips:
             self.archive.note(trip)
 
@@ -89,10 +89,10 @@ class Explorer:
         archive, decisions = self.archive, min(TRIP, self._game.budget)
         chosen = None if self._rng.random() < _COLD_BOOTS else archive.choose(self._rng)
         if chosen is None:
-            return Plan(seed, Way(None, seed), archive.lens, None, decisions)
+            return Plan(seed, Way(None, seed), archive.label_set, None, decisions)
         stepwise = archive.stepwise and self._rng.random() > _WANDERING
         way = way_to(self.trips, chosen[0].node)
-        return Plan(seed, way, archive.lens, chosen[1] if stepwise else None, decisions)
+        return Plan(seed, way, archive.label_set, chosen[1] if stepwise else None, decisions)
 
     def _note(self, result: Result) -> None:
         if isinstance(result, Lost):
@@ -105,11 +105,14 @@ class Explorer:
             self.archive.note(result.trip)
 
     def _relabel(self, *, position: bool) -> None:
-        log, lens, controls = Log(self.trips), self.archive.lens, self._game.controls
+        log, label_set, controls = Log(self.trips), self.archive.label_set, self._game.controls
         self._labelled_at = len(self.trips)
         if position:
-            lens, self._placed_at = lens.with_position(log, controls, self._given), len(self.trips)
-        self.look_through(lens.with_the_rest(log, controls, self._given))
+            label_set, self._placed_at = (
+                label_set.with_position(log, controls, self._given),
+                len(self.trips),
+            )
+        self.look_through(label_set.with_the_rest(log, controls, self._given))
 
 
 def collect(

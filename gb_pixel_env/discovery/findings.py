@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gb_pixel_env.controls import Controls
-from gb_pixel_env.discovery import scene, story
-from gb_pixel_env.discovery.lens import FREE, LIVES, Lens
+from gb_pixel_env.discovery import find_flags, scene
+from gb_pixel_env.discovery.find_flags import Equal, Flag
+from gb_pixel_env.discovery.label_set import FREE, LIVES, LabelSet
 from gb_pixel_env.discovery.memory import SPRITES, Number, Sum
 from gb_pixel_env.discovery.position import AXES, Axis, change
-from gb_pixel_env.discovery.story import Equal, Flag
 from gb_pixel_env.discovery.trips import Log
 from gb_pixel_env.discovery.walk import Walk
 from gb_pixel_env.emulators.interface import BANK_BYTES
@@ -45,7 +45,7 @@ class Finding(NamedTuple):
 class Findings:
     """
     Args:
-        fresh: Play that ``lens`` was not found from.
+        fresh: Play that ``label_set`` was not found from.
         taken: The names of the user's labels.
 
     Attributes:
@@ -53,26 +53,39 @@ class Findings:
         missing: For each label that is neither given nor found, the reason.
     """
 
-    def __init__(self, lens: Lens, fresh: Log, controls: Controls, taken: Collection[str]) -> None:
-        self.lens, self._fresh, self._controls, self._taken = lens, fresh, controls, set(taken)
+    def __init__(
+        self, label_set: LabelSet, fresh: Log, controls: Controls, taken: Collection[str]
+    ) -> None:
+        self.label_set, self._fresh, self._controls, self._taken = (
+            label_set,
+            fresh,
+            controls,
+            set(taken),
+        )
         self.found: list[Finding] = []
         self.missing: dict[str, str] = {}
         self._banks_switch = any(it.first[2 * BANK_BYTES : SPRITES].any() for it in fresh.trips)
         for axis in AXES:
             self._position(axis)
-        if not (self.lens.x or self.lens.y):
-            self.lens = replace(self.lens, flags=())
-        self._walk = Walk(fresh, controls, self.lens.x, self.lens.y)
+        if not (self.label_set.x or self.label_set.y):
+            self.label_set = replace(self.label_set, flags=())
+        self._walk = Walk(fresh, controls, self.label_set.x, self.label_set.y)
         self._scene()
         self._free()
         self._flags()
         self._lives()
-        held = (self.lens.x, self.lens.y, self.lens.scene, self.lens.free, self.lens.flags)
+        held = (
+            self.label_set.x,
+            self.label_set.y,
+            self.label_set.scene,
+            self.label_set.free,
+            self.label_set.flags,
+        )
         for (name, reason), label in zip(
-            _NOT_FOUND.items(), (*held, self.lens.lives, self.lens.lost), strict=True
+            _NOT_FOUND.items(), (*held, self.label_set.lives, self.label_set.lost), strict=True
         ):
             if not label:
-                needs_a_player = name not in AXES and not (self.lens.x or self.lens.y)
+                needs_a_player = name not in AXES and not (self.label_set.x or self.label_set.y)
                 self.missing.setdefault(name, "it needs a position" if needs_a_player else reason)
 
     @property
@@ -87,13 +100,13 @@ class Findings:
     def drop(self, name: str, field: str) -> None:
         """Take back a label, by its usual name and its field of the lens."""
         nothing: dict[str, Any] = {field: None}
-        self.lens = replace(self.lens, **nothing)
+        self.label_set = replace(self.label_set, **nothing)
         self.found = [it for it in self.found if it.name != name]
 
     def _position(self, axis: str) -> None:
-        if not isinstance(label := getattr(self.lens, axis), Sum):
+        if not isinstance(label := getattr(self.label_set, axis), Sum):
             return
-        target = Axis(self._fresh, self._controls, axis, self.lens.x)
+        target = Axis(self._fresh, self._controls, axis, self.label_set.x)
         fit = target.fit(values := label(self._fresh))
         if axis == "y" and fit.right < fit.wrong * _FOLLOWS:
             target.keep_to_the_ground()
@@ -106,7 +119,7 @@ class Findings:
         self._judge(axis, axis, holds, self._sum(axis, label), evidence)
 
     def _scene(self) -> None:
-        if not isinstance(label := self.lens.scene, Sum):
+        if not isinstance(label := self.label_set.scene, Sum):
             return
         values, anchors = label(self._fresh), self._walk.anchors
         stayed = int((change(values)[anchors] == 0).sum())
@@ -122,11 +135,11 @@ class Findings:
         self._judge(AREA, "scene", holds, self._sum(AREA, label), evidence)
 
     def _free(self) -> None:
-        if not isinstance(label := self.lens.free, Equal):
+        if not isinstance(label := self.label_set.free, Equal):
             return
         free = label(self._fresh)
         moving = free[self._walk.moved]
-        held = ~free[story.stuck(self._walk, self.lens.scenes(self._fresh))]
+        held = ~free[find_flags.stuck(self._walk, self.label_set.scenes(self._fresh))]
         evidence = (
             f"it was 1 before {moving.sum()} of {len(moving)} moves, and 0 on {held.sum()} of the "
             f"{len(held)} times that a step which works did not"
@@ -136,7 +149,7 @@ class Findings:
 
     def _flags(self) -> None:
         kept: list[Flag] = []
-        for flag in self.lens.flags:
+        for flag in self.label_set.flags:
             values = flag(self._fresh).astype(int)
             if (change(values)[self._fresh.actions >= 0] < 0).any():
                 continue
@@ -146,24 +159,26 @@ class Findings:
             if not flag.value:
                 bit = self._unused(f"{name}_unset")
                 entries = {bit: entry, next(iter(entries)): {"formula": f"not {bit}"}}
-            where = "({}, {})".format(*flag.place) + f" of map {flag.scene}" * bool(self.lens.scene)
+            where = "({}, {})".format(*flag.place) + f" of map {flag.scene}" * bool(
+                self.label_set.scene
+            )
             evidence = (
                 f"It turned on {flag.times} time{'s' * (flag.times > 1)}, only near {where}, and "
                 f"never off again, in exploring or in {len(self._fresh):,} fresh decisions."
             )
             self.found.append(Finding(name, entries, evidence))
-        self.lens = replace(self.lens, flags=tuple(kept))
+        self.label_set = replace(self.label_set, flags=tuple(kept))
 
     def _lives(self) -> None:
         fresh, anchors = self._fresh, self._walk.walks_on
-        if isinstance(lives := self.lens.lives, Sum):
+        if isinstance(lives := self.label_set.lives, Sum):
             moves = change(lives(fresh)) * (fresh.actions >= 0)
             deaths, walking = int((moves == -1).sum()), int(np.count_nonzero(moves[anchors]))
             evidence = (
                 f"it went down by one {deaths} times, and changed {walking} times in mid-walk"
             )
             self._judge(LIVES, LIVES, walking <= deaths, self._sum(LIVES, lives), evidence)
-        if isinstance(lost := self.lens.lost, Equal):
+        if isinstance(lost := self.label_set.lost, Equal):
             over = lost(fresh)
             walking = int(over[anchors].sum())
             evidence = f"it held on {over.sum()} decisions, and on {walking} of them in mid-walk"

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from gb_pixel_env.discovery.bench import Bench
+from gb_pixel_env.discovery.input_prober import InputProber
 from gb_pixel_env.emulators import EmulatorHung
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import Pixels
@@ -31,7 +31,7 @@ class Flicker(NamedTuple):
 
 
 def find_flicker(
-    bench: Bench, state: bytes, presses: Iterable[Press], frames: int
+    prober: InputProber, state: bytes, presses: Iterable[Press], frames: int
 ) -> Flicker | None:
     """Play the presses from ``state``, and give the blend that they show a need for, if any.
 
@@ -53,15 +53,15 @@ def find_flicker(
         del film[:-overlap]
 
     def each_frame() -> None:
-        film.append(bench.frame())
-        bench.frames += 1
+        film.append(prober.frame())
+        prober.frames += 1
         if len(film) == overlap + _BATCH:
             look()
 
-    bench.emulator.load(state)
+    prober.emulator.load(state)
     with contextlib.suppress(EmulatorHung):  # what came before still counts
         for press in presses:
-            bench.emulator.press(*press, each_frame)
+            prober.emulator.press(*press, each_frame)
     look()
     if not evidence.total():
         return None

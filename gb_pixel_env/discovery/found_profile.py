@@ -10,12 +10,12 @@ from typing import Any
 import tomlkit
 from tomlkit.items import AoT, Integer, Table, Trivia
 
+from gb_pixel_env.common.files import as_text
+from gb_pixel_env.common.toml_files import read_typed
 from gb_pixel_env.discovery.findings import Finding
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.files import as_text
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ProfileFile
-from gb_pixel_env.toml_files import read_typed
 
 _WIDTH, _WRITTEN_BY = 98, "Written by gbpixel"
 _CONTROLS = {"actions", "hold", "release"}

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from gb_pixel_env.common.files import png
+from gb_pixel_env.common.models import blame
 from gb_pixel_env.demos.machine import read_demo_for
 from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import png
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.script import Press, parse_script, write_script
 from gb_pixel_env.jobs.outputs import replace_outputs
-from gb_pixel_env.models import blame
 from gb_pixel_env.reports.montage import screens
 
 KIND, SHEET, PICTURES = "look", "sheet.png", "screen-[0-9][0-9][0-9].png"

@@ -6,18 +6,18 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gb_pixel_env.discovery.lens import Cell, Sight
+from gb_pixel_env.discovery.label_set import Cell, LabelRow
 from gb_pixel_env.games.route import MOST_CELLS
 from gb_pixel_env.observation import A
 
-Step = tuple[Cell, int]
-Steps = dict[Step, Cell | None]  # None for a step to try, whatever its neighbours say
+Move = tuple[Cell, int]
+Steps = dict[Move, Cell | None]  # None for a step to try, whatever its neighbours say
 
 
 class Outcome(NamedTuple):
     """``eventful`` if something happened on the way, such as a talk or a battle."""
 
-    step: Step
+    step: Move
     end: Cell
     eventful: bool
 
@@ -26,10 +26,10 @@ class StepWatcher:
     """A step is a direction, and A if it bumps, and all that follows until the player is free."""
 
     def __init__(self) -> None:
-        self.step: Step | None = None
+        self.step: Move | None = None
         self.asked = self._eventful = False
 
-    def see(self, sight: Sight, *, stirred: bool) -> Outcome | None:
+    def see(self, sight: LabelRow, *, stirred: bool) -> Outcome | None:
         """``stirred`` says that the last action changed the picture."""
         if self.step is None:
             return None
@@ -39,7 +39,7 @@ class StepWatcher:
             return outcome
         return None
 
-    def press(self, sight: Sight, button: int) -> None:
+    def press(self, sight: LabelRow, button: int) -> None:
         if sight.free and button < A:
             self.step, self.asked, self._eventful = (sight.cell, button), False, False
         elif button == A:
@@ -69,10 +69,10 @@ def assume_the_way_back(steps: Steps, outcome: Outcome) -> None:
 
 
 def path(
-    steps: Steps, here: Cell, order: Sequence[int], wanted: Callable[[Step, Cell | None], bool]
-) -> list[Step]:
+    steps: Steps, here: Cell, order: Sequence[int], wanted: Callable[[Move, Cell | None], bool]
+) -> list[Move]:
     """The shortest way to take a step that is wanted, last step first. Empty if there is none."""
-    queue, came_by = deque([here]), dict[Cell, Step | None]({here: None})
+    queue, came_by = deque([here]), dict[Cell, Move | None]({here: None})
     while queue and len(came_by) <= MOST_CELLS:
         cell = queue.popleft()
         for direction in order:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from gb_pixel_env.discovery.findings import Findings
-from gb_pixel_env.discovery.lens import Lens
-from gb_pixel_env.discovery.roaming import can_step
+from gb_pixel_env.discovery.label_set import LabelSet
+from gb_pixel_env.discovery.random_walks import can_step
 from gb_pixel_env.discovery.travelling import Plan, Traveller
 from gb_pixel_env.discovery.trips import Log, Node, Trip, Way
 from gb_pixel_env.env import GBPixelEnv
@@ -35,19 +35,19 @@ def find_labels(
     Args:
         without: The fields of the lens that are to stay empty.
     """
-    blank: dict[str, Any] = {it: getattr(Lens(), it) for it in without}
-    controls, given = game.controls, Lens.given(game.profile)
+    blank: dict[str, Any] = {it: getattr(LabelSet(), it) for it in without}
+    controls, given = game.controls, LabelSet.given(game.profile)
     given, rng = replace(given, cell=()), np.random.default_rng([seed, 9])
     saved = [Node(i, row) for i, it in enumerate(demos) for row in it.starts]
-    lens, trips = given, list[Trip]()
+    label_set, trips = given, list[Trip]()
 
     def branch(count: int) -> list[Trip]:
         plans = []
         for i, at in enumerate((np.arange(count) + rng.random()) * len(saved) / count):
             node, its_seed = saved[int(at)], seed + len(trips) + i
             way = Way(node, its_seed, demos[node.trip].starts[node.row])
-            beliefs: Any = {} if lens.placed and can_step(controls) and i % 2 else None
-            plans.append(Plan(its_seed, way, lens, beliefs, _TRIP, saves=False))
+            beliefs: Any = {} if label_set.placed and can_step(controls) and i % 2 else None
+            plans.append(Plan(its_seed, way, label_set, beliefs, _TRIP, saves=False))
         results = in_order(Traveller(game), plans, workers)
         return [it.trip for it in results if not isinstance(it, Lost)]
 
@@ -55,9 +55,11 @@ def find_labels(
     for count in (_FIRST, *[later] * _LATER_ROUNDS):
         trips += branch(count)
         # A demonstration's presses do not fit the decisions, so they would blur the position.
-        lens = lens.with_position(Log(_unrooted(trips)), controls, given)
-        lens = replace(lens.with_the_rest(log := Log([*demos, *trips]), controls, given), **blank)
-    return Findings(lens, Log(_unrooted(branch(_FRESH))), controls, game.profile.labels), log
+        label_set = label_set.with_position(Log(_unrooted(trips)), controls, given)
+        label_set = replace(
+            label_set.with_the_rest(log := Log([*demos, *trips]), controls, given), **blank
+        )
+    return Findings(label_set, Log(_unrooted(branch(_FRESH))), controls, game.profile.labels), log
 
 
 def _unrooted(trips: Sequence[Trip]) -> list[Trip]:

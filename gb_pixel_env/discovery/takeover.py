@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gb_pixel_env.demos.demo_file import Demo
-from gb_pixel_env.discovery import entry
-from gb_pixel_env.discovery.bench import DIRECTIONS, Bench, Response
-from gb_pixel_env.discovery.handling import find_controls
+from gb_pixel_env.discovery import skip_title
+from gb_pixel_env.discovery.find_controls import find_controls
+from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber, Response
 from gb_pixel_env.discovery.memory import COLUMNS, IS_RAM
 from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.emulators.diagnosis import why_it_stops
@@ -33,29 +33,33 @@ class Takeover(NamedTuple):
 
 
 @contextlib.contextmanager
-def at_power_on(game: GBPixelEnv) -> Iterator[Bench]:
+def at_power_on(game: GBPixelEnv) -> Iterator[InputProber]:
     """Another console, where the game's demonstrations begin: at power-on, or at its state."""
-    bench = Bench(open_emulator(game.emulator.name, game.rom, game.sound), colour=game.rom.colour)
-    with contextlib.closing(bench.emulator):
+    prober = InputProber(
+        open_emulator(game.emulator.name, game.rom, game.sound), colour=game.rom.colour
+    )
+    with contextlib.closing(prober.emulator):
         if game.from_state:
             game.reset()
-            bench.emulator.load(game.emulator.save())
-        yield bench
+            prober.emulator.load(game.emulator.save())
+        yield prober
 
 
 def take_over(game: GBPixelEnv, demo: Demo, path: Path) -> Takeover:
     """A game that starts from a state has no start script, so its agent plays from the first."""
-    with at_power_on(game) as bench:
+    with at_power_on(game) as prober:
         hopping = None
-        for at, state, response in _before_each_direction(bench, demo.whole, len(demo.start or ())):
-            if (response.gliding or hopping is None) and entry.stays(bench, state, response):
+        for at, state, response in _before_each_direction(
+            prober, demo.whole, len(demo.start or ())
+        ):
+            if (response.gliding or hopping is None) and skip_title.stays(prober, state, response):
                 hopping = at, state, response
                 if response.gliding:
                     break
         if hopping is None:
             raise CannotTeach(_why_no_player(game, demo, path))
         at, state, response = hopping
-        controls = find_controls(bench, state, response, brisk=True, profile=game.profile)
+        controls = find_controls(prober, state, response, brisk=True, profile=game.profile)
     go = 0 if game.from_state else len(demo.start or ())
     if demo.start is None and not game.from_state:
         go = _first_in_play(game, demo.whole[:at], response)
@@ -71,14 +75,14 @@ def _first_in_play(game: GBPixelEnv, presses: Sequence[Press], later: Response) 
     pressed = [i for i, it in enumerate(presses) if it.button]
     started = max((i for i in pressed if "start" in (presses[i].button or "")), default=-1)
     candidates = [i for i in pressed if i > started][-_MOST_TRIED:]
-    with at_power_on(game) as bench:
+    with at_power_on(game) as prober:
         for at, press in enumerate(presses if player.any() else ()):
             if at in candidates:
-                state = bench.emulator.save()
-                if any((it & player).any() for it in bench.respond(state).gliding.values()):
+                state = prober.emulator.save()
+                if any((it & player).any() for it in prober.respond(state).gliding.values()):
                     return at
-                bench.emulator.load(state)
-            bench.press(*press)
+                prober.emulator.load(state)
+            prober.press(*press)
     return len(presses)
 
 
@@ -99,7 +103,7 @@ def _why_no_player(game: GBPixelEnv, demo: Demo, path: Path) -> str:
 
 
 def _before_each_direction(
-    bench: Bench, presses: Sequence[Press], first: int
+    prober: InputProber, presses: Sequence[Press], first: int
 ) -> Iterator[tuple[int, bytes, Response]]:
     """Those before which the directions change the picture."""
     tried = 0
@@ -107,8 +111,8 @@ def _before_each_direction(
         if at >= first and set(DIRECTIONS) & set((press.button or "").split("&")):
             if (tried := tried + 1) > _MOST_TRIED:
                 return
-            state = bench.emulator.save()
-            if (response := bench.respond(state)).reacting:
+            state = prober.emulator.save()
+            if (response := prober.respond(state)).reacting:
                 yield at, state, response
-            bench.emulator.load(state)
-        bench.press(*press)
+            prober.emulator.load(state)
+        prober.press(*press)

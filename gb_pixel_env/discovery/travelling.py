@@ -11,10 +11,10 @@ import numpy as np
 from gb_pixel_env.corpus.recorder import Recorder
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.archive import STIRRED
-from gb_pixel_env.discovery.lens import Lens, Sight
+from gb_pixel_env.discovery.label_set import LabelRow, LabelSet
 from gb_pixel_env.discovery.memory import MemoryReader
-from gb_pixel_env.discovery.roaming import Roamer, Runner, Wanderer
-from gb_pixel_env.discovery.steps import Step, Steps
+from gb_pixel_env.discovery.random_walks import FrontierWalk, PathFollower, RandomWalk
+from gb_pixel_env.discovery.steps import Move, Steps
 from gb_pixel_env.discovery.trips import Now, Trip, Way, squeezed, unsqueezed
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.observation import Info
@@ -40,10 +40,10 @@ class Plan(NamedTuple):
 
     seed: int
     way: Way
-    lens: Lens
+    label_set: LabelSet
     beliefs: Steps | None = None
     decisions: int = TRIP
-    goal: tuple[list[Step], Hashable] | None = None
+    goal: tuple[list[Move], Hashable] | None = None
     saves: bool = True
 
 
@@ -61,14 +61,14 @@ class _TripDriver(Driver):
         self._game, self._plan, self._names = game, plan, names
         rng = np.random.default_rng([plan.seed, 5])
         self._mourns = rng.random() < _MOURNED
-        self._chooser = Wanderer(game.controls, rng)
+        self._chooser = RandomWalk(game.controls, rng)
         if plan.beliefs is not None and plan.goal:
-            self._chooser = Runner(game.controls, rng, plan.beliefs, *plan.goal)
+            self._chooser = PathFollower(game.controls, rng, plan.beliefs, *plan.goal)
         elif plan.beliefs is not None:
-            self._chooser = Roamer(game.controls, rng, plan.beliefs)
+            self._chooser = FrontierWalk(game.controls, rng, plan.beliefs)
         self._reader = MemoryReader(game.emulator, colour=game.rom.colour)
         self._way, self._unsaved = deque(plan.way.actions), len(plan.way.actions)
-        self._sights: list[Sight] = []
+        self._sights: list[LabelRow] = []
         self._frozen = 0  # decisions since the picture last changed
         self.rows: list[Now] = []
         self.actions = bytearray()
@@ -82,7 +82,7 @@ class _TripDriver(Driver):
         stirred = bool(self.rows) and _stirred(self.rows[-1], now)
         self._frozen = self._frozen + 1 if self.rows and _same(self.rows[-1], now) else 0
         self.rows.append(now)
-        self._sights += self._plan.lens.look(now)
+        self._sights += self._plan.label_set.look(now)
         if self._unsaved >= _SAVED_EVERY and self._plan.saves and not self._plan.goal:
             self.starts[len(self.actions)], self._unsaved = squeezed(take_start(self._game)), 0
         action = (
@@ -118,7 +118,7 @@ class Traveller:
 
     def __init__(self, game: GBPixelEnv, *, record: bool = False) -> None:
         self._game, self._record, self._jitter = game, record, game.jitter
-        self._names = Lens.given(game.profile).names
+        self._names = LabelSet.given(game.profile).names
 
     def __call__(self, plan: Plan) -> Travelled:
         game, way, resume = self._game, plan.way, None

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.common.files import damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.memory import COLUMNS, Bytes, Columns, Values
-from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.observation import Pixels
 from gb_pixel_env.starts import Start
 

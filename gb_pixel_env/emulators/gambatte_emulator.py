@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.emulators.interface import BANK_BYTES, Unsupported
 from gb_pixel_env.emulators.joypad import JOYPAD
 from gb_pixel_env.emulators.libretro import RGB565, Core

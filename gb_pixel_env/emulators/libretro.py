@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.common.files import read_bytes
 from gb_pixel_env.emulators.code_files import code_file
 from gb_pixel_env.emulators.interface import Unsupported
 from gb_pixel_env.emulators.joypad import pad
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import read_bytes
 
 XRGB8888, RGB565 = 1, 2
 _GET_CAN_DUPE, _SET_PIXEL_FORMAT, _GET_VARIABLE = 3, 10, 15

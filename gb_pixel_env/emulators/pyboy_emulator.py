@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.emulators import pyboy_states
 from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, Unsupported
 from gb_pixel_env.emulators.pyboy_display import Display

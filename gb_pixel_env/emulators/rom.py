@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gb_pixel_env.common.files import MALFORMED, PathLike, read_bytes, write_whole
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import MALFORMED, PathLike, read_bytes, write_whole
 
 FOLDER_VARIABLE, CACHE_VARIABLE = "GBPIXEL_ROMS", "GBPIXEL_CACHE"
 SIZE_LIMIT = 16 << 20  # twice the largest cartridge

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from gb_pixel_env.common.files import damage, pack_arrays, read_bytes, unpack_arrays, write_whole
 from gb_pixel_env.emulators.interface import Emulator
 from gb_pixel_env.emulators.pyboy_emulator import PyBoyEmulator
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays, write_whole
 from gb_pixel_env.observation import SHAPE, as_stack
 from gb_pixel_env.starts import Start
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.runs import Record, read_records, read_settings
 from gb_pixel_env.evaluation.statistics import difference_interval, mcnemar
-from gb_pixel_env.files import PathLike
 
 SIGNIFICANT = 0.05
 # What makes a seed the same trial.

@@ -16,14 +16,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.common.files import damage, pack_arrays, read_bytes, unpack_arrays
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.emulators import Emulator
 from gb_pixel_env.emulators.interface import BANKED
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import Pixels
-from gb_pixel_env.selector import Selector
 
 KIND, FORMAT = "finish", 1
 RESTS = 120, 120, 240  # frames before each look. The first outlasts a fall, and the last a fade

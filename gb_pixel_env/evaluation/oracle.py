@@ -7,10 +7,10 @@ from typing import Any
 
 import gymnasium as gym
 
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.selector import Selector
 from gb_pixel_env.wrappers import Above, GoalMachine, Goals, Rule
 
 ORACLE = "oracle"

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.files import write_json
 from gb_pixel_env.evaluation.blind import blind_replay, caveat
 from gb_pixel_env.evaluation.replaying import film_run
 from gb_pixel_env.evaluation.runs import RECORDS, Record, actions_of, play_runs
 from gb_pixel_env.evaluation.setup import GradedRollout
 from gb_pixel_env.evaluation.statistics import Tally, summarise
-from gb_pixel_env.files import write_json
 from gb_pixel_env.jobs.workers import Workers
 from gb_pixel_env.reports.curves import EVENTS, Curves
 from gb_pixel_env.reports.timeline import draw_timeline

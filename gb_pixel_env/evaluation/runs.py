@@ -8,11 +8,11 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.files import check_format, read_bytes, read_json, recipe_path, write_whole
 from gb_pixel_env.controls import DIGITS, Controls
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.failures import LOST, WRONG_FINISH, classify
 from gb_pixel_env.evaluation.setup import GradedRollout
-from gb_pixel_env.files import check_format, read_bytes, read_json, recipe_path, write_whole
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.jobs.worker import Lost
 from gb_pixel_env.jobs.workers import Workers, in_order

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.files import PathLike, read_bytes
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.emulators import EmulatorFactory
 from gb_pixel_env.env import GBPixelEnv, Jitter, States
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.grader import Grader
 from gb_pixel_env.evaluation.oracle import ORACLE, OracleGoals
-from gb_pixel_env.files import PathLike, read_bytes
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile, game_and_rom, links_until, load_profile
 from gb_pixel_env.observation import DEFAULT_GOAL

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.wrappers.machine import EVENTS
 
 CERTIFYING_RUNS, _RESAMPLES = 3000, 20_000

@@ -9,8 +9,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.files import PathLike
 
 PROFILE, GOALS, STUDENT = "game.toml", "goals.toml", "student.npz"
 FONT, ATLAS, TEACHER, DEMO = "font.json", "atlas.json", "teacher.npz", "play.demo"

@@ -9,9 +9,9 @@ from typing import Annotated, Any, ClassVar, Self
 import tomli_w
 from pydantic import Field, model_validator
 
+from gb_pixel_env.common.models import Many, Model, one_of
+from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.models import Many, Model, one_of
-from gb_pixel_env.toml_files import read_toml
 
 FORMAT = 1
 DEPTH_LIMIT = 32

@@ -10,12 +10,20 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from gb_pixel_env.common.models import (
+    Between,
+    LabelText,
+    Model,
+    SelectorText,
+    blame,
+    labels_used,
+    one_of,
+)
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, BANKS, Emulator
 from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.games.formula import parse_formula
 from gb_pixel_env.games.text import TextLayout
-from gb_pixel_env.models import Between, LabelText, Model, SelectorText, blame, labels_used, one_of
-from gb_pixel_env.selector import Selector
 
 AREA = "map"  # the label that names areas
 Labels = dict[str, int]

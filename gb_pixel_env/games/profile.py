@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.files import PathLike
+from gb_pixel_env.common.models import Place, blame, labels_used
+from gb_pixel_env.common.selector import check_label
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.emulators import load_rom
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import make_labels
 from gb_pixel_env.games.profile_file import FORMAT, Link, ProfileFile
 from gb_pixel_env.games.route import make_route
 from gb_pixel_env.games.script import parse_script
-from gb_pixel_env.models import Place, blame, labels_used
-from gb_pixel_env.selector import check_label
 
 __all__ = ["Profile", "load_profile"]
 

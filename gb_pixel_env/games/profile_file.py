@@ -10,18 +10,27 @@ import tomli_w
 from pydantic import Field
 from pydantic_core import core_schema
 
+from gb_pixel_env.common.files import as_path, as_text, recipe_path
+from gb_pixel_env.common.models import (
+    Between,
+    LabelText,
+    Many,
+    Model,
+    Parsed,
+    SelectorText,
+    blame,
+    one_of,
+)
+from gb_pixel_env.common.toml_files import path_in, read_toml
 from gb_pixel_env.controls import MOST_FRAMES, NONE, Controls, chord
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import as_path, as_text, recipe_path
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import GoalEntry, GoalFile
 from gb_pixel_env.games.labels import LabelEntry
 from gb_pixel_env.games.route_entries import RouteEntry
 from gb_pixel_env.games.scenes import SceneEntry
 from gb_pixel_env.games.text import TextLayout
-from gb_pixel_env.models import Between, LabelText, Many, Model, Parsed, SelectorText, blame, one_of
 from gb_pixel_env.observation import BUTTONS, CONSOLE_BUTTONS
-from gb_pixel_env.toml_files import path_in, read_toml
 
 FORMAT = 1
 MOST_EXTENDED = 16

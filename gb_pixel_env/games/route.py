@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from gb_pixel_env.common.selector import Selector, check_label
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.route_entries import (
     DIRECTIONS,
@@ -19,7 +20,6 @@ from gb_pixel_env.games.route_entries import (
     RouteEntry,
 )
 from gb_pixel_env.observation import BUTTONS, DOWN, LEFT, RIGHT, UP
-from gb_pixel_env.selector import Selector, check_label
 
 Cell = tuple[int, int, int]  # map, x, y
 # A move is a direction, or from USE upwards a press of A. FACES has the way to face for each.

@@ -7,8 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from gb_pixel_env.errors import BadInput
-from gb_pixel_env.models import (
+from gb_pixel_env.common.models import (
     CountedLabelName,
     LabelName,
     LabelText,
@@ -18,6 +17,7 @@ from gb_pixel_env.models import (
     SelectorText,
     one_of,
 )
+from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import BUTTONS, A
 
 FURTHEST = 256  # steps

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gb_pixel_env.models import Between, Many, Model, Parsed, SelectorText, one_of
+from gb_pixel_env.common.models import Between, Many, Model, Parsed, SelectorText, one_of
 from gb_pixel_env.network.crop import Crop
 
 AUDIT_KINDS = ("blank", "twins", "previous-room", "timing", "clusters", "place")

@@ -7,8 +7,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from gb_pixel_env.common.models import Between, Many, Model
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.models import Between, Many, Model
 
 
 class Characters(Model):

@@ -12,8 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from gb_pixel_env.errors import BadInput, Damaged
-from gb_pixel_env.files import (
+from gb_pixel_env.common.files import (
     file_stem,
     make_folder,
     read_json,
@@ -21,6 +20,7 @@ from gb_pixel_env.files import (
     remove_partials,
     write_json,
 )
+from gb_pixel_env.errors import BadInput, Damaged
 
 _UNFINISHED = ".unfinished"
 

@@ -7,8 +7,8 @@ import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
+from gb_pixel_env.common.files import aside, pack_json, read_json, written_together
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import aside, pack_json, read_json, written_together
 
 _KIND, _RECORD = "written", ".written.json"
 

@@ -11,8 +11,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol
 
-from gb_pixel_env.files import damage, file_stem, make_folder, read_json, write_json
-from gb_pixel_env.selector import Selector
+from gb_pixel_env.common.files import damage, file_stem, make_folder, read_json, write_json
+from gb_pixel_env.common.selector import Selector
 
 FORMAT = 1
 Result = dict[str, Any]

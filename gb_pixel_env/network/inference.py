@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env import interrupts
-from gb_pixel_env.files import Arrays
+from gb_pixel_env.common import interrupts
+from gb_pixel_env.common.files import Arrays
 from gb_pixel_env.network.crop import Crop
 from gb_pixel_env.network.onnx_model import Node, graph, model, value
 from gb_pixel_env.network.weights import CONVOLUTIONS, HIDDEN, INPUT_CENTRE, INPUT_SCALE

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from gb_pixel_env.files import Arrays
+from gb_pixel_env.common.files import Arrays
 from gb_pixel_env.network.crop import Crop
 from gb_pixel_env.network.devices import CPU, training_device
 from gb_pixel_env.network.muon import Muon

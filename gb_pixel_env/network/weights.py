@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from gb_pixel_env.common.files import Arrays, pack_arrays, read_bytes, unpack_arrays, write_whole
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import Arrays, pack_arrays, read_bytes, unpack_arrays, write_whole
 from gb_pixel_env.network.crop import Crop
 from gb_pixel_env.observation import STACK
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from gb_pixel_env.files import png
+from gb_pixel_env.common.files import png
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels
 from gb_pixel_env.reports.lettering import typeface

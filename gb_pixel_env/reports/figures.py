@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
 
 _STYLE = {
     "text.parse_math": False,  # a goal may be called $5 or $6

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from PIL import Image
 
+from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.controls import FRAMES_A_SECOND
-from gb_pixel_env.files import write_whole
 
 SPEED = 5  # times the console's, as far as a GIF's shortest frame allows
 _SHORTEST_MILLISECONDS = 20

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gb_pixel_env.files import png
+from gb_pixel_env.common.files import png
 from gb_pixel_env.observation import Pixels
 from gb_pixel_env.reports.lettering import typeface
 from gb_pixel_env.wrappers import GoalMachine

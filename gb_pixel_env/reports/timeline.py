@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.files import write_whole
+from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.observation import DEFAULT_GOAL
 from gb_pixel_env.reports.figures import plot
 

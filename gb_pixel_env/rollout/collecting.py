@@ -9,10 +9,10 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from gb_pixel_env.common.files import read_bytes, write_whole
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.corpus.recorder import Recorder
-from gb_pixel_env.files import read_bytes, write_whole
 from gb_pixel_env.jobs.worker import Lost
 from gb_pixel_env.jobs.workers import Workers, in_order
 from gb_pixel_env.rollout.loop import Moment, Rollout

@@ -16,9 +16,9 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.dqn.policies import DQNPolicy
 
+from gb_pixel_env.common.files import PathLike, read_bytes
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import PathLike, read_bytes
 from gb_pixel_env.goal_index import legend_of
 from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.observation import SHAPE

@@ -11,8 +11,8 @@ import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
+from gb_pixel_env.common.files import Arrays, PathLike
 from gb_pixel_env.errors import BadInput, ordered
-from gb_pixel_env.files import Arrays, PathLike
 from gb_pixel_env.goal_index import legend_of
 from gb_pixel_env.network import Crop
 from gb_pixel_env.network.torch_network import TorchNetwork, features

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gb_pixel_env.files import Arrays
+from gb_pixel_env.common.files import Arrays
 from gb_pixel_env.lockstep import Turn, in_a_batch, together
 from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo, memo_of

@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.common.files import PathLike, damage
+from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput, choices, ordered, whole_number
-from gb_pixel_env.files import PathLike, damage
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import GoalFile
 from gb_pixel_env.goal_index import legend_of
@@ -33,7 +34,6 @@ from gb_pixel_env.observation import (
     as_stacks,
 )
 from gb_pixel_env.student.logits import Logits
-from gb_pixel_env.toml_files import read_toml
 
 State = tuple[NDArray[Any], ...]
 Floats = NDArray[np.float64]

@@ -10,16 +10,23 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from gb_pixel_env.api.results import Progress, RunResult, TeachResult
+from gb_pixel_env.common.files import (
+    PathLike,
+    file_stem,
+    make_folder,
+    read_json,
+    write_json,
+    write_whole,
+)
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, CannotTeach
 from gb_pixel_env.evaluation.statistics import score
-from gb_pixel_env.files import PathLike, file_stem, make_folder, read_json, write_json, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile_file import ProfileFile
 from gb_pixel_env.jobs.earlier import set_aside
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.reports import benchmark_table
-from gb_pixel_env.results import Progress, RunResult, TeachResult
 
 KIND, FORMAT, TEACH = "benchmark", 1, "teach"
 RESULTS_FORMAT = 2  # in 1, the score was the interquartile mean of the shares of links

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.demos.demo_file import actions_in, read_demo
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork, fit

@@ -11,18 +11,18 @@ import numpy as np
 import torch
 from sb3_contrib import RecurrentPPO
 
+from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.runs import Runner
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.files import write_whole
 from gb_pixel_env.network.torch_network import fit
 from gb_pixel_env.sb3 import policy_kwargs
 from gb_pixel_env.teaching.cloning import clone
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import EFFORTS, LESSON_SEED, Round
+from gb_pixel_env.teaching.learners import Learner, OnStep, losses_of
 from gb_pixel_env.teaching.lessons import Lessons
-from gb_pixel_env.teaching.pupils import OnStep, Pupil, losses_of
 
 __all__ = ["clone_without_goals"]
 
@@ -59,7 +59,7 @@ def clone_without_goals(
     write_whole(out, model.read_bytes())
 
 
-class _Recurrent(Pupil):
+class _Recurrent(Learner):
     file = "recurrent.zip"
 
     def __init__(self, game: GBPixelEnv) -> None:

@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
+from gb_pixel_env.common.files import make_folder, write_whole
 from gb_pixel_env.emulators.rom import cache_folder, load_rom, roms_among
 from gb_pixel_env.errors import BadInput, one_of
-from gb_pixel_env.files import make_folder, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import load_profile
 

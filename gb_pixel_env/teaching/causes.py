@@ -11,7 +11,7 @@ import numpy as np
 
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.crossings import POSITION, are_near, cells_of, crossings
-from gb_pixel_env.discovery.lens import LIVES
+from gb_pixel_env.discovery.label_set import LIVES
 from gb_pixel_env.discovery.memory import Values
 from gb_pixel_env.evaluation.failures import LOST, WRONG_FINISH
 from gb_pixel_env.evaluation.replaying import film_run

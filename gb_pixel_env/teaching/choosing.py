@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery import expedition
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, ordered, require
-from gb_pixel_env.files import PathLike
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.jobs.folders import inside

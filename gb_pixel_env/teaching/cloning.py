@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from gb_pixel_env.common.files import PathLike, make_folder, replace_keeping
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.runs import Record, play_runs
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.evaluation.statistics import Tally
-from gb_pixel_env.files import PathLike, make_folder, replace_keeping
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
 from gb_pixel_env.reports.curves import Curves
@@ -21,8 +21,8 @@ from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Round
-from gb_pixel_env.teaching.lessons import MakeCoach
-from gb_pixel_env.teaching.pupils import LESSONS, Pupil, StudentPupil
+from gb_pixel_env.teaching.learners import LESSONS, Learner, StudentLearner
+from gb_pixel_env.teaching.lessons import MakeDaggerPolicy
 from gb_pixel_env.teaching.review import reviewing
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 
@@ -47,7 +47,7 @@ def clone(
     report: Callable[[str], None] = lambda _: None,
     on_work: Callable[[int, int, int], None] = lambda *_: None,
     prepare: Callable[[Setup, Sequence[Path], Sequence[Record]], Setup] = lambda it, *_: it,
-    pupil: Pupil | None = None,
+    pupil: Learner | None = None,
     failures: int = 4,
 ) -> Path:
     """Return the last round's weights file. Work already in ``folder`` is not done again.
@@ -66,7 +66,7 @@ def clone(
         failures: With ``enough``, a screening ends at this many.
     """
     shown, profile = GoalMachine(load_goals(goals)).goals, load_profile(game)
-    pupil = pupil or StudentPupil(
+    pupil = pupil or StudentLearner(
         shown, profile.controls, None if onto is None else Student.load(onto), seed
     )
     setup = functools.partial(Setup, game, rom=rom, goals=goals, emulator=emulator)
@@ -79,7 +79,7 @@ def clone(
 
     def learn(number: int, plan: Round, last: Path | None, stage: Path) -> Result:
         if not pupil.adopts(folder, number, stage):
-            coached = setup(MakeCoach(last, plan.stray))
+            coached = setup(MakeDaggerPolicy(last, plan.stray))
             if plan.sticky > profile.controls.sticky:
                 budget = round(profile.budget / (1 - plan.sticky))
                 coached = replace(coached, controls={"sticky": plan.sticky}, budget=budget)
@@ -101,7 +101,10 @@ def clone(
             report(f"round {number}: loss {loss:.4f}")
         return {}
 
-    key, student = digest(setup(MakeCoach(None, 0)).open().describe(), seed, pupil.onto), None
+    key, student = (
+        digest(setup(MakeDaggerPolicy(None, 0)).open().describe(), seed, pupil.onto),
+        None,
+    )
     with Curves(folder) as curves:
         for number, plan in enumerate(rounds):
             key, job = digest(key, plan), functools.partial(learn, number, plan, student)

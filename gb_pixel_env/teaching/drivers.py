@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
@@ -14,9 +14,9 @@ from gb_pixel_env.observation import DEFAULT_GOAL
 from gb_pixel_env.rollout.drivers import Driver, NoisyDriver, RandomDriver, SeededDriver
 from gb_pixel_env.rollout.imported import ImportedDriver, names_a_callable
 from gb_pixel_env.student import Student
-from gb_pixel_env.teaching.teachers.demonstration import Table, TableDriver
 from gb_pixel_env.teaching.teachers.drivers import Adviser, DoorDriver, TeacherDriver
 from gb_pixel_env.teaching.teachers.route import Teacher
+from gb_pixel_env.teaching.teachers.tabular_policy import TabularDriver, TabularPolicy
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class NamedDriver:
 def teacher_of(profile: Profile) -> Adviser:
     """The route's teacher, or else the one that a folder got from demonstrations."""
     if profile.route is None and (path := profile.file(catalogue.TEACHER)):
-        driver = TableDriver(Table.load(path))
+        driver = TabularDriver(TabularPolicy.load(path))
         driver.identified = False  # a run's settings hold no hash of the table
         return driver
     return TeacherDriver(Teacher(profile))

@@ -25,7 +25,7 @@ _MISTAKES, _WINDOW, _LED = 8, 20, 8
 _FALSE_HISTORIES = 0.4
 
 
-class Coach(Driver):
+class DaggerPolicy(Driver):
     """Lets the student drive, if there is one yet, and notes what the teacher would press."""
 
     name, reads_labels = "teacher", True
@@ -72,13 +72,13 @@ class Coach(Driver):
 
 
 @dataclass(frozen=True)
-class MakeCoach:
+class MakeDaggerPolicy:
     student: Path | None
     stray: float
 
     def __call__(self, profile: Profile, goals: Sequence[str]) -> Driver:
         student = NamedDriver(str(self.student))(profile, goals) if self.student else None
-        return NoisyDriver(Coach(teacher_of(profile), student), self.stray)
+        return NoisyDriver(DaggerPolicy(teacher_of(profile), student), self.stray)
 
 
 class Lessons:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
+from gb_pixel_env.common.models import LabelName
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, require
 from gb_pixel_env.evaluation.runs import Record
@@ -15,7 +16,6 @@ from gb_pixel_env.games.catalogue import ATLAS, FONT, STUDENT
 from gb_pixel_env.games.profile import links_until
 from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
-from gb_pixel_env.models import LabelName
 from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.teaching import causes, verdict
 from gb_pixel_env.teaching.causes import cause

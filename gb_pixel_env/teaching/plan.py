@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gb_pixel_env.common.files import as_path, as_text, file_stem
+from gb_pixel_env.common.models import blame
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.files import as_path, as_text, file_stem
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import ON_A_RECOGNISER, ConditionEntry, GoalEntry
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.models import blame
 from gb_pixel_env.observation import DEFAULT_GOAL
 from gb_pixel_env.recognisers import Font, Phrase, Recogniser
 from gb_pixel_env.recognisers.training.scene import Scene

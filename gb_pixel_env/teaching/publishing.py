@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.files import (
+from gb_pixel_env.common.files import (
     damage,
     read_json,
     recipe_path,
@@ -17,12 +17,12 @@ from gb_pixel_env.files import (
     write_whole,
     written_together,
 )
+from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.jobs.earlier import unused_earlier
 from gb_pixel_env.jobs.folders import inside, refuse_links
 from gb_pixel_env.jobs.stages import Result
-from gb_pixel_env.toml_files import read_toml
 
 KIND, FORMAT = "teach", 1
 WORK, ATTEMPT, EARLIER = "work", "attempt", "earlier"

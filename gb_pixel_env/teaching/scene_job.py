@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.files import PathLike, file_stem, make_folder
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.origin import origin
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.files import PathLike, file_stem, make_folder
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import game_and_rom, load_profile
 from gb_pixel_env.jobs.folders import unused_folder

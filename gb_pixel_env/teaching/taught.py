@@ -7,11 +7,11 @@ import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from gb_pixel_env.common.files import as_text, write_whole
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
 from gb_pixel_env.emulators import GambatteEmulator
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.setup import MakeDriver, Setup
-from gb_pixel_env.files import as_text, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import FORMAT, GoalEntry, GoalFile
 from gb_pixel_env.games.labels import LabelEntry

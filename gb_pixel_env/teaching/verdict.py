@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.replaying import OWN_GAME
 from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
 from gb_pixel_env.evaluation.runs import KIND, play_runs
 from gb_pixel_env.evaluation.setup import GradedRollout, Setup
 from gb_pixel_env.evaluation.statistics import summarise
-from gb_pixel_env.files import write_whole
 from gb_pixel_env.games.catalogue import GOALS, PROFILE, STUDENT
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.jobs.folders import claim_folder

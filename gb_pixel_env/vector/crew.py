@@ -11,7 +11,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.errors import whole_number
 from gb_pixel_env.jobs.parcels import ANSWERED, SENT, pack, unpack
 from gb_pixel_env.jobs.worker import GONE, Worker

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from gb_pixel_env.files import Arrays
+from gb_pixel_env.common.files import Arrays
 from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers.recogniser import Recogniser
 from gb_pixel_env.recognisers.training.pictures import Scorer

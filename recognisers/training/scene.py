@@ -9,17 +9,25 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import ConfigDict, Field, PlainSerializer, ValidationError, model_validator
 
+from gb_pixel_env.common.models import (
+    Many,
+    Model,
+    Parsed,
+    SelectorText,
+    explain,
+    labels_used,
+    one_of,
+)
+from gb_pixel_env.common.selector import check_label
 from gb_pixel_env.corpus import Episode, Selector, occurrences, selected_rows
 from gb_pixel_env.corpus.select import Mask, Stack
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.scenes import AUDIT_KINDS, AUTO, STEPS, SceneEntry
-from gb_pixel_env.models import Many, Model, Parsed, SelectorText, explain, labels_used, one_of
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import DEFAULT_GOAL, STACK
 from gb_pixel_env.recognisers.recogniser import Recogniser
 from gb_pixel_env.recognisers.training.pictures import Scorer, blank
-from gb_pixel_env.selector import check_label
 
 NEARBY = 12  # decisions on each side of a scene that hold its natural negatives
 _Count = Annotated[int, Field(ge=0)]

@@ -9,8 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import (
+from gb_pixel_env.common.files import (
     as_text,
     aside,
     file_stem,
@@ -19,6 +18,7 @@ from gb_pixel_env.files import (
     remove_partials,
     written_together,
 )
+from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import FORMAT, GoalFile
 from gb_pixel_env.games.scenes import AUDIT_KINDS

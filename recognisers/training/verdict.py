@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.folder import shared_controls
 from gb_pixel_env.errors import require

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 import platformer_bot
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.emulators import load_rom, open_emulator
 from gb_pixel_env.emulators.pyboy_emulator import PyBoy
-from gb_pixel_env.selector import Selector
 from helpers import ROOT
 
 FOLDER = ROOT / "gb_pixel_env" / "games" / "skerry"

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gb_pixel_env import BadInput
+from gb_pixel_env.common.files import pack_arrays
 from gb_pixel_env.corpus import Corpus, RecordCorpus, Selector, occurrences, selected_rows
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.files import pack_arrays
 from gb_pixel_env.network import Crop
 from gb_pixel_env.rollout.collecting import record_episode
 from gb_pixel_env.student import Student
@@ -197,7 +197,7 @@ def test_the_rows_stored_are_those_observed_even_where_stacks_do_not_overlap(tmp
 
 
 def test_no_episode_is_written_too_large_to_open(tmp_path, monkeypatch):
-    monkeypatch.setattr("gb_pixel_env.files.UNPACKED_LIMIT", 40_000)
+    monkeypatch.setattr("gb_pixel_env.common.files.UNPACKED_LIMIT", 40_000)
     monkeypatch.setattr("gb_pixel_env.corpus.episode.UNPACKED_LIMIT", 40_000)
     monkeypatch.setattr("gb_pixel_env.corpus.episode._HEADROOM", 10_000)
     env = RecordCorpus(thicket(labels=True), tmp_path / "a")

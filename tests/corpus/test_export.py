@@ -14,10 +14,10 @@ import pytest
 from minari.namespace import list_local_namespaces
 
 from gb_pixel_env import BadInput, api
+from gb_pixel_env.common.files import pack_arrays, unpack_arrays
 from gb_pixel_env.corpus import Corpus, RecordCorpus
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.evaluation.runs import read_records
-from gb_pixel_env.files import pack_arrays, unpack_arrays
 from helpers import ROOT, SKERRY_ROM, command, extension, gbpixel, unknown_copy, write
 
 

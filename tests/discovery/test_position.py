@@ -3,7 +3,7 @@
 import numpy as np
 
 from gb_pixel_env.discovery import memory, position
-from gb_pixel_env.discovery.lens import Lens
+from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.memory import Number, Sum
 from gb_pixel_env.discovery.travelling import Plan, Traveller
 from gb_pixel_env.discovery.trips import Log, Way
@@ -16,7 +16,7 @@ X, Y, FALLING_SPEED = (it - WORK_RAM for it in (0xC10C, 0xC10E, 0xC114))
 def test_a_jumps_speed_is_never_a_part_of_its_height():
     with GBPixelEnv(game="skerry") as game:
         travel = Traveller(game)
-        log = Log([travel(Plan(seed, Way(None, seed), Lens())).trip for seed in range(12)])
+        log = Log([travel(Plan(seed, Way(None, seed), LabelSet())).trip for seed in range(12)])
     axis = position.Axis(log, game.controls, "y", Sum.of(Number(X, 2)))
     only_the_speed = np.arange(memory.COLUMNS) == FALLING_SPEED
 

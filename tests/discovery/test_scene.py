@@ -4,9 +4,9 @@ import numpy as np
 
 from gb_pixel_env.demos.demo_file import read_demo
 from gb_pixel_env.discovery import scene
-from gb_pixel_env.discovery.lens import Lens
+from gb_pixel_env.discovery.demo_replay import DemoReplay
+from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.memory import Number, Sum
-from gb_pixel_env.discovery.retracing import Retraced
 from gb_pixel_env.discovery.travelling import Plan, Traveller
 from gb_pixel_env.discovery.trips import Log, Node, Way
 from gb_pixel_env.discovery.walk import Walk
@@ -19,9 +19,11 @@ X, Y, LEVEL, LIVES = Number(0x10C, 2), Number(0x10E), Number(0x105), Number(0x10
 def test_a_death_is_no_evidence_of_a_door_and_the_levels_are_told_apart():
     game = GBPixelEnv(game="skerry", jitter=False)
     presses = read_demo(SKERRY_ROM.with_name("play.demo"), game.rom).whole
-    demo = Retraced(game, presses[len(game.profile.start) :], 15).trip
+    demo = DemoReplay(game, presses[len(game.profile.start) :], 15).trip
     ways = [Way(Node(0, row), row, start) for row, start in demo.starts.items()]
-    trips = [Traveller(game)(Plan(it.seed, it, Lens(), None, 150, saves=False)).trip for it in ways]
+    trips = [
+        Traveller(game)(Plan(it.seed, it, LabelSet(), None, 150, saves=False)).trip for it in ways
+    ]
     log = Log([demo, *trips])
     walk = Walk(log, game.controls, Sum.of(X), Sum.of(Y))
 

@@ -89,7 +89,7 @@ FONT = Font({it: RNG.integers(256, size=(8, 8)) for it in RED.text.codes}, rows=
 SCENES = list(PLAN.scenes)
 
 
-class Sight:
+class LabelRow:
     """A recogniser that reads its scene's own cell of the newest frame."""
 
     threshold, release = 0.5, (0.5, 2)
@@ -111,7 +111,7 @@ def screen(scenes="", *lines):
 
 
 def goal_after(*screens):
-    rules = make_rules(PLAN.all_goals, Sight, lambda: FONT, "goals")
+    rules = make_rules(PLAN.all_goals, LabelRow, lambda: FONT, "goals")
     return GoalMachine(rules).replay(screens)[-1]
 
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gb_pixel_env import BadInput
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.games.formula import parse_formula
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.games.script import parse_script
-from gb_pixel_env.selector import Selector
 from helpers import Walk, thicket, write
 
 BASE = 'format = 1\nextends = "thicket"\n'

@@ -154,7 +154,7 @@ def test_stable_baselines_evaluates_it_to_the_last_link():
 
 
 def test_cloning_draws_its_curve_and_stops_once_the_student_is_good_enough(tmp_path, monkeypatch):
-    monkeypatch.setattr("gb_pixel_env.teaching.pupils.BATCH", 64)
+    monkeypatch.setattr("gb_pixel_env.teaching.learners.BATCH", 64)
     links = 'links = [{ name = "home", done = "map=1" }]'
     game = write(tmp_path / "g.toml", f'format = 1\nextends = "thicket"\nbudget = 30\n{links}')
     goals = write(tmp_path / "goals.toml", "format = 1")
@@ -173,7 +173,7 @@ def test_cloning_draws_its_curve_and_stops_once_the_student_is_good_enough(tmp_p
 
 
 def test_adding_a_goal_trains_only_its_adapter(tmp_path, monkeypatch):
-    monkeypatch.setattr("gb_pixel_env.teaching.pupils.BATCH", 64)
+    monkeypatch.setattr("gb_pixel_env.teaching.learners.BATCH", 64)
     game = write(tmp_path / "g.toml", 'format = 1\nextends = "thicket"\nbudget = 9')
     rule = 'name = "wake"\nkind = "trigger"\npriority = 1\nwhen = { not = { says = "LAMP" } }'
     goals = write(tmp_path / "goals.toml", f'format = 1\nfont = "thicket"\n[[goals]]\n{rule}')
@@ -236,7 +236,7 @@ def test_a_review_begins_where_a_screened_run_failed_after_its_last_link(tmp_pat
 
 
 def test_a_reused_folder_is_resumed_only_as_far_as_its_inputs_are_the_same(tmp_path, monkeypatch):
-    monkeypatch.setattr("gb_pixel_env.teaching.pupils.BATCH", 16)
+    monkeypatch.setattr("gb_pixel_env.teaching.learners.BATCH", 16)
     game = write(tmp_path / "g.toml", 'format = 1\nextends = "thicket"\nbudget = 9')
     goals, work = write(tmp_path / "goals.toml", "format = 1\n"), tmp_path / "work"
     theirs = write(work / "events.out.tfevents.1.somebody", "curves")
@@ -258,7 +258,7 @@ def test_a_reused_folder_is_resumed_only_as_far_as_its_inputs_are_the_same(tmp_p
 
 
 def test_a_cloning_folder_as_the_first_release_laid_it_out_is_resumed(tmp_path, monkeypatch):
-    monkeypatch.setattr("gb_pixel_env.teaching.pupils.BATCH", 16)
+    monkeypatch.setattr("gb_pixel_env.teaching.learners.BATCH", 16)
     game = write(tmp_path / "g.toml", 'format = 1\nextends = "thicket"\nbudget = 9')
     goals, rounds = write(tmp_path / "goals.toml", "format = 1"), [Round(9, 2, 0.1)] * 2
     expected, old = clone(game, goals, tmp_path / "new", rounds), tmp_path / "old"

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from gb_pixel_env import api
+from gb_pixel_env.api.results import TeachResult
+from gb_pixel_env.common.files import pack_arrays
 from gb_pixel_env.evaluation.runs import read_records, read_settings
-from gb_pixel_env.files import pack_arrays
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.network import Crop
 from gb_pixel_env.network.weights import layer_shapes
 from gb_pixel_env.observation import BUTTONS
-from gb_pixel_env.results import TeachResult
 from helpers import ROM, THICKET, gbpixel, write
 
 WALK = """format = 1

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.discovery.memory import COLUMNS
 from gb_pixel_env.evaluation.finish import Finish, likeness
-from gb_pixel_env.selector import Selector
 from gb_pixel_env.teaching.demonstrated.arrivals import Arrival, compare_arrivals
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 

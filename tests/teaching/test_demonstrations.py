@@ -27,8 +27,8 @@ from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.teaching.taught import Draft
-from gb_pixel_env.teaching.teachers.demonstration import Table
-from gb_pixel_env.teaching.teachers.places import Advice
+from gb_pixel_env.teaching.teachers.state_encoder import Advice
+from gb_pixel_env.teaching.teachers.tabular_policy import TabularPolicy
 from helpers import (
     HOME,
     LODGE,
@@ -215,7 +215,7 @@ def test_the_recurrent_baseline_learns_from_the_same_teacher_and_plays_with_no_g
 def test_lessons_change_the_teacher_only_if_it_still_finishes(taught, tmp_path, monkeypatch, sound):
     folder = Path(taught[2]["out"])
     (understood,) = folder.glob("work/understanding-*")
-    game, good = GBPixelEnv(game=understood), Table.load(folder / catalogue.TEACHER).stages
+    game, good = GBPixelEnv(game=understood), TabularPolicy.load(folder / catalogue.TEACHER).stages
     draft = Draft(game, Plan(game.profile), tmp_path / "game", 0)
     draft.end_at(None)
     practice = Practice(draft, Walkthrough.load(understood))
@@ -225,5 +225,5 @@ def test_lessons_change_the_teacher_only_if_it_still_finishes(taught, tmp_path, 
 
     practice._solve_if_sound(tmp_path)
 
-    kept = Table.load(draft.folder / catalogue.TEACHER).stages
+    kept = TabularPolicy.load(draft.folder / catalogue.TEACHER).stages
     assert kept == (good if sound else practice._proven)

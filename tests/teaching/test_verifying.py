@@ -167,7 +167,7 @@ def test_a_game_that_is_played_with_buttons_alone_is_told_so(look_alikes, tmp_pa
 def test_a_found_start_swallows_no_play(look_alikes, tmp_path, monkeypatch):
     """As where the first room fails the test that tells play from a menu."""
     verdicts = iter([False] * 5)
-    monkeypatch.setattr("gb_pixel_env.discovery.entry.stays", lambda *_: next(verdicts, True))
+    monkeypatch.setattr("gb_pixel_env.discovery.skip_title.stays", lambda *_: next(verdicts, True))
 
     found, _ = understood(look_alikes, tmp_path, TO_THE_STUDY.replace("go", "start:30 a:30"))
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.labels import Labels
 from gb_pixel_env.observation import STACK, Pixels
 from gb_pixel_env.recognisers import Font
 from gb_pixel_env.rollout.drivers import Driver, RandomDriver
 from gb_pixel_env.rollout.loop import play
-from gb_pixel_env.selector import Selector
 from gb_pixel_env.teaching.checks.fonts import FontWatcher
 from gb_pixel_env.teaching.teachers.drivers import TeacherDriver
 from gb_pixel_env.teaching.teachers.route import Teacher

@@ -9,8 +9,8 @@ import numpy as np
 
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.observation import STACK, Pixels
-from gb_pixel_env.teaching.teachers.counts import STAGE
-from gb_pixel_env.teaching.teachers.demonstration import PLACE, RIGHT
+from gb_pixel_env.teaching.teachers.tabular_policy import PLACE, RIGHT
+from gb_pixel_env.teaching.teachers.transition_model import STAGE
 
 _FADED = 0.6  # of the usual contrast
 _ON_THE_WAY = 0.2  # of the episodes that reach a stage pass a place, or it is only strayed into

@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.errors import one_of
-from gb_pixel_env.selector import Selector
 from gb_pixel_env.teaching.demonstrated.verifying import is_found
 
 FINISH, REFINING, CHORDS, BLEND, LOST = "finish", "refining", "chords", "blend", "lost"

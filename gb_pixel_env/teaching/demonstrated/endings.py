@@ -8,12 +8,12 @@ from pathlib import Path
 
 from PIL import Image
 
+from gb_pixel_env.common.files import png, write_whole
 from gb_pixel_env.controls import FRAMES_A_SECOND
 from gb_pixel_env.evaluation.failures import WRONG_FINISH
 from gb_pixel_env.evaluation.finish import settle
 from gb_pixel_env.evaluation.runs import Record, actions_of, read_records
 from gb_pixel_env.evaluation.setup import GradedRollout
-from gb_pixel_env.files import png, write_whole
 from gb_pixel_env.jobs.stages import Result
 from gb_pixel_env.rollout.drivers import ScriptedDriver
 from gb_pixel_env.rollout.loop import play

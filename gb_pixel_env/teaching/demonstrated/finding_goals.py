@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from gb_pixel_env.common.files import file_stem, png, write_whole
 from gb_pixel_env.corpus import Corpus, Episode
-from gb_pixel_env.discovery.lens import FREE
-from gb_pixel_env.files import file_stem, png, write_whole
+from gb_pixel_env.discovery.label_set import FREE
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.jobs.stages import Result
@@ -31,8 +31,8 @@ from gb_pixel_env.recognisers.training.splits import TooRare
 from gb_pixel_env.recognisers.training.strip_search import Found, StripSearch
 from gb_pixel_env.recognisers.training.verdict import Verdict, probe_phrase, train_scene
 from gb_pixel_env.teaching.demonstrated.conflicts import Conflict, find_conflicts
-from gb_pixel_env.teaching.teachers.counts import STAGE
-from gb_pixel_env.teaching.teachers.demonstration import TO_NOTICE
+from gb_pixel_env.teaching.teachers.tabular_policy import TO_NOTICE
+from gb_pixel_env.teaching.teachers.transition_model import STAGE
 from gb_pixel_env.teaching.triggers import figures_of
 
 _ROLE = "teacher_role"

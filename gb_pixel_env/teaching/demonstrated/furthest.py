@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gb_pixel_env.demos.machine import read_demo_for
-from gb_pixel_env.discovery import entry
+from gb_pixel_env.discovery import skip_title
 from gb_pixel_env.discovery.takeover import at_power_on
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
@@ -33,10 +33,10 @@ def furthest_demo(game: GBPixelEnv, explored: Mapping[str, Any]) -> Path:
 
 
 def _ends_in_play(game: GBPixelEnv, path: Path) -> bool:
-    with at_power_on(game) as bench:
+    with at_power_on(game) as prober:
         for press in read_demo_for(path, game).whole:
-            bench.press(*press)
-        state = bench.emulator.save()
-        return bool((response := bench.respond(state)).gliding) and entry.stays(
-            bench, state, response
+            prober.press(*press)
+        state = prober.emulator.save()
+        return bool((response := prober.respond(state)).gliding) and skip_title.stays(
+            prober, state, response
         )

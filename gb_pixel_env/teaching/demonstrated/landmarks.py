@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
+from gb_pixel_env.common.files import damage, pack_arrays, read_bytes, unpack_arrays, write_whole
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.crossings import Crossing, are_near, cells_of, crossings
-from gb_pixel_env.discovery.lens import LIVES
+from gb_pixel_env.discovery.demo_replay import DemoReplay
+from gb_pixel_env.discovery.label_set import LIVES
 from gb_pixel_env.discovery.memory import COLUMNS, Bytes, Mask, Number, Values
-from gb_pixel_env.discovery.retracing import Retraced
 from gb_pixel_env.evaluation.finish import RESTS, Finish, likeness
-from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays, write_whole
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import Pixels, pool
-from gb_pixel_env.selector import Selector
 
 _KIND = "landmark"
 _SAME_VIEW = 0.75  # a likeness: after a death or a battle, only sprites and counters differ
@@ -96,7 +96,7 @@ class LandmarkFinder:
     """
 
     def __init__(
-        self, demo: Retraced, last: int, size: tuple[int, int], steady: Mask, changes: Values
+        self, demo: DemoReplay, last: int, size: tuple[int, int], steady: Mask, changes: Values
     ) -> None:
         self._demo, self._size, self._steady, self._changes = demo, size, steady & ~_STACK, changes
         self._cells, self._last = cells_of(demo.trip.labels, size), last

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.findings import Findings
-from gb_pixel_env.discovery.lens import FREE, Cell
-from gb_pixel_env.discovery.retracing import Retraced
+from gb_pixel_env.discovery.label_set import FREE, Cell
 from gb_pixel_env.discovery.trips import Log
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.labels import AREA
@@ -44,12 +44,14 @@ class LinkFinder:
     """
 
     def __init__(
-        self, findings: Findings, log: Log, demos: Sequence[Retraced], paths: Sequence[Path]
+        self, findings: Findings, log: Log, demos: Sequence[DemoReplay], paths: Sequence[Path]
     ) -> None:
-        self._findings, self._lens, self._demos = findings, findings.lens, demos
-        self._ground = {it.cell for trip in log.trips for it in self._lens.look(trip) if it.free}
+        self._findings, self._label_set, self._demos = findings, findings.label_set, demos
+        self._ground = {
+            it.cell for trip in log.trips for it in self._label_set.look(trip) if it.free
+        }
         self._routes = list(map(self._route, demos))
-        scenes = [self._lens.scenes(it.trip) for it in demos]
+        scenes = [self._label_set.scenes(it.trip) for it in demos]
         passes = [[other[-1] in its for other in scenes] for its in scenes]
         self.order = sorted(
             range(len(demos)), key=lambda it: (-sum(passes[it]), -len(self._routes[it]))
@@ -85,13 +87,15 @@ class LinkFinder:
             for number, it in enumerate(events, first)
         ]
 
-    def _look_at(self, demo: Retraced) -> None:
-        lens, nowhere = self._lens, np.zeros(len(demo.trip), int)
-        steered = demo.steered(*(it(demo.trip) if it else nowhere for it in (lens.x, lens.y)))
-        sights = zip(lens.look(demo.trip), steered.tolist(), strict=True)
+    def _look_at(self, demo: DemoReplay) -> None:
+        label_set, nowhere = self._label_set, np.zeros(len(demo.trip), int)
+        steered = demo.steered(
+            *(it(demo.trip) if it else nowhere for it in (label_set.x, label_set.y))
+        )
+        sights = zip(label_set.look(demo.trip), steered.tolist(), strict=True)
         self._demo, self._sights = demo, [it._replace(free=it.free or so) for it, so in sights]
 
-    def _route(self, demo: Retraced) -> list[Event]:
+    def _route(self, demo: DemoReplay) -> list[Event]:
         self._look_at(demo)
         events = self._without_loops(list(self._events()))
         kept: list[Event] = []
@@ -179,7 +183,7 @@ class LinkFinder:
             demo.game.perform([Press(None, 0, frames)])
             for window in demo.windows[pause : row + _TO_BEGIN]:
                 demo.game.perform(window)
-            if not self._lens.look(demo.now())[0].free:
+            if not self._label_set.look(demo.now())[0].free:
                 return False
         return True
 
@@ -200,10 +204,12 @@ class LinkFinder:
         return far.get(goal, float(np.abs(np.subtract(first[1:], goal[1:])).sum()))  # type: ignore[arg-type]
 
     def _place(self, row: int) -> str:
-        lens = self._lens
+        label_set = self._label_set
         scene, *cell = self._sights[row].cell
-        terms = [f"{AREA}={scene}"] * bool(lens.scene)
-        for name, label, at, size in zip("xy", (lens.x, lens.y), cell, lens.size, strict=True):
+        terms = [f"{AREA}={scene}"] * bool(label_set.scene)
+        for name, label, at, size in zip(
+            "xy", (label_set.x, label_set.y), cell, label_set.size, strict=True
+        ):
             least = int(at) * size  # type: ignore[call-overload]
             within = f"{name}={least}" if size == 1 else f"{name}>={least},{name}<{least + size}"
             terms += [within] * bool(label)

@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env import interrupts
+from gb_pixel_env.common import interrupts
+from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import CannotTeach
 from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.files import write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import GoalEntry
 from gb_pixel_env.jobs.folders import inside
@@ -23,17 +23,17 @@ from gb_pixel_env.reports import teach_page
 from gb_pixel_env.teaching import causes
 from gb_pixel_env.teaching.causes import Explainer, cause
 from gb_pixel_env.teaching.demonstrated import disabling
+from gb_pixel_env.teaching.demonstrated.analysis import (
+    FINISH_PICTURE,
+    LINKS,
+    DemoAnalysis,
+    picture_of,
+)
 from gb_pixel_env.teaching.demonstrated.endings import draw_endings
 from gb_pixel_env.teaching.demonstrated.finding_goals import GoalFinder
 from gb_pixel_env.teaching.demonstrated.practice import Practice
 from gb_pixel_env.teaching.demonstrated.refining import Refiner
 from gb_pixel_env.teaching.demonstrated.route import Refinement
-from gb_pixel_env.teaching.demonstrated.understanding import (
-    FINISH_PICTURE,
-    LINKS,
-    Understanding,
-    picture_of,
-)
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import CorpusSpec, Effort, Reinforcement
@@ -42,7 +42,7 @@ from gb_pixel_env.teaching.plan import recogniser_file
 from gb_pixel_env.teaching.progress import ATTEMPT, DECISION, SCENE, SMALL
 from gb_pixel_env.teaching.publishing import WORK, TaughtFolder, demo_name
 from gb_pixel_env.teaching.taught import STATE
-from gb_pixel_env.teaching.teachers.headway import Distances
+from gb_pixel_env.teaching.teachers.progress_reward import Distances
 
 REPORT = "report.html"
 _UNDERSTAND, _PRACTISE, _GOALS = "understanding", "practising", "finding the goals"
@@ -84,7 +84,7 @@ class DemoPipeline(Pipeline):
         super().__init__(game, folder, effort.without_doors(), **options)
 
     def _prepare(self) -> None:
-        self._understanding = Understanding(
+        self._understanding = DemoAnalysis(
             self._game, self._demos, self._actions, self._seed, until=self._until,
             disabled=self._taught.disabled(),
         )  # fmt: skip
@@ -273,7 +273,7 @@ class DemoPipeline(Pipeline):
 
     def _reinforce(self, student: Path, plan: Reinforcement, distances: Distances) -> Path:
         with interrupts.held():
-            from gb_pixel_env.teaching.reinforcing import reinforce  # which imports torch
+            from gb_pixel_env.teaching.ppo import reinforce  # which imports torch
 
         def on_work(number: int, decisions: int) -> None:
             done = ((number - 1) * plan.decisions + decisions) * ATTEMPT

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from gb_pixel_env.common.files import make_folder
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.discovery.lens import FREE
+from gb_pixel_env.discovery.label_set import FREE
 from gb_pixel_env.discovery.trips import unsqueezed
 from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.files import make_folder
 from gb_pixel_env.games.catalogue import TEACHER
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
@@ -25,10 +25,10 @@ from gb_pixel_env.starts import Start
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.taught import Draft
-from gb_pixel_env.teaching.teachers.counts import GOT, STAGE, Counts
-from gb_pixel_env.teaching.teachers.headway import Distances
-from gb_pixel_env.teaching.teachers.solving import distances, solve
+from gb_pixel_env.teaching.teachers.progress_reward import Distances
 from gb_pixel_env.teaching.teachers.survey import try_route
+from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE, TransitionModel
+from gb_pixel_env.teaching.teachers.value_iteration import distances, solve
 
 _READ = AREA, "x", "y", FREE, STAGE, GOT
 _SEEDS_A_ROUND, _WALKS = 5000, 12
@@ -50,7 +50,7 @@ class Practice:
     def __init__(self, draft: Draft, walkthrough: Walkthrough) -> None:
         self._draft, self._table = draft, walkthrough.table
         links = draft.profile.links
-        self._counts = Counts(draft.profile.controls, self._table.size, links)
+        self._counts = TransitionModel(draft.profile.controls, self._table.size, links)
         self._starts: list[tuple[int, Start]] = []
         for trip in walkthrough.trips:
             # One that stops short of the finish shows the way only as far as its last link.

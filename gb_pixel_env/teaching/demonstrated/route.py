@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gb_pixel_env.common.selector import Selector
+from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.findings import Finding, Findings
 from gb_pixel_env.discovery.memory import IS_RAM, Number
-from gb_pixel_env.discovery.retracing import Retraced
 from gb_pixel_env.discovery.trips import Log
 from gb_pixel_env.discovery.walk import Walk
 from gb_pixel_env.errors import BadInput, CannotTeach, choices
 from gb_pixel_env.evaluation.finish import settle
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.observation import Pixels
-from gb_pixel_env.selector import Selector
 from gb_pixel_env.teaching.demonstrated import disabling, verifying
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark, LandmarkFinder
 from gb_pixel_env.teaching.demonstrated.links import DOOR, END, LinkFinder
@@ -58,16 +58,16 @@ class Route:
     """
 
     def __init__(
-        self, retrace: Callable[[Sequence[Finding]], Retraced], path: Path, findings: Findings,
+        self, retrace: Callable[[Sequence[Finding]], DemoReplay], path: Path, findings: Findings,
         finder: LinkFinder, log: Log, *, last: int, until: str | None, disabled: Collection[str],
     ) -> None:  # fmt: skip
         self._retrace, self._path, self._finder, self._last = retrace, path, finder, last
-        self._until, self._disabled, self._size = until, disabled, findings.lens.size
+        self._until, self._disabled, self._size = until, disabled, findings.label_set.size
         self.found, self.notes, self.extended = list(findings.found), list[str](), False
         self.links: list[LinkEntry] = []
         self.landmarks: dict[int, Landmark] = {}
         self.demo = retrace(self.found)
-        walk = Walk(log, self.demo.game.controls, findings.lens.x, findings.lens.y)
+        walk = Walk(log, self.demo.game.controls, findings.label_set.x, findings.label_set.y)
         self._steady = IS_RAM & (log.tally(walk.walks_on * 1.0) == 0)
         self._changes = log.changes.astype(np.int64)
 

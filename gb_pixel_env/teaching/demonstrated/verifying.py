@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.controls import FRAMES_A_SECOND
+from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.memory import Mask, Number
-from gb_pixel_env.discovery.retracing import Retraced
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.games.script import Press
-from gb_pixel_env.selector import Selector
 
 LinkEntry = dict[str, Any]  # as a profile has it
 _FOUND = re.compile(r"[0-9]+-(scene|story|talk|finish|place)(-[0-9]+)?")
@@ -72,14 +72,14 @@ def first_lost(
     return None
 
 
-def plays_long_after(demo: Retraced, row: int) -> bool:
+def plays_long_after(demo: DemoReplay, row: int) -> bool:
     """Whether much of the pressing comes after that row."""
     pressing = [any(it.button for it in window) for window in demo.windows]
     later = sum(pressing[row:])
     return later > _LONG_SHARE * sum(pressing) and seconds(demo, later) > _LONG_SECONDS
 
 
-def seconds(demo: Retraced, rows: int) -> float:
+def seconds(demo: DemoReplay, rows: int) -> float:
     return rows * demo.game.controls.frames / FRAMES_A_SECOND
 
 

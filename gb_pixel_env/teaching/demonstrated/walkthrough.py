@@ -9,21 +9,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from gb_pixel_env.common.files import write_whole
+from gb_pixel_env.common.models import LabelName
 from gb_pixel_env.discovery.crossings import POSITION, cells_of
-from gb_pixel_env.discovery.lens import FREE
+from gb_pixel_env.discovery.demo_replay import DemoReplay, nearest_action
+from gb_pixel_env.discovery.label_set import FREE
 from gb_pixel_env.discovery.memory import Values
-from gb_pixel_env.discovery.retracing import Retraced, nearest_action
 from gb_pixel_env.discovery.trips import Trip
-from gb_pixel_env.files import write_whole
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.games.script import Press
-from gb_pixel_env.models import LabelName
 from gb_pixel_env.observation import Pixels
 from gb_pixel_env.teaching.demonstrated.verifying import rows_met
-from gb_pixel_env.teaching.teachers.counts import GOT, STAGE
-from gb_pixel_env.teaching.teachers.demonstration import Table
 from gb_pixel_env.teaching.teachers.reflexes import reflexes_of
+from gb_pixel_env.teaching.teachers.tabular_policy import TabularPolicy
+from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE
 
 _TABLE = "reflexes.npz"
 _LINGER, _LOOKS = Press(None, 0, 40), 4  # so that a fade has ended in one of the pictures
@@ -40,17 +40,17 @@ class Walkthrough:
 
     SAVES: ClassVar = 100
     trips: list[Trip]
-    table: Table
+    table: TabularPolicy
 
     @classmethod
     def of(
-        cls, demos: Sequence[Retraced], links: Sequence[Link], size: tuple[int, int]
+        cls, demos: Sequence[DemoReplay], links: Sequence[Link], size: tuple[int, int]
     ) -> tuple[Walkthrough, list[tuple[str, Pixels]]]:
         """With it come each link's name and screen. The first demonstration meets them all."""
         for demo in demos:
             _mark(demo, links)
         reflexes = reflexes_of([(it, it.trip.labels[FREE] > 0) for it in demos])
-        table = Table(demos[0].game.profile.controls, size, [], reflexes)
+        table = TabularPolicy(demos[0].game.profile.controls, size, [], reflexes)
         return cls([it.trip for it in demos], table), _pictures(demos[0], links)
 
     @staticmethod
@@ -73,10 +73,10 @@ class Walkthrough:
     @classmethod
     def load(cls, folder: Path) -> Walkthrough:
         trips = list(map(Trip.load, sorted(folder.glob("demo-*.npz"))))
-        return cls(trips, Table.load(folder / _TABLE))
+        return cls(trips, TabularPolicy.load(folder / _TABLE))
 
 
-def _mark(demo: Retraced, links: Sequence[Link]) -> None:
+def _mark(demo: DemoReplay, links: Sequence[Link]) -> None:
     """Add what a teacher would have noted on each row."""
     trip = demo.trip
     rows = rows_met([it.content() for it in links], trip.labels)
@@ -94,7 +94,7 @@ def _mark(demo: Retraced, links: Sequence[Link]) -> None:
     trip.labels |= {STAGE: stages, GOT: np.array(got), FREE: free.astype(int)}
 
 
-def _pictures(demo: Retraced, links: Sequence[Link]) -> list[tuple[str, Pixels]]:
+def _pictures(demo: DemoReplay, links: Sequence[Link]) -> list[tuple[str, Pixels]]:
     stages, pictures = demo.trip.labels[STAGE], []
     for number, link in enumerate(links, 1):
         demo.go_to(int(np.searchsorted(stages, number)))

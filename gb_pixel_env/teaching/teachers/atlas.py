@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from pathlib import Path
 
-from gb_pixel_env.files import PathLike, damage, read_json, write_json
+from gb_pixel_env.common.files import PathLike, damage, read_json, write_json
 from gb_pixel_env.games.route import FACES, USE, Cell
 
 FORMAT = 1
-Step = tuple[Cell, int]  # from a cell, by a move
+Edge = tuple[Cell, int]  # from a cell, by a move
 _OFFSETS = ((0, -1), (0, 1), (-1, 0), (1, 0), *[(0, 0)] * len(FACES))
 _OPEN, _WALL, _OTHER, _UNTRIED = "o#>?"
 
@@ -23,7 +23,7 @@ def ahead(cell: Cell, direction: int) -> Cell:
 class Atlas:
     """Where each tried step led. A step that led back to its own cell met a wall."""
 
-    def __init__(self, steps: dict[Step, Cell] | None = None) -> None:
+    def __init__(self, steps: dict[Edge, Cell] | None = None) -> None:
         self.steps = dict(steps or {})
         self._distances: dict[tuple[int, ...], dict[Cell, int]] = {}
 
@@ -32,7 +32,7 @@ class Atlas:
         twin._distances = self._distances  # shared until either learns something
         return twin
 
-    def learn(self, step: Step, end: Cell) -> None:
+    def learn(self, step: Edge, end: Cell) -> None:
         if self.steps.get(step) != end:
             self.steps[step] = end
             self._distances = {}
@@ -82,7 +82,7 @@ class Atlas:
     @classmethod
     def load(cls, path: PathLike) -> Atlas:
         content = read_json(Path(path), "atlas", FORMAT)
-        steps: dict[Step, Cell] = {}
+        steps: dict[Edge, Cell] = {}
         with damage(Path(path), "atlas"):
             for key, four in content["cells"].items():
                 area, x, y = map(int, key.split(","))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from gb_pixel_env.games.route import MOST_CELLS, USE, Cell, Route
 from gb_pixel_env.games.route_entries import FURTHEST
-from gb_pixel_env.teaching.teachers.atlas import Atlas, Step, ahead
+from gb_pixel_env.teaching.teachers.atlas import Atlas, Edge, ahead
 
 _DIRECTIONS = tuple(range(USE))
 _WRAPPED_BYTE = 255
@@ -38,7 +38,7 @@ class Pathfinder:
     route: Route
     atlas: Atlas
     tolls: Mapping[Cell, int]
-    closed: Collection[Step]
+    closed: Collection[Edge]
     work: Work
 
     def known_way(self, here: Cell, target: tuple[int, ...]) -> tuple[int, ...]:
@@ -145,7 +145,7 @@ class Pathfinder:
     def _moves(self, cell: Cell) -> tuple[int, ...]:
         return _DIRECTIONS + self.route.uses.get(cell, ())
 
-    def _allowed(self, step: Step) -> bool:
+    def _allowed(self, step: Edge) -> bool:
         return step not in self.closed and ahead(*step) not in self.route.avoid
 
     def _toll(self, cell: Cell, direction: int) -> int:

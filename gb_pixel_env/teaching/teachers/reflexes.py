@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.discovery.demo_replay import DemoReplay, Window, nearest_action
 from gb_pixel_env.discovery.memory import Mask
-from gb_pixel_env.discovery.retracing import Retraced, Window, nearest_action
 from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.observation import Pixels
 
@@ -30,7 +30,7 @@ class Reflexes:
         return known
 
 
-def reflexes_of(demos: list[tuple[Retraced, Mask]]) -> Reflexes:
+def reflexes_of(demos: list[tuple[DemoReplay, Mask]]) -> Reflexes:
     """Each comes with the rows on which the player is free.
 
     Each picture gets the next press that did something. If a picture comes back within one talk or
@@ -59,7 +59,7 @@ def reflexes_of(demos: list[tuple[Retraced, Mask]]) -> Reflexes:
     return Reflexes(frames, np.array([max(sorted(it), key=it.count) for it in votes.values()], int))
 
 
-def _same_with(demo: Retraced, row: int, button: str | None) -> bool:
+def _same_with(demo: DemoReplay, row: int, button: str | None) -> bool:
     """Whether the picture soon after is the same, with that button in place of the one pressed."""
     chord = demo.begun(row)[0]
 

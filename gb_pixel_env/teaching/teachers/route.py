@@ -11,7 +11,7 @@ from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.route import FACES, Cell, Leg, Reflex
 from gb_pixel_env.observation import DOWN, LEFT, RIGHT, UP, A, B
-from gb_pixel_env.teaching.teachers.atlas import Atlas, Step, ahead
+from gb_pixel_env.teaching.teachers.atlas import Atlas, Edge, ahead
 from gb_pixel_env.teaching.teachers.paths import Pathfinder, Work
 from gb_pixel_env.teaching.teachers.people import SETTLED, People, apart
 
@@ -22,7 +22,7 @@ Labels = Mapping[str, int]
 class _Attempt:
     """A step whose outcome is not yet known."""
 
-    step: Step
+    step: Edge
     leg: str
     crowded: bool
     moved: bool = False
@@ -69,15 +69,15 @@ class Teacher:
         self.atlas = self._first_atlas.copy()
         self.leg: Leg = self._legs[0]
         self.exploring = False
-        self._closed: dict[str, set[Step]] = defaultdict(set)
+        self._closed: dict[str, set[Edge]] = defaultdict(set)
         self.work = Work()
         self._people = People(self.route)
-        self._refusals: Counter[Step] = Counter()
+        self._refusals: Counter[Edge] = Counter()
         self._attempt: _Attempt | None = None
         self._detour: Leg | None = None
         self._here: Cell | None = None  # None while the player cannot move
         self._last_button = B
-        self._door: Step | None = None  # the door that needs A, if the last walk was advised to it
+        self._door: Edge | None = None  # the door that needs A, if the last walk was advised to it
         self._pressed_a_at: Cell | None = None  # a cell where A may be about to move the player
 
     def advise(self, labels: Labels) -> tuple[int, ...]:
@@ -166,7 +166,7 @@ class Teacher:
             self._refused(attempt.step)
         self._attempt = None
 
-    def _refused(self, step: Step) -> None:
+    def _refused(self, step: Edge) -> None:
         """An untried step meets a wall at once; one that has worked must fail for a while."""
         self._refusals[step] += 1
         has_worked = self.atlas.steps.get(step, step[0]) != step[0]
@@ -217,7 +217,7 @@ class Teacher:
         return A if faces else face
 
 
-def _at_or_behind(step: Step, cell: Cell) -> bool:
+def _at_or_behind(step: Edge, cell: Cell) -> bool:
     (area, x, y), (_, to_x, to_y) = step[0], ahead(*step)
     along = (cell[1] - x) * (to_x - x) + (cell[2] - y) * (to_y - y)
     in_line = cell[1] == x if to_x == x else cell[2] == y

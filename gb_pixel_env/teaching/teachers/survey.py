@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation import Grader
 from gb_pixel_env.evaluation.runs import Record, play_runs
 from gb_pixel_env.evaluation.setup import GradedRollout, Setup
-from gb_pixel_env.files import write_whole
 from gb_pixel_env.jobs.workers import Workers
 from gb_pixel_env.reports.panel import screenshot
 from gb_pixel_env.rollout.loop import play

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from gb_pixel_env.controls import NONE, Controls
-from gb_pixel_env.discovery.bench import DIRECTIONS, Bench, Response, moves
 from gb_pixel_env.discovery.flicker import find_flicker
+from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber, Response, moves
 from gb_pixel_env.discovery.memory import SCROLL_Y, SPRITES_X, SPRITES_Y, Mask, on_screen, wrapped
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.script import Press
@@ -24,7 +24,7 @@ _RUNNING, _JUMPING = 8, 6  # frames a decision. A jump needs finer timing than a
 
 
 def find_controls(
-    bench: Bench,
+    prober: InputProber,
     state: bytes,
     response: Response,
     *,
@@ -37,16 +37,16 @@ def find_controls(
         brisk: End a decision as soon as its step is over, to keep up with a person who holds keys.
         profile: The user's. A blend is found for its timing if it gives one, and never replaced.
     """
-    harmless = _harmless(bench, state)
+    harmless = _harmless(prober, state)
     if not response.gliding:
         controls, why = (
             Controls(),
             "Nothing glides under the directions, so these are the defaults.",
         )
-    elif jump := _jump(bench, state, response):
+    elif jump := _jump(prober, state, response):
         controls, why = jump
     else:
-        controls, why = _walk(bench, state, response, 0 if brisk else Controls().frames)
+        controls, why = _walk(prober, state, response, 0 if brisk else Controls().frames)
     innocent = (
         f"A press of {harmless[0].upper()} at the start changed nothing on the screen."
         if harmless
@@ -59,29 +59,29 @@ def find_controls(
     # A player often blinks only once hurt, so it also goes each way for a while.
     walks = ([Press(it, _TO_BE_HURT, 0)] for it in (None, *DIRECTIONS) if "blend" not in given)
     if flicker := next(
-        filter(None, (find_flicker(bench, state, it, frames) for it in walks)), None
+        filter(None, (find_flicker(prober, state, it, frames) for it in walks)), None
     ):
         keys["blend"], reasons["blend"] = flicker
     return keys | {"harmless": harmless, "why": reasons}
 
 
-def _harmless(bench: Bench, state: bytes) -> list[str]:
-    still = bench.film(state, None, 0, _TO_REST).frames
+def _harmless(prober: InputProber, state: bytes) -> list[str]:
+    still = prober.film(state, None, 0, _TO_REST).frames
     for button in ("b", "select", "a"):
-        if np.array_equal(bench.film(state, button, 4, _TO_REST).frames, still):
+        if np.array_equal(prober.film(state, button, 4, _TO_REST).frames, still):
             return [button]
     return []
 
 
-def _jump(bench: Bench, state: bytes, response: Response) -> tuple[Controls, str] | None:
+def _jump(prober: InputProber, state: bytes, response: Response) -> tuple[Controls, str] | None:
     """A side-on game has a button on which sprites that were there already rise, and then fall."""
     if {"up", "down"} <= response.gliding.keys():
         return None
-    still = bench.film(state, None, 0, _TO_LAND).memory
+    still = prober.film(state, None, 0, _TO_LAND).memory
     shown = on_screen(still[0, SPRITES_X], still[0, SPRITES_Y])
 
     def height(button: str, hold: int) -> int:
-        apart = bench.film(state, button, hold, _TO_LAND).memory - still
+        apart = prober.film(state, button, hold, _TO_LAND).memory - still
         rise = -wrapped(apart[:, SPRITES_Y] + apart[:, [SCROLL_Y]])[:, shown]
         arcs = (
             int(it.max())
@@ -101,14 +101,16 @@ def _jump(bench: Bench, state: bytes, response: Response) -> tuple[Controls, str
     return None
 
 
-def _walk(bench: Bench, state: bytes, response: Response, least: int) -> tuple[Controls, str]:
+def _walk(
+    prober: InputProber, state: bytes, response: Response, least: int
+) -> tuple[Controls, str]:
     """On a grid, presses of different lengths all give the same one step."""
-    still = bench.film(state, None, 0, _TO_REST, 2)
+    still = prober.film(state, None, 0, _TO_REST, 2)
 
     def travel(direction: str, hold: int) -> tuple[tuple[int, ...], int]:
         """How far each gliding column goes, and the frames until most have stopped."""
         columns: Mask = response.gliding[direction]
-        changes = moves(bench.film(state, direction, hold, _TO_REST, 2), still)[:, columns]
+        changes = moves(prober.film(state, direction, hold, _TO_REST, 2), still)[:, columns]
         moving = np.flatnonzero((changes != 0).mean(axis=1) >= 0.5)
         return tuple(changes.sum(axis=0)), 2 * int(moving.max(initial=-1) + 1)
 

@@ -11,8 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 from pydantic_core import core_schema
 
 from gb_pixel_env import errors
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.selector import Selector
 
 T = TypeVar("T")
 Place = Sequence[str | int]  # keys, and places in lists counted from 0

@@ -12,37 +12,37 @@ from typing import Any
 
 from PIL import Image
 
+from gb_pixel_env.common.files import png, write_whole
+from gb_pixel_env.common.models import blame
+from gb_pixel_env.common.selector import Selector
+from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.controls import MOST_ACTIONS
 from gb_pixel_env.demos.machine import read_demo_for
 from gb_pixel_env.discovery.chords import missing_chords, with_chords
+from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.findings import GAME_OVER, Finding, Findings
 from gb_pixel_env.discovery.flicker import find_flicker
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
-from gb_pixel_env.discovery.lens import FREE
-from gb_pixel_env.discovery.retracing import Retraced
+from gb_pixel_env.discovery.label_set import FREE
 from gb_pixel_env.discovery.surroundings import find_labels
 from gb_pixel_env.discovery.takeover import Takeover, at_power_on, take_over
 from gb_pixel_env.discovery.trips import Log
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, CannotTeach, Damaged
 from gb_pixel_env.evaluation.finish import RESTS
-from gb_pixel_env.files import png, write_whole
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.profile_file import FORMAT
 from gb_pixel_env.games.script import Press, frames_in, write_script
 from gb_pixel_env.jobs.stages import Result, digest
-from gb_pixel_env.models import blame
 from gb_pixel_env.reports.montage import screens
-from gb_pixel_env.selector import Selector
 from gb_pixel_env.teaching.demonstrated import disabling
 from gb_pixel_env.teaching.demonstrated.links import LinkFinder
 from gb_pixel_env.teaching.demonstrated.route import Refinement, Route
 from gb_pixel_env.teaching.demonstrated.verifying import first_lost
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
-from gb_pixel_env.teaching.teachers.headway import leapt
+from gb_pixel_env.teaching.teachers.progress_reward import leapt
 from gb_pixel_env.teaching.verdict import STICKY
-from gb_pixel_env.toml_files import read_toml
 
 MOST_DEMOS, MOST_DECISIONS = 8, 20_000  # the second is for all of them together
 LINKS, FINISH_PICTURE = "links.png", "finish.png"
@@ -58,7 +58,7 @@ _NO_POSITION = (
 )
 
 
-class Understanding:
+class DemoAnalysis:
     """Building one reads the demonstrations, and refuses a bad one before any long work.
 
     Args:
@@ -131,10 +131,10 @@ class Understanding:
         """Give found actions all that the demonstrations need. Returns what is still missing."""
         missing: list[str] = []
         for demo in () if disabling.CHORDS in self.disabled else self._demos:
-            with at_power_on(self._game) as bench:
+            with at_power_on(self._game) as prober:
                 for press in demo.start:
-                    bench.press(*press)
-                missing += missing_chords(bench, demo.presses, self._controls.actions)
+                    prober.press(*press)
+                missing += missing_chords(prober, demo.presses, self._controls.actions)
         missing = list(dict.fromkeys(missing))
         if not missing or "actions" not in self._why:
             return missing
@@ -152,11 +152,11 @@ class Understanding:
         for demo in () if disabling.BLEND in self.disabled else self._demos:
             if "blend" in self._content:
                 return
-            with at_power_on(self._game) as bench:
+            with at_power_on(self._game) as prober:
                 for press in demo.start:
-                    bench.press(*press)
-                state = bench.emulator.save()
-                if found := find_flicker(bench, state, demo.presses, self._controls.frames):
+                    prober.press(*press)
+                state = prober.emulator.save()
+                if found := find_flicker(prober, state, demo.presses, self._controls.frames):
                     self._content["blend"], self._why["blend"] = found
 
     def work(self, folder: Path, workers: int, refinements: Sequence[Refinement] = ()) -> Result:
@@ -164,9 +164,9 @@ class Understanding:
         content, why = dict(self._content), dict(self._why)
         with contextlib.ExitStack() as opened:
 
-            def retrace(keys: dict[str, Any], demo: Takeover, saves: int = _SAVES) -> Retraced:
+            def retrace(keys: dict[str, Any], demo: Takeover, saves: int = _SAVES) -> DemoReplay:
                 game = self._found.open(keys | {"start": write_script(demo.start)}, sticky=0)
-                return Retraced(opened.enter_context(game), demo.presses, saves)
+                return DemoReplay(opened.enter_context(game), demo.presses, saves)
 
             actions = list(content.get("actions", self._controls.actions))
             wider = content | {"actions": list(dict.fromkeys([*actions, "start"]))[:MOST_ACTIONS]}
@@ -184,7 +184,7 @@ class Understanding:
             finder = LinkFinder(findings, log, demos, self.paths)
             main, played = finder.order[0], [played[it] for it in finder.order]
 
-            def seen(found: Sequence[Finding], demo: Takeover) -> Retraced:
+            def seen(found: Sequence[Finding], demo: Takeover) -> DemoReplay:
                 entries = {name: entry for it in found for name, entry in it.entries.items()}
                 keys: dict[str, Any] = content | {
                     "labels": content.get("labels", {}) | entries,
@@ -208,7 +208,7 @@ class Understanding:
             write_whole(folder / catalogue.PROFILE, self.text_so_far())
             others = [seen(route.found, it) for it in played[1:]]
             walkthrough, pictures = Walkthrough.of(
-                [route.demo, *others], route.taught, findings.lens.size
+                [route.demo, *others], route.taught, findings.label_set.size
             )
             write_whole(folder / FINISH_PICTURE, png(Image.fromarray(route.last_picture())))
         walkthrough.save(folder)
@@ -225,12 +225,12 @@ class Understanding:
             "seconds": route.seconds,
         }
 
-    def _labels(self, demos: Sequence[Retraced], workers: int) -> tuple[Findings, Log]:
+    def _labels(self, demos: Sequence[DemoReplay], workers: int) -> tuple[Findings, Log]:
         findings, log = find_labels(
             demos[0].game, [it.trip for it in demos], self._seed, workers,
             without=disabling.lens_fields(self.disabled),
         )  # fmt: skip
-        if not (findings.lens.x or findings.lens.y):
+        if not (findings.label_set.x or findings.label_set.y):
             raise CannotTeach(_NO_POSITION.format(self.paths[0]))
         return findings, log
 
@@ -295,19 +295,19 @@ def _followed_by(demo: Takeover, press: Press) -> Takeover:
     return demo._replace(presses=(*demo.presses, press))
 
 
-def _ends_in_a_door(demo: Retraced, findings: Findings) -> bool:
+def _ends_in_a_door(demo: DemoReplay, findings: Findings) -> bool:
     """Whether the position has just leapt, and the scene has yet to follow.
 
     Such a place shows for a moment at most, so it would be a finish that runs can miss.
     """
-    cells: list[Any] = [it.cell for it in findings.lens.look(demo.trip)[-_LAST_ROWS:]]
+    cells: list[Any] = [it.cell for it in findings.label_set.look(demo.trip)[-_LAST_ROWS:]]
     return cells[0][0] == cells[-1][0] and any(map(leapt, cells, cells[1:]))
 
 
-def _waits_for_start(demo: Retraced, findings: Findings) -> bool:
+def _waits_for_start(demo: DemoReplay, findings: Findings) -> bool:
     """Whether START was pressed while the game held the player up, and not to pause it."""
     paused = False
-    for row, sight in enumerate(findings.lens.look(demo.trip)[:-1]):
+    for row, sight in enumerate(findings.label_set.look(demo.trip)[:-1]):
         if "start" in demo.begun(row):
             if not (sight.free or paused):
                 return True

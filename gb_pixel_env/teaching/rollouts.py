@@ -13,13 +13,13 @@ from gb_pixel_env.network import Weights
 from gb_pixel_env.observation import Info, Pixels
 from gb_pixel_env.rollout.drivers import Driver
 from gb_pixel_env.student import Student
-from gb_pixel_env.teaching.teachers.headway import Distances, Headway, Step
+from gb_pixel_env.teaching.teachers.progress_reward import Distances, ProgressReward, Transition
 
 DECISIONS, _SEEDS = 1024, 300_000  # of one batch; and how far above its own seed it may draw
 _GOES_ON = 4  # one episode in this many goes on after a death, as a whole run must
 
 
-class Attempts(NamedTuple):
+class RolloutBatch(NamedTuple):
     """Rows of several episodes. Each field but ``stacks`` and ``goals`` is of a row's decision.
 
     Attributes:
@@ -55,13 +55,13 @@ class _Drawing(Driver):
         return action
 
 
-class Attempter:
+class RolloutCollector:
     """A worker's job: from a student and a first seed to a batch of attempts."""
 
     def __init__(self, rollout: GradedRollout, distances: Distances) -> None:
         self._rollout, self._distances = rollout, distances
 
-    def __call__(self, order: tuple[Weights, int]) -> Attempts:
+    def __call__(self, order: tuple[Weights, int]) -> RolloutBatch:
         (weights, first_seed), rollout, rows = order, self._rollout, list[Any]()
         grader, driver = rollout.grader, _Drawing(Student(weights))
         assert grader is not None
@@ -70,10 +70,10 @@ class Attempter:
             _SEEDS, size=DECISIONS
         )
         for seed in itertools.takewhile(lambda _: len(rows) < DECISIONS, seeds.tolist()):
-            headway, first = Headway(self._distances), len(rows)
+            headway, first = ProgressReward(self._distances), len(rows)
             for observation, _, action, ending in rollout.play(seed):
                 step = headway.see(rollout.game.read_labels(), len(grader.reached))
-                step = Step(-1, True) if grader.lost else step
+                step = Transition(-1, True) if grader.lost else step
                 if len(rows) > first:
                     rows[-1] += (*step, step.died or bool(ending and ending.terminated))
                 shown = observation["pixels"], int(observation["goal"])
@@ -81,4 +81,4 @@ class Attempter:
                     rows.append((*shown, -1, 1.0, 0.0, False, True))
                     break
                 rows.append((*shown, action, driver.chance))
-        return Attempts(*map(np.array, zip(*rows, strict=True)))
+        return RolloutBatch(*map(np.array, zip(*rows, strict=True)))

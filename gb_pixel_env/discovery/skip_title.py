@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gb_pixel_env.discovery import pictures
-from gb_pixel_env.discovery.bench import DIRECTIONS, PROBE_FRAMES, Bench, Response
+from gb_pixel_env.discovery.input_prober import DIRECTIONS, PROBE_FRAMES, InputProber, Response
 from gb_pixel_env.emulators import EmulatorHung
 from gb_pixel_env.games.script import TAP, Press
 from gb_pixel_env.observation import Pixels
@@ -39,9 +39,9 @@ def what_moves(response: Response) -> str:
     return PLAYER if response.gliding else CURSOR if response.reacting else NOTHING
 
 
-def get_in(bench: Bench, seed: int) -> Entry:
-    """``bench`` must be at power-on."""
-    search = _Search(bench, np.random.default_rng([seed, 7]))
+def get_in(prober: InputProber, seed: int) -> Entry:
+    """``prober`` must be at power-on."""
+    search = _Search(prober, np.random.default_rng([seed, 7]))
     try:
         search.run()
     except EmulatorHung:  # some other button crashed it, and what came before still stands
@@ -50,14 +50,14 @@ def get_in(bench: Bench, seed: int) -> Entry:
     return search.best
 
 
-def stays(bench: Bench, state: bytes, response: Response) -> bool:
+def stays(prober: InputProber, state: bytes, response: Response) -> bool:
     """Whether what the directions move is still there after START and A, as no menu is."""
-    return _Search(bench, np.random.default_rng(0)).stays(state, response)
+    return _Search(prober, np.random.default_rng(0)).stays(state, response)
 
 
 class _Search:
-    def __init__(self, bench: Bench, rng: np.random.Generator) -> None:
-        self._bench, self._rng = bench, rng
+    def __init__(self, prober: InputProber, rng: np.random.Generator) -> None:
+        self._prober, self._rng = prober, rng
         self._presses: list[Press] = []
         self._tried: Counter[tuple[object, str]] = Counter()
         self._waits = 0
@@ -67,11 +67,11 @@ class _Search:
         self._press(None, _BOOT)
         patience = _PATIENCE
         for _ in range(_MOST_STEPS):
-            state, screen = self._bench.emulator.save(), self._bench.frame()
+            state, screen = self._prober.emulator.save(), self._prober.frame()
             idle = self._after(state, None)
             response = Response((), {})
             if self._reacts(state, idle):
-                response = self._bench.respond(state)
+                response = self._prober.respond(state)
             if response.reacting:
                 patience -= 1
                 stays = self.stays(state, response)
@@ -95,23 +95,23 @@ class _Search:
 
     def _press(self, button: str | None, frames: int) -> None:
         self._presses.append(press := _tap(button, frames))
-        self._bench.press(*press)
+        self._prober.press(*press)
 
     def _after(self, state: bytes, button: str | None, frames: int = _STEP) -> list[Pixels]:
         """The screen at each quarter of the time after a tap."""
-        self._bench.emulator.load(state)
+        self._prober.emulator.load(state)
         return [self._then(None if i else button, frames // 4) for i in range(4)]
 
     def _then(self, button: str | None, frames: int) -> Pixels:
-        self._bench.press(*_tap(button, frames))
-        return self._bench.frame()
+        self._prober.press(*_tap(button, frames))
+        return self._prober.frame()
 
     def _reacts(self, state: bytes, idle: list[Pixels]) -> bool:
         """A quick look, with all four directions in one go."""
-        self._bench.emulator.load(state)
+        self._prober.emulator.load(state)
         for direction, still in zip(("right", "down", "left", "up"), idle, strict=True):
-            self._bench.press(direction, _STEP // 4 - 2, 2)
-            if not np.array_equal(self._bench.frame(), still):
+            self._prober.press(direction, _STEP // 4 - 2, 2)
+            if not np.array_equal(self._prober.frame(), still):
                 return True
         return False
 
@@ -126,9 +126,9 @@ class _Search:
         return any(self._outlasts(it, "a") for it in itertools.chain([state], stepped))
 
     def _stepped(self, state: bytes, direction: str) -> bytes:
-        self._bench.emulator.load(state)
-        self._bench.press(direction, PROBE_FRAMES, PROBE_FRAMES)
-        return self._bench.emulator.save()
+        self._prober.emulator.load(state)
+        self._prober.press(direction, PROBE_FRAMES, PROBE_FRAMES)
+        return self._prober.emulator.save()
 
     def _outlasts(self, state: bytes, button: str, *ways_back: str) -> bool:
         def is_back(screen: Pixels) -> bool:
@@ -142,7 +142,7 @@ class _Search:
         idle = self._after(state, None, _TO_LEAVE)[-1]
         if is_back(self._after(state, button, _TO_LEAVE)[-1]):
             return True
-        away = self._bench.emulator.save() if ways_back else b""
+        away = self._prober.emulator.save() if ways_back else b""
         return any(is_back(self._after(away, it, _TO_LEAVE)[-1]) for it in ways_back)
 
     def _go_on(self, state: bytes, screen: Pixels, idle: list[Pixels], response: Response) -> None:
@@ -154,7 +154,7 @@ class _Search:
             if not np.array_equal(self._after(state, button), idle):
                 chosen = button
                 break
-        self._bench.emulator.load(state)
+        self._prober.emulator.load(state)
         if response.reacting and (self._tried[seen, ""] > 2 or chosen is None):
             for _ in range(self._rng.integers(1, 4)):
                 self._press(str(self._rng.choice(DIRECTIONS)), _STEP // 3)

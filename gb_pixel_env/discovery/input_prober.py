@@ -39,7 +39,7 @@ class Response(NamedTuple):
     gliding: dict[str, Mask]
 
 
-class Bench:
+class InputProber:
     """
     Attributes:
         frames: How many it has played.

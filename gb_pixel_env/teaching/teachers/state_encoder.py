@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gb_pixel_env.controls import Controls
-from gb_pixel_env.discovery.lens import FREE
+from gb_pixel_env.discovery.label_set import FREE
 from gb_pixel_env.discovery.position import is_side_on
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.observation import A
@@ -36,7 +36,7 @@ def in_quarter(state: State, quarter: int) -> State:
     return *state[:3], state[3] - quarter_of(state) + quarter
 
 
-class Follower:
+class StateEncoder:
     """Turns each row's labels into a state.
 
     Seen from above, the poise is the last direction. For a player who glides, it is also the

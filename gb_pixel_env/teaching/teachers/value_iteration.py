@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from gb_pixel_env.teaching.teachers.counts import NOWHERE, Counts, Outcome
-from gb_pixel_env.teaching.teachers.headway import Cell, Distances, leapt
-from gb_pixel_env.teaching.teachers.places import Advice, State
+from gb_pixel_env.teaching.teachers.progress_reward import Cell, Distances, leapt
+from gb_pixel_env.teaching.teachers.state_encoder import Advice, State
+from gb_pixel_env.teaching.teachers.transition_model import NOWHERE, Outcome, TransitionModel
 
 _AS_GOOD = 0.6  # decisions. A wasted one costs at least 1
 _HINTED, _A_TRY, _LAST_RESORT = 3.0, 1.0, 60.0  # decisions that a demonstration's step costs
@@ -20,7 +20,7 @@ _UNKNOWN_ARRIVAL = 10.0
 _MOST_SWEEPS, _SETTLED = 2000, 0.01
 
 
-def solve(counts: Counts, *, final: bool = False) -> list[dict[State, Advice]]:
+def solve(counts: TransitionModel, *, final: bool = False) -> list[dict[State, Advice]]:
     """For each stage, the advice in every state from which a way is known.
 
     A demonstration's own steps join up what play has not. They cost more each time that they are
@@ -34,7 +34,7 @@ def solve(counts: Counts, *, final: bool = False) -> list[dict[State, Advice]]:
     return tables[::-1]
 
 
-def distances(counts: Counts) -> Distances:
+def distances(counts: TransitionModel) -> Distances:
     """Deaths are left out, so that a place from which play only ever died has no distance."""
     stages: list[dict[Cell, float]] = []
     pace = 1 if counts.walks else 2  # seen from the side, a cell is two strides wide
@@ -51,8 +51,8 @@ class _Stage:
     """An option is a state and an action. One more action than there are follows the hint."""
 
     def __init__(
-        self, counts: Counts, stage: int, later: dict[int, dict[State, float]], final: bool,
-        *, deaths: bool = True,
+        self, counts: TransitionModel, stage: int, later: dict[int, dict[State, float]],
+        final: bool, *, deaths: bool = True,
     ) -> None:  # fmt: skip
         self._width = width = len(counts.controls.actions) + 1
         self._slip = counts.controls.sticky

@@ -43,7 +43,7 @@ def nearest_action(chord: str | None, controls: Controls) -> int | None:
     return max(fitting, key=lambda i: len(actions[i]), default=None)
 
 
-class Retraced:
+class DemoReplay:
     """Row ``i`` is what was seen before ``windows[i]``.
 
     Args:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from gb_pixel_env.common.files import png
 from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.discovery.archive import Archive, outcomes
-from gb_pixel_env.discovery.steps import Step
+from gb_pixel_env.discovery.steps import Move
 from gb_pixel_env.discovery.travelling import Plan, Traveller
 from gb_pixel_env.discovery.trips import Trip, Way, lineage
 from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.files import png
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.script import Press
 
@@ -47,9 +47,9 @@ def errand(
     actions = b"".join(trip.actions[:row].tobytes() for trip, row in legs)
     if not archive.stepwise or len(actions) < _WORTH_SHORTENING:
         return Errand(area, [], actions)
-    talks: list[Step] = []
+    talks: list[Move] = []
     for trip, last in legs:
-        sights = archive.lens.look(trip)[: last + 1]
+        sights = archive.label_set.look(trip)[: last + 1]
         flags = sights[0].flags
         for row, outcome in outcomes(trip, sights, controls):
             if sights[row].flags != flags:
@@ -57,7 +57,7 @@ def errand(
                 flags = sights[row].flags
     goals = [([], area), *[(talks, area)] * (2 if talks else 1)]
     attempts = [
-        Plan(seed + i, Way(None, seed), archive.lens, archive.steps, len(actions), goal)
+        Plan(seed + i, Way(None, seed), archive.label_set, archive.steps, len(actions), goal)
         for i, goal in enumerate(goals)
     ]
     return Errand(area, attempts, actions)
@@ -87,7 +87,7 @@ class Demonstrator:
         for plan in errand.attempts:
             trip = self._travel(plan).trip
             self._frames += trip.decisions * self._controls.frames
-            if plan.lens.look(trip)[-1].cell[0] == errand.area:
+            if plan.label_set.look(trip)[-1].cell[0] == errand.area:
                 yield trip.actions.tobytes()
         yield errand.actions
 

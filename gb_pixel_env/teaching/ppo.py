@@ -22,10 +22,10 @@ from gb_pixel_env.jobs.worker import Lost
 from gb_pixel_env.jobs.workers import in_order
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork, fit
-from gb_pixel_env.teaching.attempts import DECISIONS, Attempter, Attempts
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement
-from gb_pixel_env.teaching.teachers.headway import Distances
+from gb_pixel_env.teaching.rollouts import DECISIONS, RolloutBatch, RolloutCollector
+from gb_pixel_env.teaching.teachers.progress_reward import Distances
 
 _LEARNER = "learner"
 _OUTPUTS = {"head.weight": 0, "head.bias": 0, "adapters.bias": 1}  # each one's axis of outputs
@@ -60,7 +60,7 @@ def reinforce(
         on_work: Hears the round's number, and its decisions so far.
     """
     stages, cloned = StageCache(folder), Weights.load(student, "student")
-    job = Attempter(parts.open(), distances)
+    job = RolloutCollector(parts.open(), distances)
 
     def judge(file: Path, stage: Path) -> Result:
         rollout, seeds = whole(NamedDriver(str(file))).open(), range(seed, seed + plan.screen)
@@ -117,7 +117,7 @@ class _Learner:
         self.student().save(folder / STUDENT)
 
     def learn(
-        self, job: Attempter, decisions: int, share: float, seed: int, workers: int,
+        self, job: RolloutCollector, decisions: int, share: float, seed: int, workers: int,
         on_decisions: Callable[[int], None],
     ) -> None:  # fmt: skip
         """One round, ``share`` of the way to the last.
@@ -130,13 +130,15 @@ class _Learner:
         students = dict.fromkeys((0, 1), self.student())
         orders = ((students[i // _BATCHES], seed + i) for i in range(updates * _BATCHES))
 
-        def steps(played: Iterator[Attempts | Lost]) -> Iterator[Sequence[Any]]:
+        def steps(played: Iterator[RolloutBatch | Lost]) -> Iterator[Sequence[Any]]:
             for update in range(updates):
                 students[update + 1] = self.student()
                 students.pop(update - 1, None)
                 batches = [next(played) for _ in range(_BATCHES)]
                 kept = [it for it in batches if not isinstance(it, Lost)]
-                rows = self._judged(Attempts(*map(np.concatenate, zip(*kept, strict=True))), death)
+                rows = self._judged(
+                    RolloutBatch(*map(np.concatenate, zip(*kept, strict=True))), death
+                )
                 on_decisions((update + 1) * _BATCHES * DECISIONS)
                 drawn = np.resize(rng.permutation(len(rows[0])), (_STEPS, _SHARES, _SHARE))
                 for shares in torch.from_numpy(drawn):
@@ -149,7 +151,7 @@ class _Learner:
             batch = functools.partial(next, steps(played))
             fit(self._network, batch, steps=updates * _STEPS, rate=_RATE, adapter_rate=_RATE)
 
-    def _judged(self, attempts: Attempts, death: float) -> list[torch.Tensor]:
+    def _judged(self, attempts: RolloutBatch, death: float) -> list[torch.Tensor]:
         """For each decision, the arguments of ``_loss``."""
         stacks, goals = map(torch.from_numpy, attempts[:2])
         with torch.no_grad():

@@ -31,7 +31,7 @@ _EASY_WEIGHT, _REDRAW_EVERY = 0.06, 100
 OnStep = Callable[[int], None]
 
 
-class Pupil:
+class Learner:
     """
     Attributes:
         file: The name that it is saved under, whose suffix tells ``--policy`` how to play it.
@@ -59,7 +59,7 @@ def losses_of(logits: torch.Tensor, right: NDArray[np.bool_]) -> torch.Tensor:
     return logits.logsumexp(1) - accepted.logsumexp(1)
 
 
-class StudentPupil(Pupil):
+class StudentLearner(Learner):
     """The part of a student that learns: all of it, or the adapters of goals new to ``base``."""
 
     file = STUDENT

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gb_pixel_env.discovery.lens import FREE, LIVES
+from gb_pixel_env.discovery.label_set import FREE, LIVES
 from gb_pixel_env.games.labels import AREA
 
 Cell = tuple[int, ...]  # the scene, and the cell across and down
@@ -14,7 +14,7 @@ LEAP = 3  # cells. No move within a scene is longer, so the player was put there
 _PUT_BACK, _MOST, _A_LINK = 4, 30, 10  # decisions
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     """``gain`` is in decisions saved, so it is 0 at full speed and -1 for standing still."""
 
     gain: float
@@ -37,7 +37,7 @@ def leapt(cell: Cell, other: Cell) -> bool:
     return cell[0] == other[0] and max(abs(cell[1] - other[1]), abs(cell[2] - other[2])) > LEAP
 
 
-class Headway:
+class ProgressReward:
     """Follows one episode."""
 
     def __init__(self, distances: Distances) -> None:
@@ -47,17 +47,17 @@ class Headway:
         self._stage = self._lives = -1
         self._dying = False
 
-    def see(self, labels: Mapping[str, int], stage: int) -> Step:
+    def see(self, labels: Mapping[str, int], stage: int) -> Transition:
         """What the decision that led to this row was worth. One death is told of once."""
         lives, (width, height) = labels.get(LIVES, 0), self._distances.size
         hurt, self._lives = lives < self._lives, lives
         if stage != self._stage:
             self._stage, self._cell, self._left, self._dying = stage, None, None, False
-            return Step(_A_LINK, False)
+            return Transition(_A_LINK, False)
         if hurt:
             self._dying = True
         if hurt or not labels.get(FREE, 1):
-            return Step(-1, hurt)
+            return Transition(-1, hurt)
         cell = labels.get(AREA, 0), labels.get("x", 0) // width, labels.get("y", 0) // height
         left = self._distances.stages[stage].get(cell, self._left)
         gain = 0 if left is None or self._left is None else self._left - left
@@ -65,5 +65,5 @@ class Headway:
         self._cell, self._left = cell, left
         if put_back:
             told, self._dying = self._dying, False
-            return Step(-1, not told)
-        return Step(min(max(gain, -_MOST), _MOST) - 1, False)
+            return Transition(-1, not told)
+        return Transition(min(max(gain, -_MOST), _MOST) - 1, False)

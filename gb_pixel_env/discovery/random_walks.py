@@ -7,10 +7,10 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from gb_pixel_env.controls import NONE, Controls
-from gb_pixel_env.discovery.bench import DIRECTIONS
-from gb_pixel_env.discovery.lens import Cell, Sight
+from gb_pixel_env.discovery.input_prober import DIRECTIONS
+from gb_pixel_env.discovery.label_set import Cell, LabelRow
 from gb_pixel_env.discovery.position import is_side_on
-from gb_pixel_env.discovery.steps import Step, Steps, StepWatcher, assume_the_way_back, path
+from gb_pixel_env.discovery.steps import Move, Steps, StepWatcher, assume_the_way_back, path
 from gb_pixel_env.observation import A
 
 _AT_RANDOM, _STRAIGHT_ON, _READ_ON = 0.03, 0.8, 0.7
@@ -23,7 +23,7 @@ def can_step(controls: Controls) -> bool:
     return not is_side_on(controls) and {*DIRECTIONS, "a"} <= set(controls.actions)
 
 
-class Wanderer:
+class RandomWalk:
     """Holds random actions for a while, leaning one way. It needs no labels.
 
     Attributes:
@@ -44,14 +44,14 @@ class Wanderer:
         ways = DIRECTIONS[2:] if is_side_on(self._controls) else DIRECTIONS
         return 2.5 if lean in held else 1 if set(held) & set(ways) else 0.4
 
-    def choose(self, sight: Sight, *, stirred: bool) -> int | None:
+    def choose(self, sight: LabelRow, *, stirred: bool) -> int | None:
         self.idle = self.idle + 1 if sight.cell == self._cell else 0
         self._cell, self._quiet = sight.cell, 0 if stirred or not self.idle else self._quiet + 1
         action = self._act(sight, stirred=stirred)
         self._last = action or 0
         return action
 
-    def _act(self, sight: Sight, *, stirred: bool) -> int | None:
+    def _act(self, sight: LabelRow, *, stirred: bool) -> int | None:
         if self.idle > _STUCK * (1 + is_side_on(self._controls)) or (not sight.free and self.idle):
             self._left = 0
             return self._read_on()
@@ -75,7 +75,7 @@ class Wanderer:
         return self._index.get(name, int(self._rng.integers(len(self._index))))
 
 
-class Roamer(Wanderer):
+class FrontierWalk(RandomWalk):
     """Walks to the nearest step that nobody has tried, and presses A on whatever it bumps into.
 
     Args:
@@ -85,9 +85,9 @@ class Roamer(Wanderer):
     def __init__(self, controls: Controls, rng: np.random.Generator, beliefs: Steps) -> None:
         super().__init__(controls, rng)
         self._steps, self._watcher = dict(beliefs), StepWatcher()
-        self._way: list[Step] = []
+        self._way: list[Move] = []
 
-    def _act(self, sight: Sight, *, stirred: bool) -> int | None:
+    def _act(self, sight: LabelRow, *, stirred: bool) -> int | None:
         watcher, last = self._watcher, self._controls.as_button(self._last)
         if outcome := watcher.see(sight, stirred=stirred):
             self._steps[outcome.step] = outcome.end
@@ -107,7 +107,7 @@ class Roamer(Wanderer):
             watcher.press(sight, self._controls.as_button(action))
         return action
 
-    def _took(self, step: Step) -> None:
+    def _took(self, step: Move) -> None:
         pass
 
     def _direction(self, here: Cell, heading: int) -> int | None:
@@ -124,11 +124,11 @@ class Roamer(Wanderer):
             self._way = path(self._steps, here, order, self._wants)
         return self._way.pop()[1] if self._way else None
 
-    def _wants(self, step: Step, end: Cell | None) -> bool:
+    def _wants(self, step: Move, end: Cell | None) -> bool:
         return end is None
 
 
-class Runner(Roamer):
+class PathFollower(FrontierWalk):
     """Goes by the shortest known way to take each errand's step, and then to an area."""
 
     def __init__(
@@ -136,18 +136,18 @@ class Runner(Roamer):
         controls: Controls,
         rng: np.random.Generator,
         beliefs: Steps,
-        errands: Sequence[Step],
+        errands: Sequence[Move],
         area: Hashable,
     ) -> None:
         super().__init__(controls, rng, beliefs)
         self._beliefs, self._errands, self._area = beliefs, list(errands), area
         self._detours = 0
 
-    def _took(self, step: Step) -> None:
+    def _took(self, step: Move) -> None:
         if self._errands[:1] == [step]:
             del self._errands[0]
 
-    def _wants(self, step: Step, end: Cell | None) -> bool:
+    def _wants(self, step: Move, end: Cell | None) -> bool:
         if self._errands:
             return step == self._errands[0]
         return end is not None and end[0] == self._area

@@ -5,9 +5,9 @@ import pytest
 
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.games.profile_file import Link
-from gb_pixel_env.teaching.teachers.counts import GOT, STAGE, Counts
-from gb_pixel_env.teaching.teachers.places import Follower, any_way
-from gb_pixel_env.teaching.teachers.solving import solve
+from gb_pixel_env.teaching.teachers.state_encoder import StateEncoder, any_way
+from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE, TransitionModel
+from gb_pixel_env.teaching.teachers.value_iteration import solve
 
 CONTROLS = Controls(actions=("up", "down", "left", "right"), hold=8, release=0)
 MOVES, CELL, DOOR = [(0, -16), (0, 16), (-16, 0), (16, 0)], (16, 16), (40, 48)
@@ -22,7 +22,9 @@ def step(x, y, action):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_gliding_player_is_led_through_a_door_from_either_half_of_a_cell(seed):
     rng = np.random.default_rng(seed)
-    counts = Counts(CONTROLS, CELL, [Link.parse({"name": "out", "done": "map=1"}, "a test")])
+    counts = TransitionModel(
+        CONTROLS, CELL, [Link.parse({"name": "out", "done": "map=1"}, "a test")]
+    )
     for _ in range(150):
         rows = [(32, 8 * int(rng.integers(12)), -1)]
         while len(rows) < 30 and rows[-1][0] >= 0:
@@ -38,6 +40,6 @@ def test_a_gliding_player_is_led_through_a_door_from_either_half_of_a_cell(seed)
         x = 48
         for _ in range(8):
             if x >= 0:
-                state = Follower(CONTROLS, CELL).see({"x": x, "y": y}, -1)
+                state = StateEncoder(CONTROLS, CELL).see({"x": x, "y": y}, -1)
                 x, y = step(x, y, table[any_way(state)].right.bit_length() - 1)
         assert x < 0

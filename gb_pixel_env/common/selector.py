@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from gb_pixel_env.common.files import as_text
 from gb_pixel_env.errors import BadInput, choices
-from gb_pixel_env.files import as_text
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,

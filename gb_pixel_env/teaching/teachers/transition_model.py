@@ -12,10 +12,10 @@ from gb_pixel_env.discovery.position import is_side_on
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.observation import A
-from gb_pixel_env.teaching.teachers.places import (
+from gb_pixel_env.teaching.teachers.state_encoder import (
     ANY_WAY,
-    Follower,
     State,
+    StateEncoder,
     any_way,
     in_quarter,
     quarter_of,
@@ -47,7 +47,7 @@ class Hint(NamedTuple):
 Options = dict[tuple[State, int], dict[Outcome, float]]
 
 
-class Counts:
+class TransitionModel:
     """
     Attributes:
         hints: For each stage, what the demonstrations did from each of their states.
@@ -88,7 +88,7 @@ class Counts:
     def _moves(
         self, labels: Mapping[str, Any], ended: bool
     ) -> Iterator[tuple[int, int, State, int, Outcome]]:
-        follower, last = Follower(self.controls, self.size), len(labels[STAGE]) - 1
+        follower, last = StateEncoder(self.controls, self.size), len(labels[STAGE]) - 1
         names, got = list(labels), labels[GOT].tolist()
         before: tuple[int, int, State] | None = None
         for row, values in enumerate(zip(*(it.tolist() for it in labels.values()), strict=True)):

@@ -8,21 +8,21 @@ import pytest
 
 import platformer_bot
 from gb_pixel_env.demos.demo_file import read_demo
-from gb_pixel_env.discovery.retracing import Retraced
+from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.grader import Grader
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork
-from gb_pixel_env.teaching.attempts import Attempter
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement
-from gb_pixel_env.teaching.reinforcing import reinforce
-from gb_pixel_env.teaching.teachers.counts import GOT, STAGE, Counts
-from gb_pixel_env.teaching.teachers.headway import Headway
-from gb_pixel_env.teaching.teachers.solving import distances
+from gb_pixel_env.teaching.ppo import reinforce
+from gb_pixel_env.teaching.rollouts import RolloutCollector
+from gb_pixel_env.teaching.teachers.progress_reward import ProgressReward
+from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE, TransitionModel
+from gb_pixel_env.teaching.teachers.value_iteration import distances
 
 CELL = 16, 16
 
@@ -32,16 +32,19 @@ def shown():
     """The distances along Skerry's own demonstration, and its links' pictures."""
     game = GBPixelEnv(game="skerry", jitter=False)
     path, profile = catalogue.locate("skerry", catalogue.DEMO, "demonstration"), game.profile
-    demo = Retraced(game, read_demo(path, game.rom).whole[len(profile.start) :], 10)
+    demo = DemoReplay(game, read_demo(path, game.rom).whole[len(profile.start) :], 10)
     walkthrough, pictures = Walkthrough.of([demo], profile.links, CELL)
-    counts, labels = Counts(profile.controls, CELL, profile.links), walkthrough.trips[0].labels
+    counts, labels = (
+        TransitionModel(profile.controls, CELL, profile.links),
+        walkthrough.trips[0].labels,
+    )
     counts.follow({name: labels[name] for name in ("map", "x", "y", "free", STAGE, GOT)})
     return distances(counts), pictures
 
 
 def steps_of(choose, far):
     game = GBPixelEnv(game="skerry")
-    env, headway, steps = Grader(game), Headway(far), []
+    env, headway, steps = Grader(game), ProgressReward(far), []
     env.reset(seed=3)
     while True:
         steps.append(headway.see(labels := game.read_labels(), len(env.reached)))
@@ -91,7 +94,9 @@ def test_a_student_makes_more_headway_after_a_round_with_any_number_of_workers(s
 
     one, two = learnt(1), learnt(2)
 
-    before, after = (Attempter(parts.open(), shown[0])((it, 9)).gains.mean() for it in (blank, one))
+    before, after = (
+        RolloutCollector(parts.open(), shown[0])((it, 9)).gains.mean() for it in (blank, one)
+    )
     assert one.sha256 == two.sha256
     assert after > before + 0.05
 

@@ -12,23 +12,23 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from gb_pixel_env.common.files import damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.controls import NONE, Controls, controls_of
 from gb_pixel_env.discovery.position import is_side_on
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.grader import Grader
-from gb_pixel_env.files import damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.observation import HEIGHT, WIDTH, A, Info, Pixels, pixels_of
-from gb_pixel_env.teaching.teachers.counts import GOT, STAGE
 from gb_pixel_env.teaching.teachers.drivers import Adviser
-from gb_pixel_env.teaching.teachers.places import (
+from gb_pixel_env.teaching.teachers.reflexes import READ_ON, Reflexes
+from gb_pixel_env.teaching.teachers.state_encoder import (
     QUARTERS,
     Advice,
-    Follower,
     State,
+    StateEncoder,
     any_way,
     in_quarter,
 )
-from gb_pixel_env.teaching.teachers.reflexes import READ_ON, Reflexes
+from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE
 
 KIND, FORMAT = "teacher", 1
 RIGHT, PLACE = "teacher_right", "teacher_place"  # the table's advice, and a number for the cell
@@ -37,7 +37,7 @@ _BLOCKED, _STUCK = 2, 5  # decisions with no effect: on a walk, and on one pictu
 
 
 @dataclass(frozen=True)
-class Table:
+class TabularPolicy:
     """
     Attributes:
         size: A cell's, in the position's units.
@@ -59,7 +59,7 @@ class Table:
         return pack_arrays(KIND, FORMAT, header | {"stages": len(self.stages)}, arrays)
 
     @classmethod
-    def load(cls, path: Path) -> Table:
+    def load(cls, path: Path) -> TabularPolicy:
         header, arrays = unpack_arrays(read_bytes(path, KIND), path, KIND, FORMAT)
         with damage(path, KIND):
             stages: list[dict[State, Advice]] = [{} for _ in range(header["stages"])]
@@ -72,10 +72,10 @@ class Table:
             )
 
 
-class TableDriver(Adviser):
+class TabularDriver(Adviser):
     """Where the table has no advice, it tries things, and accepts any action."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: TabularPolicy) -> None:
         self._table, controls = table, table.controls
         self._all, self._side_on = tuple(range(len(controls.actions))), is_side_on(controls)
         self._named = {name: i for i, name in enumerate(controls.actions)}
@@ -96,7 +96,7 @@ class TableDriver(Adviser):
 
     def start(self, seed: int) -> None:
         self._rng = np.random.default_rng([seed, 10])
-        self._follower = Follower(self._table.controls, self._table.size)
+        self._follower = StateEncoder(self._table.controls, self._table.size)
         self._state: State | None = None
         self._stage = self._got = -1
         self._since = self._blocked = self._right = 0

@@ -8,23 +8,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.controls import Controls
-from gb_pixel_env.discovery import pictures, story
+from gb_pixel_env.discovery import find_flags, pictures
+from gb_pixel_env.discovery.find_flags import Equal, Flag
 from gb_pixel_env.discovery.memory import Given, Mask, Reading, Rows, Sum, Values
 from gb_pixel_env.discovery.position import find_position, is_side_on
 from gb_pixel_env.discovery.scene import find_scene
-from gb_pixel_env.discovery.story import Equal, Flag
 from gb_pixel_env.discovery.trips import Log
 from gb_pixel_env.discovery.walk import Walk
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.selector import Selector
 
 Cell = tuple[Hashable, ...]  # its first part is its area
 FREE, LIVES = "free", "lives"
 
 
-class Sight(NamedTuple):
+class LabelRow(NamedTuple):
     """One row, through the labels. ``flags`` has a bit for each that is set."""
 
     cell: Cell
@@ -44,7 +44,7 @@ class Selected(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Lens:
+class LabelSet:
     """Each label is None until it is found.
 
     Attributes:
@@ -63,7 +63,7 @@ class Lens:
     size: tuple[int, int] = (1, 1)
 
     @classmethod
-    def given(cls, profile: Profile) -> Lens:
+    def given(cls, profile: Profile) -> LabelSet:
         names = profile.route.position if profile.route else (AREA, "x", "y")
         scene, x, y, lives = (Given(it) if it in profile.labels else None for it in (*names, LIVES))
         free = profile.source.route.free if profile.source.route else None
@@ -90,7 +90,7 @@ class Lens:
     def scenes(self, rows: Any) -> Values:
         return self.scene(rows) if self.scene else np.zeros(len(rows.thumbnails), int)
 
-    def look(self, rows: Any) -> list[Sight]:
+    def look(self, rows: Any) -> list[LabelRow]:
         """``rows`` are a trip, or one moment."""
         count = len(rows.thumbnails)
 
@@ -111,13 +111,13 @@ class Lens:
             columns, bits, values = np.array([it[:3] for it in self.flags]).T
             flags = (rows.take(columns) >> bits & 1 == values) @ (1 << np.arange(len(bits)))
         rest = read(self.free, True), flags.tolist(), read(self.lives, 0), read(self.lost, False)
-        return list(map(Sight, zip(*parts, strict=True), *rest))
+        return list(map(LabelRow, zip(*parts, strict=True), *rest))
 
-    def with_position(self, log: Log, controls: Controls, given: Lens) -> Lens:
+    def with_position(self, log: Log, controls: Controls, given: LabelSet) -> LabelSet:
         x = given.x or find_position(log, controls, "x")
         return replace(self, x=x, y=given.y or find_position(log, controls, "y", x))
 
-    def with_the_rest(self, log: Log, controls: Controls, given: Lens) -> Lens:
+    def with_the_rest(self, log: Log, controls: Controls, given: LabelSet) -> LabelSet:
         """All that follows from the position."""
         if not (self.x or self.y):
             return given
@@ -126,13 +126,13 @@ class Lens:
             return replace(given, x=self.x, y=self.y)
         # A jump passes through so many places that a cell of one stride would never be finished.
         width, height = (walk.strides * (2 if is_side_on(controls) else 1)).tolist()
-        lens = replace(self, scene=given.scene or find_scene(walk), size=(width, height))
-        scenes, lives = lens.scenes(log), given.lives or story.find_lives(walk)
+        label_set = replace(self, scene=given.scene or find_scene(walk), size=(width, height))
+        scenes, lives = label_set.scenes(log), given.lives or find_flags.find_lives(walk)
         return replace(
-            lens,
-            free=given.free or story.find_free(walk, scenes),
-            flags=story.find_flags(walk, scenes),
+            label_set,
+            free=given.free or find_flags.find_free(walk, scenes),
+            flags=find_flags.find_flags(walk, scenes),
             lives=lives,
             lost=given.lost
-            or story.find_game_over(walk, scenes, lives if isinstance(lives, Sum) else None),
+            or find_flags.find_game_over(walk, scenes, lives if isinstance(lives, Sum) else None),
         )

@@ -8,8 +8,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.files import as_path, check_format, read_bytes
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.files import as_path, check_format, read_bytes
 
 SIZE_LIMIT, DEPTH_LIMIT = 1 << 20, 100
 _DEEP_KEY = re.compile(rf"(?m)^(?:[^\n.#]++\.){{{10 * DEPTH_LIMIT}}}")

@@ -1,0 +1,1 @@
+"""Plumbing that every layer uses: files, Ctrl-C, typed models and selectors."""
