@@ -12,6 +12,8 @@ import os
 import time
 from pathlib import Path
 
+from cloning_baseline import clone_demonstration
+from recurrent_baseline import clone_without_goals
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import ConvertCallback
@@ -19,8 +21,6 @@ from stable_baselines3.common.callbacks import ConvertCallback
 from gb_pixel_env import api
 from gb_pixel_env.evaluation import LinkReward
 from gb_pixel_env.sb3 import make_vec_env, policy_kwargs
-from gb_pixel_env.suite.cloning import clone_demonstration
-from gb_pixel_env.suite.recurrent import clone_without_goals
 
 STICKY, PLACEHOLDER = 0.25, "{game}"
 Options = argparse.Namespace

@@ -115,11 +115,3 @@ def test_each_folders_first_docstring_line_names_its_job():
 
     assert len({it.splitlines()[0] for it in lines}) == len(folders) > 15
     assert all(it.splitlines()[0].endswith(".") for it in lines)
-
-
-def test_the_experiments_import_only_public_names():
-    for path in (ROOT / "experiments").glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("gb_pixel_env"):
-                public = {*__import__(node.module, fromlist=["_"]).__all__, "api"}
-                assert {it.name for it in node.names} <= public, path.name

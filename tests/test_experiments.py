@@ -71,5 +71,7 @@ def test_none_is_left_out():
     assert {it.stem for it in (ROOT / "experiments").glob("*.py")} == {
         *EXPECTED,
         "baselines",
+        "cloning_baseline",
+        "recurrent_baseline",
         "study",
     }

@@ -1,4 +1,4 @@
-"""The baseline with a memory in place of goals. It needs torch and sb3-contrib."""
+"""A student with an LSTM in place of goals: a baseline of the benchmark."""
 
 from __future__ import annotations
 
@@ -11,20 +11,16 @@ import numpy as np
 import torch
 from sb3_contrib import RecurrentPPO
 
+from gb_pixel_env import api
 from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.evaluation.runs import Runner
-from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.network.torch_network import fit
 from gb_pixel_env.sb3 import policy_kwargs
 from gb_pixel_env.teaching.cloning import clone
-from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import EFFORTS, LESSON_SEED, Round
-from gb_pixel_env.teaching.learners import Learner, OnStep, losses_of
+from gb_pixel_env.teaching.learners import Learner, losses_of
 from gb_pixel_env.teaching.lessons import Lessons
-
-__all__ = ["clone_without_goals"]
 
 CELLS, EPISODES, WINDOW = 128, 8, 64  # of the LSTM; read side by side; decisions of each in a step
 _EFFORT, _WALKS = EFFORTS["quick"], 5
@@ -46,20 +42,24 @@ def clone_without_goals(
     lessons and corrections, in whole episodes. Its work is kept in a folder beside ``out``.
     ``rounds`` and ``screen`` are as for ``clone``, and by default are those of ``teach``.
     """
+    work = out.with_suffix("")
     if rounds is None:
-        walk = Runner(Setup(taught, NamedDriver("teacher"), goals=taught).open())
-        lengths = [walk(seed + it)["decisions"] for it in range(_WALKS)]
-        rounds = list(_EFFORT.for_route(float(np.median(lengths))).rounds)
+        walks = api.run(
+            taught, policy="teacher", runs=_WALKS, seed=seed, no_film=True, out=work / "teacher"
+        )
+        rounds = list(_EFFORT.for_route(walks.median_decisions).rounds)
     with GBPixelEnv(game=taught) as game:
         model = clone(
-            taught, taught, out.with_suffix(""), rounds, screen=screen,
+            taught, taught, work, rounds, screen=screen,
             enough=_EFFORT.enough, seed=seed + LESSON_SEED, workers=workers, report=report,
-            pupil=_Recurrent(game),
+            pupil=RecurrentLearner(game),
         )  # fmt: skip
     write_whole(out, model.read_bytes())
 
 
-class _Recurrent(Learner):
+class RecurrentLearner(Learner):
+    """Trains the network of a RecurrentPPO model on the teacher's advice, with no reward."""
+
     file = "recurrent.zip"
 
     def __init__(self, game: GBPixelEnv) -> None:
@@ -80,25 +80,25 @@ class _Recurrent(Learner):
 
     def learn(
         self, corpus: Corpus, last: Path | None, out: Path, plan: Round, seed: int, workers: int,
-        on_step: OnStep,
+        on_step: Callable[[int], None],
     ) -> float:  # fmt: skip
         model = RecurrentPPO.load(last, device="cpu") if last else self._new(seed)
-        reader = _Reader(model.policy, corpus, seed)
-        fit(reader, lambda: [reader], steps=plan.steps, rate=plan.rate)
+        sequences = _SequenceLoss(model.policy, corpus, seed)
+        fit(sequences, lambda: [sequences], steps=plan.steps, rate=plan.rate)
         model.save(saved := io.BytesIO())
         write_whole(out, saved.getvalue())
-        return float(np.mean(reader.losses[-100:]))
+        return float(np.mean(sequences.losses[-100:]))
 
 
-class _Reader(torch.nn.Module):
+class _SequenceLoss(torch.nn.Module):
     """Each call gives the loss of the next window of several episodes. Memory carries over."""
 
     def __init__(self, policy: Any, corpus: Corpus, seed: int) -> None:
         super().__init__()
-        self.eyes, self.lstm = policy.features_extractor, policy.lstm_actor
+        self.extractor, self.lstm = policy.features_extractor, policy.lstm_actor
         self.head = policy.action_net
         self._lessons, self._rng = Lessons(corpus), np.random.default_rng(seed)
-        self._edges = np.cumsum([0, *(len(it.buttons) for it in corpus)])
+        self._edges = np.cumsum([0, *(len(episode.buttons) for episode in corpus)])
         self._at, self._ends = np.zeros((2, EPISODES), int)
         self._memory = torch.zeros(2, 1, EPISODES, CELLS)
         self.losses: list[float] = []
@@ -112,7 +112,7 @@ class _Reader(torch.nn.Module):
         rows, real = window[window < self._ends], torch.from_numpy(window < self._ends)
         self._at += WINDOW
 
-        seen = self.eyes(torch.from_numpy(self._lessons.stacks(rows, self._rng)))
+        seen = self.extractor(torch.from_numpy(self._lessons.stacks(rows, self._rng)))
         inputs = seen.new_zeros(WINDOW, EPISODES, seen.shape[1])
         inputs[real] = seen
         outputs, memory = self.lstm(inputs, tuple(self._memory.to(seen)))

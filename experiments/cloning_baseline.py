@@ -1,4 +1,4 @@
-"""The baseline that copies a demonstration, and plays nothing else. It needs torch."""
+"""Behavioural cloning of one demonstration, with no other play: a baseline of the benchmark."""
 
 from __future__ import annotations
 
@@ -20,8 +20,6 @@ from gb_pixel_env.observation import DEFAULT_GOAL
 from gb_pixel_env.rollout.drivers import ScriptedDriver
 from gb_pixel_env.rollout.loop import play
 
-__all__ = ["clone_demonstration"]
-
 BATCH = 64
 
 
@@ -33,7 +31,8 @@ def clone_demonstration(game: PathLike, out: Path, *, seed: int = 0, steps: int 
             raise BadInput(
                 f"The demonstration of {game} is not in whole actions. Use teach --demo."
             )
-        seen = [it.observation for it in play(env, ScriptedDriver(actions), seed, endless=True)]
+        moments = play(env, ScriptedDriver(actions), seed, endless=True)
+        seen = [moment.observation for moment in moments]
     stacks, right = torch.from_numpy(np.stack(seen[:-1])), torch.tensor(actions)
     network = TorchNetwork(Crop(), len(env.controls.actions), seed=seed)
     rng = np.random.default_rng(seed)
