@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from gb_pixel_env.common.graphs import path_to_nearest
 from gb_pixel_env.discovery.label_set import Cell, LabelRow
 from gb_pixel_env.games.route import MOST_CELLS
 from gb_pixel_env.observation import A
@@ -72,17 +72,10 @@ def path(
     steps: Steps, here: Cell, order: Sequence[int], wanted: Callable[[Move, Cell | None], bool]
 ) -> list[Move]:
     """The shortest way to take a step that is wanted, last step first. Empty if there is none."""
-    queue, came_by = deque([here]), dict[Cell, Move | None]({here: None})
-    while queue and len(came_by) <= MOST_CELLS:
-        cell = queue.popleft()
+
+    def steps_from(cell: Cell) -> Iterator[tuple[Move, Cell | None, int]]:
         for direction in order:
-            end = expected(steps, cell, direction)
-            if wanted((cell, direction), end):
-                way = [(cell, direction)]
-                while earlier := came_by[way[-1][0]]:
-                    way.append(earlier)
-                return way
-            if end is not None and end not in came_by:
-                came_by[end] = cell, direction
-                queue.append(end)
-    return []
+            yield (cell, direction), expected(steps, cell, direction), 1
+
+    way, _ = path_to_nearest(here, steps_from, wanted, MOST_CELLS)
+    return list(reversed(way))

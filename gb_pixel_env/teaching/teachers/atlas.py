@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gb_pixel_env.common.files import PathLike, damage, read_json, write_json
+from gb_pixel_env.common.graphs import Graph
 from gb_pixel_env.games.route import FACES, USE, Cell
 
 FORMAT = 1
@@ -20,22 +22,31 @@ def ahead(cell: Cell, direction: int) -> Cell:
     return cell[0], cell[1] + dx, cell[2] + dy
 
 
+@dataclass
+class _Found:
+    """What has been worked out from an atlas's steps, and holds until they change."""
+
+    graph: Graph[Cell] | None = None
+    distances: dict[tuple[int, ...], dict[Cell, float]] = field(default_factory=dict)
+
+
 class Atlas:
     """Where each tried step led. A step that led back to its own cell met a wall."""
 
     def __init__(self, steps: dict[Edge, Cell] | None = None) -> None:
         self.steps = dict(steps or {})
-        self._distances: dict[tuple[int, ...], dict[Cell, int]] = {}
+        self._found = _Found()
 
     def copy(self) -> Atlas:
         twin = Atlas(self.steps)
-        twin._distances = self._distances  # shared until either learns something
+        twin._found = self._found  # shared until either learns a way
         return twin
 
     def learn(self, step: Edge, end: Cell) -> None:
-        if self.steps.get(step) != end:
-            self.steps[step] = end
-            self._distances = {}
+        """Note where a step led. An untried step that meets a wall changes no distance."""
+        if self.steps.get(step, step[0]) != end:
+            self._found = _Found()
+        self.steps[step] = end
 
     def forget_walls(self, area: int) -> None:
         self.steps = {s: end for s, end in self.steps.items() if end != s[0] or end[0] != area}
@@ -47,24 +58,23 @@ class Atlas:
 
     def has_distances(self, target: tuple[int, ...]) -> bool:
         """Whether :meth:`distances` can answer without a search."""
-        return target in self._distances
+        return target in self._found.distances
 
-    def distances(self, target: tuple[int, ...]) -> dict[Cell, int]:
+    def distances(self, target: tuple[int, ...]) -> dict[Cell, float]:
         """Steps to ``target``, a cell or a whole map, from each cell with a known way there."""
-        if target not in self._distances:
-            sources = defaultdict(list)
-            for (start, _), end in self.steps.items():
-                sources[end].append(start)
-            found = {cell: 0 for cell in sources if cell[: len(target)] == target}
-            queue = deque(found)
-            while queue:
-                cell = queue.popleft()
-                for source in sources[cell]:
-                    if source not in found:
-                        found[source] = found[cell] + 1
-                        queue.append(source)
-            self._distances[target] = found
-        return self._distances[target]
+        if not self.has_distances(target):
+            on_its_map = {end for end in self.steps.values() if end[0] == target[0]}
+            ends = [end for end in on_its_map if end[: len(target)] == target]
+            self._found.distances[target] = self.graph.distances_to(ends) if ends else {}
+        return self._found.distances[target]
+
+    @property
+    def graph(self) -> Graph[Cell]:
+        """The steps that lead somewhere."""
+        if self._found.graph is None:
+            ways = ((cell, end) for (cell, _), end in self.steps.items() if end != cell)
+            self._found.graph = Graph(ways)
+        return self._found.graph
 
     def save(self, path: PathLike) -> None:
         cells: dict[Cell, list[str]] = defaultdict(lambda: [_UNTRIED] * 4)
@@ -90,8 +100,7 @@ class Atlas:
                 for direction, mark in enumerate(four[:4]):
                     if mark in (_OPEN, _WALL):
                         steps[cell, direction] = ahead(cell, direction) if mark == _OPEN else cell
-            for area, x, y, direction, to_area, to_x, to_y in (
-                map(int, it) for it in content["jumps"]
-            ):
+            for jump in content["jumps"]:
+                area, x, y, direction, to_area, to_x, to_y = map(int, jump)
                 steps[(area, x, y), direction] = (to_area, to_x, to_y)
         return cls(steps)

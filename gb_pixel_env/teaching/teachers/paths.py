@@ -2,33 +2,45 @@
 
 from __future__ import annotations
 
-import heapq
 import itertools
 import math
-from collections import defaultdict, deque
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
+from gb_pixel_env.common.graphs import path_to_nearest
 from gb_pixel_env.games.route import MOST_CELLS, USE, Cell, Route
 from gb_pixel_env.games.route_entries import FURTHEST
+from gb_pixel_env.observation import DOWN, LEFT, RIGHT, UP
 from gb_pixel_env.teaching.teachers.atlas import Atlas, Edge, ahead
 
+_Option = tuple[Edge, Cell | None, int]  # a step, its end if it has been tried, and its cost
 _DIRECTIONS = tuple(range(USE))
+_GUESSING_ORDER = LEFT, UP, DOWN, RIGHT  # between equal guesses, the lowest coordinates win
 _WRAPPED_BYTE = 255
 _REST = 200  # guesses to go without, after one that gave up
 
 
 @dataclass
-class Work:
-    """What an episode's searches have cost, counted in cells so that it is the same every time."""
+class SearchRecord:
+    """What an episode's searches leave for the next one.
+
+    Attributes:
+        cells: What they have cost, counted in cells so that it is the same every time.
+        resting: How many more guesses to skip, after one that gave up.
+        aim: What the last path that it had to search for was to reach.
+        path: The steps of that path that are still to come.
+    """
 
     cells: int = 0
     resting: int = 0
+    aim: object = None
+    path: tuple[Edge, ...] = ()
 
 
 @dataclass
 class Pathfinder:
-    """Each way is given as the moves that start it.
+    """Finds ways through an atlas. Each way is given as the moves that start it.
 
     Attributes:
         tolls: The extra cost, in steps, of entering each cell that someone stands on.
@@ -39,95 +51,108 @@ class Pathfinder:
     atlas: Atlas
     tolls: Mapping[Cell, int]
     closed: Collection[Edge]
-    work: Work
+    work: SearchRecord
 
     def known_way(self, here: Cell, target: tuple[int, ...]) -> tuple[int, ...]:
-        """Every move that starts a shortest way over tried steps; empty if there is none.
-
-        It is A* with the toll-free distances as its estimate, so it strays only round people.
-        """
+        """Every move that starts a shortest way over tried steps; empty if there is none."""
         if not self.atlas.has_distances(target):
             self.work.cells += len(self.atlas.steps) // USE
         distances = self.atlas.distances(target)
-        obstacles = (*self.tolls, *self.route.avoid, *(cell for cell, _ in self.closed))
-        # A shortest way from anywhere nearer than every obstacle meets none of them.
-        clear = min((distances[cell] for cell in obstacles if cell in distances), default=math.inf)
-        queue: list[tuple[int, int, Cell, int]] = []
-
-        def go_on(cell: Cell, spent: int, first: int | None) -> None:
-            for move, end in self._known_steps(cell):
-                if (left := distances.get(end)) is not None:
-                    total = spent + self._toll(cell, move) + left
-                    heapq.heappush(queue, (total, left, end, move if first is None else first))
-
-        go_on(here, 0, None)
-        best, ways, cheapest = math.inf, set[int](), dict[Cell, int]()
-        seen = defaultdict[int, set[Cell]](set)  # by first move, since they may tie
-        while queue and queue[0][0] <= best:
-            total, left, cell, first = heapq.heappop(queue)
-            if first in ways or cell in seen[first] or cheapest.setdefault(cell, total) < total:
-                continue
-            if left >= max(clear, 1) and self._expand(cell, seen[first]):
-                go_on(cell, total - left + 1, first)
-            else:  # which is its cost, or if the search gave up, the least that it can be
-                best = total
-                ways.add(first)
-        return tuple(sorted(ways))
+        if here not in distances:
+            return ()
+        options = [option for option in self._steps_from(here) if option[1] not in (None, here)]
+        obstacles = {*self.tolls, *self.route.avoid, *(cell for cell, _ in self.closed)}
+        # A shortest way meets no obstacle that is further from the target than its own start.
+        if any(distances.get(cell, math.inf) <= distances[here] for cell in obstacles):
+            distances = self.atlas.graph.distances_to(
+                [cell for cell, steps in distances.items() if not steps],
+                only=[end for _, end, _ in options if end],
+                changed=self._costs_around(obstacles),
+            )
+        totals = {step[1]: cost + distances[end] for step, end, cost in options if end in distances}
+        least = min(totals.values(), default=0)
+        return tuple(move for move, total in totals.items() if total == least)
 
     def guessed_way(self, here: Cell, target: tuple[int, ...]) -> tuple[int, ...]:
         """The start of the shortest way if every untried step were open."""
+        return self._keep_on(here, ("guess", target), lambda: self._guess(here, target))
+
+    def untried_way(
+        self, here: Cell, people: Collection[Cell], maps: Collection[int] = ()
+    ) -> tuple[int, ...]:
+        """The start of the way to the nearest untried step on ``maps``, or on any map."""
+        return self._keep_on(here, ("untried", maps), lambda: self._untried(here, people, maps))
+
+    def _keep_on(
+        self, here: Cell, aim: object, search: Callable[[], tuple[Edge, ...]]
+    ) -> tuple[int, ...]:
+        """Follow the last path while it leads where it should, with nobody about. Else search."""
+        path = self.work.path
+        on_it = aim == self.work.aim and path and path[0][0] == here and path[0] not in self.closed
+        if self.tolls or not on_it:
+            path = search()
+        self.work.aim, self.work.path = aim, path[1:]
+        return (path[0][1],) if path else ()
+
+    def _guess(self, here: Cell, target: tuple[int, ...]) -> tuple[Edge, ...]:
         if self.work.resting:
             self.work.resting -= 1
             return ()
         extents = self._extents(here, target)
         if target[0] not in extents:
             return ()
-        queue, seen = [(0, 0, here, -1)], set[Cell]()
-        while queue:
-            cost, _, cell, first = heapq.heappop(queue)
-            if cell[: len(target)] == target:
-                return (first,)
-            if cell in seen:
-                continue
-            if not self._expand(cell, seen):
-                self.work.resting = _REST
-                break
-            columns, rows = extents[cell[0]]
-            for move in self._moves(cell):
-                step, beside = (cell, move), ahead(cell, move)
-                end = self.atlas.steps.get(step)
-                if end is None and beside[1] in columns and beside[2] in rows:
-                    end = beside
-                if end and end not in seen and self._allowed(step):
-                    further = cost + 1 + self._toll(cell, move)
-                    heapq.heappush(queue, (further, len(seen), end, move if first < 0 else first))
-        return ()
+        path, searched = path_to_nearest(
+            here,
+            lambda cell: self._steps_from(cell, _GUESSING_ORDER, *extents[cell[0]]),
+            lambda _, end: end is not None and end[: len(target)] == target,
+            MOST_CELLS,
+        )
+        self.work.cells += searched
+        self.work.resting = _REST if searched > MOST_CELLS else 0
+        return path
 
-    def untried_way(
-        self, here: Cell, people: Collection[Cell], maps: Collection[int] = ()
-    ) -> tuple[int, ...]:
-        """The start of the way to the nearest untried step on ``maps``, or on any map."""
-        queue, queued, seen = deque([(here, -1)]), {here}, set[Cell]()
-        while queue and self._expand(queue[0][0], seen):
-            cell, first = queue.popleft()
-            for move in self._moves(cell):
-                step = (cell, move)
-                if not self._allowed(step) or ahead(cell, move) in people:
-                    continue
-                start = move if first < 0 else first
-                end = self.atlas.steps.get(step)
-                if end is None and (not maps or cell[0] in maps):
-                    return (start,)
-                if end is not None and end not in queued:
-                    queued.add(end)
-                    queue.append((end, start))
-        return ()
+    def _untried(
+        self, here: Cell, people: Collection[Cell], maps: Collection[int]
+    ) -> tuple[Edge, ...]:
+        def past_nobody(cell: Cell) -> list[_Option]:
+            steps = self._steps_from(cell)
+            return [(step, end, 1) for step, end, _ in steps if ahead(*step) not in people]
 
-    def _expand(self, cell: Cell, seen: set[Cell]) -> bool:
-        """Count ``cell`` as searched, and say whether the search may go on."""
-        seen.add(cell)
-        self.work.cells += 1
-        return len(seen) <= MOST_CELLS
+        def is_untried(step: Edge, end: Cell | None) -> bool:
+            return end is None and (not maps or step[0][0] in maps)
+
+        path, searched = path_to_nearest(here, past_nobody, is_untried, MOST_CELLS)
+        self.work.cells += searched
+        return path
+
+    def _steps_from(
+        self,
+        cell: Cell,
+        order: tuple[int, ...] = _DIRECTIONS,
+        columns: Collection[int] = (),
+        rows: Collection[int] = (),
+    ) -> list[_Option]:
+        """The steps allowed. Untried ones into those columns and rows are taken to be open."""
+        options = []
+        for move in order + self.route.uses.get(cell, ()):
+            step, entered = (cell, move), ahead(cell, move)
+            if step not in self.closed and entered not in self.route.avoid:
+                end = self.atlas.steps.get(step)
+                if end is None and entered[1] in columns and entered[2] in rows:
+                    end = entered
+                options.append((step, end, 1 + self.tolls.get(entered, 0)))
+        return options
+
+    def _costs_around(self, obstacles: Collection[Cell]) -> dict[tuple[Cell, Cell], float]:
+        """The cost of each known step from those cells or from beside them, by its two ends."""
+        costs: dict[tuple[Cell, Cell], float] = {}
+        for cell in {ahead(cell, move) for cell in obstacles for move in (*_DIRECTIONS, USE)}:
+            allowed = {step: cost for step, _, cost in self._steps_from(cell)}
+            for move in _DIRECTIONS + self.route.uses.get(cell, ()):
+                if (end := self.atlas.steps.get((cell, move), cell)) != cell:
+                    cost = allowed.get((cell, move), math.inf)
+                    costs[cell, end] = min(cost, costs.get((cell, end), cost))
+        return costs
 
     def _extents(self, here: Cell, target: tuple[int, ...]) -> dict[int, tuple[set[int], set[int]]]:
         """The columns and rows of each map that a guess may enter."""
@@ -142,28 +167,13 @@ class Pathfinder:
             known[area][1].add(y)
         return {area: (_spanned(xs), _spanned(ys)) for area, (xs, ys) in known.items()}
 
-    def _moves(self, cell: Cell) -> tuple[int, ...]:
-        return _DIRECTIONS + self.route.uses.get(cell, ())
-
-    def _allowed(self, step: Edge) -> bool:
-        return step not in self.closed and ahead(*step) not in self.route.avoid
-
-    def _toll(self, cell: Cell, direction: int) -> int:
-        return self.tolls.get(ahead(cell, direction), 0)
-
-    def _known_steps(self, cell: Cell) -> Iterator[tuple[int, Cell]]:
-        for move in self._moves(cell):
-            end = self.atlas.steps.get((cell, move), cell)
-            if end != cell and self._allowed((cell, move)):
-                yield move, end
-
 
 def _spanned(known: set[int]) -> set[int]:
     """The coordinates among the known ones, or a step beyond, but negative only if some are.
 
     A gap wider than any map is left out. A position that has wrapped lies on its far side.
     """
-    spanned = {it + step for it in known for step in (-1, 0, 1) if it or step >= 0}
+    spanned = {value + step for value in known for step in (-1, 0, 1) if value or step >= 0}
     widest = FURTHEST // 2 if max(known) == _WRAPPED_BYTE else FURTHEST
     for low, high in itertools.pairwise(sorted(known)):
         if high - low <= widest:

@@ -12,14 +12,14 @@ NEAR, PATIENCE, SETTLED = 1, 3, 24
 
 
 class People:
-    """Some games hide a person who is off screen just as they hide one who has gone.
+    """Tracks where the game's people stand.
 
-    So a hidden person is taken to be where they were last seen, until they show up elsewhere or
-    the player stands beside that cell.
+    Some games hide a person who is off screen just as they hide one who has gone. So a hidden
+    person is taken to be where they were last seen, until they show up elsewhere or the player
+    stands beside that cell.
 
     Attributes:
         in_sight: The cells on which someone stands now.
-        last_seen: Those, and the cells of everyone remembered, on every map.
     """
 
     def __init__(self, route: Route) -> None:
@@ -27,7 +27,11 @@ class People:
         self._cells: dict[int, dict[int, Cell]] = {}  # by map, then by the person's number
         self._stood: dict[Cell, int] = {}  # for how many decisions in sight, on this visit
         self.in_sight: set[Cell] = set()
-        self.last_seen: set[Cell] = set()
+
+    @property
+    def last_seen(self) -> set[Cell]:
+        """The cells of everyone who is in sight or remembered, on every map."""
+        return {cell for cells in self._cells.values() for cell in cells.values()}
 
     def watch(self, labels: Mapping[str, int], here: Cell) -> None:
         cells = self._cells.setdefault(here[0], {})
@@ -40,7 +44,6 @@ class People:
                 del cells[person]
         stood = {cell: self._stood[cell] for cell in cells.values() if cell in self._stood}
         self._stood = stood | {cell: stood.get(cell, -1) + 1 for cell in self.in_sight}
-        self.last_seen = {cell for its in self._cells.values() for cell in its.values()}
 
     def forget(self, area: int) -> None:
         self._cells.pop(area, None)

@@ -12,7 +12,7 @@ from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.route import FACES, Cell, Leg, Reflex
 from gb_pixel_env.observation import DOWN, LEFT, RIGHT, UP, A, B
 from gb_pixel_env.teaching.teachers.atlas import Atlas, Edge, ahead
-from gb_pixel_env.teaching.teachers.paths import Pathfinder, Work
+from gb_pixel_env.teaching.teachers.paths import Pathfinder, SearchRecord
 from gb_pixel_env.teaching.teachers.people import SETTLED, People, apart
 
 Labels = Mapping[str, int]
@@ -70,7 +70,7 @@ class Teacher:
         self.leg: Leg = self._legs[0]
         self.exploring = False
         self._closed: dict[str, set[Edge]] = defaultdict(set)
-        self.work = Work()
+        self.work = SearchRecord()
         self._people = People(self.route)
         self._refusals: Counter[Edge] = Counter()
         self._attempt: _Attempt | None = None
