@@ -15,8 +15,10 @@ from gb_pixel_env.games import catalogue
 from gb_pixel_env.jobs.workers import usable_cores
 from gb_pixel_env.reports.scores import show_score
 from gb_pixel_env.teaching.efforts import EFFORTS
-from gb_pixel_env.teaching.pipeline import Pipeline
+from gb_pixel_env.teaching.job import Job
+from gb_pixel_env.teaching.pipeline import teach
 from gb_pixel_env.teaching.publishing import TaughtFolder
+from gb_pixel_env.teaching.written_route import route_source
 
 SHIPPED = catalogue.built_in()["thicket"].profile.parent
 
@@ -27,17 +29,15 @@ def main() -> None:
     parser.add_argument("--student", action="store_true", help="also the atlas, font and student")
     parser.add_argument("--install", action="store_true", help="copy the results into the package")
     options = parser.parse_args()
-    with GBPixelEnv(game="thicket") as game:
-        folder = TaughtFolder(options.work)
-        folder.begin({"rom_sha1": game.rom.sha1, "effort": "full"})
-        result = Pipeline(
-            game,
-            folder,
-            EFFORTS["full"],
-            student=None if options.student else SHIPPED / catalogue.STUDENT,
-            workers=usable_cores(),
-            listener=lambda doing, share, _: print(f"\r{share:4.0%} {doing:40}", end=""),
-        ).teach()
+    folder = TaughtFolder(options.work)
+    job = Job.into(
+        folder,
+        workers=usable_cores(),
+        on_progress=lambda doing, share, _: print(f"\r{share:4.0%} {doing:40}", end=""),
+    )
+    student = None if options.student else SHIPPED / catalogue.STUDENT
+    with GBPixelEnv(game="thicket") as game, folder.teaching(game.rom.sha1, "full"):
+        result = teach(job, route_source(job, game, EFFORTS["full"]), student)
     print("\n| Trigger | Threshold | False fires | Occurrences caught |\n|---|--:|--:|--:|")
     for name, it in result["triggers"].items():
         if it.get("probed"):

@@ -27,16 +27,14 @@ from gb_pixel_env.common.files import (
 from gb_pixel_env.demos.machine import machine_for
 from gb_pixel_env.discovery.found_profile import FoundProfile
 from gb_pixel_env.emulators.rom import remember
-from gb_pixel_env.errors import one_of
-from gb_pixel_env.games import catalogue
+from gb_pixel_env.errors import one_of, require
 from gb_pixel_env.games.profile import game_and_rom, load_profile
-from gb_pixel_env.jobs.folders import claim_folder, unfinished
 from gb_pixel_env.network.devices import training_on
-from gb_pixel_env.teaching.choosing import demos_for, pipeline_for
+from gb_pixel_env.teaching import pipeline
 from gb_pixel_env.teaching.efforts import EFFORTS
-from gb_pixel_env.teaching.publishing import KIND, WORK, TaughtFolder
-
-_TAUGHT = catalogue.PROFILE, catalogue.GOALS, catalogue.FONT, catalogue.ATLAS, "*.npz", WORK
+from gb_pixel_env.teaching.job import Job
+from gb_pixel_env.teaching.publishing import TaughtFolder
+from gb_pixel_env.teaching.sources import choose_source, demos_for
 
 
 def teach(
@@ -70,26 +68,28 @@ def teach(
         on_links: It is given a picture of a demonstration's links, before the long work starts.
     """
     profile = load_profile(game_and_rom(game, rom)[0])
-    source = TaughtFolder.of(profile)
-    demos = demos_for(profile, listed(demo), source.demos() if source else [])
-    effort = one_of("effort", effort or (source and source.effort) or "quick", EFFORTS)
+    earlier = TaughtFolder.of(profile)
+    demos = demos_for(profile, listed(demo), earlier.demos() if earlier else [])
+    effort = one_of("effort", effort or (earlier and earlier.effort) or "quick", EFFORTS)
     machine = machine_for(demos, game, rom, state, emulator)
     with training_on(device), open_game(game, rom, **machine._asdict()) as opened:
         named = Path("taught", file_stem(FoundProfile(opened).name))
-        itself = game if game and source and Path(game).expanduser().is_dir() else None
+        itself = game if game and earlier and Path(game).expanduser().is_dir() else None
         folder = TaughtFolder(optional_path(out or itself) or named)
-        pipeline = pipeline_for(
-            opened, folder, EFFORTS[effort], demos=demos,
-            actions=actions, on_links=lambda path: on_links(str(path)),
-            until=until and as_text(until), seed=first_seed(seed), workers=processes_of(workers),
-            listener=lambda doing, share, left: on_progress(Progress(doing, share, 1, left)),
-            on_problem=on_problem,
-        )  # fmt: skip
-        recipe = {"rom_sha1": opened.rom.sha1}
-        claim_folder(folder.path, KIND, recipe, *_TAUGHT, *pipeline.outputs)
-        with unfinished(folder.path):
-            remember(opened.rom)
-            folder.begin(recipe | {"effort": effort})
-            result = pipeline.teach()
+        job = Job.into(
+            folder,
+            until=until and as_text(until),
+            seed=first_seed(seed),
+            workers=processes_of(workers),
+            on_progress=lambda doing, share, left: on_progress(Progress(doing, share, 1, left)),
+            warn=on_problem,
+        )
+        source, outputs = choose_source(
+            job, opened, EFFORTS[effort], demos, actions, lambda path: on_links(str(path))
+        )
+        require("torch", "Teaching", extra="train")
+        remember(opened.rom)
+        with folder.teaching(opened.rom.sha1, effort, outputs):
+            result = pipeline.teach(job, source)
             folder.note(result)
     return TeachResult(**result)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,7 +10,7 @@ from pathlib import Path
 from gb_pixel_env.common.files import PathLike, make_folder, replace_keeping
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.evaluation.runs import Record, play_runs
+from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.evaluation.statistics import Tally
 from gb_pixel_env.games.profile import load_profile
@@ -23,10 +22,10 @@ from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Round
 from gb_pixel_env.teaching.learners import LESSONS, Learner, StudentLearner
 from gb_pixel_env.teaching.lessons import MakeDaggerPolicy
-from gb_pixel_env.teaching.review import reviewing
+from gb_pixel_env.teaching.screening import reviewing, screen_runs
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 
-__all__ = ["Round", "clone"]
+__all__ = ["clone"]
 
 _SEEDS_PER_ROUND = 10_000
 
@@ -46,7 +45,7 @@ def clone(
     workers: int = 1,
     report: Callable[[str], None] = lambda _: None,
     on_work: Callable[[int, int, int], None] = lambda *_: None,
-    prepare: Callable[[Setup, Sequence[Path], Sequence[Record]], Setup] = lambda it, *_: it,
+    prepare: Callable[[Setup, Sequence[Path], Sequence[Record]], Setup] = lambda setup, *_: setup,
     pupil: Learner | None = None,
     failures: int = 4,
 ) -> Path:
@@ -65,71 +64,60 @@ def clone(
         pupil: Something other than the student, to learn in its place.
         failures: With ``enough``, a screening ends at this many.
     """
+    if not rounds:
+        raise BadInput("There are no rounds to clone with. Give at least one Round.")
     shown, profile = GoalMachine(load_goals(goals)).goals, load_profile(game)
-    pupil = pupil or StudentLearner(
-        shown, profile.controls, None if onto is None else Student.load(onto), seed
-    )
+    base = None if onto is None else Student.load(onto)
+    pupil = pupil or StudentLearner(shown, profile.controls, base, seed)
     setup = functools.partial(Setup, game, rom=rom, goals=goals, emulator=emulator)
-    stages, lessons = StageCache(make_folder(folder)), list[Path]()
-    screened: list[Record] = []
+    stages, lessons, screened = StageCache(make_folder(folder)), list[Path](), list[Record]()
     unseen = seed + len(rounds) * _SEEDS_PER_ROUND  # the first seed that no lesson has
 
-    def alone(student: Path | None) -> Setup:
-        return setup(NamedDriver(str(student)))
-
     def learn(number: int, plan: Round, last: Path | None, stage: Path) -> Result:
-        if not pupil.adopts(folder, number, stage):
-            coached = setup(MakeDaggerPolicy(last, plan.stray))
-            if plan.sticky > profile.controls.sticky:
-                budget = round(profile.budget / (1 - plan.sticky))
-                coached = replace(coached, controls={"sticky": plan.sticky}, budget=budget)
-            record = functools.partial(
-                collect,
-                folder=stage / LESSONS,
-                seed=seed + number * _SEEDS_PER_ROUND,
-                workers=workers,
-                on_progress=lambda done: on_work(number, min(done, plan.decisions), 0),
-            )
-            lesson = prepare(coached, lessons, screened)
-            if plan.review and (review := reviewing(lesson, alone(last), screened)):
-                record(review.open(), decisions=plan.review)
-            new = record(lesson.open(), decisions=plan.decisions)
-            report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
-            corpus, out = Corpus(*lessons, stage / LESSONS), stage / pupil.file
-            on_step = functools.partial(on_work, number, plan.decisions)
-            loss = pupil.learn(corpus, last, out, plan, seed + number, workers, on_step)
-            report(f"round {number}: loss {loss:.4f}")
+        if pupil.adopts(folder, number, stage):
+            return {}
+        dagger = setup(MakeDaggerPolicy(last, plan.stray))
+        if plan.sticky > profile.controls.sticky:
+            budget = round(profile.budget / (1 - plan.sticky))
+            dagger = replace(dagger, controls={"sticky": plan.sticky}, budget=budget)
+        record = functools.partial(
+            collect,
+            folder=stage / LESSONS,
+            seed=seed + number * _SEEDS_PER_ROUND,
+            workers=workers,
+            on_progress=lambda done: on_work(number, min(done, plan.decisions), 0),
+        )
+        lesson = prepare(dagger, lessons, screened)
+        if plan.review and (review := reviewing(lesson, setup(NamedDriver(str(last))), screened)):
+            record(review.open(), decisions=plan.review)
+        new = record(lesson.open(), decisions=plan.decisions)
+        report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
+        corpus, out = Corpus(*lessons, stage / LESSONS), stage / pupil.file
+        on_step = functools.partial(on_work, number, plan.decisions)
+        loss = pupil.learn(corpus, last, out, plan, seed + number, workers, on_step)
+        report(f"round {number}: loss {loss:.4f}")
         return {}
 
-    key, student = (
-        digest(setup(MakeDaggerPolicy(None, 0)).open().describe(), seed, pupil.onto),
-        None,
-    )
+    key = digest(setup(MakeDaggerPolicy(None, 0)).open().describe(), seed, pupil.onto)
+    last = None
     with Curves(folder) as curves:
         for number, plan in enumerate(rounds):
-            key, job = digest(key, plan), functools.partial(learn, number, plan, student)
-            stage, _ = stages.stage(f"round {number}", key, job)
+            key, work = digest(key, plan), functools.partial(learn, number, plan, last)
+            stage, _ = stages.stage(f"round {number}", key, work)
             lessons.append(stage / LESSONS)
-            student = (folder / pupil.file).with_stem(f"student-{number}")
+            last = student = (folder / pupil.file).with_stem(f"student-{number}")
             made = (stage / pupil.file).read_bytes()
             if not student.exists() or student.read_bytes() != made:
                 replace_keeping(student, made)
             if not screen:
                 continue
-            rollout = alone(student).open()
-            tally = Tally([link.name for link in rollout.game.profile.links])
-            runs = play_runs(rollout, stage / "screen", range(unseen, unseen + screen), workers)
-            screened.clear()
-            with contextlib.closing(runs):
-                for record in runs:
-                    screened.append(record)
-                    scalars = tally.add(record)
-                    if enough and tally.runs - tally.crossed == failures:
-                        break
-            curves.add(sum(it.steps for it in rounds[: number + 1]), scalars)
+            alone, seeds = setup(NamedDriver(str(student))), range(unseen, unseen + screen)
+            most = failures if enough else None
+            screened[:] = screen_runs(alone, stage / "screen", seeds, workers, most)
+            tally = Tally([link.name for link in profile.links])
+            *_, scalars = map(tally.add, screened)
+            curves.add(sum(done.steps for done in rounds[: number + 1]), scalars)
             report(f"round {number}: crossed {tally.crossed}/{tally.runs}")
             if enough and number + 1 >= enough and tally.crossed == screen:
                 break
-    if student is None:
-        raise BadInput("There are no rounds to clone with. Give at least one Round.")
     return student

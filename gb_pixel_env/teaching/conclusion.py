@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from gb_pixel_env.evaluation.runs import read_records
@@ -13,11 +12,11 @@ from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.teaching import causes, verdict
-from gb_pixel_env.teaching.causes import Explainer, cause
-from gb_pixel_env.teaching.publishing import TaughtFolder
-from gb_pixel_env.teaching.taught import game_alone
+from gb_pixel_env.teaching.course import Course
+from gb_pixel_env.teaching.draft import Draft, game_alone
+from gb_pixel_env.teaching.job import Job
 from gb_pixel_env.teaching.triggers import REFUSE, SHIP
-from gb_pixel_env.teaching.verdict import Examiner, Trial
+from gb_pixel_env.teaching.verdict import Evaluation, Files
 
 _RANDOM_TOO = (
     "Random play reaches the finish in {crossed} of {runs} runs{beside}. A student must do clearly "
@@ -30,89 +29,82 @@ _KEPT = (
 )
 
 
-@dataclass
-class Conclusion:
+def conclude(
+    course: Course, draft: Draft, files: Files, known: Sequence[Result], doubts: Sequence[Result]
+) -> tuple[Result, Evaluation | None]:
+    """Publish ``files``. Returns the verdict with its figures, and the student's evaluation.
+
+    Args:
+        known: The causes to refuse it that are known already.
+        doubts: Causes that count only beside another, and are otherwise warnings.
     """
-    Attributes:
-        causes: Why the teaching is to be refused, as far as is known.
-        trial: The evaluation of the folder's student, once there is one.
-    """
-
-    taught: TaughtFolder
-    examiner: Examiner
-    explainer: Explainer = field(default_factory=Explainer)
-    causes: list[Result] = field(default_factory=list)
-    trial: Trial | None = None
-
-    def reach(self, files: Mapping[str, bytes], *, cut_short: bool) -> Result:
-        """The verdict and its figures. ``cut_short`` if the teacher is already to blame."""
-        figures: Result = {}
-        if catalogue.STUDENT not in files:
-            self.taught.publish_findings(files)
-        else:
-            chance = self.examiner.random(files)
-            self.trial = trial = self._publish_the_better(files, chance, figures)
-            summary = trial.summary
-            if not _works(trial, chance):
-                if verdict.crosses_enough(summary["crossed"], summary["runs"]):
-                    self.blame_random(chance, f", and the student in {summary['crossed']}")
-                elif not (cut_short and self.causes):
-                    self.blame("student", trial.setup, trial.folder)
-            self.taught.warnings += filter(None, [summary["caveat"]])
-            figures |= {key: summary[key] for key in verdict.FIGURES} | {
-                "random": chance.rate,
-                "furthest": verdict.furthest(summary),
-                "evaluation": str(trial.folder),
-            }
-        ending = {"causes": self.causes, "warnings": self.taught.warnings}
-        return {"verdict": REFUSE if self.causes else SHIP, **figures, **ending}
-
-    def blame(self, who: str, setup: Setup, runs: Path) -> str:
-        """Note why the runs in that folder fail, and return it in words."""
-
-        def job(folder: Path) -> Result:
-            return self.explainer.explain(setup.open(), read_records(runs), who, folder)
-
-        self.causes.append(why := self._filmed(runs, job))
-        return str(why["detail"])
-
-    def blame_random(self, chance: Trial, beside: str = "") -> None:
-        def job(folder: Path) -> Result:
-            wins = [it for it in read_records(chance.folder) if it["crossed"]]
-            return {"film": causes.film(chance.setup.open(), wins[0], folder) if wins else None}
-
-        detail = _RANDOM_TOO.format(**chance.rate, beside=beside)
-        self.causes.append(cause(causes.RANDOM, detail) | self._filmed(chance.folder, job))
-
-    def _filmed(self, runs: Path, job: Callable[[Path], Result]) -> Result:
-        folder, found = self.examiner.stages.stage("filming", digest(runs.name), job)
-        return found | {"film": found["film"] and str(inside(folder, found["film"]))}
-
-    def _publish_the_better(
-        self, files: Mapping[str, bytes], chance: Trial, figures: Result
-    ) -> Trial:
-        """An earlier student that stays gets the new route and finish, if its controls fit them."""
-        new, earlier = (
-            self.examiner.student(files),
-            self.examiner.incumbent(files, self.taught.path),
-        )
+    job, runs, found = draft.job, course.effort.runs, list(known)
+    figures: Result = {}
+    evaluation = None
+    if catalogue.STUDENT not in files:
+        job.taught.publish_findings(files)
+    else:
+        chance = verdict.evaluate_random(draft, files, runs)
+        evaluation = new = verdict.evaluate_student(draft, files, runs)
+        earlier = verdict.evaluate_earlier(draft, files, runs)
         if earlier is None or earlier.merit <= new.merit:
-            self.taught.publish(files)
-            return new
-        where = self.taught.set_beside(files)
-        self.taught.warnings.append(_KEPT.format(*earlier.merit, *new.merit, where))
-        if load_profile(self.taught.path).controls.fits(self.examiner.draft.profile.controls):
-            shown = (".demo", catalogue.TEACHER, catalogue.ATLAS)
-            self.taught.publish(
-                game_alone(files) | {it: files[it] for it in files if it.endswith(shown)}
-            )
-        if _works(earlier, chance):
-            self.causes.clear()
-        figures |= {"goals": list(earlier.setup.open().goals.machine.goals[1:]), "triggers": {}}
-        return earlier
+            job.taught.publish(files)
+        else:
+            evaluation, figures = earlier, _keep_earlier(draft, files, earlier, new)
+            found = [] if earlier.works(chance) else found
+        summary = evaluation.summary
+        if not evaluation.works(chance):
+            if verdict.crosses_enough(summary["crossed"], runs):
+                found.append(
+                    blame_random(job, chance, f", and the student in {summary['crossed']}")
+                )
+            elif draft.last_link == job.until or not found:  # or else the teacher is to blame
+                found.append(blame(course, "student", evaluation.setup, evaluation.folder))
+        job.taught.warnings.extend(filter(None, [summary["caveat"]]))
+        figures |= {key: summary[key] for key in verdict.FIGURES} | {
+            "random": chance.rate,
+            "furthest": evaluation.furthest,
+            "evaluation": str(evaluation.folder),
+        }
+    if found:
+        found = [*doubts, *found]
+    else:
+        job.taught.warnings.extend(doubt["detail"] for doubt in doubts)
+    ending = {"causes": found, "warnings": job.taught.warnings}
+    return {"verdict": REFUSE if found else SHIP, **figures, **ending}, evaluation
 
 
-def _works(trial: Trial, chance: Trial) -> bool:
-    crossed, runs = trial.summary["crossed"], trial.summary["runs"]
-    beats = verdict.beats_random(crossed, chance.summary["crossed"], runs)
-    return verdict.crosses_enough(crossed, runs) and beats
+def blame(course: Course, who: str, setup: Setup, runs: Path) -> Result:
+    """The cause of the failures in that folder of runs."""
+
+    def explain(folder: Path) -> Result:
+        return course.explainer.explain(setup.open(), read_records(runs), who, folder)
+
+    return _filmed(course.draft.job, runs, explain)
+
+
+def blame_random(job: Job, chance: Evaluation, beside: str = "") -> Result:
+    """The cause to give when random play reaches the finish."""
+
+    def film(folder: Path) -> Result:
+        wins = [record for record in read_records(chance.folder) if record["crossed"]]
+        return {"film": causes.film(chance.setup.open(), wins[0], folder) if wins else None}
+
+    detail = _RANDOM_TOO.format(**chance.rate, beside=beside)
+    return causes.cause(causes.RANDOM, detail) | _filmed(job, chance.folder, film)
+
+
+def _filmed(job: Job, runs: Path, work: Callable[[Path], Result]) -> Result:
+    folder, found = job.stages.stage("filming", digest(runs.name), work)
+    return found | {"film": found["film"] and str(inside(folder, found["film"]))}
+
+
+def _keep_earlier(draft: Draft, files: Files, earlier: Evaluation, new: Evaluation) -> Result:
+    """It gets the new route and finish, if its controls fit them. Returns its own figures."""
+    taught = draft.job.taught
+    where = taught.set_beside(files)
+    taught.warnings.append(_KEPT.format(*earlier.merit, *new.merit, where))
+    if load_profile(taught.path).controls.fits(draft.profile.controls):
+        way = files.keys() & {*draft.demos, catalogue.TEACHER, catalogue.ATLAS}
+        taught.publish(game_alone(files) | {name: files[name] for name in sorted(way)})
+    return {"goals": list(earlier.setup.open().goals.machine.goals[1:]), "triggers": {}}

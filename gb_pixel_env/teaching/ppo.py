@@ -1,20 +1,17 @@
-"""A cloned student learns from its own attempts, by PPO, what places alone cannot teach.
-
-It needs torch. While it learns, the network has one more output: how well play goes from there.
-"""
+"""PPO, by which a cloned student learns the timing that its teacher lacks. It needs torch."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from gb_pixel_env.evaluation.runs import play_runs
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import STUDENT
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
@@ -25,85 +22,83 @@ from gb_pixel_env.network.torch_network import TorchNetwork, fit
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement
 from gb_pixel_env.teaching.rollouts import DECISIONS, RolloutBatch, RolloutCollector
+from gb_pixel_env.teaching.screening import screen_runs
 from gb_pixel_env.teaching.teachers.progress_reward import Distances
 
-_LEARNER = "learner"
+_CRITIC = "learner"  # the kind and the stem of the file that has the value's output too
 _OUTPUTS = {"head.weight": 0, "head.bias": 0, "adapters.bias": 1}  # each one's axis of outputs
 _BATCHES, _STEPS, _SHARE, _SHARES = 4, 40, 128, 2  # to an update; rows of a share; shares of a step
-_DISCOUNT, _TRACE, _CLIP, _RATE = 0.97, 0.85, 0.2, 7e-4
-_UNIT = 30.0  # decisions, for the value
-_DEATH, _CURIOSITY = (45.0, 120.0), (0.02, 0.004)  # in the first round and in the last
-_SOFTER = 0.5  # a clone is too sure of itself to try anything else
-_FAILURES_THAT_SETTLE_IT = 15  # a failed run often lasts the whole budget
+_GAMMA, _GAE_LAMBDA, _CLIP_RANGE, _LEARNING_RATE = 0.97, 0.85, 0.2, 7e-4
+_REWARD_SCALE = 30.0  # decisions
+_DEATH_PENALTY, _ENTROPY_COEF = (45.0, 120.0), (0.02, 0.004)  # in the first round and in the last
+_LOGIT_SCALE = 0.5  # a clone is too sure of itself to try anything else
+_SCREEN_FAILURES = 15
 _SEEDS_A_ROUND = 10_000
 
 
 def reinforce(
     student: Path,
-    whole: Callable[[NamedDriver], Setup],
+    whole: Setup,
     parts: Setup,
     distances: Distances,
     folder: Path,
     plan: Reinforcement,
-    *,
-    key: str,
     seed: int,
     workers: int,
-    on_work: Callable[[int, int], None],
-) -> Result:
-    """Returns the best ``student``, which may be the one given, and each round's ``crossed``.
+    on_work: Callable[[int, int], None] = lambda *_: None,
+) -> Path:
+    """Returns the best student of all rounds, which may be the one given.
 
     Args:
-        whole: Runs of the whole route, on which each round's student is judged.
+        whole: Runs of the whole route, on which each round's student is screened.
         parts: Short episodes from all along it, to learn from.
-        key: Covers all that those and ``distances`` come from.
+        folder: For these inputs alone. Rounds that are finished there are not done again.
         on_work: Hears the round's number, and its decisions so far.
     """
     stages, cloned = StageCache(folder), Weights.load(student, "student")
-    job = RolloutCollector(parts.open(), distances)
+    collector = RolloutCollector(parts.open(), distances)
 
-    def judge(file: Path, stage: Path) -> Result:
-        rollout, seeds = whole(NamedDriver(str(file))).open(), range(seed, seed + plan.screen)
-        runs = crossed = links = 0
-        with contextlib.closing(play_runs(rollout, stage / "screen", seeds, workers)) as records:
-            while runs - crossed < _FAILURES_THAT_SETTLE_IT and (record := next(records, None)):
-                runs, crossed = runs + 1, crossed + record["crossed"]
-                links += len(record["links"])
-        return {"runs": runs, "crossed": crossed, "links": links}
+    def screen(file: Path, stage: Path) -> Result:
+        setup, seeds = (
+            replace(whole, driver=NamedDriver(str(file))),
+            range(seed, seed + plan.screen),
+        )
+        runs = screen_runs(setup, stage / "screen", seeds, workers, _SCREEN_FAILURES)
+        return {
+            "crossed": sum(run["crossed"] for run in runs),
+            "links": sum(len(run["links"]) for run in runs),
+        }
 
     def learn(number: int, before: Path, stage: Path) -> Result:
-        learner = _Learner(cloned, before / f"{_LEARNER}.npz" if number > 1 else None)
-        share = (number - 1) / max(plan.rounds - 1, 1)
+        model = _ActorCritic(cloned, before / f"{_CRITIC}.npz" if number > 1 else None)
+        progress, its_seed = (number - 1) / max(plan.rounds - 1, 1), seed + number * _SEEDS_A_ROUND
         on_decisions = functools.partial(on_work, number)
-        learner.learn(
-            job, plan.decisions, share, seed + number * _SEEDS_A_ROUND, workers, on_decisions
-        )
-        learner.save(stage)
-        return judge(stage / STUDENT, stage)
+        model.learn(collector, plan.decisions, progress, its_seed, workers, on_decisions)
+        model.save(stage)
+        return screen(stage / STUDENT, stage)
 
-    recipe = {"rounds": plan.rounds, "decisions": plan.decisions, "screen": plan.screen}
-    key = digest(key, cloned.sha256, recipe, seed)
-    stage, result = stages.stage("clone", key, functools.partial(judge, student))
-    rounds = [(student, result)]
-    while True:
-        crossed, links = ([it[name] for _, it in rounds] for name in ("crossed", "links"))
-        if plan.is_done(crossed) or plan.is_hopeless(crossed, links):
-            break
-        work = functools.partial(learn, len(rounds), stage)
-        stage, result = stages.stage(f"round {len(rounds)}", key, work)
-        rounds.append((stage / STUDENT, result))
-    best, _ = max(reversed(rounds), key=lambda it: (it[1]["crossed"], it[1]["links"]))
-    return {"student": best, "crossed": crossed}
+    key = digest(cloned.sha256)
+    stage, result = stages.stage("clone", key, functools.partial(screen, student))
+    students, crossed, links = [student], [result["crossed"]], [result["links"]]
+    while not (plan.is_done(crossed) or plan.is_hopeless(crossed, links)):
+        work = functools.partial(learn, len(students), stage)
+        stage, result = stages.stage(f"round {len(students)}", key, work)
+        students.append(stage / STUDENT)
+        crossed.append(result["crossed"])
+        links.append(result["links"])
+    return students[max(range(len(students)), key=lambda i: (crossed[i], links[i], i))]
 
 
-class _Learner:
+class _ActorCritic:
+    """The student's network with one more output, which is the value."""
+
     def __init__(self, cloned: Weights, saved: Path | None) -> None:
         self._header, actions = cloned.header, len(cloned.arrays["head.bias"])
         self._network = TorchNetwork(Crop(), actions + 1, adapters=len(cloned.header["goals"]) - 1)
-        arrays = dict(Weights.load(saved, _LEARNER).arrays if saved else cloned.arrays)
+        arrays = dict(Weights.load(saved, _CRITIC).arrays if saved else cloned.arrays)
         for name in () if saved else _OUTPUTS.keys() & arrays.keys():
             blank = np.zeros_like(arrays[name].take([0], _OUTPUTS[name]))
-            arrays[name] = np.concatenate([_SOFTER * arrays[name], blank], _OUTPUTS[name])
+            arrays[name] = np.concatenate([_LOGIT_SCALE * arrays[name], blank], _OUTPUTS[name])
         self._network.load_arrays(arrays)
 
     def student(self) -> Weights:
@@ -113,20 +108,27 @@ class _Learner:
         return Weights.create("student", self._header, arrays)
 
     def save(self, folder: Path) -> None:
-        Weights.create(_LEARNER, {}, self._network.to_arrays()).save(folder / f"{_LEARNER}.npz")
+        Weights.create(_CRITIC, {}, self._network.to_arrays()).save(folder / f"{_CRITIC}.npz")
         self.student().save(folder / STUDENT)
 
     def learn(
-        self, job: RolloutCollector, decisions: int, share: float, seed: int, workers: int,
+        self,
+        collector: RolloutCollector,
+        decisions: int,
+        progress: float,
+        seed: int,
+        workers: int,
         on_decisions: Callable[[int], None],
-    ) -> None:  # fmt: skip
-        """One round, ``share`` of the way to the last.
+    ) -> None:
+        """One round, ``progress`` of the way from the first to the last.
 
         The workers play each update's batches while the update before is learnt from. So they
         are always one update behind, however many there are.
         """
         updates, rng = max(decisions // (_BATCHES * DECISIONS), 1), np.random.default_rng(seed)
-        death, curiosity = (first + share * (last - first) for first, last in (_DEATH, _CURIOSITY))
+        death_penalty, entropy_coef = (
+            first + progress * (last - first) for first, last in (_DEATH_PENALTY, _ENTROPY_COEF)
+        )
         students = dict.fromkeys((0, 1), self.student())
         orders = ((students[i // _BATCHES], seed + i) for i in range(updates * _BATCHES))
 
@@ -135,48 +137,52 @@ class _Learner:
                 students[update + 1] = self.student()
                 students.pop(update - 1, None)
                 batches = [next(played) for _ in range(_BATCHES)]
-                kept = [it for it in batches if not isinstance(it, Lost)]
-                rows = self._judged(
-                    RolloutBatch(*map(np.concatenate, zip(*kept, strict=True))), death
-                )
+                kept = [batch for batch in batches if not isinstance(batch, Lost)]
+                joined = RolloutBatch(*map(np.concatenate, zip(*kept, strict=True)))
+                columns = self._targets(joined, death_penalty)
                 on_decisions((update + 1) * _BATCHES * DECISIONS)
-                drawn = np.resize(rng.permutation(len(rows[0])), (_STEPS, _SHARES, _SHARE))
+                drawn = np.resize(rng.permutation(len(columns[0])), (_STEPS, _SHARES, _SHARE))
                 for shares in torch.from_numpy(drawn):
                     yield [
-                        functools.partial(self._loss, curiosity, *(it[its] for it in rows))
-                        for its in shares
+                        functools.partial(self._loss, entropy_coef, [c[rows] for c in columns])
+                        for rows in shares
                     ]
 
-        with contextlib.closing(in_order(job, orders, workers, ahead=_BATCHES + 1)) as played:
-            batch = functools.partial(next, steps(played))
-            fit(self._network, batch, steps=updates * _STEPS, rate=_RATE, adapter_rate=_RATE)
+        with contextlib.closing(in_order(collector, orders, workers, ahead=_BATCHES + 1)) as played:
+            batch, rate = functools.partial(next, steps(played)), _LEARNING_RATE
+            fit(self._network, batch, steps=updates * _STEPS, rate=rate, adapter_rate=rate)
 
-    def _judged(self, attempts: RolloutBatch, death: float) -> list[torch.Tensor]:
-        """For each decision, the arguments of ``_loss``."""
-        stacks, goals = map(torch.from_numpy, attempts[:2])
+    def _targets(self, batch: RolloutBatch, death_penalty: float) -> list[torch.Tensor]:
+        """The columns that ``_loss`` takes, with advantages by generalised advantage estimation."""
+        stacks, goals = torch.from_numpy(batch.stacks), torch.from_numpy(batch.goals)
         with torch.no_grad():
-            parts = (torch.split(it, 256) for it in (stacks, goals))
-            outputs = torch.cat(list(map(self._network, *parts)))
-        values, chose = outputs[:, -1].numpy(), attempts.actions >= 0
-        rewards = (attempts.gains - death * attempts.died) / _UNIT
-        goes_on = _DISCOUNT * ~attempts.ended
-        better = (rewards + goes_on * np.roll(values, -1) - values) * chose
-        for row in reversed(range(len(better) - 1)):
-            better[row] += _TRACE * goes_on[row] * better[row + 1]
-        actions = torch.from_numpy(np.maximum(attempts.actions, 0))[:, None]
-        now = outputs[:, :-1].log_softmax(1).gather(1, actions)[:, 0]
+            pieces = torch.split(stacks, 256), torch.split(goals, 256)
+            outputs = torch.cat(list(map(self._network, *pieces)))
+        values, acted = outputs[:, -1].numpy(), batch.actions >= 0
+        rewards = (batch.gains - death_penalty * batch.died) / _REWARD_SCALE
+        discounts = _GAMMA * ~batch.ended
+        advantages = (rewards + discounts * np.roll(values, -1) - values) * acted
+        for row in reversed(range(len(advantages) - 1)):
+            advantages[row] += _GAE_LAMBDA * discounts[row] * advantages[row + 1]
+        actions = torch.from_numpy(np.maximum(batch.actions, 0))[:, None]
+        log_probs = outputs[:, :-1].log_softmax(1).gather(1, actions)[:, 0]
         # The network has moved on since it drew these actions.
-        weights = np.minimum(now.exp().numpy() / attempts.chances, 2)
-        advantages = weights * (better - better[chose].mean()) / (better[chose].std() + 1e-6)
-        rest = (torch.tensor(it, dtype=torch.float32) for it in (advantages, values + better))
-        return [it[torch.from_numpy(chose)] for it in (stacks, goals, actions, now, *rest)]
+        weights = np.minimum(log_probs.exp().numpy() / batch.chances, 2)
+        mean, spread = advantages[acted].mean(), advantages[acted].std() + 1e-6
+        scaled, returns = (
+            torch.tensor(column, dtype=torch.float32)
+            for column in (weights * (advantages - mean) / spread, values + advantages)
+        )
+        columns = stacks, goals, actions, log_probs, scaled, returns
+        return [column[torch.from_numpy(acted)] for column in columns]
 
-    def _loss(self, curiosity: float, *rows: torch.Tensor) -> torch.Tensor:
-        stacks, goals, actions, before, advantages, values = rows
+    def _loss(self, entropy_coef: float, columns: Sequence[torch.Tensor]) -> torch.Tensor:
+        stacks, goals, actions, old_log_probs, advantages, returns = columns
         outputs = self._network(stacks, goals)
-        logs = outputs[:, :-1].log_softmax(1)
-        ratios = (logs.gather(1, actions)[:, 0] - before).exp()
-        gain = torch.minimum(ratios * advantages, ratios.clamp(1 - _CLIP, 1 + _CLIP) * advantages)
-        entropy = -(logs.exp() * logs).sum(1)
-        each = (outputs[:, -1] - values) ** 2 - gain - curiosity * entropy
-        return each.mean() / _SHARES  # type: ignore[no-any-return]
+        log_probs = outputs[:, :-1].log_softmax(1)
+        ratios = (log_probs.gather(1, actions)[:, 0] - old_log_probs).exp()
+        clipped = ratios.clamp(1 - _CLIP_RANGE, 1 + _CLIP_RANGE)
+        gain = torch.minimum(ratios * advantages, clipped * advantages)
+        entropy = -(log_probs.exp() * log_probs).sum(1)
+        losses = (outputs[:, -1] - returns) ** 2 - gain - entropy_coef * entropy
+        return losses.mean() / _SHARES  # type: ignore[no-any-return]

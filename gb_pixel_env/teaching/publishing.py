@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +23,12 @@ from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.jobs.earlier import unused_earlier
-from gb_pixel_env.jobs.folders import inside, refuse_links
+from gb_pixel_env.jobs.folders import claim_folder, inside, refuse_links, unfinished
 from gb_pixel_env.jobs.stages import Result
 
 KIND, FORMAT = "teach", 1
 WORK, ATTEMPT, EARLIER = "work", "attempt", "earlier"
+_OUTPUTS = catalogue.PROFILE, catalogue.GOALS, catalogue.FONT, catalogue.ATLAS, "*.npz", WORK
 _TAUGHT = ".toml", ".npz", ".json", ".demo", ".state"  # all that a student may need, to play
 
 
@@ -66,6 +69,11 @@ class TaughtFolder:
         return os.path.exists(self._file)  # noqa: PTH110 (never raises)
 
     @property
+    def drafts(self) -> Path:
+        """Where a teaching keeps the versions of the game that it plays, until it ends."""
+        return self.path / WORK / "drafts"
+
+    @property
     def has_student(self) -> bool:
         return (self.path / catalogue.STUDENT).exists()
 
@@ -80,6 +88,21 @@ class TaughtFolder:
             return []
         names = read_toml(path, "game profile", 1).get("disabled", [])
         return list(map(str, names if isinstance(names, list) else [names]))
+
+    @contextlib.contextmanager
+    def teaching(self, rom_sha1: str, effort: str, outputs: Sequence[str] = ()) -> Iterator[None]:
+        """Claim the folder for one teaching, and keep other jobs out of it meanwhile.
+
+        Args:
+            outputs: Patterns for the files that it writes, beside those of every teaching.
+        """
+        claim_folder(self.path, KIND, {"rom_sha1": rom_sha1}, *_OUTPUTS, *outputs)
+        with unfinished(self.path):
+            self.begin({"rom_sha1": rom_sha1, "effort": effort})
+            try:
+                yield
+            finally:
+                shutil.rmtree(self.drafts, ignore_errors=True)
 
     def begin(self, recipe: Mapping[str, Any]) -> None:
         """``recipe`` goes into the record along with the next files that are published."""

@@ -1,4 +1,4 @@
-"""Building a plan's triggers, with more play for any that is refused."""
+"""Building the triggers that a profile asks for, with more play for any that is refused."""
 
 from __future__ import annotations
 
@@ -8,20 +8,26 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gb_pixel_env.common.files import write_whole
+from gb_pixel_env.common.models import LabelName
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.catalogue import FONT, STUDENT
 from gb_pixel_env.jobs.folders import inside
-from gb_pixel_env.jobs.stages import Result, StageCache, digest
+from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.recognisers import Font, Phrase, Recogniser
 from gb_pixel_env.recognisers.training.scene import Scene
 from gb_pixel_env.recognisers.training.shipping import write_verdict
 from gb_pixel_env.recognisers.training.splits import TooRare
 from gb_pixel_env.recognisers.training.verdict import probe_phrase, train_scene
-from gb_pixel_env.teaching.efforts import CorpusSpec
-from gb_pixel_env.teaching.plan import Plan, recogniser_file
-from gb_pixel_env.teaching.progress import ProgressMeter
+from gb_pixel_env.rollout.collecting import collect
+from gb_pixel_env.teaching import causes
+from gb_pixel_env.teaching.draft import Draft
+from gb_pixel_env.teaching.efforts import CorpusSpec, Effort
+from gb_pixel_env.teaching.plan import recogniser_file
+from gb_pixel_env.teaching.progress import DECISION, TRIGGER
 
-SHIP, REFUSE, TOO_RARE, NOT_MET = "ship", "refuse", "too rare", "not met"
+SHIP, REFUSE, TOO_RARE, NOT_MET, NOT_PROBED = "ship", "refuse", "too rare", "not met", "not probed"
+_FIRST, _FINAL = "trigger", "final"  # in their stages' names
 _FIGURES = ("verdict", "reasons", "threshold", "false_fires", "probed", "caught", "occurrences")
 _RARE_FIX = (
     "Change the scene's 'select' (one shorter than four decisions needs stack = \"newest\"), "
@@ -29,114 +35,185 @@ _RARE_FIX = (
 )
 
 
-@dataclass
-class Triggers:
+def forecast(draft: Draft, effort: Effort) -> None:
+    """Tell the progress meter what :func:`build_planned` will cost."""
+    expect, scenes = draft.job.meter.expect, draft.plan.scenes
+    for spec in (*effort.corpora, *effort.final_corpora, *effort.probes):
+        expect(_collecting(spec), spec.decisions * DECISION * bool(scenes))
+    for name in scenes:
+        expect(f"{_FIRST} {name}", TRIGGER)
+        expect(f"{_FINAL} {name}", 3 * TRIGGER * bool(effort.probes))
+
+
+def build_planned(
+    draft: Draft, effort: Effort, train: Callable[[Draft], Draft]
+) -> tuple[Draft, dict[str, Result]]:
+    """Build the triggers, ``train`` a student, and with probes build them again around it.
+
+    Returns the draft with them all, and each trigger's figures.
     """
-    Attributes:
-        corpus: Gives a corpus's folder. It is called only if a trigger has to be built.
-        key: Covers all that decides how the game is played in those corpora.
-        title: Tells these triggers' stages from those of another building.
-        on_verdict: Hears each trigger's name and figures, as soon as they are known.
-    """
+    builder = _Builder(draft, _FIRST, effort.corpora, effort.reserves)
+    first, figures = builder.scenes()
+    for spec in effort.corpora:
+        draft.job.meter.finish(_collecting(spec))
+    draft = train(draft.with_triggers(first))
+    if effort.probes:
+        builder = _Builder(draft, _FINAL, effort.final_corpora, effort.reserves, effort.probes)
+        final, figures = builder.scenes()
+        draft = draft.with_triggers({name: final[name] for name in first if name in final})
+    return draft, figures | builder.phrases()
 
-    stages: StageCache
-    meter: ProgressMeter
-    profile: Profile
-    plan: Plan
-    corpus: Callable[[CorpusSpec], Path]
-    corpora: Sequence[CorpusSpec]
-    reserves: Sequence[CorpusSpec]
-    probes: Sequence[CorpusSpec]
-    key: str
-    title: str
-    seed: int
-    workers: int
-    on_verdict: Callable[[str, Result], None]
 
-    def scenes(self) -> tuple[dict[str, Path], dict[str, Result]]:
-        """The weights of those that ship, and every scene's figures."""
-        weights: dict[str, Path] = {}
-        results: dict[str, Result] = {}
-        for name, planned in self.plan.scenes.items():
-            stage, scene = f"{self.title} {name}", planned.scene
-            if planned.gate is not None and planned.gate not in weights:
-                verdict = results[planned.gate]["verdict"]
-                results[name] = {
-                    "verdict": verdict,
-                    "reasons": ["Its gate was not built."],
-                    "page": None,
-                }
-                self.meter.finish(stage)
-                self.on_verdict(name, results[name])
-                continue
-            if planned.gate is not None:
-                scene = scene.replace(gate=Recogniser.load(weights[planned.gate]))
-            key = self._key(self.profile.label_dependencies(scene), scene.flags())
-            folder, result = self.stages.stage(stage, key, functools.partial(self._train, scene))
-            results[name] = result | _report(folder, result)
-            self.on_verdict(name, results[name])
-            if result["verdict"] == SHIP:
-                weights[name] = folder / recogniser_file(name)
-        return weights, results
+def refusals(draft: Draft, figures: Mapping[str, Result]) -> list[Result]:
+    """The causes that those triggers give to refuse the teaching. Lesser faults are warnings."""
+    found, warnings = [], draft.job.taught.warnings
+    for name, trigger in figures.items():
+        if _is_a_fault(draft, name, trigger):
+            if trigger["verdict"] == NOT_MET:
+                warnings.append(_words(name, trigger))
+            else:
+                found.append(causes.cause(causes.TRIGGER, _words(name, trigger)))
+    kept = {goal.name for goal in draft.goals}
+    if dropped := ", ".join(goal.name for goal in draft.plan.all_goals if goal.name not in kept):
+        warnings.append(f"These goals are left out, for want of a trigger: {dropped}.")
+    return found
 
-    def phrases(self, labels: Mapping[str, str], font: Path) -> dict[str, Result]:
-        results = {}
-        for words, label in labels.items():
-            phrase = Phrase(words, Font.load(font))
-            # The margin covers memory that is a frame ahead of the screen.
-            scene = Scene(name="phrase", positive=f"{label}=1", stack="newest", margin=1)
-            job = functools.partial(self._probe, scene, phrase, font)
-            key = self._key(self.profile.label_dependencies(scene), phrase.sha256)
-            folder, result = self.stages.stage(f"phrase {phrase.name}", key, job)
-            results[phrase.name] = result | _report(folder, result)
-            if result["verdict"] == REFUSE:
-                self.on_verdict(phrase.name, results[phrase.name])
-        return results
 
-    def _key(self, *inputs: object) -> str:
-        return digest(self.key, self.corpora, self.reserves, self.probes, *inputs)
+def collect_corpus(draft: Draft, spec: CorpusSpec, *, episodes: int = 0) -> Path:
+    """The folder of that corpus, which has at least so many ``episodes``."""
+    job, task, by_student = draft.job, _collecting(spec), spec.driver.name == "student"
 
-    def _read(self, plays: Sequence[CorpusSpec]) -> Corpus:
-        return Corpus(*map(self.corpus, plays))
+    def work(folder: Path) -> Result:
+        job.meter.expect(task, spec.decisions * DECISION)
+        corpus = collect(
+            draft.setup(spec.driver, goals=by_student).open(),
+            folder,
+            decisions=spec.decisions,
+            episodes=episodes,
+            seed=job.seed + spec.seed,
+            workers=job.workers,
+            on_progress=lambda done: job.meter.note(task, task, done * DECISION),
+        )
+        return {"decisions": corpus.decisions}
 
-    def _train(self, scene: Scene, folder: Path) -> Result:
-        """A scene that the corpora never show is not on the route, so no reserve is spent on it."""
-        probe = self._read(self.probes) if self.probes else None
-        for spent in range(len(self.reserves) + 1):
-            corpus = self._read([*self.corpora, *self.reserves[:spent]])
-            self.meter.note(stage := f"{self.title} {scene.name}", stage)
-            try:
-                verdict = train_scene(
-                    scene, corpus, probe, seed=self.seed + spent, workers=self.workers
-                )
-            except TooRare as error:
-                if error.never:
-                    return {"verdict": NOT_MET, "reasons": ["It never happened on the way."]}
-                result: Result = {"verdict": TOO_RARE, "reasons": [error.cause, _RARE_FIX]}
-                continue
-            result = figures_of(write_verdict(verdict, folder, portable=True)) | {
-                "attempts": spent + 1
-            }
-            if verdict.probe is None:  # more play cannot mend a poisoned pile
-                kinds = [it.kind for it in verdict.findings if it.poison]
-                fix = f"Mend the scene, or overrule that with: allow = {json.dumps(kinds)}"
-                return result | {"reasons": [f"The audit found its pile poisoned. {fix}"]}
-            if verdict.ships:
-                break
-        return result
-
-    def _probe(self, scene: Scene, phrase: Phrase, font: Path, folder: Path) -> Result:
-        corpus = self._read(self.probes or self.corpora)
-        try:
-            verdict = probe_phrase(scene, phrase, corpus, workers=self.workers)
-        except TooRare as error:
-            return {"verdict": NOT_MET if error.never else "not probed", "reasons": [error.cause]}
-        return figures_of(write_verdict(verdict, folder, font=str(font), portable=True))
+    labels = draft.profile.label_dependencies(list(map(LabelName, draft.profile.labels)))
+    key = digest(draft.key, spec, labels, by_student and draft.hash_of(STUDENT))
+    return job.stages.stage(task, key, work)[0]
 
 
 def figures_of(report: Result) -> Result:
     return {key: report[key] for key in _FIGURES} | {"page": report["report"]}
 
 
-def _report(folder: Path, result: Result) -> Result:
-    return {"page": str(inside(folder, result["page"])) if "page" in result else None}
+def _collecting(spec: CorpusSpec) -> str:
+    return f"collecting {spec.name}"
+
+
+def _is_a_fault(draft: Draft, name: str, trigger: Result) -> bool:
+    """A route that is cut short misses some scenes, and any route may miss a phrase."""
+    may_be_missed = draft.last_link is not None or name not in draft.plan.scenes
+    return bool(trigger["verdict"] == REFUSE if may_be_missed else trigger["verdict"] != SHIP)
+
+
+def _words(name: str, trigger: Result) -> str:
+    return f"The trigger {name}: {trigger['verdict']}. {' '.join(trigger['reasons'])}"
+
+
+@dataclass(frozen=True)
+class _Builder:
+    """A corpus is collected only if a trigger has to be built from it."""
+
+    draft: Draft
+    title: str
+    corpora: Sequence[CorpusSpec]
+    reserves: Sequence[CorpusSpec]
+    probes: Sequence[CorpusSpec] = ()
+
+    def scenes(self) -> tuple[dict[str, Path], dict[str, Result]]:
+        """The weights of those that ship, and every scene's figures."""
+        weights: dict[str, Path] = {}
+        figures: dict[str, Result] = {}
+        for name, (scene, gate) in self.draft.plan.scenes.items():
+            stage = f"{self.title} {name}"
+            if gate is not None and gate not in weights:
+                self.draft.job.meter.finish(stage)
+                figures[name] = self._unbuilt(
+                    name, figures[gate]["verdict"], "Its gate was not built."
+                )
+                continue
+            gated = scene if gate is None else scene.replace(gate=Recogniser.load(weights[gate]))
+            work = functools.partial(self._train, gated)
+            folder, figures[name] = self._build(name, stage, gated, gated.flags(), work)
+            if figures[name]["verdict"] == SHIP:
+                weights[name] = folder / recogniser_file(name)
+        return weights, figures
+
+    def phrases(self) -> dict[str, Result]:
+        labels = {entry.says: name for name, entry in self.draft.source.labels.items()}
+        figures = {}
+        for words in self.draft.plan.phrases:
+            if FONT not in self.draft.files:
+                figures[f'"{words}"'] = self._unbuilt(f'"{words}"', REFUSE, "No font was learnt.")
+                continue
+            phrase = Phrase(words, Font.load(self.draft.folder / FONT))
+            # The margin covers memory that is a frame ahead of the screen.
+            scene = Scene(name="phrase", positive=f"{labels[words]}=1", stack="newest", margin=1)
+            stage, work = f"phrase {phrase.name}", functools.partial(self._probe, scene, phrase)
+            _, figures[phrase.name] = self._build(phrase.name, stage, scene, phrase.sha256, work)
+        return figures
+
+    def _build(
+        self, name: str, stage: str, scene: Scene, recipe: object, work: Callable[[Path], Result]
+    ) -> tuple[Path, Result]:
+        draft, play = self.draft, (self.corpora, self.reserves, self.probes)
+        labels = draft.profile.label_dependencies(scene)
+        key = digest(draft.key, draft.hash_of(STUDENT), play, labels, recipe)
+        folder, result = draft.job.stages.stage(stage, key, work)
+        page = str(inside(folder, result["page"])) if "page" in result else None
+        return folder, self._told(name, result | {"page": page})
+
+    def _unbuilt(self, name: str, verdict: str, reason: str) -> Result:
+        return self._told(name, {"verdict": verdict, "reasons": [reason], "page": None})
+
+    def _told(self, name: str, trigger: Result) -> Result:
+        if _is_a_fault(self.draft, name, trigger):
+            page = f" See {trigger['page']}." if trigger["page"] else ""
+            self.draft.job.warn(_words(name, trigger) + page)
+        return trigger
+
+    def _read(self, specs: Sequence[CorpusSpec]) -> Corpus:
+        return Corpus(*(collect_corpus(self.draft, spec) for spec in specs))
+
+    def _train(self, scene: Scene, folder: Path) -> Result:
+        """A scene that the corpora never show is not on the route, so no reserve is spent on it."""
+        job, probe = self.draft.job, self._read(self.probes) if self.probes else None
+        for spent in range(len(self.reserves) + 1):
+            corpus = self._read([*self.corpora, *self.reserves[:spent]])
+            job.meter.note(stage := f"{self.title} {scene.name}", stage)
+            try:
+                verdict = train_scene(
+                    scene, corpus, probe, seed=job.seed + spent, workers=job.workers
+                )
+            except TooRare as error:
+                if error.never:
+                    return {"verdict": NOT_MET, "reasons": ["It never happened on the way."]}
+                result: Result = {"verdict": TOO_RARE, "reasons": [error.cause, _RARE_FIX]}
+                continue
+            report = write_verdict(verdict, folder, portable=True)
+            result = figures_of(report) | {"attempts": spent + 1}
+            if verdict.probe is None:  # more play cannot mend wrong labels
+                kinds = [finding.kind for finding in verdict.findings if finding.poison]
+                fix = f"Mend the scene, or overrule that with: allow = {json.dumps(kinds)}"
+                return result | {"reasons": [f"The audit found its pile poisoned. {fix}"]}
+            if verdict.ships:
+                break
+        return result
+
+    def _probe(self, scene: Scene, phrase: Phrase, folder: Path) -> Result:
+        corpus = self._read(self.probes or self.corpora)
+        try:
+            verdict = probe_phrase(scene, phrase, corpus, workers=self.draft.job.workers)
+        except TooRare as error:
+            return {"verdict": NOT_MET if error.never else NOT_PROBED, "reasons": [error.cause]}
+        write_whole(folder / FONT, self.draft.files[FONT])  # the goal that is written names it
+        return figures_of(write_verdict(verdict, folder, font=str(folder / FONT), portable=True))

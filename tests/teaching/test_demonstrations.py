@@ -1,7 +1,9 @@
 """``teach --demo``, on Thicket under another hash, so that no profile applies."""
 
 import json
+import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium as gym
@@ -20,13 +22,13 @@ from gb_pixel_env.games.script import Press, frames_in
 from gb_pixel_env.observation import BUTTONS
 from gb_pixel_env.student import Student
 from gb_pixel_env.suite.recurrent import clone_without_goals
-from gb_pixel_env.teaching import Teacher
-from gb_pixel_env.teaching.cloning import Round
-from gb_pixel_env.teaching.demonstrated.practice import Practice
+from gb_pixel_env.teaching import Round, Teacher
+from gb_pixel_env.teaching.demonstrated.practice import DemoCurriculum, Experience
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
+from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
-from gb_pixel_env.teaching.plan import Plan
-from gb_pixel_env.teaching.taught import Draft
+from gb_pixel_env.teaching.job import Job
+from gb_pixel_env.teaching.publishing import TaughtFolder
 from gb_pixel_env.teaching.teachers.state_encoder import Advice
 from gb_pixel_env.teaching.teachers.tabular_policy import TabularPolicy
 from helpers import (
@@ -211,19 +213,24 @@ def test_the_recurrent_baseline_learns_from_the_same_teacher_and_plays_with_no_g
     assert (code, result["runs"]) == (0, 1) and told[-1].startswith("round 1: loss")
 
 
-@pytest.mark.parametrize("sound", [True, False])
-def test_lessons_change_the_teacher_only_if_it_still_finishes(taught, tmp_path, monkeypatch, sound):
+@pytest.mark.parametrize("misled", [False, True])
+def test_lessons_change_the_teacher_only_if_it_still_finishes(
+    taught, tmp_path, monkeypatch, misled
+):
     folder = Path(taught[2]["out"])
-    (understood,) = folder.glob("work/understanding-*")
-    game, good = GBPixelEnv(game=understood), TabularPolicy.load(folder / catalogue.TEACHER).stages
-    draft = Draft(game, Plan(game.profile), tmp_path / "game", 0)
-    draft.end_at(None)
-    practice = Practice(draft, Walkthrough.load(understood))
-    practice._proven, practice._walks = [*good[:-1], {}], (range(1), 1)
-    learnt = good if sound else [dict.fromkeys(it, Advice(1, False)) for it in good]
-    monkeypatch.setattr(f"{Practice.__module__}.solve", lambda *_, **__: learnt)
+    (analysed,) = folder.glob("work/understanding-*")
+    good = TabularPolicy.load(folder / catalogue.TEACHER)
+    draft = Draft.of(Job.into(TaughtFolder(tmp_path)), GBPixelEnv(game=analysed))
+    proven = replace(good, stages=[*good.stages[:-1], {}])
+    draft = draft.with_files({catalogue.TEACHER: proven.pack()})
+    curriculum = DemoCurriculum(Experience(draft, Walkthrough.load(analysed)), whole_runs=True)
+    wrong = [dict.fromkeys(stage, Advice(1, False)) for stage in good.stages]
+    learnt = wrong if misled else good.stages
+    monkeypatch.setattr(f"{Experience.__module__}.solve", lambda *_, **__: learnt)
+    monkeypatch.setattr(f"{Experience.__module__}._TRIAL_RUNS", 1)
+    lessons = shutil.copytree(next(folder.glob("work/cloning-*/round-0-*/lessons")), tmp_path / "a")
 
-    practice._solve_if_sound(tmp_path)
+    setup = curriculum.lessons(draft, draft.setup(NamedDriver("teacher")), [lessons], [])
 
-    kept = TabularPolicy.load(draft.folder / catalogue.TEACHER).stages
-    assert kept == (good if sound else practice._proven)
+    kept = TabularPolicy.load(setup.game / catalogue.TEACHER).stages
+    assert kept == (proven.stages if misled else good.stages)

@@ -1,7 +1,6 @@
 """What a student's own attempts are worth, and learning from them, on Skerry."""
 
 import itertools
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -84,11 +83,8 @@ def test_a_student_makes_more_headway_after_a_round_with_any_number_of_workers(s
 
     def learnt(workers):
         folder = tmp_path / str(workers)
-        reinforce(
-            tmp_path / "blank.npz", lambda driver: replace(parts, driver=driver), parts, shown[0],
-            folder, Reinforcement(rounds=1, decisions=4096, screen=1),
-            key="", seed=0, workers=workers, on_work=lambda *_: None,
-        )  # fmt: skip
+        plan = Reinforcement(rounds=1, decisions=4096, screen=1)
+        reinforce(tmp_path / "blank.npz", parts, parts, shown[0], folder, plan, 0, workers)
         (student,) = folder.glob("round-1-*/student.npz")
         return Weights.load(student, "student")
 

@@ -100,10 +100,10 @@ def test_a_finding_stays_off_when_the_folder_is_taught_from_the_rom_again(taught
     assert 'disabled = ["finish"]' in text and "finish.npz" not in text
 
 
-@pytest.mark.parametrize("name", ["work/game", "work", "play.demo", "goals.toml"])
+@pytest.mark.parametrize("name", ["work/cloning-*", "work", "play.demo", "goals.toml"])
 def test_a_link_out_of_a_strangers_folder_is_refused(taught, tmp_path, name):
     folder, mine = copy_of(taught, tmp_path), write(tmp_path / "mine" / "play.demo", "MINE")
-    (entry := folder / name).rename(tmp_path / "theirs")
+    (entry := next(folder.glob(name))).rename(tmp_path / "theirs")
     entry.symlink_to(mine if entry.suffix else mine.parent)
 
     code, _, errors = teach(folder)

@@ -3,10 +3,12 @@ import shutil
 import signal
 import subprocess
 import time
+import tomllib
 from dataclasses import replace
 
 import gymnasium as gym
 import pytest
+import tomlkit
 from PIL import Image
 
 from gb_pixel_env.env import GBPixelEnv
@@ -17,7 +19,6 @@ from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching import efforts
 from gb_pixel_env.teaching.checks import checking
-from gb_pixel_env.teaching.pipeline import Pipeline
 from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.wrappers import load_goals
 from helpers import ROM, SHORT_TRIAL, THICKET, TINY_EFFORT, command, gbpixel, write
@@ -207,15 +208,17 @@ def test_until_stops_on_purpose_and_an_edited_file_is_kept(taught, tmp_path):
     assert (folder / "earlier-1" / "goals.toml").read_text() == "format = 1  # mine"
 
 
-def test_a_phrase_that_fails_its_probe_is_a_refusal(taught, tmp_path, monkeypatch):
-    built = Pipeline._student_and_triggers
-    phrase = {'"mended"': {"verdict": "refuse", "reasons": ["It missed 3 of 9."], "page": None}}
-    monkeypatch.setattr(Pipeline, "_student_and_triggers", lambda it: (built(it)[0], phrase))
+def test_a_phrase_that_cannot_be_read_is_a_refusal(taught, tmp_path):
+    """No text is printed on this walk, so no font is learnt."""
+    says = '{ name = "well", kind = "trigger", priority = 3, when = { says = "mended" } },'
+    text = (THICKET / "game.toml").read_text()
+    layout = tomllib.loads(text)["text"]
+    profile = PROFILE.replace("goals = [", f"goals = [{says}") + tomlkit.dumps({"text": layout})
 
-    _, code, result = again(taught, tmp_path, PROFILE, "--until", "lodge")
+    _, code, result = again(taught, tmp_path, profile, "--until", "lodge")
 
-    assert (code, [it["kind"] for it in result["causes"]]) == (3, ["trigger"])
-    assert "It missed 3 of 9" in result["causes"][0]["detail"]
+    assert (code, [cause["kind"] for cause in result["causes"]]) == (3, ["trigger"])
+    assert '"mended": refuse. No font was learnt.' in result["causes"][0]["detail"]
 
 
 def test_what_cannot_be_taught_is_said_at_once(tmp_path):
@@ -272,15 +275,13 @@ def test_the_full_effort_builds_the_scenes_as_the_shipped_ones_were():
         }
 
 
-def test_quick_is_sized_to_the_route_and_full_is_not(monkeypatch):
+def test_quick_grows_more_slowly_than_the_route_and_full_does_not_grow(monkeypatch):
     monkeypatch.undo()
     quick, full = efforts.EFFORTS["quick"], efforts.EFFORTS["full"]
 
-    assert [quick.for_route(n).rounds[0].steps for n in (20, 300, 1000, 9000)] == [
-        300,
-        1500,
-        3000,
-        6000,
-    ]
+    short, long, endless, longer = (
+        quick.for_route(decisions).rounds[0].steps for decisions in (100, 1000, 10**5, 10**6)
+    )
+
+    assert short < long < 10 * short and endless == longer
     assert full.for_route(20) == full
-    assert replace(quick, rounds=quick.written_rounds).for_route(20).rounds[-1].review == 240

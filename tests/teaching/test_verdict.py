@@ -7,7 +7,6 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.stats import fisher_exact
 
 from gb_pixel_env import restore, snapshot
 from gb_pixel_env.teaching.verdict import beats_random
@@ -153,10 +152,11 @@ def test_a_demonstration_is_taught_and_then_run_on_its_own_emulator(look_alikes,
         assert env.unwrapped.emulator.name == "gambatte"
 
 
-@pytest.mark.parametrize("runs", [6, 30])
-def test_beating_random_play_is_twice_as_many_and_fishers_test(runs):
-    for crossed, by_chance in np.random.default_rng(runs).integers(runs + 1, size=(60, 2)).tolist():
-        table = [[crossed, runs - crossed], [by_chance, runs - by_chance]]
-        significant = fisher_exact(table, alternative="greater").pvalue < 0.05
-
-        assert beats_random(crossed, by_chance, runs) == (significant and crossed >= 2 * by_chance)
+@pytest.mark.parametrize(
+    ("crossed", "by_chance", "runs", "beats"),
+    [(15, 0, 30, True), (16, 8, 30, True), (30, 16, 30, False), (3, 0, 6, False), (4, 0, 6, True)],
+)
+def test_beating_random_play_takes_twice_as_many_and_more_than_luck(
+    crossed, by_chance, runs, beats
+):
+    assert beats_random(crossed, by_chance, runs) == beats

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import copy
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,12 @@ from PIL import Image
 from gb_pixel_env.common.files import file_stem, png, write_whole
 from gb_pixel_env.corpus import Corpus, Episode
 from gb_pixel_env.discovery.label_set import FREE
+from gb_pixel_env.games.catalogue import TEACHER
+from gb_pixel_env.games.goals import GoalEntry
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.profile_file import Link
-from gb_pixel_env.jobs.stages import Result
+from gb_pixel_env.jobs.folders import inside
+from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.network import Weights
 from gb_pixel_env.observation import STACK
 from gb_pixel_env.recognisers import Recogniser
@@ -30,15 +34,77 @@ from gb_pixel_env.recognisers.training.shipping import write_verdict
 from gb_pixel_env.recognisers.training.splits import TooRare
 from gb_pixel_env.recognisers.training.strip_search import Found, StripSearch
 from gb_pixel_env.recognisers.training.verdict import Verdict, probe_phrase, train_scene
+from gb_pixel_env.teaching import causes
+from gb_pixel_env.teaching.course import Expert
 from gb_pixel_env.teaching.demonstrated.conflicts import Conflict, find_conflicts
-from gb_pixel_env.teaching.teachers.tabular_policy import TO_NOTICE
+from gb_pixel_env.teaching.draft import Draft
+from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.efforts import CorpusSpec
+from gb_pixel_env.teaching.plan import recogniser_file
+from gb_pixel_env.teaching.progress import TRIGGER
+from gb_pixel_env.teaching.teachers.tabular_policy import TO_NOTICE, TabularPolicy
 from gb_pixel_env.teaching.teachers.transition_model import STAGE
-from gb_pixel_env.teaching.triggers import figures_of
+from gb_pixel_env.teaching.triggers import collect_corpus, figures_of
 
 _ROLE = "teacher_role"
 _UNARMED, _EARLY, _DUE, _AFTER = range(4)
 _MISSED = 0.05  # a door or a talk that is missed is gone back to, so a few may be
 _PROBED = 3  # every third episode is kept for the verdict
+_FINDING, _RUNS = "finding the goals", 42
+_ALIKE = (
+    "Nothing on the screen tells the way to {!r} from the way to {!r}, though they need "
+    "different actions. {} shows both. Leave out a link, or play a route that shows the change."
+)
+
+
+@dataclass(frozen=True)
+class FoundGoals:
+    """``goals`` have their stages and triggers. ``unsettled`` are conflicts with no trigger."""
+
+    goals: Sequence[Result] = ()
+    unsettled: Sequence[Result] = ()
+
+    def doubts(self) -> list[Result]:
+        words = (_ALIKE.format(*alike["between"], alike["picture"]) for alike in self.unsettled)
+        return [causes.cause(causes.TRIGGER, detail) for detail in words]
+
+
+def find_goals(draft: Draft, expert: Expert) -> tuple[Draft, FoundGoals]:
+    """Returns the draft with the goals' latches and triggers, and what was found."""
+    job, links = draft.job, draft.profile.links
+    decisions = int(1.2 * _RUNS * max(round(expert.decisions), 1))
+    runs = CorpusSpec("runs", NamedDriver("teacher", 0.02), decisions, 0)
+
+    def work(folder: Path) -> Result:
+        if len(links) == 1:
+            return {"goals": [], "unsettled": []}
+        corpus = Corpus(collect_corpus(draft, runs, episodes=0 if expert.outgrown else _RUNS))
+        job.meter.note(_FINDING, _FINDING)
+        return GoalFinder(corpus, links, folder, job.seed, job.workers).find()
+
+    job.meter.expect(_FINDING, TRIGGER)
+    folder, result = job.stages.stage(_FINDING, digest(draft.key, runs), work)
+    for entry in (*result["goals"], *result["unsettled"]):
+        entry |= {key: str(inside(folder, entry[key])) for key in {"picture", "page"} & {*entry}}
+    found = FoundGoals(result["goals"], result["unsettled"])
+    for doubt in found.doubts():
+        job.warn(doubt["detail"])
+    names, cuts = ([goal[key] for goal in found.goals] for key in ("name", "stage"))
+    teacher = replace(TabularPolicy.load(draft.folder / TEACHER), cuts=cuts)
+    weights = {name: folder / recogniser_file(name) for name in names}
+    return draft.with_triggers(weights, _latches(names)).with_files(
+        {TEACHER: teacher.pack()}
+    ), found
+
+
+def _latches(names: Sequence[str]) -> list[GoalEntry]:
+    goals = []
+    for i, name in enumerate(names):
+        shows = {"above": recogniser_file(name)}
+        when = {"all": [{"holding": names[i - 1]}, shows]} if i else shows
+        goal = {"name": name, "kind": "latch", "priority": 10 * (i + 1), "when": when}
+        goals.append(GoalEntry.parse(goal, name))
+    return goals
 
 
 class _Marked(Episode):

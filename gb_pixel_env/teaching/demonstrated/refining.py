@@ -1,64 +1,89 @@
-"""Keeping a teaching's landmarks, and trying them on the teacher's and the student's arrivals."""
+"""A teaching's landmarks, and trying them on the teacher's and the student's arrivals."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gb_pixel_env.jobs.stages import Result, StageCache, digest
+from gb_pixel_env.jobs.stages import Result, digest
+from gb_pixel_env.teaching.demonstrated import disabling
 from gb_pixel_env.teaching.demonstrated.arrivals import Study, study_arrivals
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 from gb_pixel_env.teaching.demonstrated.route import Refinement
+from gb_pixel_env.teaching.draft import Draft, hashes
 from gb_pixel_env.teaching.drivers import NamedDriver
-from gb_pixel_env.teaching.taught import Draft
 
 _SEED, _RUNS, _STRAY = 800_000, 20, 0.02
 
 
-class Refiner:
-    """``understood`` is the folder that has a landmark for each of those ``links``."""
+@dataclass(frozen=True)
+class Landmarks:
+    """How the game looks at each link that was found. A written route has none.
 
-    def __init__(
-        self, stages: StageCache, draft: Draft, understood: Path, links: Sequence[int],
-        size: tuple[int, int], seed: int, workers: int,
-    ) -> None:  # fmt: skip
-        self._stages, self._draft, self._size = stages, draft, size
-        self._seeds, self._workers = range(seed + _SEED, seed + _SEED + _RUNS), workers
-        self._landmarks = {int(it): Landmark.load(understood, int(it)) for it in links}
-        self._last = len(draft.profile.links) - 1
+    Attributes:
+        at: By the link's index.
+        size: A cell's, in the position's units.
+        last: The index of the finish.
+        disabled: The findings that the user has switched off.
+    """
 
+    at: Mapping[int, Landmark] = field(default_factory=dict)
+    size: tuple[int, int] = (1, 1)
+    last: int = 0
+    disabled: Collection[str] = ()
+
+    @classmethod
+    def load(
+        cls,
+        folder: Path,
+        links: Sequence[int],
+        size: tuple[int, int],
+        last: int,
+        disabled: Collection[str],
+    ) -> Landmarks:
+        at = {int(link): Landmark.load(folder, int(link)) for link in links}
+        return cls(at, size, last, disabled)
+
+    @property
+    def found_the_finish(self) -> bool:
+        """Whether the last link is a finding, and not the user's own."""
+        return self.last in self.at
+
+    @property
     def finish(self) -> bytes | None:
-        """The file to judge runs by. There is none if the last link is the user's own."""
-        landmark = self._landmarks.get(self._last)
-        return landmark.finish.pack() if landmark else None
+        """The file to judge runs by, if they are to be judged by more than the links."""
+        judged = self.found_the_finish and disabling.FINISH not in self.disabled
+        return self.at[self.last].finish.pack() if judged else None
 
-    def study(self, who: str) -> list[Refinement]:
-        """Drop the marks that its arrivals disprove, and return what would part unlike arrivals.
+    def study(self, draft: Draft, who: str) -> tuple[Landmarks, list[Refinement]]:
+        """Play the "teacher" or the "student", and compare its arrivals with the demonstration's.
 
-        The student is followed only to the finish, since it is slow to teach again.
+        Returns the landmarks without the marks that those disprove, and what would part unlike
+        arrivals. The student is followed only to the finish, since it is slow to teach again.
         """
-        draft, student = self._draft, who == "student"
-        links = range(self._last * student, len(draft.profile.links))
-        if not (landmarks := {it: self._landmarks[it] for it in links if it in self._landmarks}):
-            return []
+        job, student = draft.job, who == "student"
+        links = range(self.last * student, len(draft.profile.links))
+        if not (studied := {link: self.at[link] for link in links if link in self.at}):
+            return self, []
 
-        def job(folder: Path) -> Result:
-            setup = draft.setup(NamedDriver(who, _STRAY), goals=student)
-            studies = study_arrivals(
-                setup.open(), landmarks, self._size, self._seeds, self._workers
-            )
+        def work(folder: Path) -> Result:
+            rollout = draft.setup(NamedDriver(who, _STRAY), goals=student).open()
+            seeds = range(job.seed + _SEED, job.seed + _SEED + _RUNS)
+            studies = study_arrivals(rollout, studied, self.size, seeds, job.workers)
             refinements = []
-            for link, it in studies.items():
-                it.landmark.save(folder, link)
-                refinements += _refinements(it, who)
-            counts = {link: it[1:3] for link, it in studies.items()}
+            for link, study in studies.items():
+                study.landmark.save(folder, link)
+                refinements += _refinements(study, who)
+            counts = {link: (study.arrivals, study.elsewhere) for link, study in studies.items()}
             return {"refinements": refinements, "arrivals": counts}
 
-        marks = [it.finish.pack().hex() for it in landmarks.values()]
-        key = digest(draft.key, student and draft.hashes() | {"game.toml": None}, marks)
-        folder, result = self._stages.stage(f"the {who}'s arrivals", key, job)
-        self._landmarks |= {it: Landmark.load(folder, it) for it in landmarks}
-        return [Refinement(*it) for it in result["refinements"]]
+        marks = [landmark.finish.pack().hex() for landmark in studied.values()]
+        key = digest(draft.key, student and hashes(draft.files), marks)
+        folder, result = job.stages.stage(f"the {who}'s arrivals", key, work)
+        at = {**self.at, **{link: Landmark.load(folder, link) for link in studied}}
+        wanted = () if disabling.REFINING in self.disabled else result["refinements"]
+        return replace(self, at=at), [Refinement(*fields) for fields in wanted]
 
 
 def _refinements(study: Study, who: str) -> list[Refinement]:

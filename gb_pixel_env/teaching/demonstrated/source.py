@@ -1,0 +1,92 @@
+"""Demonstrations as a source. Their analysis finds what a route's profile would give."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gb_pixel_env.common.files import write_whole
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.errors import CannotTeach
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.jobs.stages import digest
+from gb_pixel_env.teaching import causes
+from gb_pixel_env.teaching.course import Course, Source
+from gb_pixel_env.teaching.demonstrated.analysis import LINKS, DemoAnalysis
+from gb_pixel_env.teaching.demonstrated.practice import PRACTISING, practise
+from gb_pixel_env.teaching.demonstrated.refining import Landmarks
+from gb_pixel_env.teaching.demonstrated.report import REPORT
+from gb_pixel_env.teaching.demonstrated.route import Refinement
+from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
+from gb_pixel_env.teaching.draft import STATE, Draft
+from gb_pixel_env.teaching.efforts import Effort
+from gb_pixel_env.teaching.job import Job
+from gb_pixel_env.teaching.progress import SMALL_STAGE
+from gb_pixel_env.teaching.publishing import demo_name
+
+OUTPUTS = LINKS, REPORT, catalogue.DEMO, "play-[0-9].demo"
+_ANALYSING = "understanding"
+_UNPRESSABLE = (
+    "The demonstration needs {}, and none of the actions does the same. "
+    "Add it to 'actions' in the profile, or with --actions."
+)
+
+
+def demo_source(
+    job: Job,
+    game: GBPixelEnv,
+    effort: Effort,
+    paths: Sequence[Path],
+    actions: Sequence[str] | None,
+    on_links: Callable[[Path], None],
+) -> Source:
+    """Raises ``BadInput`` at once for a bad demonstration.
+
+    Args:
+        on_links: Hears of the picture of the links, before the long work starts.
+    """
+    disabled = job.taught.disabled()
+    analysis = DemoAnalysis(game, paths, actions, job.seed, until=job.until, disabled=disabled)
+    demos = {demo_name(i): path.read_bytes() for i, path in enumerate(analysis.paths)}
+    doubts = []
+    if missing := ", ".join(analysis.unpressable):
+        doubts.append(causes.cause(causes.ACTIONS, _UNPRESSABLE.format(missing)))
+
+    def course(refinements: Sequence[Refinement]) -> Course:
+        for doubt in () if refinements else doubts:
+            job.warn(doubt["detail"])
+        job.meter.expect(_ANALYSING, 3 * SMALL_STAGE)
+        job.meter.expect(PRACTISING, 6 * SMALL_STAGE)
+        work = functools.partial(analysis.work, workers=job.workers, refinements=refinements)
+        try:
+            folder, found = job.stages.stage(_ANALYSING, digest(analysis.key, refinements), work)
+        except CannotTeach as error:
+            files = demos | ({STATE: game.from_state.read_bytes()} if game.from_state else {})
+            files[catalogue.PROFILE] = analysis.text_so_far(STATE)
+            where = job.taught.publish_findings(files) / catalogue.PROFILE
+            raise CannotTeach(f"{error} What was found is in {where}.") from None
+        write_whole(picture := job.taught.path / LINKS, (folder / LINKS).read_bytes())
+        on_links(picture)
+        with analysis.open(folder) as analysed:
+            draft = replace(Draft.of(job, analysed), demos=demos)
+        walkthrough = Walkthrough.load(folder)
+        size, last = walkthrough.table.size, len(draft.profile.links) - 1
+        return Course(
+            draft,
+            effort.without_doors(),
+            check={"ok": True, "checks": [], "picture": str(picture)},  # the demonstration fits
+            make_expert=functools.partial(
+                practise,
+                walkthrough=walkthrough,
+                demos_key=analysis.demos_key,
+                ppo=effort.reinforcement is not None,
+            ),
+            doubts=doubts,
+            landmarks=Landmarks.load(folder, found["landmarks"], size, last, analysis.disabled),
+            explainer=causes.Explainer(size, walkthrough.spots()),
+            evidence=(folder, found),
+        )
+
+    return course

@@ -1,0 +1,174 @@
+"""A taught folder's files, as far as teaching has got."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gb_pixel_env.common.files import as_text, write_whole
+from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
+from gb_pixel_env.emulators import GambatteEmulator, Rom
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.evaluation.setup import MakeDriver, Setup
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.goals import FORMAT, GoalEntry, GoalFile
+from gb_pixel_env.games.labels import LabelEntry
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.profile_file import ProfileFile
+from gb_pixel_env.jobs.stages import digest
+from gb_pixel_env.teaching.job import Job
+from gb_pixel_env.teaching.plan import Plan, recogniser_file
+
+STATE, FINISH = "start.state", "finish.npz"
+_NOT_INHERITED = ("extends", "id", "default", "last_link", "finish", "state")
+_COMMENTS = {
+    "finish": "How the demonstration ended. A run crosses only if it ends the same way.",
+    "last_link": "The finish, as --until chose it.",
+}
+_TIMING = {"start", "budget", "sound", "harmless", "lost"}
+
+
+class Original(NamedTuple):
+    """What a draft keeps of the game that it was made from.
+
+    Attributes:
+        where: Names the profile in messages.
+        text: The profile's own, if it has comments that are worth keeping.
+    """
+
+    rom: Rom
+    emulator: str
+    jitter: Mapping[str, Any]
+    where: Any
+    text: str | None
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The game as far as it is taught. It can be played, and in the end it is published.
+
+    It never changes: a stage that adds to it returns a new one.
+
+    Attributes:
+        source: The profile, with nothing left for another file to supply.
+        last_link: The link at which training ends, if not the last.
+        files: All but the profile, by name.
+        goals: Those that its recognisers and font allow.
+        demos: The demonstrations' files, which are published and not played.
+    """
+
+    job: Job
+    original: Original
+    plan: Plan
+    source: ProfileFile
+    last_link: str | None
+    files: Mapping[str, bytes]
+    goals: Sequence[GoalEntry] = ()
+    demos: Mapping[str, bytes] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, job: Job, game: GBPixelEnv) -> Draft:
+        """The game with nothing taught, pinned to its ROM and its emulator."""
+        plan, source = Plan(game.profile), game.profile.source
+        labelled = {entry.says for entry in source.labels.values()}
+        phrases = {
+            f"says_x{zlib.crc32(words.encode()):08x}": LabelEntry(says=words)
+            for words in plan.phrases
+            if words not in labelled
+        }
+        keys = {key: value for key, value in source.given().items() if key not in _NOT_INHERITED}
+        keys |= {
+            "name": as_text(game.profile.name),
+            "sha1": game.rom.sha1,
+            "labels": source.labels | phrases,
+            "goals": plan.all_goals or None,
+            "rom": as_text(game.rom.path.name),
+            "sound": game.sound,
+            "emulator": game.emulator.name if game.emulator.name == GambatteEmulator.name else None,
+        }
+        files = {recogniser_file(name): path.read_bytes() for name, path in plan.given.items()}
+        if game.from_state:
+            keys["state"], files[STATE] = STATE, game.from_state.read_bytes()
+        given = {key: value for key, value in keys.items() if value is not None}
+        where, text = game.profile.where, FoundProfile(game).own_text()
+        original = Original(game.rom, game.emulator.name, game.describe_jitter(), where, text)
+        return cls(job, original, plan, ProfileFile.parse(given, where), job.until, files)
+
+    def with_files(self, files: Mapping[str, bytes]) -> Draft:
+        return replace(self, files={**self.files, **files})
+
+    def with_triggers(self, weights: Mapping[str, Path], found: Sequence[GoalEntry] = ()) -> Draft:
+        """With those recognisers and no others, the goals that they allow, and ``found``."""
+        planned = set(map(recogniser_file, self.plan.scenes))
+        files = {name: data for name, data in self.files.items() if name not in planned}
+        files |= {recogniser_file(name): path.read_bytes() for name, path in weights.items()}
+        font = catalogue.FONT if catalogue.FONT in files else None
+        goals = *self.plan.goals(weights, font=bool(font)), *found
+        files[catalogue.GOALS] = GoalFile(format=FORMAT, font=font, goals=goals).dumps().encode()
+        return replace(self, files=files, goals=goals)
+
+    @functools.cached_property
+    def profile(self) -> Profile:
+        """The profile that training plays by."""
+        source = self.source.model_copy(update={"last_link": self.last_link})
+        return Profile(source, where=self.original.where)
+
+    @functools.cached_property
+    def folder(self) -> Path:
+        """Where it can be played from. Its files are written when this is first asked for."""
+        files = {**self.files, catalogue.PROFILE: self._text(self.profile.source)}
+        folder = self.job.taught.drafts / digest(hashes(files))
+        for name, data in files.items():
+            write_whole(folder / name, data)
+        return folder
+
+    def setup(self, driver: MakeDriver, *, goals: bool = False, at: Path | None = None) -> Setup:
+        """For playing it, or with ``at``, the copy of it that is in that folder."""
+        folder, rom, emulator = at or self.folder, self.original.rom.path, self.original.emulator
+        return Setup(folder, driver, rom, goals=folder if goals else None, emulator=emulator)
+
+    @property
+    def source_key(self) -> str:
+        """A cache key that covers the whole profile."""
+        return digest(self._machine, self.source.content() | {"rom": None})
+
+    @functools.cached_property
+    def key(self) -> str:
+        """A cache key that covers all that decides how the teacher plays."""
+        source, profile = self.source, self.profile
+        route = source.route, source.route and source.route.position, profile.links
+        timing = source.model_dump(include=_TIMING), profile.controls, self.original.jitter
+        labels, teacher = profile.label_dependencies(route), self.hash_of(catalogue.TEACHER)
+        return digest(self._machine, timing, route, labels, teacher)
+
+    def hash_of(self, name: str) -> str | None:
+        return hashlib.sha256(self.files[name]).hexdigest() if name in self.files else None
+
+    def published(self, finish: bytes | None) -> dict[str, bytes]:
+        """Its files as the user gets them: with the whole route to run, however much was taught."""
+        ending = {"last_link": self.job.until, "finish": FINISH if finish else None}
+        profile = self._text(self.source.model_copy(update=ending))
+        files = {**self.files, catalogue.PROFILE: profile, **self.demos}
+        return files | {FINISH: finish} if finish else files
+
+    @property
+    def _machine(self) -> tuple[object, ...]:
+        return self.original.rom.sha1, self.original.emulator, self.hash_of(STATE), self.job.seed
+
+    def _text(self, source: ProfileFile) -> bytes:
+        text = profile_text(source.content(), _COMMENTS, (), (), "teach", self.original.text)
+        return text.encode()
+
+
+def hashes(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+
+
+def game_alone(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The files that decide how the game is played and graded, whoever plays it."""
+    return {name: files[name] for name in (catalogue.PROFILE, STATE, FINISH) if name in files}

@@ -1,0 +1,43 @@
+"""What every stage of one teaching is given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gb_pixel_env.jobs.stages import StageCache
+from gb_pixel_env.teaching.progress import OnProgress, ProgressMeter
+from gb_pixel_env.teaching.publishing import WORK, TaughtFolder
+
+
+@dataclass(frozen=True)
+class Job:
+    """One teaching's folder, settings and listeners. It holds no results.
+
+    Attributes:
+        until: The link that the user has made the finish, if any.
+        warn: Hears of each failed check, link or trigger, as soon as it is known.
+    """
+
+    taught: TaughtFolder
+    stages: StageCache
+    meter: ProgressMeter
+    until: str | None
+    seed: int
+    workers: int
+    warn: Callable[[str], None]
+
+    @classmethod
+    def into(
+        cls,
+        taught: TaughtFolder,
+        *,
+        until: str | None = None,
+        seed: int = 0,
+        workers: int = 1,
+        on_progress: OnProgress = lambda *_: None,
+        warn: Callable[[str], None] = lambda _: None,
+    ) -> Job:
+        """A job that keeps its stages in that folder. Nothing is written yet."""
+        meter = ProgressMeter(on_progress)
+        return cls(taught, StageCache(taught.path / WORK, meter), meter, until, seed, workers, warn)
