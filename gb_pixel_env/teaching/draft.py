@@ -153,7 +153,7 @@ class Draft:
         """Its files as the user gets them: with the whole route to run, however much was taught."""
         ending = {"last_link": self.job.until, "finish": FINISH if finish else None}
         profile = self._text(self.source.model_copy(update=ending))
-        files = {**self.files, catalogue.PROFILE: profile, **self.demos}
+        files = {catalogue.PROFILE: profile, **self.files, **self.demos}
         return files | {FINISH: finish} if finish else files
 
     @property

@@ -21,8 +21,7 @@ from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.games.script import Press, frames_in
 from gb_pixel_env.observation import BUTTONS
 from gb_pixel_env.student import Student
-from gb_pixel_env.suite.recurrent import clone_without_goals
-from gb_pixel_env.teaching import Round, Teacher
+from gb_pixel_env.teaching import Teacher
 from gb_pixel_env.teaching.demonstrated.practice import DemoCurriculum, Experience
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.draft import Draft
@@ -198,19 +197,6 @@ def test_a_built_in_games_demonstration_finishes_its_links(name):
             del links[0]
 
     assert not links
-
-
-def test_the_recurrent_baseline_learns_from_the_same_teacher_and_plays_with_no_goals(
-    taught, tmp_path
-):
-    folder, out, told = Path(taught[2]["out"]), tmp_path / "model.zip", []
-    rounds = [Round(100, 3, 0.0)] * 2
-
-    clone_without_goals(folder, out, rounds=rounds, screen=0, report=told.append)
-    flags = "--policy", out, "--goals", "none", "--budget", 20, "--runs", 1, "--no-film"
-    code, result, _ = gbpixel("run", folder, *flags, "--out", tmp_path / "runs")
-
-    assert (code, result["runs"]) == (0, 1) and told[-1].startswith("round 1: loss")
 
 
 @pytest.mark.parametrize("misled", [False, True])

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.graphs import Graph
 from gb_pixel_env.demos.machine import read_demo_for
 from gb_pixel_env.discovery import expedition, skip_title
 from gb_pixel_env.discovery.takeover import at_power_on
@@ -49,13 +50,8 @@ def _explore(job: Job, game: GBPixelEnv) -> Path:
 def _furthest_demo(game: GBPixelEnv, explored: Mapping[str, Any]) -> Path:
     """The furthest by doors from the start, and then the soonest, of those that end in play."""
     scenes = explored["scenes"]
-    depths = {scene["map"]: 0 for scene in scenes[:1]}
-    queue = list(depths)
-    for scene in queue:
-        for door in explored["doors"]:
-            if door["from"] == scene and door["to"] not in depths:
-                depths[door["to"]] = depths[scene] + 1
-                queue.append(door["to"])
+    doors = Graph((door["from"], door["to"]) for door in explored["doors"])
+    depths = doors.distances_from([scene["map"] for scene in scenes[:1]])
     ranked = sorted(scenes[1:], key=lambda scene: (-depths.get(scene["map"], 0), scene["frames"]))
     for scene in ranked:
         if _ends_in_play(game, path := Path(scene["demo"])):

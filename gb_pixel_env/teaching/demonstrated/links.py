@@ -5,13 +5,13 @@ from __future__ import annotations
 
 import difflib
 import itertools
-from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gb_pixel_env.common.graphs import Graph
 from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.findings import Findings
 from gb_pixel_env.discovery.label_set import FREE, Cell
@@ -192,16 +192,15 @@ class LinkFinder:
         first, goal = (self._sights[it].cell for it in (start, end))
         if first[0] != goal[0]:
             return np.inf
-        far: dict[Cell, int] = {first: 0}
-        queue: deque[Any] = deque([first])
-        while queue and goal not in far:
-            scene, x, y = cell = queue.popleft()
-            for across, down in itertools.product((-1, 0, 1), repeat=2):
-                other = scene, x + across, y + down
-                if other not in far and (other in self._ground or other == goal):
-                    far[other] = far[cell] + 1
-                    queue.append(other)
-        return far.get(goal, float(np.abs(np.subtract(first[1:], goal[1:])).sum()))  # type: ignore[arg-type]
+        cells = {cell for cell in self._ground if cell[0] == goal[0]} | {first, goal}
+        steps: Any = (
+            ((scene, x, y), other)
+            for scene, x, y in cells
+            for across, down in itertools.product((-1, 0, 1), repeat=2)
+            if (other := (scene, x + across, y + down)) in cells
+        )
+        as_the_crow_flies = float(np.abs(np.subtract(first[1:], goal[1:])).sum())
+        return Graph[Cell](steps).distances_to([goal], only=[first]).get(first, as_the_crow_flies)
 
     def _place(self, row: int) -> str:
         label_set = self._label_set
