@@ -189,10 +189,11 @@ class LinkFinder:
 
     def _steps(self, start: int, end: int) -> float:
         """Between two rows' cells, over ground that anyone has stood on."""
-        first, goal = (self._sights[it].cell for it in (start, end))
+        ends: Any = (self._sights[row].cell for row in (start, end))
+        first, goal = ends
         if first[0] != goal[0]:
             return np.inf
-        cells = {cell for cell in self._ground if cell[0] == goal[0]} | {first, goal}
+        cells: Any = {cell for cell in self._ground if cell[0] == goal[0]} | {first, goal}
         steps: Any = (
             ((scene, x, y), other)
             for scene, x, y in cells
