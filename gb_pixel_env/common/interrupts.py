@@ -26,17 +26,26 @@ _RETRY_SECONDS = 0.05
 def guard_start_up() -> None:
     """If this process is the ``gbpixel`` command, let Ctrl-C end it quietly while it loads."""
     if _is_the_command() and _handler() is signal.default_int_handler:
-        signal.signal(signal.SIGINT, _leave)
+        signal.signal(signal.SIGINT, _exit_quietly)
 
 
 @contextlib.contextmanager
 def held() -> Iterator[None]:
-    """Keep Ctrl-C waiting until the block ends, and then give it to the program's own handler."""
-    handler, heard = _handler(), []
-    if not callable(handler) or handler is _leave:
+    """Keep Ctrl-C waiting until the block ends, and then give it to the program's own handler.
+
+    A second Ctrl-C does not wait, so a block that is stuck can still be left.
+    """
+    handler = _handler()
+    if not callable(handler) or handler is _exit_quietly:
         yield
         return
-    signal.signal(signal.SIGINT, lambda _, frame: heard.append(frame))
+    heard: list[FrameType | None] = []
+
+    def hear(number: int, frame: FrameType | None) -> None:
+        heard.append(frame)
+        signal.signal(signal.SIGINT, handler)
+
+    signal.signal(signal.SIGINT, hear)
     try:
         yield
     finally:
@@ -52,10 +61,10 @@ def between_imports() -> Iterator[None]:
     A program that has its own handler, or ignores the signal, is left alone.
     """
     before = _handler()
-    if before not in (signal.default_int_handler, _leave):
+    if before not in (signal.default_int_handler, _exit_quietly):
         yield
         return
-    outer_imports, heard = _imports(sys._getframe()), False
+    outer_imports, heard = _import_depth(sys._getframe()), False
     retry: threading.Timer | None = None
 
     def hear(number: int, frame: FrameType | None) -> None:
@@ -63,7 +72,7 @@ def between_imports() -> Iterator[None]:
         heard = True
         if retry:
             retry.cancel()
-        if _imports(frame) <= outer_imports:
+        if _import_depth(frame) <= outer_imports:
             raise KeyboardInterrupt
         retry = threading.Timer(_RETRY_SECONDS, _interrupt_main)
         retry.start()
@@ -82,7 +91,7 @@ def between_imports() -> Iterator[None]:
 def _is_the_command() -> bool:
     program = sys.argv[0] if sys.argv else ""
     if program == "-m":  # as it is while Python looks for the module
-        return sys.orig_argv[-len(sys.argv)].removeprefix("-m") == f"{__package__}.cli"
+        return sys.orig_argv[-len(sys.argv)].removeprefix("-m") == "gb_pixel_env.cli"
     return PurePath(program).name in ("gbpixel", "gbpixel.exe")
 
 
@@ -92,15 +101,15 @@ def _handler() -> Any:
     return signal.getsignal(signal.SIGINT) if is_main else None
 
 
-def _leave(*_: object) -> None:
+def _exit_quietly(*_: object) -> None:
     print(MESSAGE, file=sys.stderr, flush=True)
     os._exit(EXIT_CODE)
 
 
-def _imports(frame: FrameType | None) -> int:
+def _import_depth(frame: FrameType | None) -> int:
     """How many of the calls that led to ``frame`` are the import system's."""
     calls = traceback.walk_stack(frame) if frame else ()
-    return sum(it.f_code.co_filename.startswith("<frozen importlib") for it, _ in calls)
+    return sum(call.f_code.co_filename.startswith("<frozen importlib") for call, _ in calls)
 
 
 def _interrupt_main() -> None:

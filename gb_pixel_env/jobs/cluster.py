@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 import cloudpickle
 
 from gb_pixel_env.errors import BadInput, require
-from gb_pixel_env.jobs.worker import ATTEMPTS, DIED, Lost, adopt
+from gb_pixel_env.jobs.worker import ATTEMPTS, DIED, Lost, load_job
 from gb_pixel_env.jobs.workers import as_submitted
 
 _CONNECT_SECONDS = 5  # Ray itself keeps trying for many minutes
@@ -24,7 +24,7 @@ _START = "Start one with: ray start --head --disable-usage-stats"
 
 
 class Cluster:
-    """Pass it wherever a number of workers goes.
+    """A Ray cluster, which may be passed wherever a number of workers is taken.
 
     Args:
         address: The head node's ``HOST:PORT``, or ``auto`` for a cluster on this machine.
@@ -35,14 +35,14 @@ class Cluster:
         require("ray", "--ray", extra="cluster")
         self._address, self._workers = address.strip(), workers
         if self._address != "auto":
-            _knock(self._address)
+            _check_reachable(self._address)
 
-    def in_order(self, packed_job: bytes, items: Iterable[Any], ahead: int | None) -> Any:
+    def in_order(self, pickled_job: bytes, items: Iterable[Any], ahead: int | None) -> Any:
         with self._connected() as ray:
             cpus = int(ray.cluster_resources().get("CPU", 0))
             if not cpus:
                 raise BadInput(f"The Ray cluster at {self._address} has no CPU. Add a worker node.")
-            job, ours = ray.put(packed_job), version("gb-pixel-env")
+            job, ours = ray.put(pickled_job), version("gb-pixel-env")
             task = ray.remote(num_cpus=1, max_retries=ATTEMPTS - 1)(_work)
             unfinished: set[Any] = set()
 
@@ -67,7 +67,7 @@ class Cluster:
             try:
                 yield from as_submitted(submit, items, self._workers or cpus, ahead)
             except ray.exceptions.RayError as error:
-                raise _explained(error) from None
+                raise _explain(error) from None
             finally:
                 for reference in list(unfinished):
                     ray.cancel(reference)
@@ -93,7 +93,7 @@ class Cluster:
             ray.shutdown()
 
 
-def _knock(address: str) -> None:
+def _check_reachable(address: str) -> None:
     parts, port = urlsplit(address if "//" in address else f"//{address}"), None
     with contextlib.suppress(ValueError):
         port = parts.port
@@ -107,7 +107,7 @@ def _knock(address: str) -> None:
         ) from None
 
 
-def _explained(error: Exception) -> Exception:
+def _explain(error: Exception) -> Exception:
     cause = getattr(error, "cause", None)
     if isinstance(cause, BadInput):
         return cause
@@ -123,16 +123,16 @@ def _explained(error: Exception) -> Exception:
     )
 
 
-def _work(sender: str, packed_job: bytes, item: bytes) -> bytes:
+def _work(sender: str, pickled_job: bytes, item: bytes) -> bytes:
     """Bytes go both ways. Ray would lend arrays from its store, which reuses them once we leave."""
-    return bytes(cloudpickle.dumps(_job(sender, packed_job)(cloudpickle.loads(item))))
+    return bytes(cloudpickle.dumps(_job(sender, pickled_job)(cloudpickle.loads(item))))
 
 
 @functools.lru_cache(maxsize=1)
-def _job(sender: str, packed_job: bytes) -> Callable[[Any], Any]:
+def _job(sender: str, pickled_job: bytes) -> Callable[[Any], Any]:
     if (here := version("gb-pixel-env")) != sender:
         raise BadInput(
             f"The Ray node {socket.gethostname()} has gb-pixel-env {here}, not {sender}. "
             "Install the same version on every node."
         )
-    return adopt(packed_job)
+    return load_job(pickled_job)

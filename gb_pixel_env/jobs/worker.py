@@ -1,4 +1,8 @@
-"""One worker process, from both sides of its pipe."""
+"""The worker process, on which both jobs and vectors of environments run.
+
+``multiprocessing`` and the pools that are built on it would run the user's script a second time.
+Loky does not, but its workers outlive a parent that is killed.
+"""
 
 from __future__ import annotations
 
@@ -9,28 +13,27 @@ import queue
 import subprocess
 import sys
 import threading
-import traceback
 from collections.abc import Callable
 from concurrent import futures
 from dataclasses import dataclass
 from typing import Any
 
-import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from gb_pixel_env.emulators.watchdog import EmulatorHung, watchdog
-from gb_pixel_env.jobs.parcels import portable
+from gb_pixel_env.jobs.pickling import dumps, dumps_error, loads
 
 ATTEMPTS = 3  # at one item, when its worker dies
 HUNG, DIED = "emulator hung", "worker died"
-GONE = OSError, EOFError, pickle.UnpicklingError  # what its pipe raises once it has died
+PIPE_ERRORS = OSError, EOFError, pickle.UnpicklingError  # raised once the process has died
 _HUNG_EXIT = 70
+_ITEM, _RESULT = "A value that was given to a worker", "A worker's result, attribute or info"
 # In a group of its own a worker does not hear Ctrl-C. Its parent does, and ends it.
 if sys.platform == "win32":
     _OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 else:
     _OWN_GROUP: dict[str, Any] = {"start_new_session": True}
-# Answers get a pipe of their own before any import, because libraries print. PyBoy is kept from
+# Replies get a pipe of their own before any import, because libraries print. PyBoy is kept from
 # loading SDL, which is slow and serves only for windows.
 _SERVE = (
     "import os, sys; pipe = os.dup(1); os.dup2(2, 1); sys.path[:] = sys.argv[1:]; "
@@ -46,35 +49,51 @@ class Lost:
     reason: str
 
 
-class Worker:
-    """A process that starts when it is first needed, and again whenever it has died.
+def encode_item(item: Any) -> bytes:
+    """The request for :meth:`Worker.send`.
 
-    It is no ``multiprocessing`` child, so it never runs the user's script a second time.
+    Pipes carry only bytes, so a value that cannot be pickled costs one call and not the worker.
+    """
+    return dumps(item, _ITEM)
+
+
+def decode_reply(reply: bytes) -> Any:
+    """The result in a reply from :meth:`Worker.receive`. An error in it is raised."""
+    result = loads(reply, _RESULT)
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+class Worker:
+    """A process that calls a job on each item that it is sent.
+
+    It starts when it is first needed, and again whenever it has died.
     """
 
-    def __init__(self, packed_job: bytes) -> None:
-        self._packed_job = packed_job
+    def __init__(self, pickled_job: bytes) -> None:
+        self._pickled_job = pickled_job
         self._process: subprocess.Popen[bytes] | None = None
-        self._dismissed, self._lock = False, threading.Lock()
+        self._killed, self._lock = False, threading.Lock()
 
-    def do(self, item: Any) -> Any:
+    def run(self, item: Any) -> Any:
+        """The job's result for ``item``, or ``Lost``."""
+        request = encode_item(item)
         for _ in range(ATTEMPTS):
             try:
-                self.send(item)
-                failed, answer = self.receive()
-            except GONE:
-                if self.reap() == _HUNG_EXIT:
+                self.send(request)
+                reply = self.receive()
+            except PIPE_ERRORS:
+                if self.join() == _HUNG_EXIT:
                     return Lost(HUNG)
-                continue
-            if failed:
-                raise answer
-            return answer
+            else:
+                return decode_reply(reply)
         return Lost(DIED)
 
-    def send(self, item: Any) -> None:
-        messages = [item]
+    def send(self, request: bytes) -> None:
+        messages = [request]
         with self._lock:
-            if self._dismissed:
+            if self._killed:
                 raise futures.CancelledError
             if self._process is None:
                 self._process = subprocess.Popen(
@@ -83,25 +102,25 @@ class Worker:
                     stdout=subprocess.PIPE,
                     **_OWN_GROUP,
                 )
-                messages.insert(0, self._packed_job)
+                messages.insert(0, self._pickled_job)
             process: Any = self._process
         for message in messages:
-            cloudpickle.dump(message, process.stdin)
+            pickle.dump(message, process.stdin)
         process.stdin.flush()
-        self._answers = process.stdout
+        self._replies = process.stdout
 
-    def receive(self) -> tuple[bool, Any]:
-        """Whether the item that was sent failed, and its error or its result."""
-        return cloudpickle.load(self._answers)  # type: ignore[no-any-return]
+    def receive(self) -> bytes:
+        return bytes(pickle.load(self._replies))
 
-    def dismiss(self) -> None:
+    def kill(self) -> None:
+        """End the process for good. Any thread may call this."""
         with self._lock:
-            self._dismissed = True
+            self._killed = True
             if self._process is not None:
                 self._process.kill()
 
-    def reap(self) -> int | None:
-        """Its exit code."""
+    def join(self) -> int | None:
+        """Wait for a dead or killed process, and return its exit code."""
         with self._lock:
             process, self._process = self._process, None
         if process is None:
@@ -112,37 +131,37 @@ class Worker:
 
 
 def serve(pipe: int) -> None:
-    """A worker's life. It ends with its pipe, and so with its parent, however that dies."""
-    answers = os.fdopen(pipe, "wb")
-    messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    """A worker's main loop. It ends with its pipe, and so with its parent, however that dies."""
+    replies = os.fdopen(pipe, "wb")
+    messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
             while True:
-                messages.put(cloudpickle.load(sys.stdin.buffer))
+                messages.put(pickle.load(sys.stdin.buffer))
         finally:
             os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
-    job, packed_job = None, messages.get()
+    job, pickled_job = None, messages.get()
     while True:
-        item = messages.get()
+        request = messages.get()
         try:
-            job = job or adopt(packed_job)
-            answer = False, job(item)
+            job = job or load_job(pickled_job)
+            result = job(loads(request, _ITEM))
+            reply = dumps_error(result) if isinstance(result, Exception) else dumps(result, _RESULT)
         except Exception as error:
-            error.add_note("".join(traceback.format_tb(error.__traceback__)))
-            answer = True, portable(error)
+            reply = dumps_error(error)
         with contextlib.suppress(BrokenPipeError):
-            cloudpickle.dump(answer, answers)
-            answers.flush()
+            pickle.dump(reply, replies)
+            replies.flush()
 
 
-def adopt(packed_job: bytes) -> Callable[[Any], Any]:
+def load_job(pickled_job: bytes) -> Callable[[Any], Any]:
     """Make this process a worker: one thread, and ``Lost`` for an item that hangs the emulator."""
     os.environ["OMP_NUM_THREADS"] = "1"  # for libraries that the job has yet to import
     watchdog.arm(lambda: os._exit(_HUNG_EXIT))
-    job = cloudpickle.loads(packed_job)
+    job = pickle.loads(pickled_job)
     threadpool_limits(1)
 
     def work(item: Any) -> Any:
@@ -150,7 +169,7 @@ def adopt(packed_job: bytes) -> Callable[[Any], Any]:
         try:
             return job(item)
         except EmulatorHung:
-            job = cloudpickle.loads(packed_job)  # the old one was stopped in mid-episode
+            job = pickle.loads(pickled_job)  # the old one was stopped in mid-episode
             return Lost(HUNG)
 
     return work

@@ -18,14 +18,14 @@ from gb_pixel_env.jobs.worker import HUNG, Lost, Worker
 
 T = TypeVar("T")
 R = TypeVar("R")
-MOST_LOST = 10  # items running, after which the fault is taken to be the job's
-_AHEAD = 16  # items a slot that may be finished and waiting for an earlier, longer one
+MAX_LOST = 10  # items in a row, after which the fault is taken to be the job's
+_AHEAD = 16  # for each worker, the items that may be finished and waiting for an earlier one
 
 
 class Remote(Protocol):
     """Workers on other machines."""
 
-    def in_order(self, packed_job: bytes, items: Iterable[Any], ahead: int | None) -> Any: ...
+    def in_order(self, pickled_job: bytes, items: Iterable[Any], ahead: int | None) -> Any: ...
 
 
 Workers = int | Remote
@@ -49,23 +49,23 @@ def in_order(
     """
     if isinstance(items, Sized) and not len(items):
         return
-    packed, lost = cloudpickle.dumps(job), 0
+    pickled, lost = cloudpickle.dumps(job), 0
     if isinstance(workers, int):
-        results = _on_processes(packed, items, workers, ahead)
+        results = _on_processes(pickled, items, workers, ahead)
     else:
-        results = workers.in_order(packed, items, ahead)
+        results = workers.in_order(pickled, items, ahead)
     with contextlib.closing(results):
         for result in results:
             yield result
             lost = lost + 1 if isinstance(result, Lost) else 0
-            if lost == MOST_LOST:
+            if lost == MAX_LOST:
                 raise _given_up(result.reason)
 
 
 def _given_up(reason: str) -> Exception:
     if reason == HUNG:
         return BadInput(
-            f"The cartridge hung the emulator in {MOST_LOST} episodes running, as a damaged or "
+            f"The cartridge hung the emulator in {MAX_LOST} episodes running, as a damaged or "
             "unsupported ROM can. Finished episodes are kept. Try --emulator gambatte, or copy "
             "the ROM again."
         )
@@ -94,26 +94,26 @@ def as_submitted(
 
 
 def _on_processes(
-    packed_job: bytes, items: Iterable[Any], workers: int, ahead: int | None
+    pickled_job: bytes, items: Iterable[Any], workers: int, ahead: int | None
 ) -> Generator[Any, None, None]:
-    crew = [Worker(packed_job) for _ in range(workers)]
+    processes = [Worker(pickled_job) for _ in range(workers)]
     idle: queue.LifoQueue[Worker] = queue.LifoQueue()
-    for worker in crew:
+    for worker in processes:
         idle.put(worker)
 
     def work(item: Any) -> Any:
         worker = idle.get()
         try:
-            return worker.do(item)
+            return worker.run(item)
         finally:
             idle.put(worker)
 
-    pool = futures.ThreadPoolExecutor(workers)
+    threads = futures.ThreadPoolExecutor(workers)
     try:
-        yield from as_submitted(lambda item: pool.submit(work, item), items, workers + 1, ahead)
+        yield from as_submitted(lambda item: threads.submit(work, item), items, workers + 1, ahead)
     finally:
-        for worker in crew:
-            worker.dismiss()
-        pool.shutdown()
-        for worker in crew:
-            worker.reap()
+        for worker in processes:
+            worker.kill()
+        threads.shutdown()
+        for worker in processes:
+            worker.join()

@@ -42,11 +42,8 @@ class Crop:
         return pixels[..., self.top : self.bottom, self.left : self.right]
 
     def cut(self, frames: Pixels) -> Pixels:
-        """The crop of many frames, as one block of memory. A line is copied whole."""
-        if self == Crop():
-            return np.ascontiguousarray(frames)
-        lines = self(np.ascontiguousarray(frames)).view(f"V{self.size[1]}")
-        return np.ascontiguousarray(lines).view(np.uint8)
+        """The crop of many frames, as one block of memory."""
+        return np.ascontiguousarray(self(frames))
 
     def __str__(self) -> str:
         return f"{self.top}:{self.bottom},{self.left}:{self.right}"

@@ -20,6 +20,8 @@ _SIZE = 0.5  # an update's root mean square, so that the rates that suit AdamW s
 
 
 class Muon(torch.optim.Optimizer):
+    """The optimiser, for hidden layers' weights. ``steps`` is the length of the training."""
+
     def __init__(self, weights: Iterable[Tensor], rate: float, steps: int) -> None:
         super().__init__(weights, {"lr": rate, "weight_decay": _DECAY / (rate * steps)})
 
@@ -48,4 +50,4 @@ def orthogonal(matrix: Tensor) -> Tensor:
         factors.append(factor)
         if left:
             gram = factor @ gram @ factor
-    return functools.reduce(lambda product, it: it @ product, factors) @ matrix
+    return functools.reduce(lambda product, factor: factor @ product, factors) @ matrix

@@ -12,48 +12,50 @@ from typing import Any, NamedTuple
 import numpy as np
 
 _IR_VERSION, _OPSET = 8, 17
-_ELEMENTS = {"float32": 1, "uint8": 2, "int64": 7}
-_INT, _GRAPH, _INTS = 2, 5, 7
+_ELEMENTS = {"float32": 1, "uint8": 2}
+_INT, _INTS = 2, 7
 
 Field = int | str | bytes | list[Any]
 
 
-class Node(NamedTuple):
-    """An attribute is a whole number, a list of them, or a graph."""
+class Layer(NamedTuple):
+    """An ONNX operation on the last layer's output and on some constants, given by name."""
 
     operation: str
-    inputs: list[str]
-    output: str
-    attributes: Mapping[str, Field]
+    constants: list[str]
+    attributes: Mapping[str, int | list[int]]
 
 
-def value(name: str, kind: type, shape: Sequence[int | str] | None = None) -> bytes:
-    """An input or an output. A name in its shape stands for any size."""
-    tensor: dict[int, Field] = {1: _ELEMENTS[np.dtype(kind).name]}
-    if shape is not None:
-        sizes = [_message({2 if isinstance(size, str) else 1: size}) for size in shape]
-        tensor[2] = _message({1: sizes})
-    return _message({1: name, 2: _message({1: _message(tensor)})})
-
-
-def graph(
-    nodes: Sequence[Node], inputs: list[bytes], output: bytes, constants: Mapping[str, Any]
+def sequential(
+    layers: Sequence[Layer], constants: Mapping[str, Any], shape: Sequence[int | str]
 ) -> bytes:
-    tensors = [_tensor(name, np.asarray(array)) for name, array in constants.items()]
-    return _message({1: list(map(_node, nodes)), 2: "network", 5: tensors, 11: inputs, 12: output})
+    """A model that takes ``pixels`` through each layer in turn, to ``outputs``.
+
+    ``shape`` is that of the pixels. A name in it stands for any size.
+    """
+    names = ["pixels", *(f"result{i}" for i in range(1, len(layers))), "outputs"]
+    nodes = list(map(_node, layers, names, names[1:]))
+    tensors = [
+        _tensor(name, np.asarray(constants[name])) for layer in layers for name in layer.constants
+    ]
+    sizes = [_message({2 if isinstance(size, str) else 1: size}) for size in shape]
+    pixels = _value("pixels", {1: _ELEMENTS["uint8"], 2: _message({1: sizes})})
+    outputs = _value("outputs", {1: _ELEMENTS["float32"]})
+    graph = _message({1: nodes, 2: "network", 5: tensors, 11: pixels, 12: outputs})
+    return _message({1: _IR_VERSION, 7: graph, 8: _message({1: "", 2: _OPSET})})
 
 
-def model(main_graph: bytes) -> bytes:
-    return _message({1: _IR_VERSION, 7: main_graph, 8: _message({1: "", 2: _OPSET})})
+def _value(name: str, tensor_type: Mapping[int, Field]) -> bytes:
+    return _message({1: name, 2: _message({1: _message(tensor_type)})})
 
 
-def _node(node: Node) -> bytes:
-    attributes = [_attribute(name, it) for name, it in node.attributes.items()]
-    return _message({1: node.inputs, 2: node.output, 4: node.operation, 5: attributes})
+def _node(layer: Layer, source: str, output: str) -> bytes:
+    attributes = [_attribute(name, content) for name, content in layer.attributes.items()]
+    return _message({1: [source, *layer.constants], 2: output, 4: layer.operation, 5: attributes})
 
 
-def _attribute(name: str, content: Field) -> bytes:
-    number, kind = {int: (3, _INT), bytes: (6, _GRAPH), list: (8, _INTS)}[type(content)]
+def _attribute(name: str, content: int | list[int]) -> bytes:
+    number, kind = (8, _INTS) if isinstance(content, list) else (3, _INT)
     return _message({1: name, number: content, 20: kind})
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
 
 from gb_pixel_env.common.files import Arrays
 from gb_pixel_env.network.crop import Crop
@@ -47,7 +48,10 @@ def features(
 
 
 class TorchNetwork(nn.Module):
-    """With ``adapters``, goal ``g`` above 0 uses adapter ``g - 1``; goal 0 is the bare base."""
+    """The network as a torch module.
+
+    With ``adapters``, goal ``g`` above 0 uses adapter ``g - 1``; goal 0 is the bare base.
+    """
 
     def __init__(self, crop: Crop, outputs: int, *, adapters: int = 0, seed: int = 0) -> None:
         super().__init__()
@@ -110,19 +114,19 @@ def fit(
     fast = device.type in (CPU, "cuda")  # other devices may lack the fused routines
     named = dict(network.to(device).named_parameters())
     adapters = [named.pop(name) for name in list(named) if name.startswith("adapters")]
-    hidden = [named.pop(it) for it in list(named) if muon and _HIDDEN_WEIGHT.fullmatch(it)]
+    hidden = [named.pop(name) for name in list(named) if muon and _HIDDEN_WEIGHT.fullmatch(name)]
     groups = [
         {"params": list(named.values()), "lr": rate, "weight_decay": 0.02},
         {"params": adapters, "lr": adapter_rate, "weight_decay": 0.0},
     ]
     optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=fast)]
-    if hidden := [it for it in hidden if it.requires_grad]:
+    if hidden := [weight for weight in hidden if weight.requires_grad]:
         optimisers.append(Muon(hidden, rate, steps))
 
     def share_of_rate(step: int) -> float:
         return min(1, (step + 1) / 50) * (1 + math.cos(math.pi * step / steps)) / 2
 
-    schedules = [torch.optim.lr_scheduler.LambdaLR(it, share_of_rate) for it in optimisers]
+    schedules = [LambdaLR(optimiser, share_of_rate) for optimiser in optimisers]
     learning = [value for value in network.parameters() if value.requires_grad]
 
     def gradients(share: Callable[[], Tensor]) -> tuple[Tensor, ...]:

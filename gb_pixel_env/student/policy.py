@@ -1,4 +1,4 @@
-"""The student."""
+"""The student: a trained policy that plays from pixels and a goal."""
 
 from __future__ import annotations
 
@@ -15,14 +15,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.common.files import PathLike, damage
+from gb_pixel_env.common.files import Arrays, PathLike, damage
 from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput, choices, ordered, whole_number
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import GoalFile
 from gb_pixel_env.goal_index import legend_of
-from gb_pixel_env.network import Crop, Weights
+from gb_pixel_env.network import Crop, Inference, Weights
+from gb_pixel_env.network.memo import Memo, memo_of
 from gb_pixel_env.network.weights import HIDDEN, layer_shapes
 from gb_pixel_env.observation import (
     DEFAULT_GOAL,
@@ -33,7 +34,6 @@ from gb_pixel_env.observation import (
     as_stack,
     as_stacks,
 )
-from gb_pixel_env.student.logits import Logits
 
 State = tuple[NDArray[Any], ...]
 Floats = NDArray[np.float64]
@@ -41,9 +41,7 @@ Floats = NDArray[np.float64]
 SURE = 0.8  # a button above this is taken; below it, buttons are sampled
 BACK_OFF = 1.0  # what a button's logit loses each time it brings nothing new to the screen
 _GIVE_NAMES = "Pass the environment's goal names to Student.load(..., goals=)."
-_earlier_frames = operator.itemgetter(
-    *(slice(i * FRAME_BYTES, (i + 1) * FRAME_BYTES) for i in range(STACK - 1))
-)
+_FRAME_STARTS = range(0, STACK * FRAME_BYTES, FRAME_BYTES)
 
 
 class Student:
@@ -70,21 +68,24 @@ class Student:
             first, *others = weights.header.get("goals", [DEFAULT_GOAL])
             self.controls = Controls.stored_in(weights.header)
         actions = len(self.controls.actions)
-        self._no_past = [0.0] * (2 + actions)
-        self._sure_lead = math.log(
-            max(actions - 1, 1) * SURE / (1 - SURE)
-        )  # whatever the other logits
-        self._met: Controls | None = None
+        self._first_state = [0.0] * (2 + actions)
+        self._checked_controls: Controls | None = None
         self.goals = tuple(map(str, (first, *others)))
         sizes = {"shift": HIDDEN, "gain": HIDDEN, "bias": actions}
         count = len(self.goals) - 1
         adapters = {f"adapters.{name}": (count, size) for name, size in sizes.items() if count}
         weights.check(layer_shapes(Crop(), actions) | adapters)
-        self._logits = Logits(weights, len(self.goals))
-        self._numbers = {it: i for i, it in enumerate(self.goals)}
+        self._networks = [
+            Inference(_with_adapter(weights.arrays, goal), Crop())
+            for goal in range(len(self.goals))
+        ]
+        self._memo: Memo[list[float]] = memo_of(self.sha256)
         ordered("goals", goals)
-        self._given = None if goals is None else tuple(self.goals[self.index(it)] for it in goals)
-        self._bare: tuple[str, ...] | None = self.goals  # None if a bare index could mean two goals
+        self._given_goals = (
+            None if goals is None else [self.goals[self.index(goal)] for goal in goals]
+        )
+        # What an index with no names means. None if it could mean two goals.
+        self._assumed_goals: Sequence[str] | None = self.goals
 
     def index(self, goal: str) -> int:
         """The goal's place in :attr:`goals`."""
@@ -101,7 +102,7 @@ class Student:
         ``predict`` does this itself when the observation has a goal. Bare pixels do not tell.
         """
         self.controls.require(controls, f"The student {self.weights.path}")
-        self._met = controls
+        self._checked_controls = controls
 
     @classmethod
     def load(
@@ -119,29 +120,31 @@ class Student:
         if os.path.isdir(os.path.expanduser(source)):  # noqa: PTH111, PTH112 (they never raise)
             with contextlib.suppress(BadInput):  # the environment complains of a bad goal file
                 listed = GoalFile.load(path.with_name(catalogue.GOALS)).goals
-                names = dict.fromkeys([DEFAULT_GOAL, *(it.name for it in listed)])
+                names = dict.fromkeys([DEFAULT_GOAL, *(goal.name for goal in listed)])
                 if any(map(operator.ne, names, student.goals)):
-                    student._bare = None
+                    student._assumed_goals = None
         return student
 
     def logits(self, stacks: Pixels, goals: NDArray[Any]) -> Floats:
         """Each button's logit, before any back-off, for a batch of stacks and goal indices."""
         pairs = zip(as_stacks(stacks), goals.tolist(), strict=True)
         names = self._names(goals)
-        return np.array([self._logits.alone[self._number(names, goal)](it) for it, goal in pairs])
+        return np.array(
+            [self._networks[self._own_index(names, goal)](stack) for stack, goal in pairs]
+        )
 
-    def _names(self, shown: Any) -> tuple[str, ...]:
+    def _names(self, shown: Any) -> Sequence[str]:
         """The goal behind each index. ``shown`` is the observation's goal, if it has one."""
-        if (legend := legend_of(shown)) and legend.controls is not self._met:
+        if (legend := legend_of(shown)) and legend.controls is not self._checked_controls:
             self.require(legend.controls)
-        if shown is None and len(self._given or self.goals) > 1:
+        if shown is None and len(self._given_goals or self.goals) > 1:
             raise BadInput(
                 f"The student {self.weights.path} plays by goals, and this observation has none. "
                 "Pass its taught folder or goal file to gym.make as goals=. "
                 f"To play one goal throughout, use Student.load(..., goals=[{self.goals[0]!r}])."
             )
-        names = self._given or (
-            legend.goals if legend else self.goals if shown is None else self._bare
+        names = self._given_goals or (
+            legend.goals if legend else self.goals if shown is None else self._assumed_goals
         )
         if names is None:
             raise BadInput(
@@ -150,15 +153,13 @@ class Student:
             )
         return names
 
-    def _number(self, names: Sequence[str], goal: int) -> int:
-        """Its own number for the goal that the observation shows."""
+    def _own_index(self, names: Sequence[str], goal: int) -> int:
+        """The place in :attr:`goals` of the goal that the observation shows."""
         if not 0 <= goal < len(names):
             raise BadInput(
                 f"The observation shows a goal index outside 0 to {len(names) - 1}. {_GIVE_NAMES}"
             )
-        if names[goal] not in self._numbers:
-            self.index(names[goal])  # which raises
-        return self._numbers[names[goal]]
+        return self.index(names[goal])
 
     def predict(
         self,
@@ -174,43 +175,42 @@ class Student:
         Bare pixels are refused, unless it has only one goal or was given only one.
         """
         pixels, shown = observation, None
-        if type(observation) is dict or isinstance(observation, Mapping):
+        if isinstance(observation, Mapping):
             pixels, shown = observation["pixels"], observation.get("goal")
         pixels, names, goal = np.asarray(pixels), self._names(shown), 0 if shown is None else shown
         if pixels.ndim == len(SHAPE) and episode_start is None and isinstance(goal, int):
-            past = self._no_past if state is None else state[0][0].tolist()
-            picture = (stack := as_stack(pixels)).tobytes()
-            logits = self._logits.one(stack, self._number(names, goal), picture)
-            button, past = self._decide(picture, logits, past)
-            return np.array(button, np.int64), (np.array([past]),)
+            # One environment, as in a run, is spared the cost of the arrays below.
+            row = self._first_state if state is None else state[0][0].tolist()
+            button, row = self._decide(as_stack(pixels), self._own_index(names, goal), row)
+            return np.array(button, np.int64), (np.array([row]),)
         stacks = as_stacks(pixels)
         goals = np.broadcast_to(np.asarray(goal, np.int64).reshape(-1), len(stacks)).tolist()
-        pasts = np.array([self._no_past] * len(stacks)) if state is None else state[0].copy()
+        rows = np.array([self._first_state] * len(stacks)) if state is None else state[0].copy()
         if episode_start is not None:
-            pasts[np.asarray(episode_start, bool).reshape(-1)] = self._no_past
-        questions = list(zip(stacks, (self._number(names, it) for it in goals), strict=True))
-        pictures = [it.tobytes() for it in stacks]
-        answers = self._logits.many(questions, pictures)
-        buttons, after = zip(*map(self._decide, pictures, answers, pasts.tolist()), strict=True)
-        return np.array(buttons, np.int64).reshape(pixels.shape[:-3]), (np.array(after),)
+            rows[np.asarray(episode_start, bool).reshape(-1)] = self._first_state
+        own_goals = [self._own_index(names, goal) for goal in goals]
+        buttons, next_rows = zip(*map(self._decide, stacks, own_goals, rows.tolist()), strict=True)
+        return np.array(buttons, np.int64).reshape(pixels.shape[:-3]), (np.array(next_rows),)
 
-    def _decide(
-        self, picture: bytes, logits: list[float], past: list[float]
-    ) -> tuple[int, list[float]]:
-        """``past`` holds the decisions so far, the last button, and each button's penalty."""
-        decision, last, *penalties = past
-        newest = picture[-FRAME_BYTES:]
+    def _decide(self, stack: Pixels, goal: int, state: list[float]) -> tuple[int, list[float]]:
+        """One environment's button, and its next state.
+
+        A state holds the decisions so far, the last button, and each button's penalty.
+        """
+        picture = stack.tobytes()
+        if (logits := self._memo.get(key := (hash(picture), goal))) is None:
+            logits = self._memo.keep(key, self._networks[goal](stack))
+        decision, last, *penalties = state
+        *earlier, newest = [
+            picture[at : at + FRAME_BYTES] for at in range(0, len(picture), FRAME_BYTES)
+        ]
         # Tiles animate, so "nothing new" means any earlier frame, not just the last.
-        if decision and newest in _earlier_frames(picture):
+        if decision and newest in earlier:
             penalties[int(last)] += BACK_OFF
             logits = [logit - penalty for logit, penalty in zip(logits, penalties, strict=True)]
         else:
-            penalties = self._no_past[2:]
-        second, best = sorted([-math.inf, *logits])[-2:]
-        if best - second > self._sure_lead:
-            button = logits.index(best)
-        else:
-            button = self._choose(logits, int(decision), newest)
+            penalties = self._first_state[2:]
+        button = self._choose(logits, int(decision), newest)
         return button, [decision + 1, button, *penalties]
 
     def _choose(self, logits: list[float], decision: int, frame: bytes) -> int:
@@ -221,3 +221,13 @@ class Student:
         # The frame keeps draws varied for a caller who never passes the state back.
         rng = np.random.default_rng([self.seed, decision, zlib.crc32(frame)])
         return bisect.bisect(bounds, rng.random() * total)
+
+
+def _with_adapter(base: Arrays, goal: int) -> Arrays:
+    """The weights of a plain network that acts as the base does with that goal's adapter."""
+    arrays = dict(base)
+    if goal:
+        arrays["dense.bias"] = arrays["dense.bias"] + arrays["adapters.shift"][goal - 1]
+        arrays["head.weight"] = arrays["head.weight"] * (1 + arrays["adapters.gain"][goal - 1])
+        arrays["head.bias"] = arrays["head.bias"] + arrays["adapters.bias"][goal - 1]
+    return arrays

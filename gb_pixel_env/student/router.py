@@ -57,7 +57,7 @@ class GoalRouter:
     def _indices(self, shown: Any) -> list[int]:
         """The observation's goals, in the router's own numbering."""
         theirs = legend_of(shown) or Legend(self._goals)
-        names = [theirs.goals[it] for it in np.reshape(shown, -1).tolist()]
+        names = [theirs.goals[index] for index in np.reshape(shown, -1).tolist()]
         if unknown := [name for name in names if name not in self._goals]:
             raise BadInput(f"No policy drives {unknown[0]!r}. Add it to the router's goals=.")
         return list(map(theirs._replace(goals=self._goals).index_of, names))
@@ -81,10 +81,8 @@ class GoalRouter:
         buttons, states = [], []
         for i, (pixels, goal) in enumerate(zip(stacks, goals, strict=True)):
             policy = self._policies[goal]
-            key, own = (
-                self._policies.index(policy),
-                {} if state is None or starts[i] else dict(state[i]),
-            )
+            key = self._policies.index(policy)  # goals that share a policy share its state
+            own = {} if state is None or starts[i] else dict(state[i])
             bare = isinstance(getattr(policy, "observation_space", None), gym.spaces.Box)
             shown = pixels if bare else {"pixels": pixels, "goal": goal}
             button, own[key] = policy.predict(shown, own.get(key), None, deterministic)

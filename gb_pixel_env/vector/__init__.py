@@ -1,4 +1,4 @@
-"""Many environments to a process, stepped as a batch."""
+"""Vectors with many environments to a process."""
 
 from gb_pixel_env.vector.batched import BatchedVectorEnv, make_vec
 

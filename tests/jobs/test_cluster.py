@@ -83,6 +83,7 @@ def nodes():
             yield nodes
 
 
+@pytest.mark.slow
 def test_a_run_equals_a_local_one_even_when_a_worker_is_killed(nodes, tmp_path):
     command = nodes.gbpixel("run", *SHORT, "--out", tmp_path / "ray")
     first, second = wait_for(lambda: len(busy := nodes.busy_workers()) == 2 and busy)
@@ -92,10 +93,11 @@ def test_a_run_equals_a_local_one_even_when_a_worker_is_killed(nodes, tmp_path):
     gbpixel("run", *SHORT, "--workers", 1, "--out", tmp_path / "local")
 
     assert (command.returncode, json.loads(output)["runs"], len(raylets)) == (0, 6, 2)
-    local, ray = ((tmp_path / it / "runs.jsonl").read_text() for it in ("local", "ray"))
+    local, ray = ((tmp_path / where / "runs.jsonl").read_text() for where in ("local", "ray"))
     assert ray == local
 
 
+@pytest.mark.slow
 def test_a_benchmark_does_too(nodes, tmp_path):
     flags = "--games", "skerry", "--runs", 2
 
@@ -104,10 +106,11 @@ def test_a_benchmark_does_too(nodes, tmp_path):
     command.communicate()
     gbpixel("benchmark", *flags, "--out", tmp_path / "local")
 
-    local, ray = (tmp_path / it / "skerry" / "runs" / "runs.jsonl" for it in ("local", "ray"))
+    local, ray = (tmp_path / where / "skerry" / "runs" / "runs.jsonl" for where in ("local", "ray"))
     assert command.returncode == 0 and ray.read_text() == local.read_text()
 
 
+@pytest.mark.slow
 def test_a_corpus_does_too_and_the_nodes_need_none_of_the_games_files(nodes, tmp_path):
     shutil.copytree(THICKET, tmp_path / "game")
     flags = ["--decisions", 500, "--budget", 100]
@@ -123,6 +126,7 @@ def test_a_corpus_does_too_and_the_nodes_need_none_of_the_games_files(nodes, tmp
     assert Corpus(tmp_path / "ray").sha256 == Corpus(tmp_path / "local").sha256
 
 
+@pytest.mark.slow
 def test_exploring_does_too(nodes, tmp_path):
     flags = ["explore", "thicket", "--decisions", 400, "--out"]
 
@@ -132,13 +136,14 @@ def test_exploring_does_too(nodes, tmp_path):
 
     assert (command.returncode, errors) == (0, "")
     ray, local = (
-        [it.read_bytes() for it in sorted(tmp_path.glob(f"{where}/archive/trip-*"))]
+        [trip.read_bytes() for trip in sorted(tmp_path.glob(f"{where}/archive/trip-*"))]
         for where in ("ray", "local")
     )
     assert len(ray) > 3 and ray == local
-    assert len({(tmp_path / it / "game.toml").read_text() for it in ("ray", "local")}) == 1
+    assert len({(tmp_path / where / "game.toml").read_text() for where in ("ray", "local")}) == 1
 
 
+@pytest.mark.slow
 def test_a_wrong_token_gets_a_message(nodes, tmp_path):
     command = nodes.gbpixel("run", "--out", tmp_path, RAY_AUTH_TOKEN=secrets.token_hex(32))
 

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import os
+import threading
 import time
 
 import gymnasium as gym
@@ -36,7 +37,11 @@ def alone(seed, emulator):
 
 @pytest.mark.parametrize(
     ("mode", "context", "emulator"),
-    [("sync", None, "pyboy"), ("sync", None, "gambatte"), ("async", "spawn", "pyboy")],
+    [
+        ("sync", None, "pyboy"),
+        ("sync", None, "gambatte"),
+        pytest.param("async", "spawn", "pyboy", marks=pytest.mark.slow),
+    ],
 )
 def test_a_gymnasium_vector_equals_its_environments_alone(mode, context, emulator):
     settings = {"context": context} if context else {}
@@ -67,7 +72,7 @@ def test_a_stable_baselines_vector_does_too_and_counts_episodes(processes):
     envs.close()
 
     assert [[step[i] for step in seen[:90]] for i in (0, 1)] == [alone(n, "pyboy") for n in (5, 6)]
-    assert [(it["episode"]["l"], it["is_success"]) for it in infos] == [(91, False)] * 2
+    assert [(info["episode"]["l"], info["is_success"]) for info in infos] == [(91, False)] * 2
 
 
 def test_a_vector_reports_bad_input_in_the_parent_and_defaults_to_every_core():
@@ -78,6 +83,7 @@ def test_a_vector_reports_bad_input_in_the_parent_and_defaults_to_every_core():
     assert make_vec_env(GOALS, processes=False).num_envs == usable_cores()
 
 
+@pytest.mark.slow
 def test_a_corpus_does_not_depend_on_the_number_of_workers(tmp_path):
     for count in (1, 3):
         flags = ["--decisions", 500, "--budget", 100, "--workers", count]
@@ -89,7 +95,7 @@ def test_a_corpus_does_not_depend_on_the_number_of_workers(tmp_path):
 def test_results_keep_their_order_and_each_worker_has_one_thread():
     def job(item):
         time.sleep(0.2 * (item == 0))
-        return item, {it["num_threads"] for it in threadpoolctl.threadpool_info()}
+        return item, {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
 
     results = list(itertools.islice(in_order(job, itertools.count(), 2), 40))
 
@@ -106,12 +112,18 @@ def test_a_killed_workers_item_is_done_again_but_not_for_ever(tmp_path, monkeypa
     assert list(in_order(job, range(20), 2)) == list(range(20))
     assert (tmp_path / "died").exists()
     assert list(in_order(job, [1, "poison", 2], 1)) == [1, Lost("worker died"), 2]
-    monkeypatch.setattr("gb_pixel_env.jobs.workers.MOST_LOST", 2)
+    monkeypatch.setattr("gb_pixel_env.jobs.workers.MAX_LOST", 2)
     with pytest.raises(OSError, match="keep dying"):
         list(in_order(job, ["poison"] * 9, 2))
 
 
+def test_a_result_that_cannot_be_pickled_is_refused_and_is_not_taken_for_a_crash():
+    with pytest.raises(BadInput, match=r"result.* cannot be pickled"):
+        list(in_order(lambda _: threading.Lock(), [1], 1))
+
+
 @pytest.mark.parametrize("emulator", ["pyboy", "gambatte"])
+@pytest.mark.slow
 def test_memory_is_flat_over_resets(emulator):
     env, sizes = thicket(emulator=emulator, jitter=False, labels=True), []
     for seed in range(250):
@@ -121,6 +133,7 @@ def test_memory_is_flat_over_resets(emulator):
     assert np.max(sizes[50:]) - sizes[50] < 2e6  # one leaked state a reset would be over 15 MB
 
 
+@pytest.mark.slow
 def test_a_corpus_takes_under_300_bytes_a_decision(played):
     corpus = Corpus(played)
 

@@ -4,10 +4,10 @@ import os
 
 import gymnasium as gym
 import numpy as np
+import psutil
 import pytest
 import torch
 from stable_baselines3 import A2C, DQN, PPO
-from stable_baselines3.common.vec_env import SubprocVecEnv
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from gb_pixel_env import BadInput, restore, snapshot
@@ -108,13 +108,12 @@ def test_it_can_start_from_the_student_under_every_goal(algorithm):
 @pytest.fixture(scope="module")
 def spawned():
     envs = make_vec_env(GOALS, 2, graded=True, budget=6)
-    assert isinstance(envs, SubprocVecEnv)
-    assert type(envs.processes[0]).__name__ == "SpawnProcess"
     yield envs
     envs.close()
 
 
 @pytest.mark.parametrize("algorithm", SMALL)
+@pytest.mark.slow
 def test_a_model_trains_saves_loads_resumes_and_runs(algorithm, spawned, tmp_path):
     def weights(model):
         return torch.nn.utils.parameters_to_vector(model.policy.parameters())
@@ -186,7 +185,7 @@ def test_the_callback_logs_the_crossing_rate_against_training(tmp_path):
     model.learn(64, callback)
 
     rates = EventAccumulator(str(tmp_path / "PPO_1")).Reload().Scalars("crossing/rate")
-    assert [(it.step, it.value) for it in rates] == [(50, 1.0), (64, 1.0)]
+    assert [(rate.step, rate.value) for rate in rates] == [(50, 1.0), (64, 1.0)]
     with pytest.raises(BadInput, match="graded=True"):
         CrossingCallback(thicket())
 
@@ -204,13 +203,16 @@ class Breaks(gym.Wrapper):
     ("button", "kind", "words"),
     [(5, LookupError, "my wrapper broke"), (4, ChildProcessError, "environment 1 ended")],
 )
+@pytest.mark.slow
 def test_a_workers_error_reaches_the_caller_and_close_returns(button, kind, words):
+    before = set(psutil.Process().children())
     envs = make_vec_env("GBPixel/Thicket-v0", 2, wrap=Breaks)
+    started = set(psutil.Process().children()) - before
     envs.reset()
 
     with pytest.raises(kind, match=words) as caught:
         envs.step(np.array([1, button]))
     envs.close()
 
-    assert not any(process.is_alive() for process in envs.processes)
+    assert len(started) == 2 and not any(process.is_running() for process in started)
     assert button == 4 or "raise LookupError" in caught.value.__notes__[0]

@@ -1,7 +1,10 @@
-"""Environments that are stepped in batches."""
+"""Environments that are shared out between processes."""
 
 import os
 import signal
+import subprocess
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
@@ -10,23 +13,19 @@ import psutil
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.wrappers import MaxAndSkipObservation, TransformAction
-from hypothesis import given
-from hypothesis import strategies as st
 from stable_baselines3.common.monitor import Monitor
 
 from gb_pixel_env import BadInput
-from gb_pixel_env.lockstep import Turn, in_a_batch, side_by_side, together
-from gb_pixel_env.network import Inference
-from gb_pixel_env.network.memo import forget_all
+from gb_pixel_env.emulators import EmulatorHung
 from gb_pixel_env.sb3 import make_vec_env
 from gb_pixel_env.student import Student
 from gb_pixel_env.vector import make_vec
+from helpers import write
 
 PLAIN, GOALS = "GBPixel/Thicket-v0", "GBPixel/ThicketGoals-v0"
 
 
 def story(envs, decisions, choose):
-    forget_all()
     told = [envs.reset(seed=5)]
     for _ in range(decisions):
         told.append(envs.step(choose(told[-1][0])))
@@ -51,7 +50,7 @@ def student(alone):
 
 def plain(told):
     """Arrays of objects, which the goals' events are, do not compare."""
-    return [(*it[:-1], repr(it[-1])) for it in told]
+    return [(*step[:-1], repr(step[-1])) for step in told]
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -62,14 +61,14 @@ def test_goals_and_the_student_play_as_they_do_one_at_a_time(workers):
     single = story(gym.make_vec(GOALS, 4, "sync", **options), 160, student(alone=True))
 
     assert data_equivalence(plain(batched), plain(single), exact=True)
-    assert {"talk", "duel"} <= {goal for it in batched for goal in it[-1]["goal"]}
+    assert {"talk", "duel"} <= {goal for step in batched for goal in step[-1]["goal"]}
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 def test_wrappers_may_change_actions_and_take_several_steps(mode):
     wrappers = [
         lambda env: MaxAndSkipObservation(env, 3),
-        lambda env: TransformAction(env, lambda it: 5 - it, env.action_space),
+        lambda env: TransformAction(env, lambda action: 5 - action, env.action_space),
     ]
     options = {"wrappers": wrappers, "budget": 10, "sticky": 0.3}
 
@@ -83,32 +82,6 @@ def test_wrappers_may_change_actions_and_take_several_steps(mode):
     assert data_equivalence(ours, theirs, exact=True)
 
 
-def test_each_network_runs_once_a_batch(monkeypatch):
-    envs, choose, calls = make_vec(GOALS, 4, workers=1), student(alone=False), []
-    many, seen = Inference.many, envs.reset(seed=1)[0]
-    monkeypatch.setattr(Inference, "__call__", None)
-    monkeypatch.setattr(
-        Inference, "many", lambda it, *given: calls[-1].append(it._arrays) or many(it, *given)
-    )
-    forget_all()
-    for _ in range(60):
-        calls.append([])
-        seen = envs.step(choose(seen))[0]
-
-    assert all(len(it) == len({its["head.weight"].tobytes() for its in it}) for it in calls)
-    assert max(map(len, calls)) >= 3
-
-
-def test_the_student_gives_the_same_bits_in_a_batch():
-    policy, rng = Student.load("thicket"), np.random.default_rng(0)
-    stacks = rng.integers(256, size=(45, 4, 36, 40), dtype=np.uint8)
-    goals = np.arange(45) % len(policy.goals)
-
-    answers = policy._logits.many(list(zip(stacks, goals, strict=True)), list(map(bytes, stacks)))
-
-    assert answers == policy.logits(stacks, goals).tolist()
-
-
 def test_attributes_and_methods_reach_every_process():
     envs = make_vec(PLAIN, 3, workers=2, render_mode="rgb_array")
     envs.reset(seed=0)
@@ -118,21 +91,22 @@ def test_attributes_and_methods_reach_every_process():
         truncated = another_thread.submit(envs.step, [0, 0, 0]).result()[3]
 
     assert truncated.tolist() == [True, False, True] and envs.get_attr("budget") == (1, 2, 1)
-    assert [it["map"] for it in envs.call("read_labels")] == [0, 0, 0]
-    assert [it.shape for it in envs.render()] == [(144, 160, 3)] * 3
+    assert [labels["map"] for labels in envs.call("read_labels")] == [0, 0, 0]
+    assert [screen.shape for screen in envs.render()] == [(144, 160, 3)] * 3
     with pytest.raises(AttributeError):
         envs.get_attr("nothing")
     envs.close()
 
 
+@pytest.mark.slow
 def test_stable_baselines_gets_what_its_own_vector_gives():
     def played(**how):
         envs = make_vec_env(GOALS, 3, seed=2, graded=True, budget=8, **how)
         told, choose = [(envs.reset(), None)], student(alone=False)
         for _ in range(10):
             *seen, infos = envs.step(choose(told[-1][0]))
-            ends = [it.get("terminal_observation", {}).get("pixels", 0) for it in infos]
-            told.append((*seen, ends, [it.get("episode", {}).get("l", 0) for it in infos]))
+            ends = [info.get("terminal_observation", {}).get("pixels", 0) for info in infos]
+            told.append((*seen, ends, [info.get("episode", {}).get("l", 0) for info in infos]))
         envs.set_attr("note", 7, [2])
         told.append((envs.get_attr("note", [2]), envs.env_is_wrapped(Monitor), None))
         envs.close()
@@ -158,13 +132,13 @@ def test_a_killed_process_is_told_of_and_closing_leaves_none():
     envs = make_vec(PLAIN, 3, workers=3)
     envs.reset()
     started = set(psutil.Process().children()) - before
-    os.kill(min(it.pid for it in started), signal.SIGKILL)
+    os.kill(min(child.pid for child in started), signal.SIGKILL)
 
     with pytest.raises(ChildProcessError, match="Make new ones"):
         envs.step([0, 0, 0])
     envs.close()
 
-    assert len(started) == 2 and not any(it.is_running() for it in started)
+    assert len(started) == 2 and not any(child.is_running() for child in started)
 
 
 @pytest.mark.parametrize(
@@ -182,14 +156,54 @@ def test_bad_input(make, told):
         make()
 
 
-@given(st.lists(st.lists(st.tuples(st.sampled_from(Turn), st.integers(0, 2)), max_size=6)))
-def test_each_play_gets_its_own_answers_however_their_questions_fall(plays):
-    def ask(turn, name, item):
-        def work(items):
-            return [(turn, name, it) for it in items]
+def faulty():
+    """The class is local, so that it reaches the workers without this module."""
 
-        return together(turn, name, work, item) if in_a_batch() else work([item])[0]
+    class Faulty(gym.Wrapper):
+        def step(self, action):
+            if action == 3:
+                raise EmulatorHung("it hung")
+            for _ in range({4: 1, 5: 2}.get(action, 0)):
+                os.kill(os.getppid(), signal.SIGINT)
+                time.sleep(0.2)
+            time.sleep(600 * (action == 5))
+            return self.env.step(action)
 
-    calls = [lambda i=i, it=it: [ask(*its, i) for its in it] for i, it in enumerate(plays)]
+    return Faulty
 
-    assert side_by_side(calls) == [call() for call in calls]
+
+def test_a_hang_or_a_ctrl_c_keeps_the_environments_and_a_second_ctrl_c_closes_them():
+    envs = make_vec(PLAIN, 2, workers=2, wrappers=[faulty()])
+    envs.set_attr("budget", 77)
+    first = envs.reset(seed=0)[0]
+
+    for action, error in [(3, EmulatorHung), (4, KeyboardInterrupt)]:
+        with pytest.raises(error):
+            envs.step([0, action])
+        assert np.array_equal(envs.reset(seed=0)[0], first) and envs.get_attr("budget") == (77, 77)
+
+    with pytest.raises(KeyboardInterrupt):
+        envs.step([0, 5])
+    with pytest.raises(gym.error.ClosedEnvironmentError):
+        envs.reset()
+
+
+UNGUARDED = """
+from gb_pixel_env.sb3 import make_vec_env
+import os, gymnasium as gym
+
+class Mine(gym.Wrapper):
+    def pid(self):
+        return os.getpid()
+
+envs = make_vec_env("GBPixel/Thicket-v0", 2, wrap=Mine)
+processes = {os.getpid(), *envs.env_method("pid")}
+print(len(processes), envs.env_is_wrapped(Mine), envs.has_attr("emulator"))
+"""
+
+
+@pytest.mark.slow
+def test_a_script_needs_no_main_guard_for_a_process_each(tmp_path):
+    script = write(tmp_path / "mine.py", UNGUARDED)
+
+    assert subprocess.check_output([sys.executable, script], text=True) == "3 [True, True] True\n"

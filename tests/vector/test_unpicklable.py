@@ -11,6 +11,7 @@ from gb_pixel_env.sb3 import make_vec_env
 from gb_pixel_env.vector import make_vec
 
 GAME = "GBPixel/Thicket-v0"
+SLOW = pytest.mark.slow  # each worker imports torch
 
 
 def awkward():
@@ -42,7 +43,10 @@ def awkward():
     return Awkward, Picky
 
 
-@pytest.mark.parametrize("kind", ["gymnasium", "batches", "processes"])
+@pytest.mark.parametrize(
+    "kind",
+    ["gymnasium", pytest.param("batches", marks=SLOW), pytest.param("processes", marks=SLOW)],
+)
 def test_each_is_refused_and_the_next_answer_is_the_right_one(kind):
     wrapper, picky = awkward()
     if kind == "gymnasium":
@@ -74,12 +78,13 @@ def test_each_is_refused_and_the_next_answer_is_the_right_one(kind):
     envs.close()
 
 
+@SLOW
 @pytest.mark.parametrize("workers", [2, None], ids=["batches", "processes"])
 def test_an_error_that_cannot_be_pickled_keeps_its_words(workers):
     envs = make_vec_env(GAME, 2, wrap=awkward()[0], workers=workers)
     envs.env_method("mark", "failing", indices=1)
 
-    for how in ["picky", "locked"] if workers else ["picky"]:  # an error ends spawned processes
+    for how in ["picky", "locked"]:
         with pytest.raises(RuntimeError, match=r"(Picky|KeyError): .*salt") as caught:
             envs.env_method("fail", how)
         assert "in fail" in caught.value.__notes__[0]
