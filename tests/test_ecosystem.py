@@ -45,7 +45,9 @@ def test_plain_pickle_copies_an_environment_before_and_during_an_episode(kind, t
 
     copy = pickle.loads(pickle.dumps(env))
 
-    assert all(data_equivalence(copy.step(it), env.step(it), exact=True) for it in BUTTONS)
+    assert all(
+        data_equivalence(copy.step(button), env.step(button), exact=True) for button in BUTTONS
+    )
 
 
 PLAYS = """
@@ -63,10 +65,11 @@ def heard(before, after, action, *_):
 
 env = gym.make("gb_pixel_env:GBPixel/Skerry-v0", render_mode="rgb_array")
 play(env, callback=heard, seed=0)
-print(*(env.unwrapped.controls.actions[it] for it in played))
+print(*(env.unwrapped.controls.actions[action] for action in played))
 """
 
 
+@pytest.mark.slow
 def test_gymnasiums_play_needs_no_key_map(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
 
@@ -75,6 +78,7 @@ def test_gymnasiums_play_needs_no_key_map(monkeypatch):
     assert printed.splitlines()[-1] == "none right right&a a"
 
 
+@pytest.mark.slow
 def test_minaris_collector_records_infos_through_array_info(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     walk, game = Walk(seed=0), ArrayInfo(gym.make(GOALS, graded=True, labels=True))
@@ -109,10 +113,10 @@ def test_vec_frame_stack_works_with_our_extractor_and_starts_as_the_student(with
         settings = {"n_steps": 8, "batch_size": 8, "policy_kwargs": policy_kwargs("thicket")}
         return PPO(policy, VecFrameStack(envs, stacks), seed=0, **settings)
 
-    def features(it):
-        it.env.reset()
-        shown = [it.env.step(np.array([button]))[0] for button in BUTTONS][-1]
-        return it.policy.extract_features(it.policy.obs_to_tensor(shown)[0]).detach()
+    def features(learner):
+        learner.env.reset()
+        shown = [learner.env.step(np.array([button]))[0] for button in BUTTONS][-1]
+        return learner.policy.extract_features(learner.policy.obs_to_tensor(shown)[0]).detach()
 
     one, three = model(1), model(3)
 

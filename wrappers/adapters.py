@@ -9,11 +9,11 @@ import numpy as np
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import Info
-from gb_pixel_env.wrappers.goals import Env, Watcher, machine_in, shown_goals
+from gb_pixel_env.wrappers.goals import Env, TransformWrapper, machine_in, shown_goals
 from gb_pixel_env.wrappers.machine import EVENTS
 
 
-class ArrayInfo(Watcher):
+class ArrayInfo(TransformWrapper):
     """Give every value in ``info`` one shape, as Minari's ``DataCollector`` needs.
 
     ``info["goal"]`` becomes an index into ``goals``. ``info["goal_events"]`` becomes an array of
@@ -30,7 +30,7 @@ class ArrayInfo(Watcher):
         named = shown_goals(env) or machine_in(env)
         self.goals = named.goals if named else ()
 
-    def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
+    def _transform(self, observation: Any, info: Info) -> tuple[Any, Info]:
         if "goal_events" not in info:
             return observation, info
         counts = np.zeros((len(self.goals), len(EVENTS)), np.int64)
@@ -39,7 +39,7 @@ class ArrayInfo(Watcher):
         return observation, {**info, "goal": self.goals.index(info["goal"]), "goal_events": counts}
 
 
-class OneHotGoal(Watcher):
+class OneHotGoal(TransformWrapper):
     """Show the goal as a one-hot ``Box``, since ``VecFrameStack`` cannot stack a ``Discrete``."""
 
     def __init__(self, env: Env) -> None:
@@ -52,5 +52,5 @@ class OneHotGoal(Watcher):
         goal = gym.spaces.Box(0, 1, (len(shown.goals),), np.float32)
         self.observation_space = gym.spaces.Dict({**spaces, "goal": goal})
 
-    def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
+    def _transform(self, observation: Any, info: Info) -> tuple[Any, Info]:
         return {**observation, "goal": self._rows[observation["goal"]].copy()}, info

@@ -12,13 +12,16 @@ from collections.abc import Iterator
 
 from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.errors import BadInput, whole_number
-from gb_pixel_env.observation import FRAME_BYTES, STACK, as_stack
+from gb_pixel_env.observation import STACK, as_stack
 from gb_pixel_env.recognisers import Font, Phrase
 from gb_pixel_env.wrappers.decision import Decision, Scorer
 
 
 class Condition:
-    """If it ``counts``, exactly one of :meth:`holds` and :meth:`skip` is called a decision."""
+    """The base of all that ``when`` and ``until`` take.
+
+    If it ``counts``, exactly one of :meth:`holds` and :meth:`skip` is called on each decision.
+    """
 
     parts: tuple[Condition, ...] = ()
     cost = 0  # joined conditions ask the cheap ones first
@@ -88,21 +91,20 @@ class Threshold(Condition):
             )
         self.recogniser = recogniser
         self.threshold = float(value)
-        self._sha256 = getattr(recogniser, "sha256", None)
 
 
 class Above(Threshold):
     """The score is at or above the threshold."""
 
     def holds(self, decision: Decision) -> bool:
-        return decision.score(self.recogniser, self._sha256) >= self.threshold
+        return decision.score(self.recogniser) >= self.threshold
 
 
 class Below(Threshold):
     """The score is under the threshold."""
 
     def holds(self, decision: Decision) -> bool:
-        return decision.score(self.recogniser, self._sha256) < self.threshold
+        return decision.score(self.recogniser) < self.threshold
 
 
 class Says(Above):
@@ -126,13 +128,10 @@ class Blank(Condition):
                 f"The observation has {STACK} frames, so a blank cannot be sought in {frames}. "
                 "To remember one for longer, let it fire a latch."
             )
-        self._starts = range((STACK - self.frames) * FRAME_BYTES, STACK * FRAME_BYTES, FRAME_BYTES)
 
     def holds(self, decision: Decision) -> bool:
-        # A flat frame equals itself moved by one cell. pictures.blank, which is for batches,
-        # takes over three times as long on one stack.
-        cells = as_stack(decision.observation).tobytes()
-        return any(cells.startswith(cells[at + 1 : at + FRAME_BYTES], at) for at in self._starts)
+        frames = (frame.tobytes() for frame in as_stack(decision.observation)[-self.frames :])
+        return any(cells.count(cells[0]) == len(cells) for cells in frames)
 
 
 class Holding(Condition):
@@ -194,6 +193,8 @@ class Gated(Condition):
 
 
 class Not(Condition):
+    """``condition`` does not hold."""
+
     def __init__(self, condition: Condition) -> None:
         self._contain(condition)
 
@@ -221,8 +222,12 @@ class _Joined(Condition):
 
 
 class AnyOf(_Joined):
+    """At least one of the conditions holds."""
+
     _settled_by = True
 
 
 class AllOf(_Joined):
+    """Every one of the conditions holds."""
+
     _settled_by = False

@@ -1,4 +1,4 @@
-"""All that a condition is shown."""
+"""What a condition is shown on each decision, and the scores that conditions share."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ Scorer = Callable[[Any], float]
 
 
 def identity(recogniser: Scorer) -> Hashable:
-    """Loaded recognisers go by their hash, since ``gym.make(env.spec)`` copies them."""
+    """A recogniser's key. Loaded ones go by hash, since ``gym.make(env.spec)`` copies them."""
     if hashed := getattr(recogniser, "sha256", None):
         return hashed  # type: ignore[no-any-return]
     if hasattr(recogniser, "__self__") and hasattr(recogniser, "__name__"):
@@ -30,9 +30,9 @@ class Decision:
         self.holding = holding
         self._scores: dict[Hashable, float] = {}
 
-    def score(self, recogniser: Scorer, sha256: str | None = None) -> float:
+    def score(self, recogniser: Scorer) -> float:
         """The recogniser's answer, which is worked out at most once."""
-        key = sha256 or identity(recogniser)
+        key = identity(recogniser)
         score = self._scores.get(key)
         if score is None:
             score = self._scores[key] = float(recogniser(self.observation))

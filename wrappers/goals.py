@@ -28,32 +28,35 @@ def _layers(env: Env) -> Iterator[Env]:
         env = env.env
 
 
-class Watcher(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
-    """Passes each observation and its info, the reset's included, through :meth:`_watch`."""
+class TransformWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Passes each observation and its info, the reset's included, through :meth:`_transform`."""
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
-        return self._watch(*self.env.reset(seed=seed, options=options))
+        return self._transform(*self.env.reset(seed=seed, options=options))
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        observation, info = self._watch(observation, info)
+        observation, info = self._transform(observation, info)
         return observation, reward, terminated, truncated, info
 
-    def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
+    def _transform(self, observation: Any, info: Info) -> tuple[Any, Info]:
         raise NotImplementedError
 
 
-class _GoalWrapper(Watcher):
+class _GoalWrapper(TransformWrapper):
     """Sets ``info["goal"]`` and ``info["goal_events"]`` from its rules and all those inside it."""
 
     def __init__(self, env: Env, rules: Sequence[Rule]) -> None:
         gym.Wrapper.__init__(self, env)
         self.machine: GoalMachine = GoalMachine(rules, below=self._below(rules))
         for condition in self.machine.thresholds():
-            if isinstance(it := condition.recogniser, Recogniser) and it.controls:
-                it.controls.require(controls_of(env), it.weights.path, actions=False)
+            recogniser = condition.recogniser
+            if isinstance(recogniser, Recogniser) and recogniser.controls:
+                recogniser.controls.require(
+                    controls_of(env), recogniser.weights.path, actions=False
+                )
         self._shown = shown_goals(env)
         if self._shown is not None:
             self._shown.require(self.machine.goals)
@@ -64,11 +67,11 @@ class _GoalWrapper(Watcher):
         self.machine.reset()
         observation, info = self.env.reset(seed=seed, options=options)
         if saved := progress_at_start(self, "goals"):
-            self.machine.take_up(saved)
-        return self._watch(observation, info)
+            self.machine.load_progress(saved)
+        return self._transform(observation, info)
 
     def note_start(self) -> dict[str, Any]:
-        return {"goals": self.machine.note()}
+        return {"goals": self.machine.save_progress()}
 
     def describe_state(self) -> Any:
         return [rule.outline() for rule in self.machine.rules]
@@ -86,7 +89,7 @@ class _GoalWrapper(Watcher):
     def _decide(self, observation: Any) -> str:
         return self.machine.step(observation)
 
-    def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
+    def _transform(self, observation: Any, info: Info) -> tuple[Any, Info]:
         # A goal already in the observation knows nothing of these rules.
         goal = self._decide(observation if self._shown is None else observation["pixels"])
         if self._shown is not None:
@@ -95,11 +98,11 @@ class _GoalWrapper(Watcher):
 
 
 def machine_in(env: Env) -> GoalMachine | None:
-    return next((w.machine for w in _layers(env) if isinstance(w, _GoalWrapper)), None)
+    return next((layer.machine for layer in _layers(env) if isinstance(layer, _GoalWrapper)), None)
 
 
 def shown_goals(env: Env) -> GoalObservation | None:
-    return next((w for w in _layers(env) if isinstance(w, GoalObservation)), None)
+    return next((layer for layer in _layers(env) if isinstance(layer, GoalObservation)), None)
 
 
 class Trigger(_GoalWrapper):
@@ -138,7 +141,7 @@ class Goals(_GoalWrapper):
         super().__init__(env, rules)
 
 
-class GoalObservation(Watcher):
+class GoalObservation(TransformWrapper):
     """Show the policy its goal: observations become ``{"pixels", "goal"}``.
 
     ``goal`` indexes ``goals``, so wrapping order never renumbers it. The index carries those
@@ -171,5 +174,5 @@ class GoalObservation(Watcher):
             self.require([goal])
         return self._indices[goal]
 
-    def _watch(self, observation: Any, info: Info) -> tuple[Any, Info]:
+    def _transform(self, observation: Any, info: Info) -> tuple[Any, Info]:
         return {"pixels": observation, "goal": self.index(info.get("goal", self._default))}, info

@@ -18,7 +18,7 @@ StepResult = tuple[Any, SupportsFloat, bool, bool, Info]
 _RESETS = 5
 
 
-def _known(env: Env, goals: str | Collection[str], user: str) -> list[str]:
+def _checked_goals(env: Env, goals: str | Collection[str], user: str) -> list[str]:
     if (machine := machine_in(env)) is None:
         raise BadInput(f"{user} needs goals inside it. Pass goals= to gym.make, or add a Latch.")
     names = [goals] if isinstance(goals, str) else list(goals)
@@ -57,9 +57,9 @@ class GoalReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArg
                 raise BadInput(
                     f'{event} maps goals to rewards, as in {{"battle": 1.0}}, unlike {rewards!r}.'
                 )
-            for goal in _known(env, rewards, "GoalReward"):
+            for goal in _checked_goals(env, rewards, "GoalReward"):
                 self._rewards[goal, event] = float(rewards[goal])
-        self._once, self._end_on = once, _known(env, end_on, "GoalReward")
+        self._once, self._end_on = once, _checked_goals(env, end_on, "GoalReward")
         paying = {goal for goal, _ in self._rewards}
         if not paying or not paying.issuperset(self._end_on):
             raise BadInput(
@@ -96,7 +96,7 @@ class Autopilot(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
     ) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, goals=goals, student=student)
         gym.Wrapper.__init__(self, env)
-        self._chosen = _known(env, goals, "Autopilot")
+        self._chosen = _checked_goals(env, goals, "Autopilot")
         if not self._chosen:
             raise BadInput("Autopilot needs at least one goal for the learner to drive.")
         loaded = student if isinstance(student, Student) else Student.load(student)
@@ -114,7 +114,7 @@ class Autopilot(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
             observation, info = self.env.reset(seed=seed, options=options)
             self._student.seed = int(self.np_random.integers(1 << 31)) if seed is None else seed
             self._state = seed = None
-            observation, _, terminated, truncated, info = self._fly(
+            observation, _, terminated, truncated, info = self._let_student_drive(
                 (observation, 0.0, False, False, info)
             )
             if not (terminated or truncated):
@@ -125,7 +125,7 @@ class Autopilot(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
         )
 
     def step(self, action: Any) -> StepResult:
-        return self._fly(self.env.step(action))
+        return self._let_student_drive(self.env.step(action))
 
     def get_state(self) -> Any:
         return self._student.seed, self._state
@@ -133,7 +133,7 @@ class Autopilot(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
     def set_state(self, state: Any) -> None:
         self._student.seed, self._state = state
 
-    def _fly(self, step: StepResult) -> StepResult:
+    def _let_student_drive(self, step: StepResult) -> StepResult:
         observation, reward, terminated, truncated, info = step
         total, events, decisions = float(reward), info["goal_events"], 0
         while not (terminated or truncated or info["goal"] in self._chosen):
@@ -141,10 +141,8 @@ class Autopilot(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
             shown = {"pixels": pixels, "goal": self._indices[info["goal"]]}
             button, self._state = self._student.predict(shown, self._state)
             observation, reward, terminated, truncated, info = self.env.step(button)
-            total, events, decisions = (
-                total + float(reward),
-                events + info["goal_events"],
-                decisions + 1,
-            )
+            total += float(reward)
+            events += info["goal_events"]
+            decisions += 1
         info = {**info, "goal_events": events, "autopilot_decisions": decisions}
         return observation, total, terminated, truncated, info

@@ -19,7 +19,7 @@ EVENTS = ("fired", "pre-empted", "resumed", "released")
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """A latch, or with ``latch=False`` a trigger. A latch with no ``until`` is a sticky stage."""
+    """A latch, or with ``latch=False`` a trigger. A latch with no ``until`` never releases."""
 
     goal: str
     _: KW_ONLY
@@ -48,19 +48,20 @@ class Rule:
         return [*self.when.walk(), *(self.until.walk() if self.until else ())]
 
     def outline(self) -> tuple[Any, ...]:
-        """Rules with the same outline can take each other's state."""
+        """Its goal, kind and conditions' types. Rules that agree on these can swap states."""
         kinds = [type(condition).__name__ for condition in self.conditions()]
         return self.goal, self.latch, *kinds
 
 
 class _RuleState:
+    """One rule's latch and streaks, in one episode."""
+
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
         self.reset()
 
     def reset(self) -> None:
         self.active = self.was_active = False
-        self.settled = False  # a sticky stage that has fired has nothing left to do
         self._when = self.rule.when.fresh()
         self._until: Condition | None = None
 
@@ -75,16 +76,13 @@ class _RuleState:
             if self._when.counts:
                 self._when.skip(decision)
             self.active = not self._until.holds(decision)
-        else:
-            self.settled = True
         return self.active != self.was_active
 
     def get_state(self) -> tuple[Any, ...]:
         until = None if self._until is None else self._until.get_state()
         return self.active, self.was_active, self._when.get_state(), until
 
-    def as_if(self, *, active: bool) -> tuple[Any, ...]:
-        """A state with no streaks."""
+    def without_streaks(self, *, active: bool) -> tuple[Any, ...]:
         until = self.rule.until.fresh().get_state() if active and self.rule.until else None
         return active, active, self.rule.when.fresh().get_state(), until
 
@@ -106,11 +104,9 @@ class _Shared:
     active: dict[int, str] = field(default_factory=dict)  # goals, by their rules' priorities
     changes: int = 0  # firings and releases so far. While there is none, no goal can change
     seen: tuple[Any, Decision] | None = None
-    inherited: frozenset[str] = (
-        frozenset()
-    )  # active at a start, before every machine has taken it up
+    inherited: frozenset[str] = frozenset()  # active at a start, before every machine has loaded it
 
-    def note(self, state: _RuleState) -> None:
+    def update(self, state: _RuleState) -> None:
         self.changes += 1
         self.active[state.rule.priority] = state.rule.goal
         if not state.active:
@@ -193,8 +189,8 @@ class GoalMachine:
             self._forget()
         decision = self._decision(observation)
         for state in self._own:
-            if not state.settled and state.advance(decision):
-                shared.note(state)
+            if state.advance(decision):
+                shared.update(state)
         if shared.changes == self._changes:
             self.events = ()
             return self.goal
@@ -223,17 +219,20 @@ class GoalMachine:
         self._forget()
         for state, saved in zip(self._own, states, strict=True):
             state.set_state(saved)
-            self._shared.note(state)
+            self._shared.update(state)
         self._shared.seen = None
         self._driver = self._highest()
         self.goal = self._driver.rule.goal if self._driver else self.default
 
-    def note(self) -> list[dict[str, Any]]:
+    def save_progress(self) -> list[dict[str, Any]]:
         """Every rule's latch and streaks, as plain data that a file can keep."""
-        return [{"outline": list(it.rule.outline()), "state": it.get_state()} for it in self._all]
+        return [
+            {"outline": list(state.rule.outline()), "state": state.get_state()}
+            for state in self._all
+        ]
 
-    def take_up(self, notes: list[dict[str, Any]]) -> None:
-        """Begin an episode from a :meth:`note`, which may be of other rules.
+    def load_progress(self, notes: list[dict[str, Any]]) -> None:
+        """Begin an episode from a :meth:`save_progress`, which may be of other rules.
 
         Rules are matched by their goal's name. One that has changed keeps only its latch.
         """
@@ -243,16 +242,16 @@ class GoalMachine:
         try:
             if self._innermost:
                 self._shared.inherited = frozenset(
-                    it["outline"][0] for it in notes if it["state"][0]
+                    note["outline"][0] for note in notes if note["state"][0]
                 )
             states = []
             for state in self._all:
-                own = next((it for it in unused if it["outline"][0] == state.rule.goal), None)
-                unused = [it for it in unused if it is not own]
+                own = next((note for note in unused if note["outline"][0] == state.rule.goal), None)
+                unused = [note for note in unused if note is not own]
                 if own and own["outline"] == list(state.rule.outline()):
                     states.append(own["state"])
                 else:
-                    states.append(state.as_if(active=bool(own and own["state"][0])))
+                    states.append(state.without_streaks(active=bool(own and own["state"][0])))
             self.set_state(states[len(self._all) - len(self._own) :])
         except (LookupError, TypeError, ValueError):
             raise BadInput("The start's goals are damaged. Save the start again.") from None

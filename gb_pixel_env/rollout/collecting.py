@@ -55,14 +55,16 @@ def collect(
     episodes -= len(kept)
     on_progress(done)
     if done < decisions or episodes > 0:
-        wanted, seeds = itertools.tee(it for it in itertools.count(seed) if it not in spent)
+        wanted, seeds = itertools.tee(
+            fresh for fresh in itertools.count(seed) if fresh not in spent
+        )
         with contextlib.closing(
             in_order(functools.partial(record_episode, rollout), wanted, workers)
         ) as work:
             while done < decisions or episodes > 0:
-                result, its_seed = next(work), next(seeds)
+                result, played = next(work), next(seeds)
                 if isinstance(result, Lost):
-                    note_lost(folder, its_seed, result)
+                    note_lost(folder, played, result)
                     continue
                 add_episode(folder, result[0])
                 done, episodes = done + result[1], episodes - 1

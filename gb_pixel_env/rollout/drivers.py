@@ -1,4 +1,4 @@
-"""Who presses the buttons in a run or a recording."""
+"""Drivers, which choose the actions in a run or a recording."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Driver:
     noisy = False  # whether its last choice was a random one
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
-        """It is about to play this environment. Refuse one that it cannot."""
+        """Prepare to play this environment, or refuse it."""
 
     def start(self, seed: int) -> None:
         """An episode begins."""
@@ -46,7 +46,7 @@ class Driver:
         return {}
 
 
-def _count(env: gym.Env[Any, Any]) -> int:
+def _action_count(env: gym.Env[Any, Any]) -> int:
     space: Any = env.action_space
     return int(space.n)
 
@@ -55,7 +55,7 @@ class RandomDriver(Driver):
     name, noisy = "random", True
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
-        self._actions = _count(env)
+        self._actions = _action_count(env)
 
     def start(self, seed: int) -> None:
         self._rng = np.random.default_rng([seed, 1])  # the bare seed is the jitter's
@@ -65,7 +65,7 @@ class RandomDriver(Driver):
 
 
 class ScriptedDriver(Driver):
-    """Those actions in turn, whatever it sees. Then it ends the episode."""
+    """Plays a list of actions, whatever it sees, and then ends the episode."""
 
     name = "replay"
 
@@ -88,7 +88,7 @@ class ScriptedDriver(Driver):
 
 
 class PolicyDriver(Driver):
-    """Anything with Stable-Baselines3's ``predict``, whose state it passes on.
+    """Plays anything with Stable-Baselines3's ``predict``, and passes its state on.
 
     Args:
         show: What to make of each observation before the policy sees it.
@@ -107,14 +107,16 @@ class PolicyDriver(Driver):
 
 
 class SeededDriver(PolicyDriver):
-    """A student or a checkpoint, and others for some of the goals. Each gets the run's seed."""
+    """Plays a student or a checkpoint, and others for some goals. Each gets the run's seed."""
 
     def __init__(self, main: Any, by_goal: Mapping[str, Any], goals: Sequence[str]) -> None:
         self._seeded = [main, *by_goal.values()]
         super().__init__(GoalRouter(by_goal, goals=goals, otherwise=main) if by_goal else main)
         self.sha256 = main.sha256
-        self.identified = not any(getattr(it, "runs_own_code", False) for it in self._seeded)
-        others = (f", {goal} by {it.sha256}" for goal, it in sorted(by_goal.items()))
+        self.identified = not any(
+            getattr(policy, "runs_own_code", False) for policy in self._seeded
+        )
+        others = (f", {goal} by {policy.sha256}" for goal, policy in sorted(by_goal.items()))
         self.name = type(main).__name__.lower() + "".join(others)
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
@@ -142,7 +144,7 @@ class NoisyDriver(Driver):
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
         self._driver.meet(env)
-        self._actions = _count(env)
+        self._actions = _action_count(env)
 
     def start(self, seed: int) -> None:
         self._driver.start(seed)

@@ -30,7 +30,7 @@ def names_a_callable(policy: str) -> bool:
 
 
 class ImportedDriver(Driver):
-    """The callable is given the environment, and returns something with ``predict``.
+    """Plays the policy that a user's callable returns when it is given the environment.
 
     Each worker calls it for itself, so the policy need not pickle. Python's, NumPy's and torch's
     global generators are seeded for each episode, so that a run depends only on its seed.
@@ -72,11 +72,8 @@ class ImportedDriver(Driver):
         self._first = True
 
     def choose(self, observation: Any, info: Info) -> int:
-        shown, first, self._first = (
-            observation["pixels"] if self._bare else observation,
-            self._first,
-            False,
-        )
+        shown = observation["pixels"] if self._bare else observation
+        first, self._first = self._first, False
         answer = self._policy.predict(shown, state=self._state, episode_start=np.array([first]))
         if not (isinstance(answer, tuple) and len(answer) == 2 and _is_one_index(answer[0])):
             raise BadInput(
@@ -102,7 +99,9 @@ class ImportedDriver(Driver):
         except AttributeError:
             made = None
         if not callable(made):
-            own = [name for name, it in vars(found).items() if callable(it) and name[0] != "_"]
+            own = [
+                name for name, value in vars(found).items() if callable(value) and name[0] != "_"
+            ]
             raise BadInput(f"{module} has no callable {path!r}. {choices(path, own)}")
         return made
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import random
 from collections.abc import Iterator
 from typing import Any
@@ -17,7 +16,7 @@ from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.evaluation.statistics import crossing_scalars
 from gb_pixel_env.rollout.drivers import PolicyDriver
 from gb_pixel_env.rollout.loop import play
-from gb_pixel_env.sb3.matching import as_in_training
+from gb_pixel_env.sb3.matching import observation_transforms
 
 
 class CrossingCallback(BaseCallback):
@@ -37,7 +36,7 @@ class CrossingCallback(BaseCallback):
         super().__init__()
         self._env, self._every = env, whole_number("every", every, least=1)
         self._seeds = range(seed, seed + whole_number("runs", runs, least=1))
-        with _own_chance(seed, env.action_space):
+        with _seeded_generators(seed, env.action_space):
             _, info = env.reset(seed=seed)
         if "is_success" not in info:
             raise BadInput(
@@ -47,7 +46,7 @@ class CrossingCallback(BaseCallback):
 
     def _on_training_start(self) -> None:
         self._last = self.model.num_timesteps
-        self._steps = as_in_training(self.training_env, self._env)
+        self._transforms = observation_transforms(self.training_env, self._env)
 
     def _on_step(self) -> bool:
         if self.num_timesteps >= self._last + self._every:
@@ -65,16 +64,18 @@ class CrossingCallback(BaseCallback):
         self.logger.dump(self._last)
 
     def _crosses(self, seed: int) -> bool:
-        with _own_chance(seed, self.model.action_space):
-            *_, last = play(self._env, PolicyDriver(self.model, self._as_in_training), seed)
+        with _seeded_generators(seed, self.model.action_space):
+            *_, last = play(self._env, PolicyDriver(self.model, self._transform), seed)
         return bool(last.info["is_success"])
 
-    def _as_in_training(self, observation: Any) -> Any:
-        return functools.reduce(lambda shown, step: step(shown), self._steps, observation)
+    def _transform(self, observation: Any) -> Any:
+        for transform in self._transforms:
+            observation = transform(observation)
+        return observation
 
 
 @contextlib.contextmanager
-def _own_chance(seed: int, actions: gym.Space[Any]) -> Iterator[None]:
+def _seeded_generators(seed: int, actions: gym.Space[Any]) -> Iterator[None]:
     """Seed the generators that a model draws from, and put them back as they were afterwards."""
     explorer = actions.np_random.bit_generator  # a DQN's
     python, numpy, exploring = random.getstate(), np.random.get_state(), explorer.state

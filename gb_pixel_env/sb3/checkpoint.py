@@ -29,7 +29,7 @@ _WRAP_IT = "To play it through wrappers of your own, use --policy MODULE:CALLABL
 
 
 class Checkpoint:
-    """It draws its actions as the model's ``predict`` would, but from ``seed``, like the student.
+    """A saved model that draws actions as its ``predict`` would, but from ``seed``.
 
     Loading unpickles the file, as Stable-Baselines3 does, so load only what you trust.
 
@@ -58,7 +58,7 @@ class Checkpoint:
         self._bare = seen == _PIXELS
         self._indices = [] if self._bare else _goal_indices(seen, goals, path)
         self._exploration = saved.get("exploration_rate", 0.0)
-        self._known: Memo[Any] = Memo()
+        self._memo: Memo[Any] = Memo()
 
     def require(self, controls: Controls | None) -> None:
         """Refuse an environment's ``controls`` if they are not those that it was trained with."""
@@ -82,21 +82,19 @@ class Checkpoint:
         The state counts the episode's decisions, beside a recurrent model's memory.
         """
         fresh = state is None or bool(episode_start)
-        decision, memory = (
-            (0, None) if fresh else state if isinstance(state, tuple) else (state, None)
-        )
+        decision, memory = (0, None) if fresh else state
         shown = observation["pixels"]
         if not self._bare:
             shown = {"pixels": shown, "goal": self._indices[observation["goal"]]}
         rng, policy = np.random.default_rng([self.seed, decision, 5]), self._policy
         if isinstance(policy, ActorCriticPolicy | DQNPolicy) and not hasattr(policy, "lstm_actor"):
             key = hash(observation["pixels"].tobytes()), self._bare or shown["goal"]
-            if (chances := self._known.get(key)) is None:
-                chances = self._known.keep(key, self._chances(shown))
+            if (probabilities := self._memo.get(key)) is None:
+                probabilities = self._memo.keep(key, self._probabilities(shown))
             action = (
-                chances.argmax()
+                probabilities.argmax()
                 if deterministic
-                else rng.choice(self._actions, p=chances / chances.sum())
+                else rng.choice(self._actions, p=probabilities / probabilities.sum())
             )
         else:
             with torch.random.fork_rng([]):
@@ -104,16 +102,16 @@ class Checkpoint:
                 action, memory = policy.predict(shown, memory, np.array([fresh]), deterministic)
             if not deterministic and rng.random() < self._exploration:
                 action = rng.integers(self._actions)
-        return int(action), decision + 1 if memory is None else (decision + 1, memory)
+        return int(action), (decision + 1, memory)
 
-    def _chances(self, shown: Any) -> Any:
+    def _probabilities(self, shown: Any) -> Any:
         tensor, _ = self._policy.obs_to_tensor(shown)
         with torch.inference_mode():
             if not isinstance(self._policy, DQNPolicy):
                 return self._policy.get_distribution(tensor).distribution.probs[0].double().numpy()
-            chances = np.full(self._actions, self._exploration / self._actions)
-            chances[int(self._policy.q_net(tensor).argmax())] += 1 - self._exploration + 1e-9
-            return chances
+            probabilities = np.full(self._actions, self._exploration / self._actions)
+            probabilities[int(self._policy.q_net(tensor).argmax())] += 1 - self._exploration + 1e-9
+            return probabilities
 
 
 def _load(data: bytes, path: PathLike) -> tuple[Any, Any]:
@@ -124,11 +122,8 @@ def _load(data: bytes, path: PathLike) -> tuple[Any, Any]:
             saved: Any
             saved, parameters, _ = load_from_zip_file(io.BytesIO(data), device="cpu")
             for key in {"policy_class", "policy_kwargs"} - saved.keys():  # it only warns of these
-                said = [
-                    str(it.message).rpartition("Exception: ")[2]
-                    for it in heard
-                    if key in str(it.message)
-                ]
+                messages = (str(warning.message) for warning in heard)
+                said = [text.rpartition("Exception: ")[2] for text in messages if key in text]
                 raise ImportError(said[0] if said else f"it has no {key}")
             spaces = saved["observation_space"], saved["action_space"]
             policy = saved["policy_class"](*spaces, lambda _: 0.0, **saved["policy_kwargs"])

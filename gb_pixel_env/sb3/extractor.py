@@ -54,7 +54,9 @@ class PixelExtractor(BaseFeaturesExtractor):
                 "scales them itself, so take away the wrapper that normalises them."
             )
         start = weights or TorchNetwork(Crop(), 1, seed=int(torch.randint(1 << 31, ()))).to_arrays()
-        start = {key: it for key, it in start.items() if key.startswith(("convolutions", "dense"))}
+        start = {
+            key: array for key, array in start.items() if key.startswith(("convolutions", "dense"))
+        }
         first = start["convolutions.0.weight"]  # older frames than the usual four begin unused
         start["convolutions.0.weight"] = np.pad(
             first, ((0, 0), (frames - STACK, 0), (0, 0), (0, 0))
@@ -76,7 +78,10 @@ class PixelExtractor(BaseFeaturesExtractor):
                     )
         # Bare parameters, because a policy overwrites every Conv2d and Linear with random weights.
         self.weights = nn.ParameterDict(
-            {key.replace(".", "_"): nn.Parameter(torch.tensor(it)) for key, it in start.items()}
+            {
+                key.replace(".", "_"): nn.Parameter(torch.tensor(array))
+                for key, array in start.items()
+            }
         )
 
     def forward(self, observations: Tensor | dict[str, Tensor]) -> Tensor:
@@ -84,7 +89,9 @@ class PixelExtractor(BaseFeaturesExtractor):
         # A policy does not tell its extractor whether it has divided by 255, but each stack does.
         divided = shown["pixels"].amax((1, 2, 3), keepdim=True) <= 1
         greys = shown["pixels"] * torch.where(divided, 255, 1)
-        layers = [(self.weights[f"{it}_weight"], self.weights[f"{it}_bias"]) for it in _LAYERS]
+        layers = [
+            (self.weights[f"{name}_weight"], self.weights[f"{name}_bias"]) for name in _LAYERS
+        ]
         if "goal" not in shown:
             return features(greys, layers)
         goal = shown["goal"].flatten(1)[:, -len(self.weights["shift"]) :]  # the newest, one-hot

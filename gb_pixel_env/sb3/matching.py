@@ -1,4 +1,4 @@
-"""Showing a model another environment just as its training environments are shown to it."""
+"""Checking that an evaluation environment matches a model's training environments."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ Env = gym.Env[Any, Any]
 _SAME = "Give CrossingCallback an environment with the same options and wrappers."
 
 
-def as_in_training(training: VecEnv, env: Env) -> list[Callable[[Any], Any]]:
-    """What to do in turn to an observation of ``env``. Refuses an ``env`` that cannot match."""
+def observation_transforms(training: VecEnv, env: Env) -> list[Callable[[Any], Any]]:
+    """The transforms that training applies to observations. Refuses an ``env`` that differs."""
     steps: list[Callable[[Any], Any]] = []
     normalised: list[str] = []
     while isinstance(training, VecEnvWrapper):

@@ -28,6 +28,7 @@ for device in ("cpu", "lazy"):
 """
 
 
+@pytest.mark.slow
 def test_training_happens_on_the_device_and_its_weights_come_back():
     here, there = subprocess.check_output([sys.executable, "-c", ELSEWHERE], text=True).splitlines()
 

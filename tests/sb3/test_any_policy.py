@@ -80,6 +80,7 @@ def test_a_callable_that_does_not_fit_gets_the_reason(run, policy, message):
         run(policy)
 
 
+@pytest.mark.slow
 def test_a_recurrent_model_plays_with_its_memory_passed_on(run, tmp_path):
     settings = policy_kwargs() | {"lstm_hidden_size": 16}
     model = RecurrentPPO("CnnLstmPolicy", thicket(), policy_kwargs=settings, seed=0)
@@ -98,7 +99,9 @@ def test_a_recurrent_model_plays_with_its_memory_passed_on(run, tmp_path):
             actions.append(int(action))
         return actions
 
-    ours = chosen(Checkpoint(tmp_path / "m.zip", ["default"]), lambda it: {"pixels": it, "goal": 0})
+    ours = chosen(
+        Checkpoint(tmp_path / "m.zip", ["default"]), lambda stack: {"pixels": stack, "goal": 0}
+    )
 
     assert ours == chosen(model, np.array) != chosen(model, np.array, remember=False)
     first, second = run(tmp_path / "m.zip")
@@ -118,7 +121,7 @@ def test_a_model_that_does_not_fit_gets_the_true_reason(tmp_path, monkeypatch):
     stacked = VecFrameStack(make_vec_env("GBPixel/Thicket-v0", 1), 2)
     PPO("CnnPolicy", stacked, n_steps=64, policy_kwargs=policy_kwargs()).save(tmp_path / "s.zip")
     RecurrentPPO("CnnLstmPolicy", thicket(), policy_kwargs=policy_kwargs()).save(tmp_path / "r.zip")
-    for name in [it for it in sys.modules if it.startswith("sb3_contrib")]:
+    for name in [module for module in sys.modules if module.startswith("sb3_contrib")]:
         monkeypatch.setitem(sys.modules, name, None)
 
     with pytest.raises(BadInput, match=r"\(8, 36, 40\).*MODULE:CALLABLE"):

@@ -61,7 +61,10 @@ def test_a_student_plays_the_same_with_a_goal_taken_out_of_the_file(edited, sour
     assert {"duel", "errand"} <= {goal for goal, _ in played}
 
 
-@pytest.mark.parametrize("vector", ["sync", "async", "dummy", "processes", "pickle"])
+@pytest.mark.parametrize(
+    "vector",
+    ["sync", "async", "dummy", pytest.param("processes", marks=pytest.mark.slow), "pickle"],
+)
 def test_the_names_reach_a_student_through_every_kind_of_vector(vector):
     student, wrap = Student.load("thicket"), always_in("flee", ["default", "flee"])
     if vector == "pickle":
@@ -116,7 +119,7 @@ def test_an_extractor_and_a_checkpoint_go_by_name_too(tmp_path):
         model.policy.features_extractor.weights["gain"].detach().numpy() == by_hand["gain"]
     ).all()
     own, turned = (
-        Checkpoint(tmp_path / "m.zip", it) for it in (goals, ["default", "heal", "flee"])
+        Checkpoint(tmp_path / "m.zip", names) for names in (goals, ["default", "heal", "flee"])
     )
     assert buttons(own, 1) == buttons(turned, 2) != buttons(own, 2)
     with pytest.raises(BadInput, match="trained on the goals default, flee, heal"):

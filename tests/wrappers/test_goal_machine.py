@@ -114,12 +114,12 @@ def test_a_recogniser_runs_once_a_decision_however_many_rules_use_it():
 @pytest.mark.parametrize(
     ("make", "calls"),
     [
-        (lambda it: {"when": Gated(it, by=shows("gate")), "latch": False}, 1),
-        (lambda it: {"when": AllOf(it, Holding("nobody"))}, 0),
-        (lambda it: {"when": AnyOf(shows("a"), it), "latch": False}, 1),
-        (lambda it: {"when": it}, 1),
-        (lambda it: {"when": it, "until": shows("never")}, 1),
-        (lambda it: {"when": shows("gate"), "until": it}, 1),
+        (lambda spied: {"when": Gated(spied, by=shows("gate")), "latch": False}, 1),
+        (lambda spied: {"when": AllOf(spied, Holding("nobody"))}, 0),
+        (lambda spied: {"when": AnyOf(shows("a"), spied), "latch": False}, 1),
+        (lambda spied: {"when": spied}, 1),
+        (lambda spied: {"when": spied, "until": shows("never")}, 1),
+        (lambda spied: {"when": shows("gate"), "until": spied}, 1),
     ],
     ids=["shut gate", "unarmed", "already true", "sticky", "latched", "not yet fired"],
 )

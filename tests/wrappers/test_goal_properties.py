@@ -6,6 +6,7 @@ The model below keeps no streaks and skips nothing. It works every answer out fr
 from collections import Counter
 
 import gymnasium as gym
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from stable_baselines3.common.monitor import Monitor
@@ -95,9 +96,12 @@ def build(condition, recognisers):
         return (w.Above if kind == "above" else w.Below)(recognisers[parts[0]], parts[1])
     make = {"holding": w.Holding, "streak": w.Consecutive, "gated": w.Gated, "not": w.Not}
     make |= {"any": w.AnyOf, "all": w.AllOf}
-    return make[kind](*(build(it, recognisers) if isinstance(it, tuple) else it for it in parts))
+    return make[kind](
+        *(build(part, recognisers) if isinstance(part, tuple) else part for part in parts)
+    )
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(rule_sets, episodes, st.data())
 def test_wrappers_in_any_order_follow_the_rules_across_resets(rules, two_episodes, data):
