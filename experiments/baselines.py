@@ -20,9 +20,9 @@ from stable_baselines3.common.callbacks import ConvertCallback
 
 from gb_pixel_env import api
 from gb_pixel_env.evaluation import LinkReward
+from gb_pixel_env.evaluation import benchmark as protocol
 from gb_pixel_env.sb3 import make_vec_env, policy_kwargs
 
-STICKY, PLACEHOLDER = 0.25, "{game}"
 Options = argparse.Namespace
 
 
@@ -32,11 +32,12 @@ def cloning(game: str, out: Path, options: Options) -> None:
 
 def ppo(game: str, out: Path, options: Options) -> None:
     """Stable-Baselines3's settings for Atari, with the student's network."""
-    record = left_by_teach(game, options, "teaching.json")
-    seconds, count = json.loads(record.read_text())["seconds"], 1 if options.quick else 8
+    record = left_by_teach(game, options, "teaching-*/stage.json")
+    seconds = json.loads(record.read_text())["result"]["seconds"]
+    count = 1 if options.quick else 8
     envs = make_vec_env(
         "GBPixel/Cartridge-v0", count, seed=options.seed, wrap=LinkReward, workers=options.workers,
-        game=game, sticky=STICKY,
+        game=game, sticky=protocol.STICKY,
     )  # fmt: skip
     recurrent = options.baseline == "recurrent-ppo"
     kind, policy = (RecurrentPPO, "CnnLstmPolicy") if recurrent else (PPO, "CnnPolicy")
@@ -59,9 +60,10 @@ def recurrent_student(game: str, out: Path, options: Options) -> None:
     )  # fmt: skip
 
 
-def left_by_teach(game: str, options: Options, file: str) -> Path:
-    if not (path := Path(options.folder, f"seed-{options.seed}", "teach", game, file)).exists():
-        raise SystemExit(f"There is no {path}. Run teach on {game} first.")
+def left_by_teach(game: str, options: Options, pattern: str) -> Path:
+    folder = Path(options.folder, f"seed-{options.seed}", "teach", game)
+    if (path := next(folder.glob(pattern), None)) is None:
+        raise SystemExit(f"There is no {folder / pattern}. Run teach on {game} first.")
     return path
 
 
@@ -78,8 +80,8 @@ def main() -> None:
     add = parser.add_argument
     add("baseline", choices=["random", "replay", "teach", *LEARNERS])
     add("folder", type=Path, metavar="DIR")
-    add("--games", nargs="+", default=[it["name"] for it in api.games().games], metavar="NAME")
-    add("--runs", type=int, default=api.BENCHMARK_RUNS)
+    add("--games", nargs="+", default=[game["name"] for game in api.games().games], metavar="NAME")
+    add("--runs", type=int, default=protocol.RUNS)
     add("--seed", type=int, default=0, help="to train with")
     add("--workers", type=int, default=os.cpu_count(), help="give every baseline the same")
     add("--quick", action="store_true", help="test cloning or PPO, on very little")
@@ -89,7 +91,7 @@ def main() -> None:
     if name in LEARNERS:
         (learn, suffix), models = LEARNERS[name], folder / f"{name}-models"
         models.mkdir(parents=True, exist_ok=True)
-        policy = str(models / f"{PLACEHOLDER}{suffix}")
+        policy = str(models / ("{game}" + suffix))
         for game in options.games:
             if not (out := models / f"{game}{suffix}").exists():
                 learn(game, out, options)

@@ -37,6 +37,7 @@ def work(tmp_path_factory):
     return tmp_path_factory.mktemp("experiments")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXPECTED)
 def test_it_runs_and_prints_its_table(name, work, played):
     command = [sys.executable, ROOT / "experiments" / f"{name}.py", "--quick", "--seed", "0"]
@@ -48,6 +49,7 @@ def test_it_runs_and_prints_its_table(name, work, played):
     assert [it for it in EXPECTED[name] if not re.search(it, output)] == []
 
 
+@pytest.mark.slow
 def test_each_baseline_that_learns_is_trained_and_scored(tmp_path):
     game = write(
         tmp_path / "near" / "game.toml",
@@ -55,7 +57,8 @@ def test_each_baseline_that_learns_is_trained_and_scored(tmp_path):
         'links = [{ name = "near", done = "x>=60" }]',
     ).parent
     write(game / "play.demo", "300 start:60 go right=120")
-    write(tmp_path / "out" / "seed-0" / "teach" / "near" / "teaching.json", '{"seconds": 0.1}')
+    stage = tmp_path / "out" / "seed-0" / "teach" / "near" / "teaching-0"
+    write(stage / "stage.json", '{"result": {"seconds": 0.1}}')
 
     def table(baseline):
         script = [sys.executable, ROOT / "experiments" / "baselines.py", baseline, "out"]

@@ -7,12 +7,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.api.results import (
-    Progress,
-)
-from gb_pixel_env.common.files import (
-    PathLike,
-)
+from gb_pixel_env.api.results import Progress
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.games.profile import game_and_rom, load_profile
@@ -22,8 +18,8 @@ from gb_pixel_env.teaching.drivers import NamedDriver
 
 Paths = PathLike | Iterable[PathLike]
 OnProgress = Callable[[Progress], None]
-STRAY = 0.03
-DRIVERS = ("teacher", "student", "random", "explore")
+STRAY = 0.03  # the chance, on each decision, that a burst of random buttons starts
+DRIVERS = ("teacher", "student", "random")
 
 
 def ignore(_: object) -> None:
@@ -37,7 +33,10 @@ def open_game(
     emulator: str | None,
     **options: Any,
 ) -> GBPixelEnv:
-    """A profile's caveat comes with any complaint, since it may be the cause."""
+    """The environment that a command's arguments name.
+
+    The profile's caveat is added to any error, since it may be the cause.
+    """
     game, rom = game_and_rom(game, rom)
     try:
         return GBPixelEnv(game=game, rom=rom, state=state, emulator=emulator, **options)
@@ -46,7 +45,8 @@ def open_game(
         raise BadInput(f"{error} {caveat}") if caveat else error from None
 
 
-def straying(name: str, stray: float = STRAY, doors: bool = False) -> NamedDriver:
+def noisy_driver(name: str, stray: float = STRAY, doors: bool = False) -> NamedDriver:
+    """That driver, knocked off course by bursts of random buttons unless it is random already."""
     return NamedDriver(name, 0 if name == "random" else stray, doors)
 
 

@@ -4,34 +4,26 @@ from __future__ import annotations
 
 import functools
 import os
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.api._arguments import (
-    OnProgress,
-    Paths,
-    ignore,
-    listed,
-    optional_path,
-    workers_of,
-)
+from gb_pixel_env.api._arguments import OnProgress, Paths, ignore, listed, workers_of
 from gb_pixel_env.api._run import run
 from gb_pixel_env.api._teach import teach
-from gb_pixel_env.api.results import (
-    BenchmarkResult,
-    Progress,
-)
-from gb_pixel_env.common.files import (
-    PathLike,
-    as_text,
-)
-from gb_pixel_env.errors import BadInput, whole_number
+from gb_pixel_env.api.results import BenchmarkResult, Progress, TeachResult
+from gb_pixel_env.common.files import PathLike, as_text, damage, make_folder, write_whole
+from gb_pixel_env.errors import BadInput, CannotTeach, whole_number
+from gb_pixel_env.evaluation import benchmark as protocol
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
+from gb_pixel_env.jobs.earlier import set_aside
+from gb_pixel_env.jobs.folders import job_folder
+from gb_pixel_env.jobs.stages import StageCache
 from gb_pixel_env.network.devices import training_on
-from gb_pixel_env.suite import benchmark as protocol
 
-BENCHMARK_RUNS = protocol.RUNS
+_TAUGHT, _RUNS, _GIVEN, _STAGE = "taught", "runs", "given.toml", "teaching"  # in each game's folder
+_CLOCK, _CLOCK_EVERY = "seconds.txt", 5.0  # in the stage's folder; seconds
 
 
 def benchmark(
@@ -39,7 +31,7 @@ def benchmark(
     policy: PathLike = "random",
     goals: PathLike | None = None,
     games: Paths = (),
-    runs: int = BENCHMARK_RUNS,
+    runs: int = protocol.RUNS,
     seed: int = 0,
     workers: int | None = None,
     device: str = "auto",
@@ -52,47 +44,113 @@ def benchmark(
     The score is the mean over games of the crossing rate.
 
     Args:
-        policy: As for ``run``, or ``"teach"``, to teach each game from its demonstration. In a
-            path, ``{game}`` stands for each game's name.
+        policy: ``"random"``, ``"replay"``, ``"MODULE:CALLABLE"``, a policy's file, or ``"teach"``,
+            to teach each game from its demonstration. In a path, ``{game}`` stands for its name.
         goals: A goal file for the policy, with ``{game}`` likewise. By default, the game's own.
         games: By default, the whole suite. Any profile with links will do.
-        runs: Of each game.
+        runs: How many to play of each game.
         seed: The seed to teach with, at most 10,000,000.
+        out: The folder for the results. By default, a new one in ``benchmarks/``.
     """
     policy, runs = os.fspath(policy), whole_number("runs", runs, least=1)
     seed = whole_number("seed", seed, least=0, most=protocol.LAST_TRAINING_SEED)
     if policy == "teacher" or goals == "oracle":
         raise BadInput("The teacher and the oracle read memory, so have no score. Use gbpixel run.")
-    if (taught := policy == protocol.TEACH) and goals:
+    if (taught := policy == "teach") and goals:
         raise BadInput("--policy teach finds its own goals. Leave out --goals.")
-    entrants, rows = protocol.entrants(listed(games), taught=taught), list[Any]()
+    opened = protocol.open_games(listed(games), taught=taught)
     with training_on(device):
         workers_of(workers, ray)  # a bad address should not wait for hours of teaching
-    recipe = {"policy": as_text(policy), "goals": goals and as_text(goals), "seed": seed}
-    folder = optional_path(out) or default_folder(
-        "benchmarks", Path(policy).stem, protocol.KIND, recipe
+    teach_one = functools.partial(teach, seed=seed, workers=workers, device=device)
+    run_one = functools.partial(
+        run, sticky=protocol.STICKY, seed=protocol.TEST_SEED, runs=runs, no_film=True
     )
-    claim_folder(folder, protocol.KIND, recipe, *protocol.OUTPUTS, *entrants)
-    with unfinished(folder):
-        for name, entrant in entrants.items():
+    rows: list[dict[str, Any]] = []
 
-            def tell(now: Progress, name: str = entrant.name) -> None:
-                share = len(rows) / len(entrants)
-                on_progress(Progress(f"{name}: {now.doing}", share, 1))
+    def tell(name: str, now: Progress) -> None:
+        on_progress(Progress(f"{name}: {now.doing}", len(rows) / len(opened), 1))
 
-            player, its_goals = (
-                it and os.fspath(it).replace(protocol.PLACEHOLDER, name) for it in (policy, goals)
-            )
-            teaching, played = dict[str, Any](), None
-            if taught:
-                teacher = functools.partial(teach, seed=seed, workers=workers, device=device)
-                made, teaching = entrant.teach(folder / name, teacher, tell)
-                player, its_goals = made and made / catalogue.STUDENT, made
-            if player:
-                played = run(
-                    entrant.game, policy=player, goals=its_goals, sticky=protocol.STICKY,
-                    seed=protocol.TEST_SEED, runs=runs, no_film=True, workers=workers, ray=ray,
-                    out=folder / name / protocol.PLAYED, on_progress=tell,
-                )  # fmt: skip
-            rows.append(entrant.row(runs, played) | teaching)
+    def row(game: protocol.BenchmarkGame, folder: Path) -> dict[str, Any]:
+        report, teaching = functools.partial(tell, game.name), {}
+        player = policy.replace("{game}", folder.name)
+        its_goals = goals and os.fspath(goals).replace("{game}", folder.name)
+        if taught:
+            teaching = _teaching(game, folder, teach_one, report)
+            if not teaching.pop("student"):
+                return game.row(runs, {}) | teaching
+            player, its_goals = str(folder / _TAUGHT / catalogue.STUDENT), folder / _TAUGHT
+        played = run_one(
+            game.game,
+            policy=player,
+            goals=its_goals,
+            workers=workers,
+            ray=ray,
+            out=folder / _RUNS,
+            on_progress=report,
+        )
+        return game.row(runs, played.to_json()) | teaching
+
+    recipe = {"policy": as_text(policy), "goals": goals and as_text(goals), "seed": seed}
+    default = "benchmarks", Path(policy).stem
+    with job_folder(out, default, protocol.KIND, recipe, *protocol.OUTPUTS, *opened) as folder:
+        for name, game in opened.items():
+            rows.append(row(game, folder / name))
         return BenchmarkResult(**protocol.report(folder, as_text(policy), rows))
+
+
+def _teaching(
+    game: protocol.BenchmarkGame,
+    folder: Path,
+    teach_one: Callable[..., TeachResult],
+    on_progress: OnProgress,
+) -> dict[str, Any]:
+    """Teach a game, as a stage. Returns ``seconds``, ``note`` and whether it has a ``student``.
+
+    A teaching of other inputs, or one that has lost its files, is set aside with its runs.
+    """
+    taught = folder / _TAUGHT
+
+    def job(stage: Path) -> dict[str, Any]:
+        if not ((stage / _CLOCK).exists() and taught.is_dir()):  # there is nothing to resume
+            others = [path.name for path in folder.glob(f"{_STAGE}-*") if path != stage]
+            set_aside(folder, [_TAUGHT, _RUNS, *others], folder / _GIVEN)
+            write_whole(stage / _CLOCK, b"0")
+        write_whole(folder / _GIVEN, game.given().dumps().encode())
+        clock = _Stopwatch(stage / _CLOCK)
+
+        def tick(now: Progress) -> None:
+            on_progress(now)
+            clock.save_now_and_then()
+
+        try:
+            result = teach_one(folder / _GIVEN, demo=game.demo, out=taught, on_progress=tick)
+        except CannotTeach as error:
+            make_folder(taught)  # so that deleting it asks for another try
+            return {"student": False, "seconds": clock.read(), "note": str(error)}
+        note = " ".join(cause["detail"] for cause in result.causes) or None
+        return {"student": bool(result.student), "seconds": clock.read(), "note": note}
+
+    stage = functools.partial(StageCache(folder).stage, _STAGE, game.teaching_key(), job)
+    _, teaching = stage()
+    needed = [catalogue.STUDENT, catalogue.GOALS] if teaching["student"] else []
+    if not (taught.is_dir() and all((taught / name).is_file() for name in needed)):
+        set_aside(folder, [_TAUGHT, _RUNS, f"{_STAGE}-*"], folder / _GIVEN)
+        _, teaching = stage()
+    return teaching
+
+
+class _Stopwatch:
+    """Counts on from the seconds in a file, so that the time before an interruption counts too."""
+
+    def __init__(self, path: Path) -> None:
+        with damage(path, "stopwatch"):
+            self._path, self._saved = path, float(path.read_text())
+        self._began = time.monotonic() - self._saved
+
+    def read(self) -> float:
+        return time.monotonic() - self._began
+
+    def save_now_and_then(self) -> None:
+        if self.read() > self._saved + _CLOCK_EVERY:
+            self._saved = self.read()
+            write_whole(self._path, str(self._saved).encode())

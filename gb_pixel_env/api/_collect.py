@@ -12,27 +12,21 @@ from gb_pixel_env.api._arguments import (
     OnProgress,
     first_seed,
     ignore,
-    optional_path,
-    straying,
+    noisy_driver,
     workers_of,
 )
-from gb_pixel_env.api.results import (
-    CollectResult,
-    Progress,
-)
-from gb_pixel_env.common.files import (
-    PathLike,
-)
+from gb_pixel_env.api.results import CollectResult, Progress
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.corpus.folder import EPISODES
 from gb_pixel_env.corpus.origin import KIND as CORPUS
 from gb_pixel_env.discovery import explorer
 from gb_pixel_env.discovery.doors import geography
 from gb_pixel_env.errors import chance, one_of, whole_number
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
+from gb_pixel_env.jobs.folders import job_folder
 from gb_pixel_env.rollout import collecting
 
-MOST_STRAY = 0.5
+_MOST_STRAY = 0.5
 
 
 def collect(
@@ -56,14 +50,16 @@ def collect(
     """Record a corpus of whole episodes, with every label.
 
     Args:
-        driver: ``"teacher"``, ``"student"``, ``"random"`` or ``"explore"``.
-        decisions: Record until the folder holds this many.
+        driver: Who plays: ``"teacher"``, ``"student"``, ``"random"`` or ``"explore"``.
+        decisions: Record whole episodes until the folder holds this many.
         stray: The chance, on each decision, that a burst of random buttons starts. At most 0.5.
         doors: Have the teacher go in and out of doors on purpose.
+        out: The folder for the corpus. By default, a new one in ``corpora/``.
     """
     decisions, seed = whole_number("decisions", decisions, least=1), first_seed(seed)
-    exploring = one_of("driver", driver, DRIVERS) == "explore"
-    named = straying("random" if exploring else driver, chance("stray", stray, MOST_STRAY), doors)
+    exploring = one_of("driver", driver, (*DRIVERS, "explore")) == "explore"
+    stray = chance("stray", stray, _MOST_STRAY)
+    named = noisy_driver("random" if exploring else driver, stray, doors)
     named = replace(named, needs_goals=goals is None)
     setup = Setup.of_command(
         game,
@@ -75,21 +71,18 @@ def collect(
         goals=goals,
         budget=budget,
     )
-    rollout, crew = setup.open(), workers_of(workers, ray)
+    rollout, pool = setup.open(), workers_of(workers, ray)
     recipe = rollout.describe() | {"stray": named.stray, "doors": doors, "seed": seed}
     recipe |= {"driver": driver} if exploring else {}
-    folder = optional_path(out) or default_folder(
-        "corpora", rollout.game.profile.name, CORPUS, recipe
-    )
-    claim_folder(folder, CORPUS, recipe, EPISODES, notes={"paths": setup.paths()})
     if exploring:
         record = functools.partial(explorer.collect, rollout.game)
     else:
         rollout.game.budget = min(rollout.game.budget, decisions)
         record = functools.partial(collecting.collect, rollout)
-    with unfinished(folder):
+    default, notes = ("corpora", rollout.game.profile.name), {"paths": setup.paths()}
+    with job_folder(out, default, CORPUS, recipe, EPISODES, notes=notes) as folder:
         corpus = record(
-            folder, decisions=decisions, seed=seed, workers=crew,
+            folder, decisions=decisions, seed=seed, workers=pool,
             on_progress=lambda done: on_progress(Progress("decisions", done, decisions)),
         )  # fmt: skip
     return CollectResult(

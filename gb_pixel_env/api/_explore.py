@@ -9,21 +9,15 @@ from gb_pixel_env.api._arguments import (
     first_seed,
     ignore,
     open_game,
-    optional_path,
     workers_of,
 )
-from gb_pixel_env.api.results import (
-    ExploreResult,
-    Progress,
-)
-from gb_pixel_env.common.files import (
-    PathLike,
-)
+from gb_pixel_env.api.results import ExploreResult, Progress
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.discovery import expedition, explorer
 from gb_pixel_env.errors import whole_number
-from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
+from gb_pixel_env.jobs.folders import job_folder
 
-EXPLORING_MINUTES, _A_DAY = expedition.MINUTES, 1440
+_A_DAY = 1440  # minutes
 
 
 def explore(
@@ -33,7 +27,7 @@ def explore(
     state: PathLike | None = None,
     emulator: str | None = None,
     decisions: int | None = None,
-    minutes: int = EXPLORING_MINUTES,
+    minutes: int = expedition.MINUTES,
     seed: int = 0,
     workers: int | None = None,
     ray: str | None = None,
@@ -47,16 +41,16 @@ def explore(
             a decision is under 12 frames. A larger number in the same ``out`` carries on.
         minutes: Stop exploring after this long, even with decisions left. Writing it all down
             gets about two minutes more. The same call then carries on.
+        out: The folder for the results. By default, a new one in ``explored/``.
     """
     minutes = whole_number("minutes", minutes, least=1, most=_A_DAY)
     if decisions is not None:
         decisions = whole_number("decisions", decisions, least=1, most=explorer.MOST_DECISIONS)
-    seed, crew, kind = first_seed(seed), workers_of(workers, ray), expedition.KIND
+    seed, pool = first_seed(seed), workers_of(workers, ray)
     with contextlib.closing(open_game(game, rom, state, emulator)) as opened:
         job = expedition.Expedition(
-            opened, seed=seed, workers=crew, on_progress=lambda *now: on_progress(Progress(*now))
+            opened, seed=seed, workers=pool, on_progress=lambda *now: on_progress(Progress(*now))
         )
-        folder = optional_path(out) or default_folder("explored", job.name, kind, job.recipe)
-        claim_folder(folder, kind, job.recipe, *expedition.OUTPUTS)
-        with unfinished(folder):
+        default = "explored", job.name
+        with job_folder(out, default, expedition.KIND, job.recipe, *expedition.OUTPUTS) as folder:
             return ExploreResult(**job.run(folder, decisions, minutes))

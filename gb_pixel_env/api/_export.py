@@ -2,19 +2,10 @@
 
 from __future__ import annotations
 
-from gb_pixel_env.api._arguments import (
-    OnProgress,
-    Paths,
-    ignore,
-    listed,
-)
-from gb_pixel_env.api.results import (
-    ExportResult,
-    Progress,
-)
-from gb_pixel_env.common.files import (
-    PathLike,
-)
+from gb_pixel_env.api._arguments import OnProgress, Paths, ignore, listed
+from gb_pixel_env.api.dataset_env import env_spec
+from gb_pixel_env.api.results import ExportResult, Progress
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.export import export_minari
 from gb_pixel_env.corpus.minari_store import free_folder
@@ -22,7 +13,6 @@ from gb_pixel_env.corpus.origin import origin
 from gb_pixel_env.evaluation.hindsight import Hindsight
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import game_and_rom, load_profile
-from gb_pixel_env.recovery import env_spec
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 
 

@@ -6,18 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.api._arguments import (
-    Paths,
-    ignore,
-    listed,
-)
-from gb_pixel_env.api.results import (
-    GamesResult,
-)
+from gb_pixel_env.api._arguments import Paths, ignore, listed
+from gb_pixel_env.api.results import GamesResult
 from gb_pixel_env.emulators.rom import cache_folder
 from gb_pixel_env.errors import BadInput, one_of
-from gb_pixel_env.games import catalogue
-from gb_pixel_env.suite import roms
+from gb_pixel_env.games import catalogue, downloads
 
 
 def games(
@@ -35,10 +28,10 @@ def games(
     """
     given, added = listed(names), []
     if one_of("action", action, ("list", "get", "import")) == "get":
-        added = roms.get(given or list(catalogue.suite()), on_download)
+        added = downloads.download(given or list(catalogue.suite()), on_download)
     elif bool(given) != (action == "import"):
         raise BadInput("Use gbpixel games, games get [NAME...] or games import FOLDER.")
     elif given:
-        added = roms.take([Path(it).expanduser() for it in given])
-    entries = list(map(roms.entry, catalogue.suite()))
+        added = downloads.import_roms([Path(path).expanduser() for path in given])
+    entries = list(map(downloads.describe, catalogue.suite()))
     return GamesResult(games=entries, added=added, cache=str(cache_folder()))

@@ -4,15 +4,9 @@ from __future__ import annotations
 
 import contextlib
 
-from gb_pixel_env.api._arguments import (
-    open_game,
-    optional_path,
-)
+from gb_pixel_env.api._arguments import open_game, optional_path
 from gb_pixel_env.api.results import LookResult
-from gb_pixel_env.common.files import (
-    PathLike,
-    as_text,
-)
+from gb_pixel_env.common.files import PathLike, as_text
 from gb_pixel_env.demos.machine import machine_for
 from gb_pixel_env.discovery import looking
 from gb_pixel_env.jobs.folders import claim_folder, unused_folder
@@ -31,10 +25,12 @@ def look(
     """Press some words with no window, and save the full-size screen and the labels after each.
 
     Args:
-        press: A start script's words, at most 200. They follow the profile's own start.
+        press: A start script's words, at most 200, such as ``"500 start:200 up+40"``. They follow
+            the profile's own start.
         demo: A demonstration to play first, in place of that start. It is played from its own
             state and on its own emulator.
-        out: A folder of an earlier look has its pictures replaced, but for any that were edited.
+        out: By default, a new folder in ``looks/``. One of an earlier look has its pictures
+            replaced, but for any that were edited.
     """
     path = optional_path(demo)
     state, emulator, sound = machine_for([path] if path else [], game, rom, state, emulator)

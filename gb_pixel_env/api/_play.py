@@ -5,17 +5,9 @@ from __future__ import annotations
 import os
 import shlex
 
-from gb_pixel_env.api._arguments import (
-    Paths,
-    first_seed,
-    listed,
-    open_game,
-    optional_path,
-)
+from gb_pixel_env.api._arguments import Paths, first_seed, listed, open_game, optional_path
 from gb_pixel_env.api.results import PlayResult
-from gb_pixel_env.common.files import (
-    PathLike,
-)
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.corpus import Corpus, occurrences
 from gb_pixel_env.corpus.folder import EPISODES
 from gb_pixel_env.corpus.origin import KIND as CORPUS
@@ -49,28 +41,28 @@ def play(
     It writes ``play.demo``, which ``teach`` takes. An earlier one is kept under another name.
 
     Args:
+        goals: A goal file to watch, or ``"none"``. By default, the game's own.
         real_time: Play as on a console, in colour and with held keys. It records no corpus.
         watch: More recognisers' files, to show their scores.
         speed: A multiple of the console's speed, or 0 for no limit.
-        out: A folder of earlier play is added to, unless another window is recording there.
+        out: By default, a new folder in ``corpora/``. One of earlier play is added to, unless
+            another window is recording there.
     """
     setup = Setup.of_command(
         game, NamedDriver("random"), own_goals=True, rom=rom, state=state, goals=goals
     )
-    speed = whole_number("speed", speed, least=0)
+    seed, speed = first_seed(seed), whole_number("speed", speed, least=0)
     if real_time and (watch or goals):
         raise BadInput("--real-time shows no triggers. Leave it out, or --watch and --goals.")
     with open_game(game, rom, state, emulator, sticky=0, jitter=not real_time) as opened:
         rules = rules_to_watch(setup.goals, listed(watch))
         folder = optional_path(out) or unused_folder("corpora", opened.profile.name)
-        earlier = [it.seed + 1 for it in Corpus.so_far(folder) if it.seed is not None]
+        earlier = [old.seed + 1 for old in Corpus.so_far(folder) if old.seed is not None]
         tape = Tape(opened, folder / catalogue.DEMO)
         person = (
             RealTimePlay(tape, speed)
             if real_time
-            else KeyboardPlay(
-                opened, rules, tape, seed=max([first_seed(seed), *earlier]), speed=speed
-            )
+            else KeyboardPlay(opened, rules, tape, seed=max([seed, *earlier]), speed=speed)
         )
         with person.open():
             recipe = {"driver": KeyboardPlay.name, "rom_sha1": opened.rom.sha1}
@@ -79,7 +71,7 @@ def play(
                 keep_state(opened, folder)
                 person.play()
     corpus = Corpus.so_far(folder)
-    warnings = [f"The {tape.path.name} that was there before is now {it}." for it in tape.kept]
+    warnings = [f"The {tape.path.name} that was there before is now {path}." for path in tape.kept]
     if tape.filled:
         warnings.append(
             f"The recording stopped after {MOST_HOURS} hours, the most that a demonstration may "
@@ -104,5 +96,5 @@ def _teach_command(game: PathLike | None, flags: dict[str, PathLike | None]) -> 
         text = os.fspath(given)
         return f"./{text}" if text.startswith("-") else text
 
-    words = [it for flag, value in flags.items() if value for it in (flag, word(value))]
+    words = [part for flag, value in flags.items() if value for part in (flag, word(value))]
     return shlex.join(["gbpixel", "teach", *([word(game)] if game else []), *words])

@@ -5,12 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from gb_pixel_env.api.results import (
-    ReplayResult,
-)
-from gb_pixel_env.common.files import (
-    PathLike,
-)
+from gb_pixel_env.api.results import ReplayResult
+from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.evaluation import replaying
 from gb_pixel_env.teaching.drivers import guide
 
@@ -26,13 +22,19 @@ def replay(
     state: PathLike | Sequence[PathLike] | None = None,
     out: PathLike | None = None,
 ) -> ReplayResult:
-    """Film a recorded run. Give the game's files only if they have moved since.
+    """Film a recorded run, from its seed and buttons.
+
+    Give the game's files only if they have moved since.
 
     Args:
         folder: A run folder.
         seed: The run. By default, the first that failed.
         decisions: Film only these, such as ``"800:1000"``.
-        out: By default, the run folder.
+        game: Where the game's profile is now.
+        rom: Where its ROM is now.
+        goals: Where the goal file is now.
+        state: Where the state is now.
+        out: The folder for the film. By default, the run folder.
     """
     paths = {"game": game, "rom": rom, "goals": goals, "state": state}
     moved = {key: path for key, path in paths.items() if path}

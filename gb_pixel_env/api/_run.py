@@ -12,29 +12,21 @@ from gb_pixel_env.api._arguments import (
     first_seed,
     ignore,
     listed,
-    optional_path,
     workers_of,
 )
-from gb_pixel_env.api.results import (
-    Progress,
-    RunResult,
-)
-from gb_pixel_env.common.files import (
-    PathLike,
-    as_text,
-    recipe_path,
-)
+from gb_pixel_env.api.results import Progress, RunResult
+from gb_pixel_env.common.files import PathLike, as_text, recipe_path
 from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
 from gb_pixel_env.evaluation.runs import KIND as RUN
 from gb_pixel_env.evaluation.runs import read_settings
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.jobs.earlier import set_aside
-from gb_pixel_env.jobs.folders import claim_folder, default_folder, unfinished
+from gb_pixel_env.jobs.folders import job_folder
 from gb_pixel_env.teaching.drivers import NamedDriver, guide
 from gb_pixel_env.teaching.replay_policy import with_replay
 
-FIRST_SEED = 2_000_000
+_FIRST_SEED = 2_000_000
 
 
 def run(
@@ -60,20 +52,23 @@ def run(
     """Play cold boots, grade them, and write their records, curves, timeline and film.
 
     Args:
-        runs: How many to play. Run ``i`` has the seed ``seed + i``.
-        seed: By default that of the runs in ``out``, or else 2,000,000, on which nothing trains.
+        runs: How many to play. Each has the next seed.
+        seed: The first seed. By default that of the runs in ``out``, or else 2,000,000, on
+            which nothing trains.
         policy: ``"student"``, ``"teacher"`` or ``"random"``; a student's file; the ``.zip`` of a
             Stable-Baselines3 or sb3-contrib model that you trust; ``"MODULE:CALLABLE"``; or for
             one winning run's actions played blind, ``"replay"`` or a run folder.
-        drive: The files of other policies to drive some goals: ``{"duel": "ppo.zip"}``, or
-            ``["duel=ppo.zip"]``.
+        drive: Let another policy drive a goal, as in ``"duel=ppo.zip"``. Repeat it for more; in
+            Python, give a list or a dictionary.
         no_film: Do not film a run.
         sticky: The chance that the previous action is played again. By default, the profile's.
         start_at: Begin each run just after this link.
+        out: The folder for the results. By default, a new one in ``runs/``.
     """
     if seed is None:
-        seed = (read_settings(Path(out).expanduser()) if out else {}).get("seed", FIRST_SEED)
-    seeds = range(seed := first_seed(seed), seed + whole_number("runs", runs, least=1))
+        seed = (read_settings(Path(out).expanduser()) if out else {}).get("seed", _FIRST_SEED)
+    seed = first_seed(seed)
+    seeds = range(seed, seed + whole_number("runs", runs, least=1))
     driver = NamedDriver(os.fspath(policy), by_goal=_assignments(drive), needs_goals=goals is None)
     setup = Setup.of_command(
         game,
@@ -90,15 +85,14 @@ def run(
         controls={"sticky": sticky},
         start_at=None if start_at is None else (as_text(start_at), guide),
     )
-    rollout, crew = with_replay(setup, driver).open(), workers_of(workers, ray)
+    rollout, pool = with_replay(setup, driver).open(), workers_of(workers, ray)
     recipe = rollout.describe() | {"seed": seed}
-    folder = optional_path(out) or default_folder("runs", rollout.game.profile.name, RUN, recipe)
-    claim_folder(folder, RUN, recipe, *OUTPUTS, notes={"paths": setup.paths()})
-    with unfinished(folder):
-        if not rollout.driver.identified:
+    default, notes = ("runs", rollout.game.profile.name), {"paths": setup.paths()}
+    with job_folder(out, default, RUN, recipe, *OUTPUTS, notes=notes) as folder:
+        if not rollout.driver.identified:  # nothing tells whether it is the policy that played them
             set_aside(folder, [*OUTPUTS, "blind-*", "film-*.gif"], recipe_path(folder, RUN))
         summary = report_runs(
-            rollout, folder, seeds, crew, film=not no_film,
+            rollout, folder, seeds, pool, film=not no_film,
             on_run=lambda *now: on_progress(Progress(*now)),
         )  # fmt: skip
     return RunResult(**summary)

@@ -13,18 +13,12 @@ from gb_pixel_env.api._arguments import (
     first_seed,
     ignore,
     listed,
+    noisy_driver,
     optional_path,
     processes_of,
-    straying,
 )
-from gb_pixel_env.api.results import (
-    Progress,
-    TrainSceneResult,
-)
-from gb_pixel_env.common.files import (
-    PathLike,
-    as_text,
-)
+from gb_pixel_env.api.results import Progress, TrainSceneResult
+from gb_pixel_env.common.files import PathLike, as_text
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.errors import BadInput, one_of, whole_number
 from gb_pixel_env.evaluation.setup import Setup
@@ -35,15 +29,15 @@ from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.recognisers.training import Scene
 from gb_pixel_env.teaching.scene_job import SceneJob, font_of, game_of
 
-WHOLE_SCREEN = str(Crop())
+_WHOLE_SCREEN = str(Crop())
 
 
 def trainscene(
     name: str,
     *,
     corpus: Paths,
-    positive_select: str,
     probe: Paths = (),
+    positive_select: str,
     ignore_select: str | Iterable[str] = (),
     hold_select: str | None = None,
     stack: str = "all",
@@ -51,7 +45,7 @@ def trainscene(
     skip: int = 0,
     margin: int = 0,
     drop_blank: bool = False,
-    crop: str | Crop = WHOLE_SCREEN,
+    crop: str | Crop = _WHOLE_SCREEN,
     gate: PathLike | None = None,
     latch: bool = False,
     phrase: str | None = None,
@@ -81,8 +75,8 @@ def trainscene(
     Args:
         name: What to call the trigger.
         corpus: The folders of episodes to learn from.
-        positive_select: A selector for the scene, such as ``"map=10,battle=0"``.
         probe: The folders of episodes to judge on. By default, a fifth of ``corpus``.
+        positive_select: A selector for the scene, such as ``"map=10,battle=0"``.
         ignore_select: Selectors for rows that may fire or not.
         hold_select: A selector for the rows that a latch must hold through.
         stack: Whether ``"all"`` four frames must match, or only the ``"newest"``.
@@ -95,23 +89,26 @@ def trainscene(
         latch: Measure a release from the ``hold_select`` rows.
         phrase: Printed words to probe, instead of training.
         font: The phrase's font. By default, the game's.
-        steps: The batches to train for.
+        steps: The most batches to train for.
         no_patch: Do not train again on the rows that fool it.
         negatives: More selectors or corpus folders to learn from, as a refusal suggests.
-        allow: The audit's findings to train in spite of.
-        tolerate_false_fires: Ship with up to this many.
-        tolerate_misses: Ship with up to this many.
+        allow: The audit's findings to train in spite of: ``blank``, ``twins``, ``previous-room``,
+            ``timing``, ``clusters`` or ``place``.
+        tolerate_false_fires: Ship with up to this many false fires.
+        tolerate_misses: Ship with up to this many missed occurrences.
         live: Also watch it in this many new cold boots.
         driver: Who plays those: ``"teacher"``, ``"student"`` or ``"random"``.
         game: The game of the live check and the font. By default, the corpus's own.
+        out: The folder for the results. By default, ``scenes/``.
     """
-    extra = [it for it in listed(negatives) if Path(it).is_dir()]
+    extra = [given for given in listed(negatives) if Path(given).is_dir()]
+    selectors = [str(given) for given in listed(negatives) if given not in extra]
     auto_crop = str(crop).strip().lower() == AUTO
     scene = Scene(
         name=as_text(name), positive=positive_select, ignore=listed(ignore_select),
-        hold=hold_select, negatives=[str(it) for it in listed(negatives) if it not in extra],
+        hold=hold_select, negatives=selectors,
         stack=stack, first=first, skip=skip, margin=margin, drop_blank=drop_blank,
-        crop=WHOLE_SCREEN if auto_crop else crop, auto_crop=auto_crop, latch=latch, steps=steps,
+        crop=_WHOLE_SCREEN if auto_crop else crop, auto_crop=auto_crop, latch=latch, steps=steps,
         gate=Recogniser.load(gate) if gate else None, patch=not (no_patch or phrase),
         allow=listed(allow), tolerate_false_fires=tolerate_false_fires,
         tolerate_misses=tolerate_misses,
@@ -119,9 +116,10 @@ def trainscene(
     if not (folders := listed(corpus)):
         raise BadInput("corpus names no folder. Give one that collect recorded.")
     learning, probes, warnings = Corpus(*folders), listed(probe), list[str]()
-    if game is None and (whole_number("live", live, least=0) or (phrase is not None and not font)):
+    live = whole_number("live", live, least=0)
+    if game is None and (live or (phrase is not None and not font)):
         game, rom, warnings = game_of(learning, rom)
-    named = straying(one_of("driver", driver, DRIVERS[:-1]))
+    named = noisy_driver(one_of("driver", driver, DRIVERS))
     flags = {"rom": rom, "state": state, "emulator": emulator, "goals": goals, "budget": budget}
     setup = live and Setup.of_command(game, named, own_goals=driver == "student", **flags)
     job = SceneJob(

@@ -1,4 +1,8 @@
-"""The ``gbpixel`` command: it parses flags, calls the API, and prints."""
+"""The ``gbpixel`` command: it parses flags, calls the API, and prints.
+
+Each command is the function of that name in ``api``, which ``flags`` makes its flags from. Its
+module here has ``show``, to print the result, and ``execute`` if it also prints as it works.
+"""
 
 from __future__ import annotations
 
@@ -7,21 +11,25 @@ import atexit
 import contextlib
 import errno
 import gc
+import inspect
 import io
 import json
 import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from gb_pixel_env import api
 from gb_pixel_env.cli import (
     benchmark,
     check,
     collect,
+    common,
     compare,
     explore,
     export,
+    flags,
     games,
     look,
     montage,
@@ -57,11 +65,16 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version("gb-pixel-env"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in _COMMANDS:
-        name, job = command.__name__.rpartition(".")[2], command.__doc__
-        child = commands.add_parser(name, help=job, description=job)
-        command.add_arguments(child)
-        child.add_argument("--json", action="store_true", help="print one JSON object")
-        child.set_defaults(command=command)
+        name = command.__name__.rpartition(".")[2]
+        function = getattr(api, name)
+        summary, about = flags.describe(function)
+        child = commands.add_parser(name, help=summary, description=about)
+        flags.add_flags(child, function)
+        if command in (check, play):
+            words = "It has no effect: this command uses one process"
+            child.add_argument("--workers", dest="unused", metavar="N", help=words)
+        child.add_argument("--json", action="store_true", help="Print one JSON object")
+        child.set_defaults(command=command, function=function)
     return parser
 
 
@@ -84,7 +97,7 @@ def _execute(arguments: Sequence[str]) -> int:
     def complain(error: object) -> int:
         print(f"gbpixel: {error}", file=sys.stderr, flush=True)
         if "--json" in arguments:
-            more = getattr(options.command, "ON_BAD_INPUT", {})
+            more = {"ok": False} if options.command is check else {}
             print(json.dumps({"error": str(error), **more}), file=stdout, flush=True)
         return BAD_INPUT
 
@@ -92,8 +105,7 @@ def _execute(arguments: Sequence[str]) -> int:
     try:
         options = make_parser().parse_args(arguments)
         with contextlib.redirect_stdout(sys.stderr):  # libraries print, and would spoil the JSON
-            flags = {key: it for key, it in vars(options).items() if key not in ("command", "json")}
-            result = options.command.execute(**flags).to_json()
+            result = _call(options).to_json()
     except (BadInput, MissingExtra) as error:
         return complain(error)
     except OSError as error:
@@ -103,6 +115,18 @@ def _execute(arguments: Sequence[str]) -> int:
     else:
         options.command.show(result)
     return REFUSED if result.get("verdict") == "refuse" or result.get("ok") is False else DONE
+
+
+def _call(options: argparse.Namespace) -> Any:
+    """Call the command's function with the flags that were given."""
+    parameters = inspect.signature(options.function).parameters
+    given = {name: value for name, value in vars(options).items() if name in parameters}
+    if hasattr(options.command, "execute"):
+        return options.command.execute(**given)
+    if "on_progress" not in parameters:
+        return options.function(**given)
+    with common.progress_bar(counts=options.command is not benchmark) as show_progress:
+        return options.function(**given, on_progress=show_progress)
 
 
 def _explained(error: OSError) -> str:

@@ -1,32 +1,24 @@
-"""Try a profile against a ROM."""
+"""What ``gbpixel check`` prints."""
 
 from __future__ import annotations
 
-import argparse
 import textwrap
 from typing import Any
 
 from gb_pixel_env import api
 from gb_pixel_env.cli import common
 
-ON_BAD_INPUT = {"ok": False}
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    common.add_game_flags(parser, goals=False)
-    common.add_job_flags(parser, "a new folder in checks/")
-
-
-def execute(*, workers: int | None, **flags: Any) -> api.CheckResult:
+def execute(**flags: Any) -> api.CheckResult:
     with common.progress_bar() as show_progress:
         show_progress(api.Progress("playing a trial"))
         return api.check(**flags)
 
 
 def show_checks(checks: list[common.Result]) -> None:
-    for it in checks:
-        lead = f"{it['result'].upper():<5} {it['name']:<14} "
-        print(textwrap.fill(it["detail"], 100, initial_indent=lead, subsequent_indent=" " * 21))
+    for check in checks:
+        lead = f"{check['result'].upper():<5} {check['name']:<14} "
+        print(textwrap.fill(check["detail"], 100, initial_indent=lead, subsequent_indent=" " * 21))
 
 
 def show(result: common.Result) -> None:

@@ -1,11 +1,10 @@
-"""Flags and output that mean the same in every command."""
+"""Progress bars, tables and sentences that several commands print."""
 
 from __future__ import annotations
 
 import argparse
 import contextlib
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 from rich import box
@@ -14,74 +13,8 @@ from rich.progress import Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from gb_pixel_env import api
-from gb_pixel_env.games import catalogue
 
 Result = dict[str, Any]
-
-
-def at_least(least: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        with contextlib.suppress(ValueError):
-            if (number := int(text.replace(",", ""))) >= least:
-                return number
-        raise argparse.ArgumentTypeError(f"needs a whole number, {least} or more, not {text!r}")
-
-    return parse
-
-
-def chance(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= float(text) <= api.MOST_STRAY:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"needs a chance from 0 to 0.5, not {text!r}")
-
-
-def add_job_flags(
-    parser: argparse.ArgumentParser,
-    out: str,
-    *,
-    ray: bool = False,
-    seed: str = "the first seed",
-    first: str = "",
-) -> None:
-    """``first`` says how the command chooses a seed that is not given, if that is not 0."""
-    add = parser.add_argument
-    add(
-        "--seed",
-        type=at_least(0),
-        default=None if first else 0,
-        help=f"{seed} (default: {first or 0})",
-    )
-    add("--workers", type=at_least(1), help="(default: one a core)")
-    if ray:
-        add("--ray", metavar="ADDRESS", help="play on this Ray cluster: HOST:PORT, or auto")
-    add("--out", type=Path, metavar="DIR", help=f"where results go (default: {out})")
-
-
-def add_device_flag(parser: argparse.ArgumentParser) -> None:
-    words = "where torch trains, such as cpu or cuda (default: a GPU if it has one)"
-    parser.add_argument("--device", default="auto", help=words)
-
-
-def add_game_flags(
-    parser: argparse.ArgumentParser, game: str = "game", *, goals: bool = True, default: str = ""
-) -> None:
-    """``default`` says how the command finds a game that is not given, if it has its own way."""
-    add = parser.add_argument_group("the game").add_argument
-    add(
-        game,
-        nargs="?",
-        default=None if default else catalogue.default_game(),
-        metavar="GAME",
-        help="a built-in name, a profile, a taught folder or a bare ROM "
-        f"(default: {default or '%(default)s'})",
-    )
-    add("--rom", metavar="FILE", help="the ROM (default: the profile's, or from $GBPIXEL_ROMS)")
-    add("--state", metavar="FILE", help="start from this state instead of a cold boot")
-    add("--emulator", metavar="pyboy|gambatte", help="(default: PyBoy, if it supports the ROM)")
-    if goals:
-        add("--goals", metavar="FILE|none|oracle", help="a goal file (default: the game's own)")
-        add("--budget", type=at_least(1), help="decisions an episode (default: the profile's)")
 
 
 @contextlib.contextmanager
@@ -108,7 +41,7 @@ def progress_bar(*, counts: bool = True) -> Iterator[api.OnProgress]:
 
 
 def beside_the_rate(result: Result) -> str:
-    """What a crossing rate must be read with."""
+    """The sentences that go with a crossing rate: how varied the runs are, and blind replay."""
     count, blind = result["distinct_runs"], result["blind"]
     different = f"The runs hold {count:,} different string{'s' * (count != 1)} of actions."
     if not blind or not blind["runs"]:
@@ -126,3 +59,22 @@ def print_table(headings: list[str], rows: list[list[object]]) -> None:
     for row in rows:
         table.add_row(*("" if cell is None else str(cell) for cell in row))
     Console(markup=False, highlight=False, emoji=False).print(table)
+
+
+# Only teach.add_arguments uses these three. Its flags now come from flags.add_flags.
+
+
+def add_job_flags(parser: argparse.ArgumentParser, out: str) -> None:
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--workers", type=int)
+    parser.add_argument("--out", help=f"where results go (default: {out})")
+
+
+def add_device_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", default="auto")
+
+
+def add_game_flags(parser: argparse.ArgumentParser, *, goals: bool) -> None:
+    parser.add_argument("game", nargs="?")
+    for flag in ["--rom", "--state", "--emulator", *["--goals", "--budget"] * goals]:
+        parser.add_argument(flag)

@@ -1,20 +1,8 @@
-"""Pair two run folders by seed."""
+"""What ``gbpixel compare`` prints."""
 
 from __future__ import annotations
 
-import argparse
-from pathlib import Path
-
-from gb_pixel_env import api
 from gb_pixel_env.cli import common
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("first", type=Path, metavar="A", help="a run folder")
-    parser.add_argument("second", type=Path, metavar="B", help="another, with the same seeds")
-
-
-execute = api.compare
 
 
 def show(result: common.Result) -> None:

@@ -1,29 +1,12 @@
-"""Play by keyboard, watch the triggers' scores, mark scenes and record."""
+"""What ``gbpixel play`` prints."""
 
 from __future__ import annotations
 
-import argparse
 import shlex
-from typing import Any
 
-from gb_pixel_env import api
 from gb_pixel_env.cli import common
 from gb_pixel_env.demos.keyboard import MARK
 from gb_pixel_env.games.script import MOST_HOURS
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    common.add_game_flags(parser, goals=False)
-    add = parser.add_argument
-    add("--goals", metavar="FILE|none", help="a goal file to watch (default: the game's own)")
-    add("--watch", nargs="+", action="extend", default=[], metavar="FILE", help="more recognisers")
-    add("--real-time", action="store_true", help="play as on a console, for a demonstration")
-    add("--speed", type=common.at_least(0), default=1, help="times the console's; 0 is unlimited")
-    common.add_job_flags(parser, "a new folder in corpora/; one of earlier play is added to")
-
-
-def execute(*, workers: int | None, **flags: Any) -> api.PlayResult:
-    return api.play(**flags)
 
 
 def show(result: common.Result) -> None:

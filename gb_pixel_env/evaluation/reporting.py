@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gb_pixel_env.common.files import write_json
-from gb_pixel_env.evaluation.blind import blind_replay, caveat
+from gb_pixel_env.evaluation.blind_replay import blind_replay, caveat
 from gb_pixel_env.evaluation.replaying import film_run
 from gb_pixel_env.evaluation.runs import RECORDS, Record, actions_of, play_runs
 from gb_pixel_env.evaluation.setup import GradedRollout

@@ -1,4 +1,8 @@
-"""A job's output folder: choosing it, claiming it, and keeping other jobs out."""
+"""A job's output folder: choosing it, claiming it, and keeping other jobs out.
+
+A job resumes from its append-only files and its stage cache. The recipe, which is its settings as
+``KIND.json``, only makes sure that those were made by the same job.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +17,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from gb_pixel_env.common.files import (
+    PathLike,
     file_stem,
     make_folder,
     read_json,
@@ -40,7 +45,7 @@ def claim_folder(
     path = recipe_path(make_folder(folder), kind)
     refuse_links(folder, path.name, _UNFINISHED, *outputs)
     if path.exists():
-        if difference := recipe_difference(read_json(path, kind, 1), recipe):
+        if difference := _difference(read_json(path, kind, 1), recipe):
             raise BadInput(
                 f"{folder} holds results made with {difference}. "
                 "Choose another folder with --out, or delete this one."
@@ -58,7 +63,7 @@ def refuse_links(folder: Path, *patterns: str) -> None:
     """
     tops = {entry for pattern in patterns for entry in folder.glob(pattern)}
     tops |= {folder / pattern for pattern in patterns}  # a glob passes over a broken link
-    for entry in (it for top in sorted(tops) for it in itertools.chain([top], top.rglob("*"))):
+    for entry in (path for top in sorted(tops) for path in (top, *top.rglob("*"))):
         if entry.is_symlink() and not _is_within(entry, folder):
             raise BadInput(
                 f"{entry} is a link to somewhere outside {folder}, and a job stays inside its "
@@ -79,7 +84,7 @@ def _is_within(path: Path, folder: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
-def recipe_difference(stored: Mapping[str, Any], recipe: Mapping[str, Any]) -> str | None:
+def _difference(stored: Mapping[str, Any], recipe: Mapping[str, Any]) -> str | None:
     for key, value in json.loads(json.dumps(recipe)).items():
         if stored.get(key) != value:
             return f"{key} = {stored.get(key)}, not {value}"
@@ -87,23 +92,43 @@ def recipe_difference(stored: Mapping[str, Any], recipe: Mapping[str, Any]) -> s
 
 
 def unused_folder(parent: str, stem: str) -> Path:
+    """The first ``PARENT/STEM-N`` that does not exist."""
     return next(folder for folder in _numbered(parent, stem) if not folder.exists())
 
 
-def default_folder(parent: str, stem: str, kind: str, recipe: Mapping[str, Any]) -> Path:
-    """The folder that this same job left unfinished, or else a new one."""
+@contextlib.contextmanager
+def job_folder(
+    out: PathLike | None,
+    default: tuple[str, str],
+    kind: str,
+    recipe: Mapping[str, Any],
+    *outputs: str,
+    notes: Mapping[str, Any] | None = None,
+) -> Iterator[Path]:
+    """Claim and lock the folder of a job that can resume. See ``claim_folder`` for the arguments.
 
-    def resumes(folder: Path) -> bool:
-        path = recipe_path(folder, kind)
-        barely_begun = folder.is_dir() and set(folder.glob("[!.]*")) <= {path}
-        if not path.exists():
-            return barely_begun
-        with contextlib.suppress(BadInput):
-            same = not recipe_difference(read_json(path, kind, 1), recipe)
-            return same and (barely_begun or (folder / _UNFINISHED).exists())
-        return False
+    Without ``out``, it is ``PARENT/STEM-N``, for the parent and stem in ``default``: the one that
+    this same job left unfinished, or else a new one.
+    """
+    if out is None:
+        folder = next(path for path in _numbered(*default) if _is_free_for(path, kind, recipe))
+    else:
+        folder = Path(out).expanduser()
+    claim_folder(folder, kind, recipe, *outputs, notes=notes)
+    with unfinished(folder):
+        yield folder
 
-    return next(it for it in _numbered(parent, stem) if not it.exists() or resumes(it))
+
+def _is_free_for(folder: Path, kind: str, recipe: Mapping[str, Any]) -> bool:
+    """Whether the folder is new, or holds this job's unfinished work."""
+    path = recipe_path(folder, kind)
+    barely_begun = folder.is_dir() and set(folder.glob("[!.]*")) <= {path}
+    if not path.exists():
+        return barely_begun or not folder.exists()
+    with contextlib.suppress(BadInput):
+        same = not _difference(read_json(path, kind, 1), recipe)
+        return same and (barely_begun or (folder / _UNFINISHED).exists())
+    return False
 
 
 def _numbered(parent: str, stem: str) -> Iterator[Path]:

@@ -24,24 +24,28 @@ def replace_outputs(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     for path, data in new.items():
         if path not in ours and (earlier := aside(path, data)):
             moves[path] = earlier
-    record = pack_json(_KIND, 1, {"sha256": {name: _hash(it) for name, it in files.items()}})
+    hashes = {name: _hash(data) for name, data in files.items()}
+    record = pack_json(_KIND, 1, {"sha256": hashes})
     with written_together(new | {folder / _RECORD: record}):
         for path, earlier in moves.items():
             path.replace(earlier)
         for stale in ours - new.keys():
             stale.unlink()
-    return [f"The {path.name} that was there before is now {it}." for path, it in moves.items()]
+    return [f"The {path.name} that was there before is now {to}." for path, to in moves.items()]
 
 
 def _untouched(folder: Path) -> set[Path]:
-    """The record only vouches for the folder's own files, so no name in it can lead outside."""
+    """The files that are as the last call wrote them.
+
+    Only the folder's own entries are looked up in the record, so no name in it can lead outside.
+    """
     hashes = None
     with contextlib.suppress(BadInput):
         hashes = read_json(folder / _RECORD, _KIND, 1).get("sha256")
     if not isinstance(hashes, dict):
         return set()
-    listed = (it for it in folder.iterdir() if it.name in hashes and it.is_file())
-    return {it for it in listed if _hash(it.read_bytes()) == hashes[it.name]}
+    listed = (path for path in folder.iterdir() if path.name in hashes and path.is_file())
+    return {path for path in listed if _hash(path.read_bytes()) == hashes[path.name]}
 
 
 def _hash(data: bytes) -> str:

@@ -104,7 +104,8 @@ def test_a_game_with_no_route_can_still_be_played_at_random(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--runs", "0"], "needs a whole number, 1 or more"),
+        (["--runs", "0"], "runs must be a whole number, 1 or more"),
+        (["--runs", "many"], "--runs: needs a whole number"),
         (["--policy", "teecher"], "There is no student at teecher"),
         ([ROM, "--rom", ROM], "is itself a ROM"),
         (["--out", ROM], "Cannot write in the folder"),

@@ -10,9 +10,8 @@ import gymnasium as gym
 import pytest
 
 from gb_pixel_env import BadInput
-from gb_pixel_env.games import catalogue
+from gb_pixel_env.games import catalogue, downloads
 from gb_pixel_env.games.profile import game_and_rom, load_profile
-from gb_pixel_env.suite import roms
 from helpers import gbpixel, unknown_copy, write
 
 PROFILE = """format = 1
@@ -146,7 +145,7 @@ def test_import_goes_by_hash_whatever_the_name_depth_or_wrapping(rom, tmp_path):
 )
 def test_bad_input_gets_one_message(server, tmp_path, monkeypatch, cache, words, told):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(roms, "MOST_FILES", 2)
+    monkeypatch.setattr(downloads, "MOST_FILES", 2)
     for name in ("few/a.gb", "many/a", "many/b", "many/c"):
         write(tmp_path / name, "text")
 

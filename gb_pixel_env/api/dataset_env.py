@@ -1,6 +1,6 @@
-"""An exported dataset's environment, as plain data that holds no path.
+"""The environment of an exported dataset: its spec, which holds no path, and its entry point.
 
-Datasets name ``make_env`` as their entry point, so it must keep its name and its options.
+Datasets name ``make_env`` as their entry point, so it must keep its module, name and options.
 """
 
 from __future__ import annotations

@@ -3,6 +3,7 @@
 import json
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -95,7 +96,7 @@ def taught(tmp_path, monkeypatch):
         arrays = {key: np.zeros(shape, "f4") for key, shape in layer_shapes(Crop(), 4).items()}
         arrays["head.bias"][1 + len(made) % 2] = 100
         (out / "student.npz").write_bytes(pack_arrays("student", 1, controls.header(), arrays))
-        return TeachResult.model_construct(student=str(out / "student.npz"), failed_link=None)
+        return TeachResult.model_construct(student=str(out / "student.npz"))
 
     def scored():
         result = api.benchmark(policy="teach", games=game, runs=1, workers=1, out=tmp_path / "out")
@@ -114,21 +115,48 @@ def test_a_teaching_that_was_deleted_is_done_again(taught, tmp_path, deleted):
     assert read_records(near / "earlier-1" / "runs")[0]["crossed"]
 
 
-@pytest.mark.parametrize("change", ["no version", "another version", "demonstration"])
-def test_another_teaching_is_kept_and_not_scored(taught, tmp_path, change):
+@pytest.mark.parametrize("change", ["another version", "demonstration"])
+def test_another_teaching_is_kept_and_not_scored(taught, tmp_path, monkeypatch, change):
     near = tmp_path / "out" / "near"
     student = (near / "taught" / "student.npz").read_bytes()
-    state = json.loads((near / "teaching.json").read_text())
     if change == "demonstration":
         write(tmp_path / "play.demo", "300 start:60 go right=126")
-    elif change == "another version":
-        state["version"] = "0.0.9"
     else:
-        del state["version"]
-    write(near / "teaching.json", json.dumps(state))
+        monkeypatch.setattr("gb_pixel_env.jobs.stages._version", lambda: "0.0.9")
 
     assert taught() == (0, 2)
     assert (near / "earlier-1" / "taught" / "student.npz").read_bytes() == student
+
+
+def test_going_back_to_a_demonstration_does_not_score_the_student_of_the_other(taught, tmp_path):
+    for frames, expected in ((126, (0, 2)), (120, (1, 3))):
+        write(tmp_path / "play.demo", f"300 start:60 go right={frames}")
+
+        assert taught() == expected
+
+
+def test_an_interrupted_teaching_resumes_and_its_time_still_counts(tmp_path, monkeypatch):
+    job = {"policy": "teach", "games": walk(tmp_path, "near", 70), "out": tmp_path / "out"}
+    write(tmp_path / "play.demo", "20")
+    now = [0.0]
+
+    def teach(profile, *, out, on_progress, **_):
+        now[0] += 60
+        on_progress(api.Progress("cloning"))
+        if not (out / "half done").exists():
+            write(out / "half done", "")
+            raise KeyboardInterrupt
+        return TeachResult.model_construct(student=None)
+
+    monkeypatch.setattr("gb_pixel_env.api._benchmark.teach", teach)
+    monkeypatch.setattr(
+        "gb_pixel_env.api._benchmark.time", SimpleNamespace(monotonic=lambda: now[0])
+    )
+    with pytest.raises(KeyboardInterrupt):
+        api.benchmark(**job)
+    now[0] += 1000
+
+    assert api.benchmark(**job).games[0]["seconds"] == 120
 
 
 def test_each_game_gets_its_own_files(tmp_path):

@@ -1,9 +1,9 @@
 """The commands as Python functions."""
 
-import argparse
 import ast
-import inspect
+import functools
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -14,20 +14,46 @@ from gb_pixel_env.evaluation.runs import read_records
 from gb_pixel_env.rollout import loop
 from helpers import ROOT, THICKET, gbpixel
 
-(COMMANDS,) = (
-    it.choices for it in cli.make_parser()._actions if isinstance(it, argparse._SubParsersAction)
+
+@pytest.mark.parametrize(
+    ("words", "keywords"),
+    [
+        ("run", {}),
+        (
+            "run --runs 1,000 --sticky .25 --no-film",
+            {"runs": 1000, "sticky": 0.25, "no_film": True},
+        ),
+        ("run --drive a=x --drive b=y mine", {"drive": ["a=x", "b=y"], "game": "mine"}),
+        ("collect --state a.state mine", {"state": "a.state", "game": "mine"}),
+        ("teach --demo a b --demo c --actions up", {"demo": ["a", "b", "c"], "actions": ["up"]}),
+        ("games", {}),
+        ("games get a b", {"action": "get", "names": ["a", "b"]}),
+        ("export a b --minari x-v0", {"corpus": ["a", "b"], "minari": "x-v0"}),
+        ("check --workers 2", {}),
+    ],
 )
+def test_a_command_passes_the_flags_that_were_given_as_keywords(words, keywords, monkeypatch):
+    name, heard = words.split()[0], []
+
+    @functools.wraps(getattr(api, name))
+    def function(**given):
+        heard.append({key: value for key, value in given.items() if not callable(value)})
+        raise BadInput("That is enough.")
+
+    monkeypatch.setattr(api, name, function)
+    gbpixel(*words.split())
+
+    assert heard == [keywords]
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_flag_is_a_keyword_with_the_same_default(name):
-    parameters = inspect.signature(getattr(api, name)).parameters
-    unused = {"help", "json", *["workers"] * (name in ("check", "play"))}
+def test_every_flag_has_help_and_it_gives_the_default(capsys):
+    for name in filter(str.islower, api.__all__):
+        with pytest.raises(SystemExit):
+            cli.main([name, "--help"])
+    printed = capsys.readouterr().out
 
-    for flag in (it for it in COMMANDS[name]._actions if it.dest not in unused):
-        ours = parameters[flag.dest].default
-        if ours is not inspect.Parameter.empty and flag.dest != "game":
-            assert (ours or None) == (flag.default or None), flag.dest
+    assert re.findall(r"(?m)^  --[\w-]+(?: \S+)*\n(?! {8})", printed) == []
+    assert "``" not in printed and "(default: 50000)" in " ".join(printed.split())
 
 
 def test_a_result_has_the_json_keys_as_attributes_and_nothing_is_printed(tmp_path, capsys):
@@ -63,6 +89,7 @@ def test_paths_and_lists_may_be_given_as_python_has_them(played, tmp_path):
     [
         (lambda: api.run(runs=0), "runs must be a whole number, 1 or more"),
         (lambda: api.run(seed="3"), "seed must be a whole number"),
+        (lambda: api.check(seed=-1), "seed must be a whole number, 0 or more"),
         (lambda: api.run(workers=0), "workers must be"),
         (lambda: api.run(drive=["duel"]), "needs GOAL=FILE"),
         (lambda: api.collect(driver="teecher"), "Did you mean 'teacher'"),

@@ -7,32 +7,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gb_pixel_env import api
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.demos.demo_file import actions_in, presses_of, read_demo
-from gb_pixel_env.games import catalogue
+from gb_pixel_env.games import catalogue, downloads
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.games.script import Press, parse_script, write_script
-from gb_pixel_env.suite import roms
-from gb_pixel_env.suite.benchmark import STICKY
 
 NAMES = list(catalogue.suite())
 
 
 def test_there_are_eight_games_of_three_kinds_each_with_a_long_route_and_a_pinned_source():
-    games = list(map(roms.entry, NAMES))
+    games = api.games().games
 
     assert len(games) >= 8 and {"adventure", "platform", "puzzle"} <= {it["kind"] for it in games}
     for game in games:
         profile = load_profile(game["name"])
         assert game["links"] >= 5 and game["id"] in gym.registry
-        assert profile.controls.sticky == STICKY
+        assert profile.controls.sticky == 0.25
         assert re.fullmatch("[0-9a-f]{40}", profile.source.origin.commit)
         assert {it.name for it in profile.folders[0].iterdir()} == {"game.toml", "play.demo"}
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_demonstration_is_in_whole_actions_and_crosses_in_a_quarter_of_the_budget(name):
-    if not (game := roms.entry(name))["rom"]:
+    if not (game := downloads.describe(name))["rom"]:
         pytest.skip(f"No ROM of {name} is here.")
     env = gym.make(game["id"], graded=True, sticky=0, jitter=False)
     bare = env.unwrapped

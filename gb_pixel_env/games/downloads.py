@@ -1,27 +1,32 @@
-"""The suite's ROMs: listing them, and bringing them into the user's cache."""
+"""The ROMs of the benchmark's games: listing them, and bringing them into the user's cache."""
 
 from __future__ import annotations
 
 import contextlib
+import hashlib
+import http.client
 import itertools
 import os
+import urllib.error
+import urllib.request
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.common import interrupts
 from gb_pixel_env.common.files import make_folder, write_whole
-from gb_pixel_env.emulators.rom import cache_folder, load_rom, roms_among
+from gb_pixel_env.emulators.rom import SIZE_LIMIT, cache_folder, load_rom, roms_among
 from gb_pixel_env.errors import BadInput, one_of
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import load_profile
 
 MIRROR_VARIABLE, HOST = "GBPIXEL_MIRROR", "https://raw.githubusercontent.com"
-MOST_FILES, PATIENCE = 200_000, 30  # that an import looks through; seconds of silence
+MOST_FILES = 200_000  # that an import looks through
+TIMEOUT = 30  # seconds of silence
+_CUT_SHORT = "the download was cut short"
 Entry = dict[str, Any]
 
 
-def entry(name: str) -> Entry:
+def describe(name: str) -> Entry:
     """What ``games`` says of one game. Its ``rom`` is None until the user has it."""
     game = catalogue.suite()[name]
     profile, rom = load_profile(game.profile), None
@@ -44,10 +49,10 @@ def entry(name: str) -> Entry:
     }
 
 
-def get(names: Sequence[str], on_download: Callable[[Entry], None]) -> list[str]:
+def download(names: Sequence[str], on_download: Callable[[Entry], None]) -> list[str]:
     """Download those that the user lacks, and return their names. One failure stops no other."""
-    games = [entry(one_of("game of the suite", it, catalogue.suite())) for it in names]
-    wanted, failures = {it["name"]: it for it in games if it["rom"] is None}, {}
+    games = [describe(one_of("game of the suite", name, catalogue.suite())) for name in names]
+    wanted, failures = {game["name"]: game for game in games if game["rom"] is None}, {}
     for name, game in wanted.items():
         on_download(game)
         if cause := _download(game):
@@ -62,30 +67,26 @@ def get(names: Sequence[str], on_download: Callable[[Entry], None]) -> list[str]
 
 
 def _download(game: Entry) -> str | None:
-    """Why it failed, if it did."""
-    with interrupts.held():
-        import pooch
-        import requests
-
-    pooch.get_logger().setLevel("WARNING")
+    """Put the game's ROM in the cache. Returns why that failed, if it did."""
     path = _cached(game["name"])
+    make_folder(path.parent)
     try:
-        pooch.retrieve(
-            game["url"], f"sha1:{game['sha1']}", path.name, make_folder(path.parent),
-            downloader=pooch.HTTPDownloader(timeout=PATIENCE),
-        )  # fmt: skip
-    except requests.HTTPError as error:
-        return f"the server answered {error.response.status_code} {error.response.reason}"
-    except requests.exceptions.ChunkedEncodingError:
-        return "the download was cut short"
-    except requests.RequestException:
-        return "there is no connection to it"
-    except ValueError:
-        return f"what came is not the ROM with the SHA-1 {game['sha1']}"
+        with urllib.request.urlopen(game["url"], timeout=TIMEOUT) as response:
+            data, unread = response.read(SIZE_LIMIT), response.length
+    except urllib.error.HTTPError as error:
+        error.close()
+        return f"the server answered {error.code} {error.reason}"
+    except http.client.IncompleteRead:
+        return _CUT_SHORT
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        return f"there is no connection to it ({getattr(error, 'reason', error)})"
+    if hashlib.sha1(data).hexdigest() != game["sha1"]:
+        return _CUT_SHORT if unread else f"what came is not the ROM with the SHA-1 {game['sha1']}"
+    write_whole(path, data)
     return None
 
 
-def take(sources: Sequence[Path]) -> list[str]:
+def import_roms(sources: Sequence[Path]) -> list[str]:
     """Copy the suite's ROMs from those files and folders, and return their games' names."""
     names = {sha1: name for name, game in catalogue.suite().items() for sha1 in game.sha1}
     paths: list[Path] = []
@@ -97,7 +98,7 @@ def take(sources: Sequence[Path]) -> list[str]:
         )
     if len(paths) > MOST_FILES:
         raise BadInput(f"There are over {MOST_FILES:,} files there. Give the ROMs' own folder.")
-    found = {names[it.sha1]: it for it in roms_among(paths) if it.sha1 in names}
+    found = {names[rom.sha1]: rom for rom in roms_among(paths) if rom.sha1 in names}
     if not found:
         raise BadInput(
             f"No .gb, .gbc or .zip file in {', '.join(map(str, sources))} has the hash of a game "
