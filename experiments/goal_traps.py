@@ -11,7 +11,7 @@ import gymnasium as gym
 from label_traps import ANNOUNCED
 from study import Study, table
 
-from gb_pixel_env.evaluation import mcnemar
+from gb_pixel_env.evaluation.statistics import mcnemar
 from gb_pixel_env.student import Student
 from gb_pixel_env.wrappers import (
     Above,
@@ -35,7 +35,8 @@ def changed(goal: str, **changes: Any) -> list[Rule]:
 
 def pre_empted(rule: Rule) -> Condition:
     """A goal above it, that can itself be held for long, was active on the last decision."""
-    return AnyOf(*(Holding(it.goal) for it in RULES if it.priority > rule.priority and it.latch))
+    above = [other for other in RULES if other.priority > rule.priority]
+    return AnyOf(*(Holding(other.goal) for other in above if other.latch))
 
 
 def variants(study: Study) -> dict[str, Sequence[Rule]]:

@@ -31,7 +31,7 @@ def counts(recogniser: Recogniser, scene: Scene, corpus: Corpus) -> list[str]:
 def share(scene: Scene, corpus: Corpus, test: Any) -> str:
     """How many of the scene's positives pass ``test``, which marks an episode's rows."""
     rows = map(Roles(scene, corpus.label_names), corpus)
-    marks = np.concatenate([test(it.episode)[it.positive] for it in rows])
+    marks = np.concatenate([test(marked.episode)[marked.positive] for marked in rows])
     return f"{marks.sum():,}/{len(marks):,}"
 
 
@@ -113,10 +113,10 @@ def the_last_room(study: Study) -> list[Row]:
     return [
         [
             title,
-            f"{share(it, study.corpus, dragged)} hold the gatehouse",
-            *counts(study.train(it), it, study.probe),
+            f"{share(scene, study.corpus, dragged)} hold the gatehouse",
+            *counts(study.train(scene), scene, study.probe),
         ]
-        for title, it in (
+        for title, scene in (
             ("3. The newest frame matches", newest),
             ("3. Fixed: all four match", ENTRY),
         )
@@ -133,10 +133,13 @@ def the_byte_is_not_the_picture(study: Study) -> list[Row]:
     return [
         [
             title,
-            f"{share(it, study.corpus, dark)} are blank",
-            *counts(study.train(it, patch=True), it, study.probe),
+            f"{share(scene, study.corpus, dark)} are blank",
+            *counts(study.train(scene, patch=True), scene, study.probe),
         ]
-        for title, it in (("5. The battle byte", byte), ("5. Fixed: the announcement", ANNOUNCED))
+        for title, scene in (
+            ("5. The battle byte", byte),
+            ("5. Fixed: the announcement", ANNOUNCED),
+        )
     ]
 
 

@@ -82,5 +82,6 @@ class Study:
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     rule = ["---", *["--:"] * (len(headings) - 1)]
     for row in (headings, rule, *rows):
-        print(f"| {' | '.join(f'{it:,}' if isinstance(it, int) else str(it) for it in row)} |")
+        cells = (f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |")
     print(flush=True)

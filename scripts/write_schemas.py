@@ -13,8 +13,10 @@ FOLDER = Path(__file__).parent.parent / "docs" / "schemas"
 
 def schemas() -> dict[str, str]:
     """Each file's name and text."""
-    models = {"profile": ProfileFile.model_json_schema(), "goals": GoalFile.model_json_schema()}
-    return {f"{name}.schema.json": json.dumps(it, indent=1) + "\n" for name, it in models.items()}
+    return {
+        f"{name}.schema.json": json.dumps(model.model_json_schema(), indent=1) + "\n"
+        for name, model in (("profile", ProfileFile), ("goals", GoalFile))
+    }
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Reading users' files with one clear complaint, and writing ours whole or not at all."""
+"""Reading users' files with one clear error, and writing ours whole or not at all."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ MALFORMED = (
 
 @contextlib.contextmanager
 def damage(path: Path, kind: str) -> Iterator[None]:
-    """Whatever goes wrong in taking a stored file apart becomes one complaint."""
+    """Turn any error in parsing a stored file into ``Damaged``, with a message that names it."""
     try:
         yield
     except BadInput:
@@ -72,8 +72,9 @@ def write_whole(path: Path, data: bytes) -> None:
 
 @contextlib.contextmanager
 def written_together(files: Mapping[Path, bytes]) -> Iterator[None]:
-    """The body runs once all the files are on the disk, and then they take their names, in order.
+    """Write several files, all or none.
 
+    The body runs once they are all on the disk, and then they take their names, in order.
     So move or delete what they replace in the body, and a full disk will cost nothing.
     """
     partials: dict[Path, Path] = {}
@@ -81,23 +82,27 @@ def written_together(files: Mapping[Path, bytes]) -> Iterator[None]:
         for number, (path, data) in enumerate(files.items()):
             path.parent.mkdir(parents=True, exist_ok=True)
             partials[path] = path.with_name(f".{path.name[:50]}.{os.getpid()}-{number}.partial")
-            try:
-                with partials[path].open("wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())  # some disks own up to being full only now
-            except OSError as error:
-                raise OSError(error.errno, error.strerror, str(path)) from None
+            with errors_naming(path), partials[path].open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())  # some disks own up to being full only now
         yield
         for path, partial in partials.items():
-            try:
+            with errors_naming(path):
                 partial.replace(path)
-            except OSError as error:
-                raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         for partial in partials.values():
             with contextlib.suppress(OSError):
                 partial.unlink()
+
+
+@contextlib.contextmanager
+def errors_naming(path: Path) -> Iterator[None]:
+    """Make an ``OSError`` name this file, rather than none or a temporary one."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def remove_partials(folder: Path, prefix: str = "") -> None:
@@ -146,7 +151,7 @@ def write_json(path: Path, kind: str, version: int, content: Mapping[str, Any]) 
 
 
 def pack_json(kind: str, version: int, content: Mapping[str, Any]) -> bytes:
-    """One line a key, so that changes show in a diff."""
+    """JSON with one line for each key, so that changes show in a diff."""
     items = {"kind": kind, "format": version, **content}.items()
     lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in items)
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
@@ -180,7 +185,7 @@ def pack_arrays(
 
 
 def _too_much(members: list[zipfile.ZipInfo]) -> bool:
-    return len(members) > MOST_ARRAYS or sum(it.file_size for it in members) > UNPACKED_LIMIT
+    return len(members) > MOST_ARRAYS or sum(part.file_size for part in members) > UNPACKED_LIMIT
 
 
 def unpack_arrays(
@@ -242,7 +247,7 @@ def png(image: Any) -> bytes:
 
 
 def make_folder(folder: Path) -> Path:
-    """Also try writing in it, so that a job finds out before its work rather than after."""
+    """Make a folder and try writing in it, so that a job finds out before its work, not after."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

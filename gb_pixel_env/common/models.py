@@ -52,9 +52,11 @@ class Model(BaseModel):
 
     def given(self) -> dict[str, Any]:
         """The values that were given, by key."""
-        fields = type(self).model_fields.items()
-        values = ((it.alias or name, name) for name, it in fields if name in self.model_fields_set)
-        return {key: value for key, name in values if (value := getattr(self, name)) is not None}
+        return {
+            field.alias or name: value
+            for name, field in type(self).model_fields.items()
+            if name in self.model_fields_set and (value := getattr(self, name)) is not None
+        }
 
     @model_validator(mode="before")
     @classmethod
@@ -80,8 +82,9 @@ class Model(BaseModel):
 
 
 def explain(error: ValidationError, where: object) -> str:
+    """The first fault, as a sentence that names the file and the key."""
     fault = error.errors()[0]
-    place, kind = [it for it in fault["loc"] if it != "[key]"], fault["type"]
+    place, kind = [part for part in fault["loc"] if part != "[key]"], fault["type"]
     if kind == "value_error":
         return f"{_locate(where, place)}: {fault['ctx']['error']}"
     key = _keys(place)[-1] if place else "it"
@@ -105,7 +108,7 @@ def _locate(where: object, place: Place) -> str:
 
 @contextlib.contextmanager
 def blame(where: object, *place: str | int) -> Iterator[None]:
-    """Say where in a file a complaint arose, unless it already does."""
+    """Add the file and key to the message of a ``BadInput``, unless it has them already."""
     try:
         yield
     except BadInput as error:
@@ -179,9 +182,8 @@ def _listed(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, list | tuple) else (value,)
 
 
-Many = Annotated[
-    tuple[T, ...], BeforeValidator(_listed), _OrAlone()
-]  # a lone value is a list of one
+# A list, or a lone value that stands for a list of one.
+Many = Annotated[tuple[T, ...], BeforeValidator(_listed), _OrAlone()]
 SelectorText = Annotated[Selector, Parsed(Selector.parse, ("map=10,battle=0",))]
 LabelText = Annotated[LabelName, Parsed(LabelName)]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import tomllib
@@ -45,12 +46,13 @@ def read_toml(path: Path, what: str, newest: int) -> dict[str, Any]:
 
 def _depth(content: dict[str, Any]) -> int:
     depth, level = 0, list(content.values())
-    while level := [it for it in level if isinstance(it, dict | list)]:
-        level = [part for it in level for part in (it.values() if isinstance(it, dict) else it)]
+    while nests := [value for value in level if isinstance(value, dict | list)]:
+        parts = (nest.values() if isinstance(nest, dict) else nest for nest in nests)
+        level = list(itertools.chain.from_iterable(parts))
         depth += 1
     return depth
 
 
 def path_in(folder: Path, typed: str) -> Path:
-    """Files travel between systems, so either slash will do."""
+    """A path that was typed in a file of that folder. Either slash will do, on any system."""
     return folder / os.path.expanduser(as_path(typed).replace("\\", "/"))  # noqa: PTH111

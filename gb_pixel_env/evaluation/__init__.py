@@ -3,6 +3,5 @@
 from gb_pixel_env.evaluation.grader import Grader
 from gb_pixel_env.evaluation.oracle import OracleGoals
 from gb_pixel_env.evaluation.reward import LinkReward
-from gb_pixel_env.evaluation.statistics import interval, mcnemar
 
-__all__ = ["Grader", "LinkReward", "OracleGoals", "interval", "mcnemar"]
+__all__ = ["Grader", "LinkReward", "OracleGoals"]

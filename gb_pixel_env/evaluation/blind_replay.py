@@ -26,10 +26,13 @@ def blind_replay(
     workers: Workers,
     on_run: Callable[[int, int], None],
 ) -> dict[str, int] | None:
-    """Its ``runs``, and how many ``crossed``. None if no run won. Its records go in a subfolder."""
+    """Replay the shortest win on the other seeds, and keep the records in a subfolder.
+
+    Returns the number of ``runs``, and how many ``crossed``; or None if no run won.
+    """
     if (best := shortest_win(records)) is None:
         return None
-    seeds, crossed = [it["seed"] for it in records if it is not best], 0
+    seeds, crossed = [record["seed"] for record in records if record is not best], 0
     if seeds:
         rollout = replace(
             setup, goals=None, driver=lambda *_: ScriptedDriver(actions_of(best))

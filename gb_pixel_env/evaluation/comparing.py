@@ -12,27 +12,20 @@ from gb_pixel_env.evaluation.runs import Record, read_records, read_settings
 from gb_pixel_env.evaluation.statistics import difference_interval, mcnemar
 
 SIGNIFICANT = 0.05
-# What makes a seed the same trial.
-_THE_TEST = ("rom_sha1", "state_sha256", "budget", "links", "jitter", "wait", "start_at", "sound")
+_SETTINGS = ("rom_sha1", "state_sha256", "budget", "links", "jitter", "wait", "start_at", "sound")
 
 
 def compare(first: PathLike, second: PathLike) -> dict[str, Any]:
-    """``gained`` counts seeds that the second crossed and the first did not."""
+    """Test whether one run folder crosses more often. Returns the keys of ``CompareResult``."""
     folders = Path(first), Path(second)
     a, b = map(_by_seed, folders)
-    settings = [read_settings(folder) for folder in folders]
-    for key in _THE_TEST if all(settings) else ():
-        if (theirs := settings[0].get(key)) != (ours := settings[1].get(key)):
+    ours, theirs = map(_conditions, folders, (a, b))
+    for key in ours if theirs else ():
+        if ours[key] != theirs[key]:
             raise BadInput(
-                f"These runs cannot be paired: {key} is {theirs} in {first}, and {ours} in "
-                f"{second}. Play both with the same one."
+                f"These runs cannot be paired: {key} is {ours[key]} in {first}, and {theirs[key]} "
+                f"in {second}. Play both with the same one."
             )
-    chances = [Controls.stored_in(next(iter(side.values()))).sticky for side in (a, b)]
-    if all(settings) and chances[0] != chances[1]:
-        raise BadInput(
-            f"These runs cannot be paired: sticky is {chances[0]} in {first}, and {chances[1]} in "
-            f"{second}. Play both with the same one."
-        )
     if not (seeds := a.keys() & b.keys()):
         raise BadInput(
             f"These runs cannot be paired: {first} has seeds {min(a)} to {max(a)}, and {second} "
@@ -58,6 +51,14 @@ def compare(first: PathLike, second: PathLike) -> dict[str, Any]:
     else:
         sentence = "No difference is proven: chance alone could well give these results."
     return result | {"sentence": sentence}
+
+
+def _conditions(folder: Path, records: dict[int, Record]) -> dict[str, Any]:
+    """What makes a seed the same trial. It is empty for another program's runs."""
+    if not (settings := read_settings(folder)):
+        return {}
+    sticky = Controls.stored_in(next(iter(records.values()))).sticky
+    return {key: settings.get(key) for key in _SETTINGS} | {"sticky": sticky}
 
 
 def _by_seed(folder: Path) -> dict[int, Record]:

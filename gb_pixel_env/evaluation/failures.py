@@ -10,12 +10,8 @@ from gb_pixel_env.games.labels import Labels
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.wrappers import GoalMachine
 
-WRONG_GOAL, IN_BATTLE, AT_A_PLACE, OUT_OF_BUDGET = (
-    "wrong goal",
-    "stuck in battle",
-    "stuck at a place",
-    "out of budget",
-)
+WRONG_GOAL, OUT_OF_BUDGET = "wrong goal", "out of budget"
+IN_BATTLE, AT_A_PLACE = "stuck in battle", "stuck at a place"
 LOST, WRONG_FINISH = "lost", "wrong finish"
 WINDOW = 300  # decisions; several times the longest fight or speech
 FEW_CELLS = 25
@@ -24,17 +20,18 @@ FEW_CELLS = 25
 def classify(
     profile: Profile, labels: list[Labels], goals: list[str], *, ending: str | None = None
 ) -> dict[str, Any]:
-    """``labels`` and ``goals`` are those of every decision of the run.
+    """A failed run's class, and the place and goal that it spent its last decisions in.
 
+    ``labels`` and ``goals`` are those of every decision of the run.
     ``ending`` is ``LOST`` or ``WRONG_FINISH``, if the grader knows that much.
     A class that the profile has no labels for is never given.
     """
     route, last = profile.route, labels[-WINDOW:]
-    position = route.position if route else [it for it in ("map", "x", "y") if it in labels[0]]
+    position = route.position if route else [key for key in ("map", "x", "y") if key in labels[0]]
     if ending:
         place = {name: labels[-1][name] for name in position}
         return {"class": ending, "place": place, "goal": goals[-1], "expected_goal": None}
-    cells = Counter(tuple(it[name] for name in position) for it in last)
+    cells = Counter(tuple(row[name] for name in position) for row in last)
     goal, expected = Counter(goals[-WINDOW:]).most_common(1)[0][0], None
     if profile.oracle:
         pairs = deque(

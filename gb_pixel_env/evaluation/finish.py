@@ -34,7 +34,8 @@ _SCROLL = 40  # pixels by which two views of one place may be apart
 
 @dataclass(frozen=True, eq=False)
 class Finish:
-    """
+    """The screens and memory of a demonstration's end, which a run's end must match.
+
     Attributes:
         link: The name of the link at which it applies.
         screens: Grey pictures of the demonstration at rest. A run's must be like one, if any.
@@ -61,7 +62,7 @@ class Finish:
             )
 
     def wrong_marks(self, emulator: Emulator) -> NDArray[np.bool_]:
-        banks = {it: emulator.read_bank(it) for it in set(self.marks[:, 0].tolist()) - {0}}
+        banks = {bank: emulator.read_bank(bank) for bank in set(self.marks[:, 0].tolist()) - {0}}
         values = [
             banks[bank][address - BANKED] if bank else emulator.read(address, 1)[0]
             for bank, address, _ in self.marks.tolist()
@@ -75,7 +76,9 @@ class Finish:
 
     def is_alike(self, emulator: Emulator) -> bool:
         screen = emulator.grey()
-        return not len(self.screens) or any(likeness(it, screen) >= _ALIKE for it in self.screens)
+        return not len(self.screens) or any(
+            likeness(seen, screen) >= _ALIKE for seen in self.screens
+        )
 
     def pack(self) -> bytes:
         header = {"link": self.link, "near": self.near and self.near.text, "slack": self.slack}
@@ -125,7 +128,7 @@ def likeness(first: Pixels, second: Pixels) -> float:
     ours, theirs = _edges(first), _edges(second)
     if not (scale := np.linalg.norm(ours) * np.linalg.norm(theirs)):
         return float(np.array_equal(first, second))
-    size = tuple(it + _SCROLL for it in _SCREEN)
+    size = tuple(side + _SCROLL for side in _SCREEN)
     product = np.fft.rfft2(ours, size) * np.fft.rfft2(theirs, size).conj()
     scrolls: Any = np.arange(-_SCROLL, _SCROLL + 1)
     return float(np.fft.irfft2(product.sum(axis=0), size)[np.ix_(scrolls, scrolls)].max() / scale)

@@ -89,9 +89,10 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         return {"links": [link.name for link in self.links[: len(self.reached)]]}
 
     def _passed_at_start(self) -> int:
-        """Those that a start noted, if it was graded on this route. Otherwise, judge by memory."""
+        """How many links lie behind the start: as it noted, if on this route, or else by memory."""
         noted = progress_at_start(self, "links")
-        if isinstance(noted, list) and all(map(operator.eq, noted, (it.name for it in self.links))):
+        names = [link.name for link in self.links]
+        if isinstance(noted, list) and all(map(operator.eq, noted, names)):
             return min(len(noted), len(self.links))
         return already_passed(self.links, self._game.read_labels()) if self._game.start else 0
 
@@ -108,7 +109,7 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         return True
 
     def _ends_as(self, finish: Finish) -> bool:
-        """A look costs as much as dozens of decisions, so they grow rarer while the link holds."""
+        """Check the finish, ever less often while it fails: it costs dozens of decisions."""
         if self._decisions < self._next_look:
             return False
         if finish.is_reached(self._game):
@@ -125,6 +126,6 @@ def already_passed(links: Sequence[Link], labels: Labels) -> int:
     That is all up to the last lasting one that holds, and then up to where the player stands.
     """
     holds = [link.done(labels) for link in links]
-    passed = max((i + 1 for i, it in enumerate(links) if it.lasting and holds[i]), default=0)
+    passed = max((i + 1 for i, link in enumerate(links) if link.lasting and holds[i]), default=0)
     stretch = itertools.takewhile(lambda i: not links[i].lasting, range(passed, len(links)))
     return next((i for i in stretch if holds[i]), passed)

@@ -10,13 +10,14 @@ from gb_pixel_env.wrappers import GoalMachine
 
 
 class Hindsight:
-    """Goals depend only on the pixels, and links only on the labels, and an episode has both.
+    """Call it with an episode to get its goals and its ending, as recorded or else worked out.
 
+    Goals depend only on the pixels, and links only on the labels, and an episode has both.
     Nothing is worked out for one that begins in the middle of play, whose past is not known.
     """
 
-    def __init__(self, profile: Profile | None, machine: GoalMachine | None) -> None:
-        self._links, self._machine = profile.links if profile else (), machine
+    def __init__(self, profile: Profile, machine: GoalMachine | None) -> None:
+        self._links, self._machine = profile.links, machine
 
     def __call__(self, episode: Episode) -> Story:
         goals, ending = recorded_story(episode)

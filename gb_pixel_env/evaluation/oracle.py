@@ -1,4 +1,4 @@
-"""Goals switched from memory: the crutch, kept only to measure what doing without it costs."""
+"""Goals switched by reading memory, to measure what switching them from pixels costs."""
 
 from __future__ import annotations
 
@@ -34,13 +34,13 @@ def oracle_rules(profile: Profile) -> list[Rule]:
         )
     return [
         Rule(
-            it.goal,
+            entry.goal,
             priority=priority,
-            when=Above(_AnyHolds(it.when), 1),
-            until=Above(_AnyHolds(it.until), 1) if it.until else None,
-            latch=bool(it.until),
+            when=Above(_AnyHolds(entry.when), 1),
+            until=Above(_AnyHolds(entry.until), 1) if entry.until else None,
+            latch=bool(entry.until),
         )
-        for priority, it in enumerate(profile.oracle)
+        for priority, entry in enumerate(profile.oracle)
     ]
 
 

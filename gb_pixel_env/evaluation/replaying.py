@@ -75,7 +75,8 @@ def replay(
     record, settings = _chosen(folder, seed), read_settings(folder)
     places = {"game": catalogue.default_game(), **settings.get("paths", {})}
     # An evaluation by teach keeps its game within it.
-    places |= {key: folder / it for key, it in places.items() if it == OWN_GAME} | dict(moved)
+    places |= {key: folder / path for key, path in places.items() if path == OWN_GAME}
+    places |= moved
     if places.get("goals") == "none":
         del places["goals"]
     if settings:  # whatever the profile or the defaults now say
@@ -97,23 +98,24 @@ def replay(
             )
     path = out / f"film-{record['seed']}.gif"
     film_run(rollout, record["seed"], actions_of(record), path, shown=_span(decisions, record))
-    changed = [
-        it for it in ("profile", "goals") if settings.get(f"{it}_sha256") != now[f"{it}_sha256"]
+    warnings = [
+        f"The run's {part} changed since, so the film may differ from it."
+        for part in ("profile", "goals")
+        if settings and settings.get(f"{part}_sha256") != now[f"{part}_sha256"]
     ]
-    warnings = [f"The run's {it} changed since, so the film may differ from it." for it in changed]
     return {
         "seed": record["seed"],
         "failure": record.get("failure"),
         "film": str(path),
-        "warnings": warnings if settings else [],
+        "warnings": warnings,
     }
 
 
 def _chosen(folder: Path, seed: int | None) -> Record:
-    records = sorted(read_records(folder), key=lambda it: it["crossed"])
-    record = next((it for it in records if seed in (None, it["seed"])), None)
+    records = sorted(read_records(folder), key=lambda run: run["crossed"])
+    record = next((run for run in records if seed in (None, run["seed"])), None)
     if record is None:
-        seeds = [it["seed"] for it in records]
+        seeds = [run["seed"] for run in records]
         has = f"Its seeds run from {min(seeds)} to {max(seeds)}." if seeds else "It is empty."
         raise BadInput(f"{folder} has no run with that seed. {has}")
     actions_of(record)  # which refuses damaged buttons

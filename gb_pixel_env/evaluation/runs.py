@@ -8,7 +8,14 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.common.files import check_format, read_bytes, read_json, recipe_path, write_whole
+from gb_pixel_env.common.files import (
+    check_format,
+    errors_naming,
+    read_bytes,
+    read_json,
+    recipe_path,
+    write_whole,
+)
 from gb_pixel_env.controls import DIGITS, Controls
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.failures import LOST, WRONG_FINISH, classify
@@ -123,16 +130,14 @@ def play_runs(
             if seed not in kept:
                 record = next(played)
                 kept[seed] = _lost(seed, record, rollout) if isinstance(record, Lost) else record
-                try:
+                with errors_naming(path):
                     file.write(_line(kept[seed]))
                     file.flush()
-                except OSError as error:
-                    raise OSError(error.errno, error.strerror, str(path)) from None
             yield kept.pop(seed)
 
 
 def _lost(seed: int, lost: Lost, rollout: GradedRollout) -> Record:
-    """Its buttons went with its worker."""
+    """The record of a run whose worker hung or died, so that its buttons are not known."""
     failure: Record = {"class": lost.reason, "place": {}, "goal": None, "expected_goal": None}
     known = {"format": FORMAT, "seed": seed, "crossed": False, "decisions": 0, "failure": failure}
     unknown = {"links": [], "last_labels": {}, "buttons": "", "goals": [], "goal_events": []}

@@ -105,7 +105,7 @@ class Setup:
     def pool(self) -> list[Path]:
         """The files of ``state``, if that is a list."""
         sources = self.state if isinstance(self.state, list | tuple) else ()
-        return [_absolute(it) for it in sources if not callable(it)]
+        return [_absolute(source) for source in sources if not callable(source)]
 
 
 class _LinkStart:
@@ -180,7 +180,7 @@ class GradedRollout(Rollout):
     def _state_hash(self) -> str | None:
         """A pool's depends on its order, since a seed draws a file by its place."""
         if len(pool := self.setup.pool()) > 1:
-            return _hash("".join(_hash(read_bytes(it, "state")) for it in pool).encode())
+            return _hash("".join(_hash(read_bytes(path, "state")) for path in pool).encode())
         return _hash(self.game.from_state.read_bytes()) if self.game.from_state else None
 
     def _controls(self) -> dict[str, Any] | None:
@@ -193,7 +193,8 @@ class GradedRollout(Rollout):
         if self._goal_file is None or self._goal_file == ORACLE:  # the profile holds the oracle
             return self._goal_file and ORACLE
         text = catalogue.locate(self._goal_file, catalogue.GOALS, "goal file").read_bytes()
-        parts = [getattr(it.recogniser, "sha256", "") for it in self.goals.machine.thresholds()]
+        triggers = self.goals.machine.thresholds()
+        parts = [getattr(trigger.recogniser, "sha256", "") for trigger in triggers]
         return _hash(text + "".join(parts).encode())
 
 

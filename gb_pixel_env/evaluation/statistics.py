@@ -1,4 +1,4 @@
-"""From run records to figures."""
+"""Confidence intervals, tests and summaries of run records."""
 
 from __future__ import annotations
 
@@ -18,22 +18,28 @@ _Z = NormalDist().inv_cdf(0.975)
 Records = Sequence[Mapping[str, Any]]
 
 
+def _scipy_stats() -> Any:
+    with interrupts.held():
+        import scipy.stats  # it is slow to import, so only the commands that need it do
+
+    return scipy.stats
+
+
 def interval(successes: int, trials: int) -> tuple[float, float]:
     """Wilson's 95% interval for a rate.
 
     The 95% is its average over the true rates. It covers less for some that are very near 0 or 1:
     with 30 runs, 84% at a rate of 0.994.
     """
+    # Not from scipy.stats, whose import would slow down every gbpixel run.
     centre = (successes + _Z**2 / 2) / (trials + _Z**2)
     half = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
     return (centre - half if successes else 0.0), (centre + half if successes < trials else 1.0)
 
 
 def mcnemar(gained: int, lost: int) -> float:
-    """The exact two-sided p: how often fair coins would split the changed seeds so unevenly."""
-    changed = gained + lost
-    tail = sum(math.comb(changed, k) for k in range(min(gained, lost) + 1))
-    return min(1.0, 2 * tail / (1 << changed))
+    """McNemar's exact two-sided p, for paired runs of which so many changed each way."""
+    return float(_scipy_stats().binomtest(gained, gained + lost).pvalue) if gained + lost else 1.0
 
 
 def difference_interval(gained: int, lost: int, pairs: int) -> tuple[float, float]:
@@ -61,21 +67,22 @@ def score(crossed: Sequence[int], runs: int) -> dict[str, Any]:
     ``runs_interval`` is Clopper and Pearson's, for all the runs together. Games that differ only
     make their total vary less than that assumes.
     """
-    with interrupts.held():
-        from scipy.stats import binomtest, trim_mean  # which are slow to import
-
+    stats = _scipy_stats()
     rates, trials = [count / runs for count in crossed], runs * len(crossed)
-    low, high = binomtest(sum(crossed), trials).proportion_ci(method="exact")
+    low, high = stats.binomtest(sum(crossed), trials).proportion_ci(method="exact")
     return {
         "score": sum(crossed) / trials,
         "interval": interval_over_games(rates),
         "runs_interval": (float(low), float(high)),
-        "iqm": float(trim_mean(rates, 0.25)),
+        "iqm": float(stats.trim_mean(rates, 0.25)),
     }
 
 
 def summarise(records: Records, links: Sequence[str]) -> dict[str, Any]:
-    """``median_decisions`` covers every run; a link's own covers the runs that reached it."""
+    """The figures of a batch of runs.
+
+    ``median_decisions`` covers every run; a link's own covers the runs that reached it.
+    """
     crossed = sum(record["crossed"] for record in records)
     table = []
     for i, name in enumerate(links):
@@ -98,7 +105,7 @@ def summarise(records: Records, links: Sequence[str]) -> dict[str, Any]:
 def _goal_events(records: Records) -> dict[str, Any]:
     """For each goal, the count of each event, and under ``where``, those counts by map."""
     places: dict[str, dict[str, Counter[Any]]] = defaultdict(
-        lambda: {it: Counter() for it in EVENTS}
+        lambda: {event: Counter() for event in EVENTS}
     )
     for record in records:
         for _, goal, event, area in record["goal_events"]:
@@ -119,9 +126,10 @@ def _failures(records: Records) -> list[dict[str, Any]]:
     """Failures of one class, under one goal, on one map, form a group. The largest is first."""
     groups: dict[tuple[Any, ...], list[int]] = defaultdict(list)
     for record in records:
-        if it := record["failure"]:
-            area = next(iter(it["place"].values()), None)
-            groups[it["class"], area, it["goal"], it["expected_goal"]].append(record["seed"])
+        if failure := record["failure"]:
+            area = next(iter(failure["place"].values()), None)
+            key = failure["class"], area, failure["goal"], failure["expected_goal"]
+            groups[key].append(record["seed"])
     return [
         dict(zip(("class", "map", "goal", "expected_goal"), key, strict=True)) | {"seeds": seeds}
         for key, seeds in sorted(groups.items(), key=lambda item: -len(item[1]))
@@ -129,13 +137,14 @@ def _failures(records: Records) -> list[dict[str, Any]]:
 
 
 def crossing_scalars(crossed: int, runs: int) -> dict[str, float]:
+    """The crossing rate and its interval, by their TensorBoard tags."""
     low, high = interval(crossed, runs)
     rates = {"rate": crossed / runs, "interval_low": low, "interval_high": high}
     return {f"crossing/{name}": rate for name, rate in rates.items()}
 
 
 class Tally:
-    """Running figures of a batch of runs. Counts of events and decisions are means a run."""
+    """TensorBoard scalars of the runs so far. Counts of events and decisions are means per run."""
 
     def __init__(self, links: Sequence[str]) -> None:
         self._links = [f"{i:02d}-{name}" for i, name in enumerate(links, 1)]

@@ -34,12 +34,12 @@ def summary(result: Mapping[str, Any]) -> list[str]:
 
 
 def markdown(result: Mapping[str, Any]) -> str:
-    rows = [list(map(_plain, cells(it))) for it in result["games"]]
+    games = result["games"]
+    rows = [list(map(_plain, cells(game))) for game in games]
     width = len(rows[0])
-    lines = [
-        f"| {' | '.join(it)} |" for it in (HEADINGS[:width], ["---", *["--:"] * (width - 1)], *rows)
-    ]
-    notes = [_plain(f"{it['name']}: {it['note']}") for it in result["games"] if it.get("note")]
+    rule = ["---", *["--:"] * (width - 1)]
+    lines = [f"| {' | '.join(row)} |" for row in (HEADINGS[:width], rule, *rows)]
+    notes = [_plain(f"{game['name']}: {game['note']}") for game in games if game.get("note")]
     parts = f"# {_plain(result['policy'])}", "\n".join(lines), "\n".join(summary(result)), *notes
     return "\n\n".join(parts) + "\n"
 
@@ -59,11 +59,11 @@ def picture(result: Mapping[str, Any]) -> bytes:
         axes.axvline(
             result["iqm"], color="0.1", ls=":", label=f"Interquartile mean: {result['iqm']:.3f}"
         )
-        shares, reached = [it["share"] for it in games], f"Links reached: {result['share']:.1%}"
+        shares, reached = [game["share"] for game in games], f"Links reached: {result['share']:.1%}"
         axes.barh(places, shares, 0.7, color="#9ec5e8", label=reached)
-        rates = [it["crossed"] / it["runs"] for it in games]
+        rates = [game["crossed"] / game["runs"] for game in games]
         axes.barh(places, rates, 0.3, color="#1f5c99", label="Runs that cross")
-        axes.set_yticks(places, [it["name"] for it in games])
+        axes.set_yticks(places, [game["name"] for game in games])
         axes.set(xlim=(0, 1.005), ylim=(len(games) - 0.5, -0.5), title=result["policy"])
         axes.figure.legend(loc="outside lower center", ncols=3)
 

@@ -1,19 +1,20 @@
-"""Pictures of rows. Poisoned piles pass every number, and are caught by looking."""
+"""Contact sheets: grids of captioned pictures, for spotting mislabelled frames and the like."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from gb_pixel_env.common.files import png
 from gb_pixel_env.network import Crop
-from gb_pixel_env.observation import Pixels
+from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels
 from gb_pixel_env.reports.lettering import typeface
 
 MOST_STACKS = 60
-_ZOOM, _COLUMNS, _GAP, _CAPTION = 2, 4, 10, 13
+_GAP, _EDGE = 10, 2  # pixels between cards; and round each frame, as room for a crop's outline
 _OUTLINE = (255, 80, 60)
 _PAPER = (46, 84, 116)  # no grey, so that black and white frames both show their edges
 
@@ -21,35 +22,43 @@ _PAPER = (46, 84, 116)  # no grey, so that black and white frames both show thei
 def montage(entries: Sequence[tuple[str, Pixels]], crop: Crop | None = None) -> bytes:
     """A PNG of captioned stacks, oldest frame on the left. A long list is sampled evenly."""
     picks = np.unique(np.linspace(0, len(entries) - 1, MOST_STACKS).round().astype(int))
-    frames, height, width = entries[0][1].shape
-    across, down = frames * (width * _ZOOM + 2) + _GAP, height * _ZOOM + _CAPTION + _GAP
-    size = (_COLUMNS * across + _GAP, -(-len(picks) // _COLUMNS) * down + _GAP)
-    sheet = Image.new("RGB", size, _PAPER)
-    pen = ImageDraw.Draw(sheet)
-    for place, pick in enumerate(picks):
-        caption, stack = entries[pick]
-        x, y = _GAP + place % _COLUMNS * across, _GAP + place // _COLUMNS * down
-        pen.text((x, y), caption, fill="white", font=typeface(10))
-        for i, frame in enumerate(stack):
-            large = Image.fromarray(frame.repeat(_ZOOM, 0).repeat(_ZOOM, 1))
-            left, top = x + i * (large.width + 2), y + _CAPTION
-            sheet.paste(large, (left, top))
-            if crop is not None and crop != Crop():
-                corner = (left + crop.left * _ZOOM - 1, top + crop.top * _ZOOM - 1)
-                opposite = (left + crop.right * _ZOOM, top + crop.bottom * _ZOOM)
-                pen.rectangle((corner, opposite), outline=_OUTLINE)
-    return png(sheet)
+    crops = [] if crop is None or crop == Crop() else [crop]
+    sample = [entries[pick] for pick in picks]
+    return contact_sheet([(text, side_by_side(stack, 2, crops)) for text, stack in sample], 4)
 
 
-def screens(entries: Sequence[tuple[str, Pixels]], columns: int = 6) -> bytes:
+def screens(entries: Sequence[tuple[str, Pixels]]) -> bytes:
     """A PNG of captioned full-size screens."""
-    height, width, _ = entries[0][1].shape
-    across, down = width + _GAP, height + _CAPTION + _GAP
-    size = min(columns, len(entries)) * across + _GAP, -(-len(entries) // columns) * down + _GAP
-    sheet = Image.new("RGB", size, _PAPER)
-    for place, (caption, screen) in enumerate(entries):
-        card = Image.new("RGB", (width, _CAPTION + height), _PAPER)
-        ImageDraw.Draw(card).text((0, 0), caption, fill="white", font=typeface(10))
-        card.paste(Image.fromarray(screen), (0, _CAPTION))
+    return contact_sheet([(text, Image.fromarray(screen)) for text, screen in entries], 6)
+
+
+def side_by_side(frames: Iterable[Pixels], zoom: int, crops: Sequence[Crop]) -> Image.Image:
+    """Frames in a row, each ``zoom`` times an observation's size, with those crops outlined."""
+    size, line = (WIDTH * zoom, HEIGHT * zoom), 1 if zoom < 4 else 2
+    pictures = [Image.fromarray(frame).resize(size, Image.Resampling.NEAREST) for frame in frames]
+    across = size[0] + 2 * _EDGE
+    row = Image.new("RGB", (len(pictures) * across, size[1] + 2 * _EDGE), _PAPER)
+    for place, picture in enumerate(pictures):
+        x, y = place * across + _EDGE, _EDGE
+        row.paste(picture, (x, y))
+        for crop in crops:
+            corner = x + crop.left * zoom - line, y + crop.top * zoom - line
+            opposite = x + crop.right * zoom + line - 1, y + crop.bottom * zoom + line - 1
+            ImageDraw.Draw(row).rectangle((corner, opposite), outline=_OUTLINE, width=line)
+    return row
+
+
+def contact_sheet(
+    cards: Sequence[tuple[str, Image.Image]], columns: int, font_size: int = 10
+) -> bytes:
+    """A PNG of pictures of one size, each under its caption, which is cut to that width."""
+    (width, height), caption_height = cards[0][1].size, font_size + 3
+    across, down = width + _GAP, caption_height + height + _GAP
+    rows = math.ceil(len(cards) / columns)
+    sheet = Image.new("RGB", (min(columns, len(cards)) * across + _GAP, rows * down + _GAP), _PAPER)
+    for place, (caption, picture) in enumerate(cards):
+        card = Image.new("RGB", (width, caption_height + height), _PAPER)
+        ImageDraw.Draw(card).text((0, 0), caption, fill="white", font=typeface(font_size))
+        card.paste(picture, (0, caption_height))
         sheet.paste(card, (_GAP + place % columns * across, _GAP + place // columns * down))
     return png(sheet)

@@ -22,7 +22,7 @@ def document(title: str, parts: Iterable[str], style: str = "") -> str:
 def table(rows: Iterable[Sequence[str]]) -> str:
     """Each row's first cell is its heading."""
     cells = (
-        f"<tr><th>{escape(key)}</th>{''.join(f'<td>{escape(it)}</td>' for it in rest)}</tr>"
+        f"<tr><th>{escape(key)}</th>{''.join(f'<td>{escape(cell)}</td>' for cell in rest)}</tr>"
         for key, *rest in rows
     )
     return f"<table>{''.join(cells)}</table>"

@@ -48,7 +48,7 @@ class Panel:
 
     def __init__(self, machine: GoalMachine, footer: tuple[str, ...] = ()) -> None:
         self._machine = machine
-        self._triggers = sorted(machine.thresholds(), key=lambda it: -it.cost)
+        self._triggers = sorted(machine.thresholds(), key=lambda trigger: -trigger.cost)
         self._small, self._large = typeface(11), typeface(16)
         self._rows = -(-len(self._triggers) // 2)
         height = max(2 * _PAD + 288, _SCORES_TOP + (self._rows + 1) * _ROW + _PAD)

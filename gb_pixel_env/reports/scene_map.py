@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common.graphs import Graph
 from gb_pixel_env.controls import FRAMES_A_SECOND, Controls
 from gb_pixel_env.reports.pages import document, embedded, table
 
@@ -28,8 +29,8 @@ _ARROW = (
 def page(name: str, report: Report, why: Mapping[str, str], found: Sequence[Any]) -> str:
     """``why`` explains the profile's keys that were found, and ``found`` are its new labels."""
     scenes, given = report["scenes"], "Given, and kept as it was."
-    sources = [embedded(Path(it["picture"]).read_bytes()) for it in scenes]
-    numbers = {it["map"]: number for number, it in enumerate(scenes, 1)}
+    sources = [embedded(Path(scene["picture"]).read_bytes()) for scene in scenes]
+    numbers = {scene["map"]: number for number, scene in enumerate(scenes, 1)}
     doors = [
         door | {"from": numbers[door["from"]], "to": numbers[door["to"]]}
         for door in report["doors"]
@@ -39,7 +40,7 @@ def page(name: str, report: Report, why: Mapping[str, str], found: Sequence[Any]
         ("Controls", str(Controls(**report["controls"])), why.get("actions", given)),
         ("Harmless", ", ".join(report["harmless"]) or "none", why.get("harmless", given)),
     ]
-    labels = [(it.name, _source(it.entries), it.evidence) for it in found]
+    labels = [(label.name, _source(label.entries), label.evidence) for label in found]
     parts = [
         f"<h1>{escape(name)}</h1>",
         f"<p>{len(scenes)} scene{'s' * (len(scenes) != 1)} and {report['cells']:,} cells, from "
@@ -53,26 +54,27 @@ def page(name: str, report: Report, why: Mapping[str, str], found: Sequence[Any]
         "<h2>Labels</h2>",
         table(labels) if labels else "<p>No new label was found.</p>",
         "<h2>Scenes</h2>",
-        *(_card(n, it, sources[n - 1], doors) for n, it in enumerate(scenes, 1)),
+        *(_card(n, scene, sources[n - 1], doors) for n, scene in enumerate(scenes, 1)),
     ]
     return document(name, parts, _STYLE)
 
 
 def _source(entries: Mapping[str, Mapping[str, Any]]) -> str:
     """A label's formula and addresses, on one line."""
-    return "; ".join(
-        ", ".join(f"0x{it:04X}" if key == "address" else f"{key} {it}" for key, it in entry.items())
-        for entry in entries.values()
-    )
+
+    def word(key: str, value: Any) -> str:
+        return f"0x{value:04X}" if key == "address" else f"{key} {value}"
+
+    return "; ".join(", ".join(map(word, entry, entry.values())) for entry in entries.values())
 
 
 def _card(number: int, scene: Report, source: str, doors: Sequence[Report]) -> str:
     title = f"Scene {number}" + ("" if scene["map"] is None else f": map {scene['map']}")
     ways = [
-        f'<a href="#scene-{it["to"]}">scene {it["to"]}</a>'
-        + (" at ({}, {})".format(*it["at"]) if it["at"] else "")
-        for it in doors
-        if it["from"] == number
+        f'<a href="#scene-{door["to"]}">scene {door["to"]}</a>'
+        + (" at ({}, {})".format(*door["at"]) if door["at"] else "")
+        for door in doors
+        if door["from"] == number
     ]
     seconds = scene["frames"] / FRAMES_A_SECOND
     look = (
@@ -90,14 +92,9 @@ def _card(number: int, scene: Report, source: str, doors: Sequence[Report]) -> s
 
 def _graph(sources: Sequence[str], doors: Sequence[Report]) -> str:
     """Each row of scenes is one more door from the start."""
-    depths, queue = {1: 0}, [1]
-    for number in queue:
-        for door in doors:
-            if door["from"] == number and door["to"] not in depths:
-                depths[door["to"]] = depths[number] + 1
-                queue.append(door["to"])
-    rows: dict[int, list[int]] = defaultdict(list)
-    for number in [*queue, *(it for it in range(1, len(sources) + 1) if it not in depths)]:
+    depths = Graph((door["from"], door["to"]) for door in doors).distances_from([1])
+    rows: dict[float, list[int]] = defaultdict(list)
+    for number in range(1, len(sources) + 1):
         rows[depths.get(number, max(depths.values()) + 1)].append(number)
     widest = max(map(len, rows.values()))
     corners = {
@@ -105,7 +102,7 @@ def _graph(sources: Sequence[str], doors: Sequence[Report]) -> str:
         for depth, row in rows.items()
         for i, number in enumerate(row)
     }
-    lines = [_arrow(corners[it["from"]], corners[it["to"]]) for it in doors]
+    lines = [_arrow(corners[door["from"]], corners[door["to"]]) for door in doors]
     pictures = [
         f'<a href="#scene-{n}"><text x="{x}" y="{y - 5}" font-size="13">{n}</text>'
         f'<image x="{x}" y="{y}" width="{_WIDTH}" height="{_HEIGHT}" href="{source}"/>'

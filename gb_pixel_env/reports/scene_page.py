@@ -95,7 +95,7 @@ def _sweep_plot(report: Report) -> str:
                 if count:
                     axes.text(at, count, f" {count:,}", color=colour, va="bottom")
         axes.axvline(chosen, color="#333", linestyle="--", label=f"chosen: {show_score(chosen)}")
-        ticks = [it for it in thresholds if it != chosen]
+        ticks = [tick for tick in thresholds if tick != chosen]
         axes.set_xticks(ticks, list(map(show_score, ticks)))
         axes.set(ylim=(0, 3 * max(4, *map(max, lines.values()))), yticks=[])
         axes.minorticks_off()

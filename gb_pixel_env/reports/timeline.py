@@ -19,12 +19,12 @@ _KEYS_A_LINE, _LONGEST_NAME = 8, 16
 
 def draw_timeline(records: Sequence[Mapping[str, Any]], goals: Sequence[str], path: Path) -> None:
     """One bar a run. Of a long batch it shows the first failures and the first crossings."""
-    failed = [it for it in records if not it["crossed"]]
-    crossed = [it for it in records if it["crossed"]]
+    failed = [record for record in records if not record["crossed"]]
+    crossed = [record for record in records if record["crossed"]]
     failed = failed[: max(MOST_RUNS // 2, MOST_RUNS - len(crossed))]
     shown = (failed + crossed)[:MOST_RUNS]
     colours = {goal: _colour(i) for i, goal in enumerate(goals)} | {DEFAULT_GOAL: _FAINT}
-    longest = max(1, *(it["decisions"] for it in shown))
+    longest = max(1, *(record["decisions"] for record in shown))
 
     def draw(axes: Any) -> None:
         for row, record in enumerate(shown):
@@ -36,7 +36,7 @@ def draw_timeline(records: Sequence[Mapping[str, Any]], goals: Sequence[str], pa
                 words = f" {record['failure']['class']}"
                 axes.text(record["decisions"], row, words, color=_FAILED, va="center")
         axes.set(xlim=(0, longest), ylim=(len(shown) - 0.5, -0.5), xlabel="decision", ylabel="seed")
-        axes.set_yticks(range(len(shown)), [str(it["seed"]) for it in shown])
+        axes.set_yticks(range(len(shown)), [str(record["seed"]) for record in shown])
         keys = [axes.fill([], [], colour)[0] for colour in colours.values()]
         names = [f" {goal[:_LONGEST_NAME]}" for goal in colours]  # it hides one that begins with _
         axes.figure.legend(keys, names, loc="outside upper left", ncols=_KEYS_A_LINE)
