@@ -46,7 +46,7 @@ def test_it_runs_and_prints_its_table(name, work, played):
 
     output = subprocess.check_output([*command, "--work", work], text=True)
 
-    assert [it for it in EXPECTED[name] if not re.search(it, output)] == []
+    assert [pattern for pattern in EXPECTED[name] if not re.search(pattern, output)] == []
 
 
 @pytest.mark.slow
@@ -71,7 +71,7 @@ def test_each_baseline_that_learns_is_trained_and_scored(tmp_path):
 
 
 def test_none_is_left_out():
-    assert {it.stem for it in (ROOT / "experiments").glob("*.py")} == {
+    assert {path.stem for path in (ROOT / "experiments").glob("*.py")} == {
         *EXPECTED,
         "baselines",
         "cloning_baseline",

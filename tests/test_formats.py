@@ -102,6 +102,7 @@ def test_a_run_folder_made_from_a_state(tmp_path):
     assert len(list(tmp_path.glob("*.gif"))) == 1
 
 
+@pytest.mark.slow
 def test_a_stable_baselines3_checkpoint(tmp_path):
     """Its weights are zero, except for a bias towards button 3."""
     options = "--runs 1 --budget 5 --no-film".split()

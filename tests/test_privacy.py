@@ -66,10 +66,12 @@ def test_a_run_and_its_workers_leave_no_device_id_and_open_no_connection(watched
     assert watched(line, **variables) >= 2
 
 
+@pytest.mark.slow
 def test_nor_do_the_processes_of_sb3(watched):
     assert watched([sys.executable, "-c", SPAWNED]) >= 1
 
 
+@pytest.mark.slow
 def test_nor_does_a_process_that_inherits_nothing_and_is_sent_a_job_as_on_another_machine(watched):
     program = """
 import numpy, pickle, sys
@@ -78,6 +80,7 @@ pickle.load(sys.stdin.buffer).predict({"pixels": numpy.zeros((4, 36, 40), "uint8
     assert watched([sys.executable, "-c", program], cloudpickle.dumps(Student.load(THICKET))) == 1
 
 
+@pytest.mark.slow
 def test_events_are_off_before_any_session_in_a_program_that_imported_the_runtime_first(watched):
     program = """
 import onnxruntime as ort

@@ -1,6 +1,7 @@
 """``gbpixel benchmark``, on short routes of the built-in games."""
 
 import json
+import shutil
 import tomllib
 from pathlib import Path
 from types import SimpleNamespace
@@ -42,7 +43,7 @@ class Right:
 
 def walk(folder, name, *ends):
     """Skerry's first few steps. Nobody gets to x=9000."""
-    links = ", ".join(f'{{ name = "x{it}", done = "x>={it}" }}' for it in ends)
+    links = ", ".join(f'{{ name = "x{x}", done = "x>={x}" }}' for x in ends)
     text = WALK.format(name=name, rom=catalogue.built_in()["skerry"].rom, links=links)
     return write(folder / "game.toml", text)
 
@@ -60,9 +61,9 @@ def test_a_policy_is_scored_by_its_crossing_rate_on_the_test_seeds(tmp_path, mon
     code, result, _ = gbpixel(*job, "--runs", 3)
 
     assert code == 0
-    assert [(it["crossed"], it["share"]) for it in result["games"]] == [(3, 1), (0, 0.25)]
+    assert [(game["crossed"], game["share"]) for game in result["games"]] == [(3, 1), (0, 0.25)]
     assert (result["score"], result["iqm"], result["share"]) == (0.5, 0.5, 0.625)
-    assert [it["seed"] for it in read_records(near)] == [20_000_000, 20_000_001, 20_000_002]
+    assert [run["seed"] for run in read_records(near)] == [20_000_000, 20_000_001, 20_000_002]
     assert read_settings(near)["controls"]["sticky"] == 0.25
     assert json.loads(Path("out/results.json").read_text()).items() >= result.items()
     assert r"| a\|\<b\> | 25.0% | 0/3 | - |" in Path(result["table"]).read_text()
@@ -74,12 +75,12 @@ def test_a_policy_is_scored_by_its_crossing_rate_on_the_test_seeds(tmp_path, mon
 def test_a_second_call_plays_only_what_is_new(tmp_path):
     job = {"games": walk(tmp_path, "near", 50), "workers": 1, "out": tmp_path / "out"}
     near = Path(api.benchmark(**job, runs=2).games[0]["out"])
-    records = [it | {"kept": True} for it in read_records(near)]
-    (near / "runs.jsonl").write_text("".join(json.dumps(it) + "\n" for it in records))
+    records = [run | {"kept": True} for run in read_records(near)]
+    (near / "runs.jsonl").write_text("".join(json.dumps(run) + "\n" for run in records))
 
     api.benchmark(**job, runs=3)
 
-    assert ["kept" in it for it in read_records(near)] == [True, True, False]
+    assert ["kept" in run for run in read_records(near)] == [True, True, False]
 
 
 @pytest.fixture
@@ -126,6 +127,16 @@ def test_another_teaching_is_kept_and_not_scored(taught, tmp_path, monkeypatch, 
 
     assert taught() == (0, 2)
     assert (near / "earlier-1" / "taught" / "student.npz").read_bytes() == student
+
+
+def test_a_teaching_that_an_earlier_release_left_is_kept_and_not_scored(taught, tmp_path):
+    """It has a teaching.json, and no stage."""
+    near = tmp_path / "out" / "near"
+    shutil.rmtree(*near.glob("teaching-*"))
+    write(near / "teaching.json", '{"kind": "teaching", "format": 1, "student": true}')
+
+    assert taught() == (0, 2)
+    assert read_records(near / "earlier-1" / "runs")[0]["crossed"]
 
 
 def test_going_back_to_a_demonstration_does_not_score_the_student_of_the_other(taught, tmp_path):

@@ -128,7 +128,7 @@ def test_import_goes_by_hash_whatever_the_name_depth_or_wrapping(rom, tmp_path):
     code, result, _ = gbpixel("games", "import", deep.parent)
 
     assert (code, result["added"]) == (0, ["tern"]) and plays()
-    assert [it["name"] for it in result["games"] if it["rom"]] == ["tern"]
+    assert [game["name"] for game in result["games"] if game["rom"]] == ["tern"]
 
 
 @pytest.mark.parametrize(

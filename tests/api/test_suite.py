@@ -20,15 +20,18 @@ NAMES = list(catalogue.suite())
 def test_there_are_eight_games_of_three_kinds_each_with_a_long_route_and_a_pinned_source():
     games = api.games().games
 
-    assert len(games) >= 8 and {"adventure", "platform", "puzzle"} <= {it["kind"] for it in games}
+    assert len(games) >= 8 and {"adventure", "platform", "puzzle"} <= {
+        game["kind"] for game in games
+    }
     for game in games:
         profile = load_profile(game["name"])
         assert game["links"] >= 5 and game["id"] in gym.registry
         assert profile.controls.sticky == 0.25
         assert re.fullmatch("[0-9a-f]{40}", profile.source.origin.commit)
-        assert {it.name for it in profile.folders[0].iterdir()} == {"game.toml", "play.demo"}
+        assert {path.name for path in profile.folders[0].iterdir()} == {"game.toml", "play.demo"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_the_demonstration_is_in_whole_actions_and_crosses_in_a_quarter_of_the_budget(name):
     if not (game := downloads.describe(name))["rom"]:

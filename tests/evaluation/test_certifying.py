@@ -24,7 +24,7 @@ ONE = ["--seed", 0, "--runs", 1, "--no-film", "--workers", 1]
 
 def records(folder, outcomes, first=0):
     """As another program might write them."""
-    lines = (json.dumps({"seed": first + i, "crossed": it}) for i, it in enumerate(outcomes))
+    lines = (json.dumps({"seed": first + i, "crossed": won}) for i, won in enumerate(outcomes))
     return write(folder / "runs.jsonl", "\n".join(lines)).parent
 
 
@@ -37,6 +37,7 @@ def stubborn(path, goal, button):
     return path
 
 
+@pytest.mark.slow
 def test_each_kind_of_failure_gets_its_class(tmp_path):
     cases = {
         "wrong goal": ["--goals", "none", "--budget", 450],
@@ -50,7 +51,9 @@ def test_each_kind_of_failure_gets_its_class(tmp_path):
         for kind, flags in cases.items()
     }
 
-    assert {kind: it["class"] for kind, it in found.items()} == {kind: kind for kind in cases}
+    assert {kind: failure["class"] for kind, failure in found.items()} == {
+        kind: kind for kind in cases
+    }
     assert (found["wrong goal"]["goal"], found["stuck in battle"]["goal"]) == ("default", "duel")
     assert found["wrong goal"]["expected_goal"] not in (None, "default")
     assert (found["stuck at a place"]["map"], found["stuck at a place"]["seeds"]) == (LODGE, [0])
@@ -63,6 +66,7 @@ def pair(tmp_path_factory):
     return folder, pixels, gbpixel("run", *ONE, "--goals", "oracle", "--out", folder / "oracle")[1]
 
 
+@pytest.mark.slow
 def test_the_oracle_drives_the_same_student_through_the_same_goals(pair):
     folder, pixels, oracle = pair
 
@@ -79,6 +83,7 @@ def test_an_oracle_needs_its_rules(tmp_path):
     assert "oracle 1, when 1: There is no label 'mpa'" in gbpixel("run", game)[2]
 
 
+@pytest.mark.slow
 def test_a_summary_tells_each_goals_events_apart_and_says_where(pair):
     folder, result, _ = pair
     forest, curves = result["goals"]["forest"], EventAccumulator(str(folder / "pixels")).Reload()
@@ -93,6 +98,7 @@ def test_a_summary_tells_each_goals_events_apart_and_says_where(pair):
         assert len(picture.getcolors(1 << 20)) > len(result["goals"])
 
 
+@pytest.mark.slow
 def test_under_3000_runs_is_a_screen(pair):
     record = read_records(pair[0] / "pixels")
 

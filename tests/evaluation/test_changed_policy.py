@@ -73,6 +73,7 @@ def test_an_edited_callable_plays_again_and_its_earlier_runs_are_kept(file, text
     assert api.compare("out/earlier-1", "out").pairs == 1
 
 
+@pytest.mark.slow
 def test_a_module_that_was_edited_while_python_ran_is_refused_until_it_is_reloaded():
     for bias in (1, 2):
         played("edited:Agent")
@@ -90,6 +91,7 @@ def save_model(name, **settings):
     model.save(name)
 
 
+@pytest.mark.slow
 def test_a_model_plays_again_after_a_class_of_its_own_is_edited():
     write(Path("flat.py"), EXTRACTOR.format(1))
     importlib.invalidate_caches()
@@ -101,6 +103,7 @@ def test_a_model_plays_again_after_a_class_of_its_own_is_edited():
     assert played("m.zip") == "333"
 
 
+@pytest.mark.slow
 def test_a_file_that_drives_a_goal_resumes_until_it_changes():
     save_model("m.zip")
     for _ in range(2):

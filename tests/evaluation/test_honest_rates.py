@@ -28,6 +28,7 @@ def test_a_rate_that_blind_replay_matches_is_said_to_show_nothing(to_the_stairs,
     assert "shows nothing about seeing. Try --sticky 0.25." in printed
 
 
+@pytest.mark.slow
 def test_under_sticky_the_student_still_crosses_and_blind_replay_does_not(tmp_path):
     game = extension(tmp_path / "g.toml", 'last_link = "lodge"\nbudget = 150')
 
@@ -35,10 +36,10 @@ def test_under_sticky_the_student_still_crosses_and_blind_replay_does_not(tmp_pa
 
     assert (result.crossed, result.distinct_runs, result.caveat) == (8, 8, None)
     assert result.blind["runs"] == 7 and result.blind["crossed"] <= 1
-    best = min(read_records(tmp_path), key=lambda it: it["decisions"])
+    best = min(read_records(tmp_path), key=lambda run: run["decisions"])
     replays = read_records(tmp_path / f"blind-{best['seed']}")
-    assert best["seed"] not in [it["seed"] for it in replays]
-    assert all(best["buttons"].startswith(it["buttons"]) for it in replays)
+    assert best["seed"] not in [run["seed"] for run in replays]
+    assert all(best["buttons"].startswith(run["buttons"]) for run in replays)
 
 
 def test_with_no_win_there_is_no_blind_replay(tmp_path):
@@ -49,6 +50,7 @@ def test_with_no_win_there_is_no_blind_replay(tmp_path):
         api.run(policy=tmp_path / "r", out=tmp_path / "again")
 
 
+@pytest.mark.slow
 def test_replay_is_a_policy_too(to_the_stairs, tmp_path):
     def run(name, **flags):
         return api.run(to_the_stairs, runs=8, no_film=True, out=tmp_path / name, **flags)
@@ -60,6 +62,7 @@ def test_replay_is_a_policy_too(to_the_stairs, tmp_path):
         api.compare(tmp_path / "a", tmp_path / "b")
 
 
+@pytest.mark.slow
 def test_a_run_whose_worker_died_keeps_its_controls(tmp_path, monkeypatch):
     def run(name, sticky):
         api.run(runs=1, budget=3, sticky=sticky, no_film=True, out=tmp_path / name)
@@ -75,6 +78,7 @@ def test_a_run_whose_worker_died_keeps_its_controls(tmp_path, monkeypatch):
         api.compare(tmp_path / "died", tmp_path / "plain")
 
 
+@pytest.mark.slow
 def test_the_last_life_ends_the_episode_as_lost(tmp_path):
     env = gym.make("GBPixel/Skerry-v0", graded=True, labels=True)
     env.reset(seed=0)
@@ -86,7 +90,7 @@ def test_the_last_life_ends_the_episode_as_lost(tmp_path):
 
     result = api.run("skerry", policy="random", runs=3, seed=0, no_film=True, out=tmp_path)
 
-    assert "lost" in [it["class"] for it in result.failures]
+    assert "lost" in [failure["class"] for failure in result.failures]
     for record in read_records(tmp_path):
         assert (record["failure"]["class"] == "lost") == (record["last_labels"]["lives"] == 0)
 
@@ -108,8 +112,8 @@ def test_check_warns_when_the_jitters_button_spends_something(
 
     checks = api.check(write(tmp_path / "g.toml", text), out=tmp_path / "out").checks
 
-    said = [it["detail"] for it in checks if it["name"] == "jitter"]
-    assert ["changes ammo from 99 to 91" in it for it in said] == [True] * warns
+    said = [check["detail"] for check in checks if check["name"] == "jitter"]
+    assert ["changes ammo from 99 to 91" in detail for detail in said] == [True] * warns
 
 
 @pytest.mark.parametrize("game", ["thicket", "skerry"])
@@ -118,4 +122,4 @@ def test_a_press_that_only_stirs_the_chance_gets_no_warning(tmp_path, monkeypatc
 
     result = api.check(game, out=tmp_path)
 
-    assert result.ok and "jitter" not in [it["name"] for it in result.checks]
+    assert result.ok and "jitter" not in [check["name"] for check in result.checks]

@@ -15,7 +15,7 @@ SHORT = ["--budget", 150, "--no-film"]
 
 def test_nothing_trains_on_the_seeds_that_it_starts_with(tmp_path):
     flags = "--runs", 1, "--budget", 1, "--no-film", "--out", tmp_path
-    probes = [it.seed for effort in EFFORTS.values() for it in effort.probes]
+    probes = [probe.seed for effort in EFFORTS.values() for probe in effort.probes]
 
     gbpixel("run", *flags)
 
@@ -29,9 +29,10 @@ def test_a_folder_that_has_runs_keeps_its_own_seeds(tmp_path):
 
     gbpixel("run", *flags, "--runs", 2)
 
-    assert [it["seed"] for it in read_records(tmp_path)] == [0, 1]
+    assert [run["seed"] for run in read_records(tmp_path)] == [0, 1]
 
 
+@pytest.mark.slow
 def test_the_student_crosses_and_every_record_names_its_weights(tmp_path):
     code, result, errors = gbpixel("run", "--runs", 3, "--seed", 20, "--no-film", "--out", tmp_path)
     records = read_records(tmp_path)
@@ -51,6 +52,7 @@ def test_the_student_crosses_and_every_record_names_its_weights(tmp_path):
     assert (rate.step, rate.value) == (3, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [["--policy", "random"], ["--goals", "none"]])
 def test_without_the_student_or_its_goals_a_run_does_not_cross(tmp_path, flags):
     _, result, _ = gbpixel("run", "--runs", 1, "--no-film", "--out", tmp_path, *flags)
@@ -71,6 +73,7 @@ def test_the_film_and_the_table(tmp_path, capsys):
     assert "Crossed 0/1 (95% interval 0.0% to 79.3%).".split() in [line[:7] for line in lines]
 
 
+@pytest.mark.slow
 def test_records_do_not_depend_on_workers_or_on_being_interrupted(tmp_path):
     gbpixel("run", "--runs", 3, "--workers", 2, "--out", tmp_path / "two", *SHORT)
     gbpixel("run", "--runs", 2, "--workers", 1, "--out", tmp_path / "one", *SHORT)

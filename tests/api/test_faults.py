@@ -63,7 +63,7 @@ def stop(process, how):
     (os.killpg if how == signal.SIGINT else os.kill)(process.pid, how)
     errors = process.communicate(timeout=60)[1]  # workers share this pipe, so it waits for them
     for _ in range(500):
-        if not (workers := [it for it in workers if alive(it)]):
+        if not (workers := [worker for worker in workers if alive(worker)]):
             return errors
         time.sleep(0.01)
     raise AssertionError(f"orphans: {workers}")
@@ -88,6 +88,7 @@ def start(*arguments, cwd, before=""):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("job", "size", "parent"), [(COLLECT, "--decisions", "corpora"), (RUN, "--runs", "runs")]
 )
@@ -112,6 +113,7 @@ def test_25_kills_each_at_random_moments_lose_no_finished_episode(tmp_path, job,
         assert path.read_bytes() == (tmp_path / "undisturbed" / path.name).read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", [(*COLLECT, "--decisions", 10**6), (*RUN, "--runs", 10**6)])
 def test_ctrl_c_ends_it_with_one_line_and_a_second_job_is_kept_out(tmp_path, job):
     process = start(*job, "--out", tmp_path, cwd=tmp_path)
@@ -130,6 +132,7 @@ def full_disk(after):
     return f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({after}, {after}))"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("job", "room"), [((*COLLECT, "--decisions", 900), 1500), ((*RUN, "--runs", 15), 6000)]
 )
@@ -143,6 +146,7 @@ def test_a_full_disk_gets_one_message_and_the_same_command_resumes(tmp_path, job
     assert finished(tmp_path) == list(range(15))
 
 
+@pytest.mark.slow
 def test_trainscene_leaves_no_weights_until_they_are_whole(tmp_path):
     game = extension(tmp_path / "g.toml", 'last_link = "lodge"')
     gbpixel("collect", game, "--decisions", 900, "--out", tmp_path / "c")
@@ -169,6 +173,7 @@ def test_trainscene_leaves_no_weights_until_they_are_whole(tmp_path):
     assert gbpixel(*job)[1]["weights"] == str(tmp_path / "s" / "home.npz")
 
 
+@pytest.mark.slow
 def test_teach_on_a_full_disk_leaves_no_student_and_no_finished_stage(tmp_path):
     before = f"{TINY_EFFORT}{SHORT_TRIAL}\n{full_disk(20_000)}"
     process = start("teach", "--until", "village", "--out", tmp_path, cwd=tmp_path, before=before)
@@ -176,7 +181,7 @@ def test_teach_on_a_full_disk_leaves_no_student_and_no_finished_stage(tmp_path):
     errors = process.communicate(timeout=120)[1]
 
     assert (process.returncode, "Make room" in errors, "Traceback" in errors) == (2, True, False)
-    left = {it.name for it in tmp_path.rglob("*") if it.is_file()}
+    left = {path.name for path in tmp_path.rglob("*") if path.is_file()}
     assert left == {".unfinished", "teach.json", "game.toml"}
 
 
@@ -184,13 +189,14 @@ def test_teach_on_a_full_disk_leaves_no_student_and_no_finished_stage(tmp_path):
 HANGS_ON_RIGHT = b"\x3e\x20\xe0\x00\xf0\x00\xe6\x01\x20\xf6\xd3"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", ["run", "collect"])
 def test_a_hang_costs_one_recorded_episode_and_not_the_job(tmp_path, job):
     (tmp_path / "hang.gb").write_bytes(cartridge(HANGS_ON_RIGHT))
     game = write(tmp_path / "g.toml", 'format = 1\nrom = "hang.gb"\nstart = "200"\nbudget = 1')
     presses = [np.random.default_rng([seed, 1]).integers(6) for seed in range(99)]
     hangs = next(
-        i for i in range(1, 90) if [it == 3 for it in presses[i - 1 : i + 3]] == [0, 1, 0, 0]
+        i for i in range(1, 90) if [press == 3 for press in presses[i - 1 : i + 3]] == [0, 1, 0, 0]
     )
     flags = (
         ("--policy", "random", "--runs", 3)
@@ -204,7 +210,7 @@ def test_a_hang_costs_one_recorded_episode_and_not_the_job(tmp_path, job):
 
     if job == "run":
         failures = [
-            it["failure"] and it["failure"]["class"] for it in read_records(tmp_path / "out")
+            run["failure"] and run["failure"]["class"] for run in read_records(tmp_path / "out")
         ]
         assert (code, failures) == (0, [None, "emulator hung", None])
     else:
@@ -221,6 +227,7 @@ import gb_pixel_env.emulators as it; it.PyBoyEmulator.rescue = lambda *_, **__: 
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("before", ["", NO_RESCUE], ids=["rescued", "beyond rescue"])
 def test_a_hang_outside_a_worker_ends_the_command_with_one_message(tmp_path, before):
     (tmp_path / "hang.gb").write_bytes(cartridge(b"\xd3"))
@@ -231,6 +238,7 @@ def test_a_hang_outside_a_worker_ends_the_command_with_one_message(tmp_path, bef
     assert (process.returncode, errors.count("\n"), "hung the emulator" in errors) == (2, 1, True)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_costs_nothing(tmp_path):
     process = start(*RUN, "--runs", 40, "--out", tmp_path, cwd=tmp_path)
     wait_for(lambda: count(tmp_path) > 1, process)
@@ -238,7 +246,7 @@ def test_a_killed_worker_costs_nothing(tmp_path):
     psutil.Process(process.pid).children()[0].kill()
 
     assert (process.communicate(timeout=60)[1], process.returncode) == ("", 0)
-    assert [(it["seed"], it["decisions"]) for it in read_records(tmp_path)] == [
+    assert [(run["seed"], run["decisions"]) for run in read_records(tmp_path)] == [
         (i, 60) for i in range(40)
     ]
 
@@ -273,17 +281,21 @@ def test_two_environments_interleaved_equal_two_alone(emulator):
     assert data_equivalence(alone, interleaved, exact=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["spawn", "forkserver"])
 def test_factories_and_specs_pickle_into_a_new_process(method):
     env = gym.make("GBPixel/ThicketGoals-v0", graded=True)
     factory = functools.partial(make_env, game="thicket", goals="thicket", rom=ROM)
     envs = gym.vector.AsyncVectorEnv(
-        [pickle.loads(pickle.dumps(it)) for it in (factory, functools.partial(gym.make, env.spec))],
+        [
+            pickle.loads(pickle.dumps(make))
+            for make in (factory, functools.partial(gym.make, env.spec))
+        ],
         context=method,
     )
 
-    theirs = [envs.reset(seed=[4, 4])[0], *(envs.step([it, it])[0] for it in BUTTONS)]
+    theirs = [envs.reset(seed=[4, 4])[0], *(envs.step([button, button])[0] for button in BUTTONS)]
     envs.close()
 
-    expected = [it["pixels"] for it in frames_of(env, 4, BUTTONS)]
-    assert all((it["pixels"] == own).all() for it, own in zip(theirs, expected, strict=True))
+    expected = [seen["pixels"] for seen in frames_of(env, 4, BUTTONS)]
+    assert all((seen["pixels"] == own).all() for seen, own in zip(theirs, expected, strict=True))

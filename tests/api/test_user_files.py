@@ -46,6 +46,7 @@ def listing(folder):
     return {path: path.read_bytes() for path in folder.iterdir()}
 
 
+@pytest.mark.slow
 def test_awkward_paths_a_read_only_folder_and_stale_saves_change_nothing(tmp_path, monkeypatch):
     roms, home = tmp_path / "my ROMs (é)", tmp_path / "Zoë's goals"
     shutil.copytree(THICKET, home / "weights", ignore=shutil.ignore_patterns("game.toml"))
@@ -172,64 +173,69 @@ def chain(folder):
 
 
 BAD = {
-    "a misspelt key": (lambda it: [extension(it / "g.toml", "buget = 9")], "Did you mean 'budget'"),
-    "a misspelt goal key": (lambda it: goals(it, 'abov = "a"'), "Did you mean 'above'"),
+    "a misspelt key": (
+        lambda tmp: [extension(tmp / "g.toml", "buget = 9")],
+        "Did you mean 'budget'",
+    ),
+    "a misspelt goal key": (lambda tmp: goals(tmp, 'abov = "a"'), "Did you mean 'above'"),
     "a threshold of 99.9": (
-        lambda it: goals(it, f'above = "{THICKET}/battle.npz", threshold = 99.9'),
+        lambda tmp: goals(tmp, f'above = "{THICKET}/battle.npz", threshold = 99.9'),
         "from 0 to 1, such as 0.999, not 99.9",
     ),
     "an unknown goal": (
-        lambda it: goals(it, f'above = "{THICKET}/battle.npz"', "batle"),
+        lambda tmp: goals(tmp, f'above = "{THICKET}/battle.npz"', "batle"),
         "was not taught the goal 'batle'. Did you mean 'battle'",
     ),
     "the wrong shape": (
-        lambda it: above(weights(it / "w.npz", drop="dense.bias")),
+        lambda tmp: above(weights(tmp / "w.npz", drop="dense.bias")),
         "of shape (127,)",
     ),
-    "a newer format": (lambda it: above(weights(it / "w.npz", version=2)), "Upgrade"),
-    "a bad header": (lambda it: above(weights(it / "w.npz", release=[1])), "is damaged"),
-    "a stored 99.9": (lambda it: above(weights(it / "w.npz", threshold=99.9)), "is damaged"),
+    "a newer format": (lambda tmp: above(weights(tmp / "w.npz", version=2)), "Upgrade"),
+    "a bad header": (lambda tmp: above(weights(tmp / "w.npz", release=[1])), "is damaged"),
+    "a stored 99.9": (lambda tmp: above(weights(tmp / "w.npz", threshold=99.9)), "is damaged"),
     "a student's bad header": (
-        lambda it: ["--policy", weights(it / "s.npz", "student", source="student.npz", goals=3)],
+        lambda tmp: ["--policy", weights(tmp / "s.npz", "student", source="student.npz", goals=3)],
         "is damaged",
     ),
     "a recogniser for a student": (
-        lambda it: ["--policy", THICKET / "battle.npz"],
+        lambda tmp: ["--policy", THICKET / "battle.npz"],
         "a recogniser file",
     ),
-    "a pickle": (lambda it: ["--policy", pickled(it / "s.npz")], "is damaged"),
-    "a vast array": (lambda it: ["--policy", promises_too_much(it / "s.npz")], "is damaged"),
-    "a weights bomb": (lambda it: ["--policy", bomb(it / "s.npz")], "unpacks to over"),
-    "huge weights": (lambda it: ["--policy", huge(it / "s.npz")], "too large"),
-    "a zip bomb": (lambda it: ["--rom", bomb(it / "r.zip")], "unpacks to over 16,777,216"),
-    "a huge ROM": (lambda it: ["--rom", huge(it / "r.gb")], "over 16,777,216 bytes"),
-    "a pipe": (lambda it: ["--rom", pipe(it / "r.gb")], "no ordinary file"),
-    "a huge profile": (lambda it: [huge(it / "g.toml")], "over 1,048,576 bytes"),
+    "a pickle": (lambda tmp: ["--policy", pickled(tmp / "s.npz")], "is damaged"),
+    "a vast array": (lambda tmp: ["--policy", promises_too_much(tmp / "s.npz")], "is damaged"),
+    "a weights bomb": (lambda tmp: ["--policy", bomb(tmp / "s.npz")], "unpacks to over"),
+    "huge weights": (lambda tmp: ["--policy", huge(tmp / "s.npz")], "too large"),
+    "a zip bomb": (lambda tmp: ["--rom", bomb(tmp / "r.zip")], "unpacks to over 16,777,216"),
+    "a huge ROM": (lambda tmp: ["--rom", huge(tmp / "r.gb")], "over 16,777,216 bytes"),
+    "a pipe": (lambda tmp: ["--rom", pipe(tmp / "r.gb")], "no ordinary file"),
+    "a huge profile": (lambda tmp: [huge(tmp / "g.toml")], "over 1,048,576 bytes"),
     "deep lists": (
-        lambda it: [extension(it / "g.toml", f"links = {'[' * 200}{']' * 200}")],
+        lambda tmp: [extension(tmp / "g.toml", f"links = {'[' * 200}{']' * 200}")],
         "nests",
     ),
-    "deeper lists": (lambda it: [extension(it / "g.toml", f"links = {'[' * 99_999}")], "nests"),
-    "deep keys": (lambda it: [extension(it / "g.toml", "a." * 300_000 + "a = 1")], "nests"),
+    "deeper lists": (lambda tmp: [extension(tmp / "g.toml", f"links = {'[' * 99_999}")], "nests"),
+    "deep keys": (lambda tmp: [extension(tmp / "g.toml", "a." * 300_000 + "a = 1")], "nests"),
     "deep conditions": (
-        lambda it: goals(it, "not = { " * 40 + 'holding = "talk"' + " }" * 40),
+        lambda tmp: goals(tmp, "not = { " * 40 + 'holding = "talk"' + " }" * 40),
         "nest over 32 deep",
     ),
-    "endless extending": (lambda it: [chain(it)], "extends over 16"),
+    "endless extending": (lambda tmp: [chain(tmp)], "extends over 16"),
     "code in a formula": (
-        lambda it: [extension(it / "g.toml", f"labels.a.formula = \"open('{it}/sprung', 'w')\"")],
+        lambda tmp: [
+            extension(tmp / "g.toml", f"labels.a.formula = \"open('{tmp}/sprung', 'w')\"")
+        ],
         "A formula uses labels",
     ),
     "our state of another emulator": (
-        lambda it: ["--state", state_of("gambatte", it / "a.npz")],
+        lambda tmp: ["--state", state_of("gambatte", tmp / "a.npz")],
         "saved with the emulator gambatte, not pyboy",
     ),
     "Gambatte's own state": (
-        lambda it: ["--state", state_of("gambatte", it / "a.state")],
+        lambda tmp: ["--state", state_of("gambatte", tmp / "a.state")],
         "not a state of",
     ),
     "PyBoy's own state": (
-        lambda it: ["--state", state_of("pyboy", it / "a.state"), "--emulator", "gambatte"],
+        lambda tmp: ["--state", state_of("pyboy", tmp / "a.state"), "--emulator", "gambatte"],
         "not a state of",
     ),
 }
@@ -260,7 +266,10 @@ def test_a_damaged_chunk_is_named_and_the_rest_stays_readable(tmp_path, damage):
     assert (code, errors.count("\n")) == (2, 1)
     assert hurt.path.name in errors and "the other 2 episodes are whole" in errors
     rest = Corpus(tmp_path / "c", skip_damaged=True)
-    assert ([it.sha256 for it in rest], rest.damaged) == ([first.sha256, last.sha256], [hurt.path])
+    assert ([kept.sha256 for kept in rest], rest.damaged) == (
+        [first.sha256, last.sha256],
+        [hurt.path],
+    )
     hurt.path.unlink()
     assert gbpixel("montage", tmp_path / "c", "--out", tmp_path)[1]["rows"] == 18
 
@@ -302,7 +311,7 @@ def test_users_names_stay_text_in_reports_and_file_names(tmp_path):
     shown = thicket(labels=True)
     frames = frames_of(shown, 0, [0, 3, 3, 3, 1, 2] * 2)[:, -1]
     synthetic_corpus(
-        tmp_path / "c", [[(it, {"a": int(i > 6)}) for i, it in enumerate(frames)]] * 12
+        tmp_path / "c", [[(frame, {"a": int(i > 6)}) for i, frame in enumerate(frames)]] * 12
     )
     mine = write(tmp_path / "out" / "script-alert-é-script.toml", "mine")
     game = extension(tmp_path / "g.toml", f'name = "{name}"')
@@ -316,7 +325,7 @@ def test_users_names_stay_text_in_reports_and_file_names(tmp_path):
     page = mine.with_suffix(".html").read_text()
     assert "<script" not in page and "&lt;script&gt;" in page
     assert played["out"] == "runs/script-alert-é-script-1"
-    assert [it.read_text() for it in mine.parent.glob("*.toml")] == ["mine"]
+    assert [path.read_text() for path in mine.parent.glob("*.toml")] == ["mine"]
     assert "Earlier results were moved" in result["warnings"][-1]
 
 
@@ -332,6 +341,7 @@ def test_accents_are_drawn_and_emoji_codes_are_printed_as_typed(capsys):
     assert "shop:key:door [b]" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_an_ascii_locale_gives_the_same_files_as_any_other(tmp_path):
     (tmp_path / "Pokémon.gb").write_bytes(DATA)
     extension(tmp_path / "g.toml", 'name = "Pokémon"\nrom = "Pokémon.gb"')

@@ -17,10 +17,11 @@ def job(tmp_path_factory):
     def rows(seed):
         frames = np.random.default_rng(seed).integers(60, size=(8, 36, 40), dtype=np.uint8)
         return [
-            (it + 190 * (i == 5), {"a": int(i == 5)}) for i, it in enumerate(frames.astype(int))
+            (frame + 190 * (i == 5), {"a": int(i == 5)})
+            for i, frame in enumerate(frames.astype(int))
         ]
 
-    episodes = [[(it.astype(np.uint8), labels) for it, labels in rows(n)] for n in range(12)]
+    episodes = [[(frame.astype(np.uint8), labels) for frame, labels in rows(n)] for n in range(12)]
     corpus = synthetic_corpus(tmp_path_factory.mktemp("corpus"), episodes)
     flags = "--positive-select a=1 --stack newest --crop 0:2,0:2 --steps 60 --no-patch"
     return "trainscene", "door", "--corpus", corpus, *flags.split()
@@ -38,7 +39,7 @@ def fills_after(monkeypatch, files):
 
 
 def listing(folder):
-    return {it.name: it.read_bytes() for it in folder.iterdir() if it.is_file()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 @pytest.mark.parametrize("files", [0, 1, 6])
@@ -88,4 +89,4 @@ def test_what_a_killed_trainscene_left_is_cleared_but_not_another_scenes(job, tm
 
     gbpixel(*job, "--out", tmp_path)
 
-    assert [it.name for it in tmp_path.glob(".*")] == [".doormat.npz.2-0.partial"]
+    assert [path.name for path in tmp_path.glob(".*")] == [".doormat.npz.2-0.partial"]
