@@ -6,6 +6,7 @@ So a keyword, its default and its help are each written once. The API checks the
 from __future__ import annotations
 
 import argparse
+import functools
 import inspect
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -90,6 +91,7 @@ def whole_number(text: str) -> int:
         raise argparse.ArgumentTypeError(f"needs a whole number, not {text!r}") from None
 
 
+@functools.cache
 def _shared_help() -> dict[str, str]:
     """The table in the docstring of ``api``."""
     return dict(re.findall(r"(?m)^\| ``(\w+)`` \| (.*) \|$", api.__doc__ or ""))

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-import http.client
 import itertools
 import os
-import urllib.error
-import urllib.request
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.common.files import make_folder, write_whole
 from gb_pixel_env.emulators.rom import SIZE_LIMIT, cache_folder, load_rom, roms_among
 from gb_pixel_env.errors import BadInput, one_of
@@ -68,6 +66,11 @@ def download(names: Sequence[str], on_download: Callable[[Entry], None]) -> list
 
 def _download(game: Entry) -> str | None:
     """Put the game's ROM in the cache. Returns why that failed, if it did."""
+    with interrupts.held():  # they load TLS, which no other command needs
+        import http.client
+        import urllib.error
+        import urllib.request
+
     path = _cached(game["name"])
     make_folder(path.parent)
     try:
