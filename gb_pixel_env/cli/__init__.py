@@ -60,7 +60,8 @@ class _Parser(argparse.ArgumentParser):
         raise BadInput(f"{message}. See: {self.prog} --help")
 
 
-def make_parser() -> argparse.ArgumentParser:
+def make_parser(arguments: Sequence[str] | None = None) -> argparse.ArgumentParser:
+    """Given the ``arguments``, it saves time by leaving out other commands' flags."""
     parser = _Parser(prog="gbpixel", description="Game Boy agents that play from pixels alone.")
     parser.add_argument("--version", action="version", version=version("gb-pixel-env"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -69,7 +70,8 @@ def make_parser() -> argparse.ArgumentParser:
         function = getattr(api, name)
         summary, about = flags.describe(function)
         child = commands.add_parser(name, help=summary, description=about)
-        flags.add_flags(child, function)
+        if arguments is None or name in arguments:
+            flags.add_flags(child, function)
         if command in (check, play):
             words = "It has no effect: this command uses one process"
             child.add_argument("--workers", dest="unused", metavar="N", help=words)
@@ -103,7 +105,7 @@ def _execute(arguments: Sequence[str]) -> int:
 
     watchdog.arm(lambda: os._exit(complain(HUNG)))
     try:
-        options = make_parser().parse_args(arguments)
+        options = make_parser(arguments).parse_args(arguments)
         with contextlib.redirect_stdout(sys.stderr):  # libraries print, and would spoil the JSON
             result = _call(options).to_json()
     except (BadInput, MissingExtra) as error:
