@@ -21,7 +21,6 @@ from numpy.typing import NDArray
 from gb_pixel_env.common.files import (
     UNPACKED_LIMIT,
     damage,
-    end_of_dense,
     pack_arrays,
     read_bytes,
     unpack_array,
@@ -178,7 +177,6 @@ class Episode:
                 .reshape(len(self.buttons))
             )
             self._edges = [0, *np.cumsum(arrays["chunk_sizes"]).tolist()]
-            self._frames_end = end_of_dense(data, "frames")
             self.controls = Controls.stored_in(header)
             self.pressed = None if self.controls.sticky else self.buttons
             if "pressed" in arrays:
@@ -202,7 +200,7 @@ class Episode:
 
     def labels(self) -> dict[str, NDArray[Any]]:
         """Each label's value on every row."""
-        table = unpack_array(read_bytes(self.path, "episode file"), self.path, "episode", "labels")
+        table = self._array("labels")
         with damage(self.path, "episode"):
             table = table.reshape(len(self.label_names), len(self))
             return dict(zip(self.label_names, table, strict=True))
@@ -213,12 +211,8 @@ class Episode:
         ``cut`` may crop each run of frames as it is unpacked, which is faster than afterwards.
         """
         parts, left = [], len(self) + STACK - 1
-        data = read_bytes(self.path, "episode file")
+        packed = self._array("frames").data
         with damage(self.path, "episode"):
-            if self._frames_end:  # each chunk has its own checksum
-                packed = memoryview(data)[self._frames_end - self._edges[-1] :]
-            else:  # the first release compressed them a second time
-                packed = unpack_array(data, self.path, "episode", "frames").data
             for start, end in itertools.pairwise(self._edges):
                 room = min(left + 1, CHUNK_ROWS) * FRAME_BYTES
                 parts.append(cut(_unpacked(packed[start:end], room)))
@@ -232,6 +226,9 @@ class Episode:
     def observations(self) -> Pixels:
         """A read-only view of every row's stack, exactly as the environment gave it."""
         return stacks_of(self.frames())
+
+    def _array(self, name: str) -> NDArray[Any]:
+        return unpack_array(read_bytes(self.path, "episode file"), self.path, "episode", name)
 
 
 def _unpacked(chunk: memoryview, room: int) -> Pixels:
