@@ -22,7 +22,7 @@ _MOST = 700  # log odds; beyond it, exp overflows
 
 
 class Recogniser:
-    """Call it on an observation for the probability that its scene is showing.
+    """A classifier of one scene. Call it on an observation for the probability that it is showing.
 
     Attributes:
         threshold: The score at which it should fire, found by ``trainscene``.

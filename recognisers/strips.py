@@ -14,7 +14,7 @@ _CERTAIN = 50.0  # log odds
 
 
 class Strips:
-    """It answers as a recogniser's network does, with the logits of no and yes."""
+    """Matches strips, and answers as a recogniser's network does: with the logits of no and yes."""
 
     def __init__(self, weights: Weights, crop: Crop) -> None:
         with damage(weights.path, "recogniser"):

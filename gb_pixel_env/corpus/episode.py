@@ -37,6 +37,7 @@ _NAME = re.compile(r"episode-\d+-[0-9a-f]{8}\.npz")
 
 
 def stacks_of(frames: Pixels) -> Pixels:
+    """A view of each run of four frames."""
     return np.moveaxis(sliding_window_view(frames, STACK, axis=0), -1, 1)
 
 
@@ -171,11 +172,8 @@ class Episode:
             self.env: dict[str, Any] | None = dict(header["env"]) if "env" in header else None
             self.label_names = tuple(map(str, header["labels"]))
             self.buttons: NDArray[np.uint8] = arrays["buttons"].reshape(-1)
-            self.noise = (
-                arrays.get("noise", np.zeros(len(self.buttons)))
-                .astype(bool)
-                .reshape(len(self.buttons))
-            )
+            noise = arrays.get("noise", np.zeros(len(self.buttons)))
+            self.noise = noise.astype(bool).reshape(len(self.buttons))
             self._edges = [0, *np.cumsum(arrays["chunk_sizes"]).tolist()]
             self.controls = Controls.stored_in(header)
             self.pressed = None if self.controls.sticky else self.buttons

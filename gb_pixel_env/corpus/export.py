@@ -40,7 +40,7 @@ def export_minari(
     story_of: Callable[[Episode], Story] = recorded_story,
     on_episode: Callable[[int], None] = lambda _: None,
 ) -> tuple[int, int, Path]:
-    """Returns the dataset's episodes, its steps and its folder. It is written whole or not at all.
+    """Write the dataset, whole or not at all, and return its episodes, its steps and its folder.
 
     Args:
         goals: The names of any goals that ``story_of`` gives and the episodes do not have.
@@ -78,7 +78,7 @@ def export_minari(
 def _buffer(
     episode: Episode, story: Story, names: Sequence[str], labels: Iterable[str]
 ) -> dict[str, Any]:
-    """Minari has an info for every row, though no action is taken on the last."""
+    """The arguments of an ``EpisodeBuffer``. It has an info for the last row too, with no action."""
     pressed = [UNKNOWN] * len(episode.buttons) if episode.pressed is None else episode.pressed
     ending, last = story.ending or Ending(False, True), np.arange(len(episode)) == len(episode) - 1
     numbers, columns = {name: i for i, name in enumerate(names)}, episode.labels()

@@ -22,7 +22,7 @@ def episode_paths(folder: Path) -> list[Path]:
 
 
 def add_episode(folder: Path, packed: bytes) -> None:
-    """The number keeps the order; the hash keeps two writers from taking one name."""
+    """Store an episode. Its number keeps the order, and its hash keeps two writers apart."""
     folder.mkdir(parents=True, exist_ok=True)
     changed, number = _next_numbers.get(folder.absolute(), (None, 0))
     if changed != folder.stat().st_mtime_ns:  # listing it every time would take quadratic time

@@ -50,7 +50,7 @@ def write_dataset(
     metadata: Mapping[str, Any],
     episodes: Iterable[Mapping[str, Any]],
 ) -> Path:
-    """Returns the dataset's folder.
+    """Write a dataset, and return its folder.
 
     Args:
         options: Those of Minari's ``create_dataset_from_buffers``.

@@ -13,7 +13,7 @@ KIND = "corpus"
 
 
 class Origin(NamedTuple):
-    """``game`` and ``rom`` are None where they were not noted, or are no longer there."""
+    """A corpus's game. ``game`` and ``rom`` are None if they were not noted, or are gone."""
 
     rom_sha1: str | None = None
     game: str | None = None
@@ -22,7 +22,11 @@ class Origin(NamedTuple):
 
 
 def origin(corpus: Iterable[Episode], built_in: frozenset[str]) -> Origin:
-    """That of its first folder or episode that tells. ``built_in`` are names that need no file."""
+    """The game that the corpus's first folder names, or failing that, its episodes' ROM.
+
+    Args:
+        built_in: The names of the games that need no file.
+    """
     for folder in dict.fromkeys(episode.path.parent for episode in corpus):
         if (path := recipe_path(Path(folder), KIND)).exists():
             settings = read_json(path, KIND, 1)

@@ -16,7 +16,7 @@ STARTING = ("start", "harmless", "wait")  # the keys of a profile that decide ho
 
 
 class Row(NamedTuple):
-    """``goal`` is None where no goals are switched."""
+    """One moment to record. ``goal`` is None where no goals are switched."""
 
     stack: Pixels
     labels: Mapping[str, Any]
@@ -24,7 +24,7 @@ class Row(NamedTuple):
 
 
 class Recorder:
-    """It hands each packed episode to ``store``. No episode holds a jump, or is too large to open.
+    """Packs rows into episodes for ``store``. No episode holds a jump, or is too large to open.
 
     Attributes:
         notes: What each episode's header says of the game, such as its controls.
@@ -93,10 +93,8 @@ class Recorder:
 
 def describe(env: gym.Env[Any, Any]) -> dict[str, Any]:
     """An environment's settings for the episode that it has begun, for :attr:`Recorder.notes`."""
-    controls, legend = (
-        controls_of(env),
-        legend_of(getattr(env.observation_space, "spaces", {}).get("goal")),
-    )
+    controls = controls_of(env)
+    legend = legend_of(getattr(env.observation_space, "spaces", {}).get("goal"))
     goals = {"goals": list(legend.goals)} if legend and len(legend.goals) > 1 else {}
     return (controls.header() | _settings(env.unwrapped) if controls else {}) | goals
 
@@ -116,6 +114,6 @@ def _settings(game: Any) -> dict[str, Any]:
 
 
 def ending_of(terminated: object, truncated: object, info: Info) -> Ending | None:
-    """None if the episode goes on."""
+    """How a step ended its episode, or None if the episode goes on."""
     success = bool(info["is_success"]) if "is_success" in info else None
     return Ending(bool(terminated), bool(truncated), success) if terminated or truncated else None

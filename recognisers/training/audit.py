@@ -1,4 +1,4 @@
-"""Looking the positives over before any training, for piles that would pass every number."""
+"""Checking the positive rows before any training, since mislabelled ones can still score well."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ LONG_STAY = 12  # decisions
 
 
 def audit(scene: Scene, episodes: Sequence[Rows], seed: int) -> list[Finding]:
+    """Each kind of fault that a seeded sample of the episodes shows."""
     positives, far, near = draw(
         episodes,
         [

@@ -1,4 +1,4 @@
-"""What a probe holds. One that was cut at every door finds no fault at a door."""
+"""Which maps and doors a probe covers, since its verdict says nothing of the others."""
 
 from __future__ import annotations
 

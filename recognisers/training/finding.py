@@ -11,7 +11,12 @@ Pictures = list[tuple[str, Pixels]]  # captioned stacks
 
 @dataclass(frozen=True)
 class Finding:
-    """``message`` gives the counts and the flag that fixes it. Poison is refused unless allowed."""
+    """A fault in the choice of positive rows.
+
+    Attributes:
+        message: Gives the counts, and the flag that fixes it.
+        poison: Whether it stops training unless ``--allow`` names its kind. If not, it only warns.
+    """
 
     kind: str
     message: str

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
-import numpy as np
-
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.recognisers.training.probe import Probe
 from gb_pixel_env.recognisers.training.scene import Scene
 from gb_pixel_env.recognisers.training.sweep import Gap, sweep
@@ -15,6 +13,7 @@ CONFIDENCE = 0.95
 
 
 def judge(scene: Scene, probe: Probe) -> tuple[dict[str, Any], list[str]]:
+    """The probe's figures, and the reasons to refuse the recogniser, of which there may be none."""
     threshold, release = probe.recogniser.threshold, probe.recogniser.release
     false_fires, probed = probe.false_fires(threshold), len(probe.negatives)
     caught, occurrences = probe.caught(threshold), len(probe.peaks)
@@ -61,13 +60,7 @@ def upper_bound(events: int, trials: int) -> float:
     """
     if events >= trials:
         return 1.0
-    counts = np.arange(events + 1)
-    ways = np.concatenate([[0], np.cumsum(np.log((trials - counts[:-1]) / counts[1:]))])
-    low, high = events / trials, 1.0
-    for _ in range(60):
-        rate = (low + high) / 2
-        logs = (
-            ways + counts * math.log(rate) + (trials - counts) * math.log1p(-min(rate, 1 - 1e-16))
-        )
-        low, high = (rate, high) if np.exp(logs).sum() > 1 - CONFIDENCE else (low, rate)
-    return high
+    with interrupts.held():
+        from scipy.special import betaincinv  # which is slow to import
+
+    return float(betaincinv(events + 1, trials - events, CONFIDENCE))

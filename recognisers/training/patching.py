@@ -1,4 +1,4 @@
-"""Train simple, probe broad, patch narrow. This module needs torch."""
+"""Training a recogniser, and then again on its worst mistakes. This module needs torch."""
 
 from __future__ import annotations
 
@@ -23,7 +23,12 @@ WIDE_ENOUGH = 9.0  # a gap in log odds, such as 0.01 to 0.99, at which patching 
 
 @dataclass(frozen=True)
 class Learnt:
-    """``patches`` has, for each round of patching, the negatives added by area."""
+    """The best round's weights.
+
+    Attributes:
+        separates: Whether a threshold parts the two sides on the episodes that it learnt from.
+        patches: For each round of patching, the negatives added by area.
+    """
 
     header: dict[str, Any]
     arrays: Arrays
@@ -44,8 +49,8 @@ def learn(
     while True:
         on_stage(f"patching, round {len(patches)}" if patches else "training")
         steps, rate = (-(-2 * scene.steps // 3), 1e-3) if patches else (scene.steps, 2e-3)
-        # Haste needs another round to catch what it missed, and a scene that needs two is hard.
-        arrays = trainer.train(steps, rate, workers, hasty=scene.patch and len(patches) < 2)
+        # Stopping early is safe only if a round follows, and a scene that needs two is hard.
+        arrays = trainer.train(steps, rate, workers, stop_early=scene.patch and len(patches) < 2)
         candidate = Recogniser(Weights.create("recogniser", header, arrays))
         patchable = Probe(candidate, splits.training, workers, scorer := Scorer(candidate))
         tuned = Probe(candidate, splits.tuning, workers, scorer)

@@ -14,11 +14,13 @@ from gb_pixel_env.observation import Pixels
 from gb_pixel_env.recognisers.phrase import Phrase
 from gb_pixel_env.recognisers.recogniser import Recogniser, Scores
 from gb_pixel_env.recognisers.training.pictures import Keys, Scorer
+from gb_pixel_env.recognisers.training.sample import rows_at
 from gb_pixel_env.recognisers.training.scene import Rows
 
 
 class Probe:
-    """
+    """A recogniser's scores on whole episodes, and its false fires and catches there.
+
     Attributes:
         scores: Each episode's score on every row; -1 where the gate is shut.
     """
@@ -96,14 +98,11 @@ class Probe:
     def weakest(self, most: int) -> list[tuple[float, Pixels]]:
         """The best row of each of the ``most`` weakest occurrences, weakest first."""
         scores = np.concatenate(self.scores)
-        best = np.array(
-            [
-                start + window.start + its[window].argmax()
-                for start, (rows, its) in zip(self._starts(), self, strict=False)
-                for window in rows.windows
-            ],
-            int,
-        )
+        places, start = [], 0
+        for rows, own in self:
+            places += [start + window.start + own[window].argmax() for window in rows.windows]
+            start += len(own)
+        best = np.array(places, int)
         return self._pictures(best[np.argsort(scores[best], kind="stable")[:most]], scores)
 
     def dropouts(self, fire: float, release: float) -> list[int]:
@@ -126,16 +125,6 @@ class Probe:
                 late += bool((after >= release).any())
         return late
 
-    def _starts(self) -> Keys:
-        return np.cumsum([0, *map(len, self.scores)])
-
     def _pictures(self, places: Keys, scores: Scores) -> list[tuple[float, Pixels]]:
-        """The stacks at places that count rows across all the episodes."""
-        starts = self._starts()
-        found: dict[int, Pixels] = {}
-        owners = np.searchsorted(starts, places, side="right") - 1
-        for owner in np.unique(owners):
-            own = places[owners == owner]
-            stacks = self.episodes[owner].episode.observations()[own - starts[owner]]
-            found.update(zip(own, stacks, strict=True))
-        return [(float(scores[place]), found[place]) for place in places]
+        stacks = rows_at(self.episodes, places).stacks
+        return list(zip(scores[places].tolist(), stacks, strict=True))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -47,21 +48,24 @@ class Sample:
 
 def draw(episodes: Sequence[Rows], wanted: Sequence[Wanted], seed: int) -> list[Sample]:
     """One sample for each of ``wanted``, in one pass over the episodes."""
-    rng, starts = np.random.default_rng(seed), np.cumsum([0, *(len(it.open) for it in episodes)])
-    samples = []
+    rng, chosen = np.random.default_rng(seed), []
     for mask, most in wanted:
         places = np.flatnonzero(np.concatenate([mask(rows) for rows in episodes]))
-        places = np.sort(rng.choice(places, min(most, len(places)), replace=False))
-        owners = np.searchsorted(starts, places, side="right") - 1
-        samples.append(
-            Sample(np.empty((len(places), *SHAPE), np.uint8), owners, places - starts[owners])
-        )
-    for number in np.unique(np.concatenate([sample.episodes for sample in samples])):
-        stacks = episodes[number].episode.observations()
-        for sample in samples:
-            own = sample.episodes == number
-            sample.stacks[own] = stacks[sample.rows[own]]
-    return samples
+        chosen.append(np.sort(rng.choice(places, min(most, len(places)), replace=False)))
+    whole = rows_at(episodes, np.concatenate(chosen))
+    edges = np.cumsum([0, *map(len, chosen)])
+    return [whole[start:end] for start, end in itertools.pairwise(edges)]
+
+
+def rows_at(episodes: Sequence[Rows], places: NDArray[np.int64]) -> Sample:
+    """The rows at those places, which count on from one episode to the next."""
+    starts = np.cumsum([0, *(len(rows.episode) for rows in episodes)])
+    owners = np.searchsorted(starts, places, side="right") - 1
+    sample = Sample(np.empty((len(places), *SHAPE), np.uint8), owners, places - starts[owners])
+    for number in np.unique(owners):
+        own = owners == number
+        sample.stacks[own] = episodes[number].episode.observations()[sample.rows[own]]
+    return sample
 
 
 def common_mark(crop: Crop, these: Sample, others: Sample, share: float) -> Mask | None:

@@ -18,9 +18,9 @@ from gb_pixel_env.common.models import (
     labels_used,
     one_of,
 )
-from gb_pixel_env.common.selector import check_label
-from gb_pixel_env.corpus import Episode, Selector, occurrences, selected_rows
-from gb_pixel_env.corpus.select import Mask, Stack
+from gb_pixel_env.common.selector import Selector, check_label
+from gb_pixel_env.corpus import Episode
+from gb_pixel_env.corpus.select import Mask, Stack, occurrences, selected_rows
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.scenes import AUDIT_KINDS, AUTO, STEPS, SceneEntry
@@ -109,14 +109,16 @@ class Scene(Model):
 
 
 class Roles:
-    """Call it on an episode for its :class:`Rows`. ``labels`` are those that selectors may use."""
+    """Sorts each episode that it is called on into positive, negative and ignored rows.
+
+    Args:
+        labels: Those that the scene's selectors may use.
+    """
 
     def __init__(self, scene: Scene, labels: Collection[str]) -> None:
         for name, _ in labels_used(scene):
             check_label(name, labels)
         self.scene = scene
-        self.positive, self.ignore, self.named = scene.positive, scene.ignore, scene.negatives
-        self.hold = (scene.hold,) if scene.hold else ()
         self.gate = Scorer(scene.gate) if scene.gate else None
 
     def __call__(self, episode: Episode) -> Rows:
@@ -143,16 +145,17 @@ class Rows:
         self.areas = labels[AREA].copy() if AREA in labels else None
         nothing = np.zeros(len(episode), bool)
 
-        def matching(selectors: Collection[Selector]) -> Mask:
-            return np.asarray(np.any([nothing, *(it.mask(labels) for it in selectors)], axis=0))
+        def matching(*selectors: Selector | None) -> Mask:
+            masks = [selector.mask(labels) for selector in selectors if selector]
+            return np.asarray(np.any([nothing, *masks], axis=0))
 
-        ignored, in_scene = matching(roles.ignore), matching([roles.positive])
+        ignored, in_scene = matching(*scene.ignore), matching(scene.positive)
+        self.held = matching(scene.hold)
         if episode.midway:  # what its first stacks show, and since when, is not known
-            under_way = occurrences(in_scene | matching(roles.hold))[:1]
+            under_way = occurrences(in_scene | self.held)[:1]
             ends = [end for start, end in under_way if start < STACK - 1]
             ignored[: max(STACK - 1, *(end + scene.margin for end in ends), 0)] = True
         self.matched = in_scene & ~ignored
-        self.held = matching(roles.hold)
         self.open, frames = ~nothing, functools.cache(episode.frames)
         if roles.gate is not None:
             self.open = roles.gate(frames(), self.open)[0] >= roles.gate.threshold
@@ -161,9 +164,8 @@ class Rows:
         self.positive = nothing.copy()
         self.windows: list[slice] = []
         self.unseen = 0
-        for start, end in occurrences(
-            selected_rows(roles.positive, labels, scene.stack) & ~ignored
-        ):
+        selected = selected_rows(scene.positive, labels, scene.stack) & ~ignored
+        for start, end in occurrences(selected):
             rows = np.arange(start + scene.skip, end)
             kept = rows[usable[rows]][: scene.first]
             if len(kept):
@@ -175,7 +177,7 @@ class Rows:
                     self.unseen += 1
 
         self.negative = ~widened(in_scene, scene.margin) & ~ignored & ~self.held & self.open
-        self.named = self.negative & matching(roles.named)
+        self.named = self.negative & matching(*scene.negatives)
 
 
 def widened(rows: Mask, margin: int) -> Mask:

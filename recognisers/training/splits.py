@@ -23,6 +23,7 @@ class TooRare(BadInput):
 
     Attributes:
         cause: The message without its fix, which names flags of ``trainscene``.
+        never: Whether the scene did not show at all.
     """
 
     def __init__(self, cause: str, fix: str = "", *, never: bool = False) -> None:
@@ -32,7 +33,8 @@ class TooRare(BadInput):
 
 @dataclass
 class Splits:
-    """
+    """A corpus's episodes, dealt into four parts.
+
     Attributes:
         training: Trained and patched on.
         tuning: With those, they set the threshold. Patched on only if one round was not enough.
@@ -57,126 +59,123 @@ def split_episodes(
     seed: int = 0,
     workers: int = 1,
 ) -> Splits:
-    """``extra`` episodes, such as a live check's mistakes, all go to training."""
-    corpora = [it for it in (corpus, probe, extra) if it is not None]
-    return _Splitter(scene, corpora, seed, workers).for_training(corpus, probe, extra)
+    """Deal the episodes into the four splits. Raises ``TooRare`` if they cannot give a verdict.
+
+    Args:
+        extra: Episodes that all go to training, such as a live check's mistakes.
+    """
+    (training, episodes, separate), warnings = _read(scene, [extra, corpus, probe], seed, workers)
+    warnings += _check_enough(scene, episodes, 3 if probe is None else 2)
+    splits = Splits(training=training, warnings=warnings)
+    fifth = splits.probe if probe is None else splits.training
+    turns = [splits.training, splits.tuning, fifth, splits.training, splits.training]
+    for i, rows in enumerate(episodes):
+        turns[i % len(turns)].append(rows)
+    stride = max(3, -(-sum(len(rows.open) for rows in separate) // VALIDATION_ROWS))
+    for i, rows in enumerate(separate):
+        (splits.validation if i % stride == 1 else splits.probe).append(rows)
+    if probe is not None:
+        _validate_new_areas(splits)
+    _check_negatives(splits.training, "corpus")
+    learnable = (*splits.training, *splits.validation)
+    if scene.negatives and not any(rows.named.any() for rows in learnable):
+        splits.warnings.append(
+            "--negatives matches no row that may be learnt from. Add such play to --corpus."
+        )
+    splits.warnings += _check_probe(scene, splits)
+    return splits
 
 
 def all_for_probing(scene: Scene, corpora: Sequence[Corpus], *, workers: int = 1) -> Splits:
-    """With nothing to train, every episode is a probe."""
-    return _Splitter(scene, corpora, 0, workers).for_probing(*corpora)
+    """Put every episode in the probe, for a recogniser that needs no training."""
+    parts, warnings = _read(scene, corpora, 0, workers)
+    splits = Splits(probe=[rows for part in parts for rows in part], warnings=warnings)
+    splits.warnings += _check_enough(scene, splits.probe, 1) + _check_probe(scene, splits)
+    return splits
 
 
-class _Splitter:
-    """Reads corpora under a scene. An episode that it has met before is left out."""
+def _read(
+    scene: Scene, corpora: Sequence[Corpus | None], seed: int, workers: int
+) -> tuple[list[list[Rows]], list[str]]:
+    """Each corpus's episodes, less any that came before, and warnings of those.
 
-    def __init__(self, scene: Scene, corpora: Sequence[Corpus], seed: int, workers: int) -> None:
-        self.roles = Roles(scene, shared_labels([it for corpus in corpora for it in corpus]))
-        self._seed, self._workers = seed, workers
-        self._met: set[object] = set()
-        self._splits = Splits()
+    They are shuffled, with those that show the scene first, so that each split gets some.
+    """
+    given = [list(corpus or ()) for corpus in corpora]
+    roles = Roles(scene, shared_labels([episode for part in given for episode in part]))
+    parts, warnings, met = [], [], set[object]()
+    for episodes in given:
+        plays = {episode.play_key(): episode for episode in episodes}
+        new = [episode for key, episode in plays.items() if key not in met]
+        met.update(plays)
+        if repeats := len(episodes) - len(new):
+            warnings.append(f"{repeats} episodes were given twice, and count once.")
+        shuffled = [new[i] for i in np.random.default_rng(seed).permutation(len(new))]
+        with ThreadPoolExecutor(workers) as pool:
+            parts.append(sorted(pool.map(roles, shuffled), key=lambda rows: not rows.windows))
+    return parts, warnings
 
-    def for_training(self, corpus: Corpus, probe: Corpus | None, extra: Corpus | None) -> Splits:
-        splits = self._splits
-        splits.training += self._shuffled(extra)
-        episodes = self._shuffled(corpus)
-        self._check_enough(episodes, 3 if probe is None else 2)
-        fifth = splits.probe if probe is None else splits.training
-        turns = [splits.training, splits.tuning, fifth, splits.training, splits.training]
-        for i, rows in enumerate(episodes):
-            turns[i % len(turns)].append(rows)
-        episodes = self._shuffled(probe)
-        stride = max(3, -(-sum(len(rows.open) for rows in episodes) // VALIDATION_ROWS))
-        for i, rows in enumerate(episodes):
-            (splits.validation if i % stride == 1 else splits.probe).append(rows)
-        if probe is not None:
-            self._validate_new_areas()
-        self._check_negatives(splits.training, "corpus")
-        learnable = (*splits.training, *splits.validation)
-        if self.roles.named and not any(rows.named.any() for rows in learnable):
-            splits.warnings.append(
-                "--negatives matches no row that may be learnt from. Add such play to --corpus."
-            )
-        return self._finish()
 
-    def for_probing(self, *corpora: Corpus | None) -> Splits:
-        self._splits.probe = [rows for corpus in corpora for rows in self._shuffled(corpus)]
-        self._check_enough(self._splits.probe, 1)
-        return self._finish()
+def _validate_new_areas(splits: Splits) -> None:
+    """Validate on an episode from each area that only the probe visits, if one is spare."""
+    known = set(areas(splits.training + splits.validation))
+    for area in sorted(set(areas(splits.probe)) - known):
+        visitors = [rows for rows in splits.probe if rows.areas is not None and area in rows.areas]
+        spare = sum(bool(rows.windows) for rows in splits.probe) > 1
+        if area not in known and len(visitors) > 1 and (spare or not visitors[-1].windows):
+            splits.probe.remove(visitors[-1])
+            splits.validation.append(visitors[-1])
+            known.update(areas(visitors[-1:]))
 
-    def _validate_new_areas(self) -> None:
-        """Validate on an episode from each area that only the probe visits, if one is spare."""
-        splits = self._splits
-        known = set(areas(splits.training + splits.validation))
-        for area in sorted(set(areas(splits.probe)) - known):
-            visitors = [it for it in splits.probe if it.areas is not None and area in it.areas]
-            spare = sum(bool(rows.windows) for rows in splits.probe) > 1
-            if area not in known and len(visitors) > 1 and (spare or not visitors[-1].windows):
-                splits.probe.remove(visitors[-1])
-                splits.validation.append(visitors[-1])
-                known.update(areas(visitors[-1:]))
 
-    def _shuffled(self, corpus: Corpus | None) -> list[Rows]:
-        """Shuffled, those with the scene first, so that each split gets some."""
-        if corpus is None:
-            return []
-        plays = {episode.play_key(): episode for episode in corpus}
-        new = [episode for key, episode in plays.items() if key not in self._met]
-        self._met.update(plays)
-        if repeats := len(corpus) - len(new):
-            self._splits.warnings.append(f"{repeats} episodes were given twice, and count once.")
-        order = np.random.default_rng(self._seed).permutation(len(new))
-        with ThreadPoolExecutor(self._workers) as pool:
-            episodes = pool.map(self.roles, (new[i] for i in order))
-            return sorted(episodes, key=lambda rows: not rows.windows)
+def _check_enough(scene: Scene, episodes: list[Rows], episodes_needed: int) -> list[str]:
+    """Raise if there are too few occurrences, and return a warning if there are only just enough."""
+    count = sum(len(rows.windows) for rows in episodes)
+    showing = sum(bool(rows.windows) for rows in episodes)
+    if count < FEWEST_OCCURRENCES or showing < episodes_needed:
+        raise TooRare(
+            f"{scene.positive.text!r} selects {count} occurrences in {showing} of "
+            f"{len(episodes)} episodes; a verdict needs {FEWEST_OCCURRENCES} in at least "
+            f"{episodes_needed}. {_values_seen(scene, episodes)}",
+            "Collect more, or loosen the selector (a scene shorter than four decisions needs "
+            "--stack newest).",
+            never=not count,
+        )
+    if count < COMFORTABLE_OCCURRENCES:
+        return [f"Only {count} occurrences were selected, which is few."]
+    return []
 
-    def _check_enough(self, episodes: list[Rows], episodes_needed: int) -> None:
-        count = sum(len(rows.windows) for rows in episodes)
-        showing = sum(bool(rows.windows) for rows in episodes)
-        if count < FEWEST_OCCURRENCES or showing < episodes_needed:
-            raise TooRare(
-                f"{self.roles.positive.text!r} selects {count} occurrences in {showing} of "
-                f"{len(episodes)} episodes; a verdict needs {FEWEST_OCCURRENCES} in at least "
-                f"{episodes_needed}. {self._values_seen(episodes)}",
-                "Collect more, or loosen the selector (a scene shorter than four decisions needs "
-                "--stack newest).",
-                never=not count,
-            )
-        if count < COMFORTABLE_OCCURRENCES:
-            self._splits.warnings.append(f"Only {count} occurrences were selected, which is few.")
 
-    def _values_seen(self, episodes: list[Rows]) -> str:
-        seen: dict[str, set[float]] = {
-            name: set() for name, _, _ in self.roles.positive.comparisons
-        }
-        for rows in episodes:
-            labels = rows.episode.labels()
-            for name, values in seen.items():
-                values.update(labels[name].tolist())
-        return " ".join(
-            f"{name} takes {sorted(its) if len(its) <= 20 else f'{min(its)} to {max(its)}'}."
-            for name, its in seen.items()
+def _values_seen(scene: Scene, episodes: list[Rows]) -> str:
+    seen: dict[str, set[float]] = {name: set() for name, _, _ in scene.positive.comparisons}
+    for rows in episodes:
+        labels = rows.episode.labels()
+        for name, values in seen.items():
+            values.update(labels[name].tolist())
+    return " ".join(
+        f"{name} takes {sorted(taken) if len(taken) <= 20 else f'{min(taken)} to {max(taken)}'}."
+        for name, taken in seen.items()
+    )
+
+
+def _check_negatives(part: list[Rows], name: str) -> None:
+    if not any(rows.negative.any() for rows in part):
+        raise TooRare(
+            f"The {name} has no negative row: all are selected, held or ignored.",
+            "Narrow the selectors, or add play from outside the scene.",
         )
 
-    def _check_negatives(self, part: list[Rows], name: str) -> None:
-        if not any(rows.negative.any() for rows in part):
-            raise TooRare(
-                f"The {name} has no negative row: all are selected, held or ignored.",
-                "Narrow the selectors, or add play from outside the scene.",
-            )
 
-    def _finish(self) -> Splits:
-        splits = self._splits
-        if not any(rows.windows for rows in splits.probe):
-            raise TooRare(
-                f"The probe has no occurrence of {self.roles.positive.text!r} outside the corpus, "
-                "so a blind trigger would pass.",
-                "Give --probe other episodes, in which it happens.",
-            )
-        self._check_negatives(splits.probe, "probe")
-        everything = (*splits.training, *splits.tuning, *splits.validation, *splits.probe)
-        if unseen := sum(rows.unseen for rows in everything):
-            splits.warnings.append(
-                f"The gate stayed shut through {unseen} occurrences, not judged."
-            )
-        return splits
+def _check_probe(scene: Scene, splits: Splits) -> list[str]:
+    """Raise if the probe could not fail, and return a warning of what the gate hides."""
+    if not any(rows.windows for rows in splits.probe):
+        raise TooRare(
+            f"The probe has no occurrence of {scene.positive.text!r} outside the corpus, "
+            "so a blind trigger would pass.",
+            "Give --probe other episodes, in which it happens.",
+        )
+    _check_negatives(splits.probe, "probe")
+    everything = (*splits.training, *splits.tuning, *splits.validation, *splits.probe)
+    if unseen := sum(rows.unseen for rows in everything):
+        return [f"The gate stayed shut through {unseen} occurrences, not judged."]
+    return []

@@ -39,7 +39,7 @@ class Found(NamedTuple):
 
 
 class StripSearch:
-    """It keeps each distinct frame once.
+    """Searches episodes for strips that mark a moment. It keeps each distinct frame once.
 
     Attributes:
         numbers: For each of the episodes given, the number of each of its frames.

@@ -46,7 +46,7 @@ class Pile:
 
 
 class Trainer:
-    """Draws evenly from each pile on a side.
+    """Trains a recogniser's network, on batches that draw evenly from each pile of a class.
 
     ``patches`` takes the negatives that fooled it, and ``misses`` the positives that it was unsure
     of. Of ``validation``, it learns only the rows that ``Scene.negatives`` names.
@@ -80,10 +80,10 @@ class Trainer:
                 draw(episodes, [(lambda rows: ~rows.open, PILE_LIMIT)], seed)[0].stacks
             )
 
-    def train(self, steps: int, rate: float, workers: int, *, hasty: bool = False) -> Arrays:
+    def train(self, steps: int, rate: float, workers: int, *, stop_early: bool = False) -> Arrays:
         """Carry on from the last call, and return the weights.
 
-        If it is ``hasty``, it stops after a first try that has learnt the piles.
+        With ``stop_early``, it stops after ``FIRST_TRY`` steps if the loss is low by then.
         """
         sides = [[pile.array() for pile in side if len(pile)] for side in self._sides]
         outside, losses = self._outside.array(), list[float]()
@@ -119,7 +119,7 @@ class Trainer:
         learn = functools.partial(
             fit, self._network, shares, rate=rate, workers=workers, muon=self._muon
         )
-        learn(steps=(first := min(steps, FIRST_TRY) if hasty else steps))
+        learn(steps=(first := min(steps, FIRST_TRY) if stop_early else steps))
         last = losses[-JUDGED_BY * self._shares :]  # fsum, since the threads append in any order
         if steps > first and math.fsum(last) / len(last) > LEARNT:
             learn(steps=steps - first)

@@ -27,7 +27,6 @@ from gb_pixel_env.recognisers.training.probe import Probe
 from gb_pixel_env.recognisers.training.scene import Rows, Scene
 from gb_pixel_env.recognisers.training.splits import Splits, all_for_probing, split_episodes
 
-Stage = Callable[[str], None]
 _UNMEASURED = dict.fromkeys(["threshold", "false_fires", "caught", "release"]) | {
     "probed": 0,
     "occurrences": 0,
@@ -37,7 +36,8 @@ _POSITIVES_SHOWN = 60
 
 @dataclass
 class Verdict:
-    """
+    """Whether a recogniser may ship, with the evidence.
+
     Attributes:
         scene: As asked for, with the crop filled in if it was automatic.
         probe: The play behind ``figures``, or None if the audit refused before any training.
@@ -90,7 +90,7 @@ def train_scene(
     extra: Corpus | None = None,
     seed: int = 0,
     workers: int = 1,
-    on_stage: Stage = lambda _: None,
+    on_stage: Callable[[str], None] = lambda _: None,
 ) -> Verdict:
     """Select, audit, train, patch and set the threshold; then probe episodes used for none of it.
 
@@ -137,7 +137,7 @@ def train_scene(
 def probe_phrase(
     scene: Scene, phrase: Phrase | Recogniser, *corpora: Corpus, workers: int = 1
 ) -> Verdict:
-    """A phrase, or a strip from other play, needs no training, so every episode counts."""
+    """Judge a phrase, or strips from other play. Neither is trained, so every episode counts."""
     scene = scene.replace(crop=phrase.crop)
     splits = all_for_probing(scene, corpora, workers=workers)
     verdict = _begin(scene, splits, splits.probe)

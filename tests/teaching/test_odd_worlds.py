@@ -163,13 +163,13 @@ def test_a_guess_does_not_search_the_gap_that_a_wrap_leaves(profile, size, top):
     teacher, steps = walk(path, 400)
 
     assert (0, top, top) in dict(steps)
-    assert teacher.work.cells < 400 * 300
+    assert teacher.searches.cells < 400 * 300
 
 
 def test_a_guess_that_grows_too_large_is_given_up_for_a_while(profile):
     teacher, steps = walk(profile("legs = [{ to = [0, 250, 250] }]"), 50)
 
-    assert paths.MOST_CELLS < teacher.work.cells < 2 * paths.MOST_CELLS
+    assert paths.MOST_CELLS < teacher.searches.cells < 2 * paths.MOST_CELLS
     assert len(dict(steps)) > 10  # it explores instead
 
 

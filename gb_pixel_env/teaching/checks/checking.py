@@ -35,7 +35,7 @@ from gb_pixel_env.teaching.teachers.atlas import ahead
 PICTURE = "check.png"
 ROM, FONT, LINKS = "ROM", "font", "links"
 OK, WARN, FAIL = "ok", "warn", "fail"
-_TRIAL, _PRODS = 1500, 60  # decisions
+_TRIAL, _RANDOM_DECISIONS = 1500, 60
 _JITTER_SEEDS = 8
 _LEAST_WRAP = 16  # steps; a shorter jump is more likely a door
 _LIBRARIES = ("gb-pixel-env", "pyboy", "gymnasium", "numpy", "onnxruntime")
@@ -43,13 +43,15 @@ _LIBRARIES = ("gb-pixel-env", "pyboy", "gymnasium", "numpy", "onnxruntime")
 
 @dataclass(frozen=True)
 class Check:
+    """One line of the report. ``result`` is ``OK``, ``WARN`` or ``FAIL``."""
+
     name: str
     result: str
     detail: str
 
 
 def check(game: GBPixelEnv, folder: Path, *, seed: int) -> dict[str, Any]:
-    """Returns the report, and leaves the picture and any font that it learnt in ``folder``."""
+    """Run every check, and return the report. ``folder`` gets the picture, and any font learnt."""
     profile, plan = game.profile, Plan(game.profile)
     scenes = {name: it.scene.positive for name, it in plan.scenes.items()}
     trial = play_trial(game, scenes, seed=seed, decisions=_TRIAL)
@@ -122,11 +124,8 @@ def _start(game: GBPixelEnv, trial: Trial, seed: int) -> Check:
         )
     films = set()
     for attempt in range(2):
-        buttons = (
-            np.random.default_rng(attempt)
-            .integers(len(game.controls.actions), size=_PRODS)
-            .tolist()
-        )
+        rng = np.random.default_rng(attempt)
+        buttons = rng.integers(len(game.controls.actions), size=_RANDOM_DECISIONS).tolist()
         moments = play(game, ScriptedDriver(buttons), seed, endless=True)
         films.add(b"".join(it.observation[-1].tobytes() for it in moments))
     if len(films) == 1:

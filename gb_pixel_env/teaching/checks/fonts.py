@@ -37,19 +37,18 @@ def font_on_show(emulator: Emulator, text: TextLayout) -> Font | None:
 
 
 class FontWatcher:
-    """Call :meth:`look` on every decision. A font must show twice running, unlike a fade's."""
+    """Watches for a font that shows on two decisions running, unlike one in a fade."""
 
     def __init__(self, text: TextLayout) -> None:
         self._text = text
         self._last: Font | None = None
-        self.font: Font | None = None
 
-    def look(self, emulator: Emulator) -> None:
-        if self.font is None:
-            last, now = self._last, font_on_show(emulator, self._text)
-            if last and now and np.array_equal([*last.glyphs.values()], [*now.glyphs.values()]):
-                self.font = now
-            self._last = now
+    def look(self, emulator: Emulator) -> Font | None:
+        """Call it on every decision, until it gives the font."""
+        last, self._last = self._last, (now := font_on_show(emulator, self._text))
+        if last and now and np.array_equal([*last.glyphs.values()], [*now.glyphs.values()]):
+            return now
+        return None
 
 
 def _colours(emulator: Emulator, text: TextLayout) -> dict[str, np.ndarray]:

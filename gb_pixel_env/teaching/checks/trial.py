@@ -25,7 +25,8 @@ _FONT_PATIENCE = 6  # times as long, while no font is learnt
 
 @dataclass
 class Trial:
-    """
+    """What a profile read during a short game.
+
     Attributes:
         screens: The screen and newest frame at the start, when the font was learnt, and when
             each scene showed.
@@ -43,32 +44,32 @@ class Trial:
 def play_trial(
     game: GBPixelEnv, scenes: Mapping[str, Selector], *, seed: int, decisions: int
 ) -> Trial:
+    """Play for that many decisions, or for longer while the game's font has yet to show."""
     profile, trial = game.profile, Trial()
     driver: Driver = TeacherDriver(Teacher(profile)) if profile.route else RandomDriver()
     watcher = profile.text and FontWatcher(profile.text)
     streaks, longest = Counter[str](), Counter[str]()
+
+    def screen(stack: Pixels) -> tuple[Pixels, Pixels]:
+        return game.emulator.rgb(), stack[-1]
+
     for decision, (stack, _, button, _) in enumerate(play(game, driver, seed, endless=True)):
-        if button is None or decision >= decisions * (
-            _FONT_PATIENCE if watcher and not trial.font else 1
-        ):
+        patience = _FONT_PATIENCE if watcher and not trial.font else 1
+        if button is None or decision >= decisions * patience:
             break
         labels = game.read_labels()
         trial.labels.append(labels)
         trial.stacks.append(stack)
-        moments = [START]
+        if decision:  # what the console got on the way here
+            trial.buttons.append(game.controls.as_button(game.last_action or 0))
+        else:
+            trial.screens[START] = screen(stack)
         if profile.text and watcher:
-            watcher.look(game.emulator)
-            trial.font = watcher.font
             trial.printed.append([game.emulator.read(at, 20) for at in profile.text.row_addresses])
-            moments += [TEXT] * bool(trial.font)
+            if not trial.font and (font := watcher.look(game.emulator)):
+                trial.font, trial.screens[TEXT] = font, screen(stack)
         for name, holds in scenes.items():
             streaks[name] = streaks[name] + 1 if holds(labels) and np.ptp(stack[-1]) else 0
             if longest[name] < streaks[name] <= STACK:  # a label can lead its picture
-                longest[name] = streaks[name]
-                trial.screens[name] = game.emulator.rgb(), stack[-1]
-        for moment in moments:
-            if moment not in trial.screens:
-                trial.screens[moment] = game.emulator.rgb(), stack[-1]
-        if decision:  # what the console got on the way here
-            trial.buttons.append(game.controls.as_button(game.last_action or 0))
+                longest[name], trial.screens[name] = streaks[name], screen(stack)
     return trial

@@ -1,4 +1,4 @@
-"""What every teacher is as a driver, and the route teacher as one."""
+"""The interface by which a teacher drives a game, and the route teacher's two drivers."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from gb_pixel_env.teaching.teachers.route import Teacher
 
 
 class Adviser(Driver):
-    """``advice`` holds the actions that were right on the last decision."""
+    """A teacher as a driver. ``advice`` holds the actions that were right on the last decision."""
 
     name = "teacher"
     reads_labels = True
@@ -20,15 +20,17 @@ class Adviser(Driver):
 
     @property
     def leg(self) -> str:
-        """What it is about now, in words."""
+        """Where it is heading now, in words."""
         raise NotImplementedError
 
     def lead(self, rng: np.random.Generator) -> int:
-        """A student may come to prefer any right action, so it must see where each leads."""
+        """One of the right actions, at random, so that a student sees where each of them leads."""
         return self.advice[rng.integers(len(self.advice))]
 
 
 class TeacherDriver(Adviser, SixButtonDriver):
+    """Plays the route teacher's own choice."""
+
     def __init__(self, teacher: Teacher) -> None:
         self.teacher = teacher
 

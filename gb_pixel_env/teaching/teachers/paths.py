@@ -51,12 +51,12 @@ class Pathfinder:
     atlas: Atlas
     tolls: Mapping[Cell, int]
     closed: Collection[Edge]
-    work: SearchRecord
+    record: SearchRecord
 
     def known_way(self, here: Cell, target: tuple[int, ...]) -> tuple[int, ...]:
         """Every move that starts a shortest way over tried steps; empty if there is none."""
         if not self.atlas.has_distances(target):
-            self.work.cells += len(self.atlas.steps) // USE
+            self.record.cells += len(self.atlas.steps) // USE
         distances = self.atlas.distances(target)
         if here not in distances:
             return ()
@@ -87,16 +87,16 @@ class Pathfinder:
         self, here: Cell, aim: object, search: Callable[[], tuple[Edge, ...]]
     ) -> tuple[int, ...]:
         """Follow the last path while it leads where it should, with nobody about. Else search."""
-        path = self.work.path
-        on_it = aim == self.work.aim and path and path[0][0] == here and path[0] not in self.closed
+        path = self.record.path
+        on_it = aim == self.record.aim and path and path[0][0] == here and path[0] not in self.closed
         if self.tolls or not on_it:
             path = search()
-        self.work.aim, self.work.path = aim, path[1:]
+        self.record.aim, self.record.path = aim, path[1:]
         return (path[0][1],) if path else ()
 
     def _guess(self, here: Cell, target: tuple[int, ...]) -> tuple[Edge, ...]:
-        if self.work.resting:
-            self.work.resting -= 1
+        if self.record.resting:
+            self.record.resting -= 1
             return ()
         extents = self._extents(here, target)
         if target[0] not in extents:
@@ -107,8 +107,8 @@ class Pathfinder:
             lambda _, end: end is not None and end[: len(target)] == target,
             MOST_CELLS,
         )
-        self.work.cells += searched
-        self.work.resting = _REST if searched > MOST_CELLS else 0
+        self.record.cells += searched
+        self.record.resting = _REST if searched > MOST_CELLS else 0
         return path
 
     def _untried(
@@ -122,7 +122,7 @@ class Pathfinder:
             return end is None and (not maps or step[0][0] in maps)
 
         path, searched = path_to_nearest(here, past_nobody, is_untried, MOST_CELLS)
-        self.work.cells += searched
+        self.record.cells += searched
         return path
 
     def _steps_from(
@@ -160,7 +160,7 @@ class Pathfinder:
         marks.update(cell for cell, _ in self.route.doors)
         if len(target) == 3:
             marks.add((target[0], target[1], target[2]))
-        self.work.cells += len(marks) // USE
+        self.record.cells += len(marks) // USE
         known: dict[int, tuple[set[int], set[int]]] = defaultdict(lambda: ({0}, {0}))
         for area, x, y in marks:
             known[area][0].add(x)

@@ -70,7 +70,7 @@ class Teacher:
         self.leg: Leg = self._legs[0]
         self.exploring = False
         self._closed: dict[str, set[Edge]] = defaultdict(set)
-        self.work = SearchRecord()
+        self.searches = SearchRecord()
         self._people = People(self.route)
         self._refusals: Counter[Edge] = Counter()
         self._attempt: _Attempt | None = None
@@ -103,6 +103,7 @@ class Teacher:
         self._detour = Leg("a detour", self.route.free, (area,), face=None, heals=False)
 
     def pressed(self, button: int) -> None:
+        """Note the button that was really pressed, so as to learn where it leads."""
         self._last_button = button
         if button == A:
             self._pressed_a()
@@ -179,7 +180,7 @@ class Teacher:
     def _walk(self, labels: Labels, here: Cell) -> tuple[int, ...]:
         leg, people, self._door = self.leg, self._people, None
         tolls = people.tolls(here)
-        paths = Pathfinder(self.route, self.atlas, tolls, self._closed[leg.name], self.work)
+        paths = Pathfinder(self.route, self.atlas, tolls, self._closed[leg.name], self.searches)
         if self._curious and not leg.heals:
             way = paths.untried_way(here, people.last_seen, self.route.maps)
             self.exploring = bool(way)

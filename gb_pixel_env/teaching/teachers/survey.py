@@ -47,7 +47,7 @@ def survey(game: GBPixelEnv, *, seed: int, decisions: int) -> Atlas:
                 return atlas
             now = len(grader.reached), max(len(atlas.steps), found[1])
             found, stalled = now, 0 if now != found else stalled + 1
-            if stalled > max(game.budget, _LEAST_PATIENCE) or teacher.work.cells > _MOST_SEARCHED:
+            if stalled > max(game.budget, _LEAST_PATIENCE) or teacher.searches.cells > _MOST_SEARCHED:
                 break
             if curious and len(atlas.steps) >= _MOST_STEPS:
                 break
@@ -57,8 +57,12 @@ def survey(game: GBPixelEnv, *, seed: int, decisions: int) -> Atlas:
 
 
 def try_route(setup: Setup, seeds: Sequence[int], folder: Path, workers: Workers) -> dict[str, Any]:
-    """The ``decisions`` that the teacher needs, and the ``failure`` of any link that it does not
-    finish reliably, with a screenshot in ``folder``. ``failed_after`` has each failure's links."""
+    """Let the teacher play those seeds, and say how it did.
+
+    Returns:
+        The ``decisions`` that it needs; the ``failure`` of any link that it does not finish
+        reliably, with a screenshot in ``folder``; and in ``failed_after``, each failed run's links.
+    """
     rollout = setup.open()
     records = sorted(play_runs(rollout, folder, seeds, workers), key=lambda it: -len(it["links"]))
     record = records[math.ceil(_MUST_REACH * len(seeds)) - 1]
