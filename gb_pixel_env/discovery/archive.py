@@ -26,17 +26,17 @@ from gb_pixel_env.games.script import HOUR
 from gb_pixel_env.observation import A
 
 STIRRED = 0.02  # of the picture, above which an action is taken to have done something
-_SPENT = 0.02  # what a cell with no untried step is still worth, in untried steps
+_TRIED_OUT = 0.02  # what a cell with no untried step is still worth, in untried steps
 _FLAG_MISSED, _MOST_MISSED = 0.3, 3  # each flag that a way lacks makes it this much less worth it
 _CANDIDATES = 150
-_DOUBTED, _DOUBTED_EVENTS = 0.01, 0.08  # of the steps that led nowhere, on each trip
-_DOOMED = 6  # rows before a life is lost, which are no place to go back to
+_RETRY_WALL_CHANCE, _RETRY_EVENT_CHANCE = 0.01, 0.08  # for each such step, on each trip
+_BEFORE_DEATH = 6  # rows before a life is lost, which are no place to go back to
 _SETTLED = 3  # rows in an area, after which the door is behind
 
 
 @dataclass
 class Place:
-    """``rank`` is better for more flags, then more lives, then a shorter way."""
+    """The best way to a cell. ``rank`` is better for more flags, more lives, then a shorter way."""
 
     node: Node
     rank: tuple[int, int, int]
@@ -64,7 +64,7 @@ def outcomes(
 
 
 class Archive:
-    """It is built from trips, and built again whenever the labels change.
+    """The cells that trips have reached. It is built again whenever the labels change.
 
     Attributes:
         arrivals: For each area, the shortest way to stand in it.
@@ -82,10 +82,11 @@ class Archive:
         self._events: dict[Move, int] = {}  # the most flags with which each was tried
         self._lengths: list[int] = []  # of the way to each trip's first row
         self._best: Counter[Hashable] = Counter()  # each area's most flags
-        self._fruitless: Counter[Hashable] = Counter()
+        self._trips_since_news: Counter[Hashable] = Counter()
         self._trips: Counter[Hashable] = Counter()
 
     def note(self, trip: Trip) -> None:
+        """Take in a trip's cells, doors and steps. Trips must come in their log's order."""
         number, sights = len(self._lengths), self.label_set.look(trip)
         before = self._lengths[trip.parent.trip] + trip.parent.row if trip.parent else 0
         self._lengths.append(before)
@@ -94,11 +95,11 @@ class Archive:
         steady = ~pictures.is_blank(trip.thumbnails) & (np.append(0, trip.stirs) < pictures.CUT)
         home = sights[0].cell[0]
         self._trips[home] += 1
-        self._fruitless[home] += 1
+        self._trips_since_news[home] += 1
         if lost := [row for row, it in enumerate(sights) if it.lost]:
             sights = sights[: lost[0] + _SETTLED]
         deaths = np.flatnonzero(np.diff([it.lives for it in sights]) < 0).tolist()
-        doomed = {row - early for row in deaths for early in range(_DOOMED)}
+        doomed = {row - early for row in deaths for early in range(_BEFORE_DEATH)}
         seen, stayed, door = set[Cell](), _SETTLED, sights[0].cell
         for row, sight in enumerate(sights):
             area, node = sight.cell[0], Node(number, row)
@@ -115,7 +116,7 @@ class Archive:
                 if row in doomed:
                     continue
                 if self._reach(sight.cell, Place(node, rank), visit=sight.cell not in seen):
-                    self._fruitless[home] = 0
+                    self._trips_since_news[home] = 0
                 seen.add(sight.cell)
         if self.stepwise:
             for row, outcome in outcomes(trip, sights, self._controls):
@@ -126,7 +127,7 @@ class Archive:
             self.arrivals[area] = place
 
     def _reach(self, cell: Cell, new: Place, *, visit: bool) -> bool:
-        """Whether it is news: a new cell, or an old one further on in the story."""
+        """Note a visit, and say if the cell is new, or was reached further on in the story."""
         area = cell[0]
         known = self.areas[area].setdefault(cell, new)
         if news := known is new or new.progress > known.progress:
@@ -135,7 +136,7 @@ class Archive:
             known.node, known.rank = new.node, new.rank
         known.visits += visit and new.progress == known.progress
         if new.progress > self._best[area]:
-            self._best[area], self._trips[area], self._fruitless[area] = new.progress, 0, 0
+            self._best[area], self._trips[area], self._trips_since_news[area] = new.progress, 0, 0
         return news
 
     def _learn(self, outcome: Outcome, progress: int) -> None:
@@ -152,7 +153,7 @@ class Archive:
         assume_the_way_back(self.steps, outcome)
 
     def choose(self, rng: np.random.Generator) -> tuple[Place, Steps] | None:
-        """An area that has been giving news, and in it a cell with few visits and much untried.
+        """Draw an area that keeps giving new cells, and in it a cell that is little tried.
 
         With it comes what the trip should believe. A talk, or a door that was locked, is worth
         trying again once the story has moved on.
@@ -162,7 +163,7 @@ class Archive:
         most = max(self._best.values(), default=0)
         area = _draw(rng, list(self.areas), [
             _behind(most - self._best[it]) * min(len(cells), 20)
-            / (1 + self._fruitless[it]) ** 2 / (1 + self._trips[it]) ** 0.75
+            / (1 + self._trips_since_news[it]) ** 2 / (1 + self._trips[it]) ** 0.75
             for it, cells in self.areas.items()
         ])  # fmt: skip
         cells = list(self.areas[area].items())
@@ -174,7 +175,7 @@ class Archive:
             place.visits += 1
             return place, {}
         few = rng.choice(len(cells), min(len(cells), _CANDIDATES), False, weights / weights.sum())
-        promise = [weights[i] ** 0.5 * (_SPENT + self._untried(*cells[i])) for i in few]
+        promise = [weights[i] ** 0.5 * (_TRIED_OUT + self._untried(*cells[i])) for i in few]
         place = cells[_draw(rng, few, promise)][1]
         place.visits += 1
         return place, self._beliefs(place.progress, rng)
@@ -188,11 +189,11 @@ class Archive:
 
     def _beliefs(self, progress: int, rng: np.random.Generator) -> Steps:
         walls = [step for step, end in self.steps.items() if end == step[0]]
-        doubted = [walls[i] for i in np.flatnonzero(rng.random(len(walls)) < _DOUBTED)]
+        doubted = [walls[i] for i in np.flatnonzero(rng.random(len(walls)) < _RETRY_WALL_CHANCE)]
         doubted += [
             step
             for step, tried_at in self._events.items()
-            if tried_at < progress or rng.random() < _DOUBTED_EVENTS
+            if tried_at < progress or rng.random() < _RETRY_EVENT_CHANCE
         ]
         return self.steps | dict.fromkeys(doubted)
 

@@ -20,7 +20,7 @@ _TRIED, _TO_SHOW = 8, 24  # presses of each chord; frames after one, for its eff
 def missing_chords(
     prober: InputProber, presses: Sequence[Press], actions: Iterable[str]
 ) -> list[str]:
-    """Those with an effect on the screen that no action made of their buttons has, most times.
+    """The chords that mostly do something on the screen that no action of their buttons does.
 
     ``prober`` must be where the presses begin. START is left out, since a pause has an effect too,
     and so are two directions together, which an agent can take in turn.
@@ -49,7 +49,10 @@ def missing_chords(
 
 
 def with_chords(controls: Controls, chords: Iterable[str]) -> list[str]:
-    """The actions, and those. Seen from above, a button that goes with one direction gets all."""
+    """The actions with those chords added.
+
+    Seen from above, a button that goes with one direction is added with all four.
+    """
     added = []
     for it in chords:
         buttons = [name for name in it.split("&") if name not in DIRECTIONS]

@@ -18,7 +18,7 @@ _STEPS_BETWEEN = 2  # or two jumps are one crossing: a scene, a position and a f
 
 
 class Crossing(NamedTuple):
-    """The last row before it, and the first after."""
+    """A door, a death or the like, as the last row before it and the first after."""
 
     before: int
     after: int

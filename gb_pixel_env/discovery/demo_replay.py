@@ -15,6 +15,7 @@ from gb_pixel_env.discovery.memory import Mask, MemoryReader, Values
 from gb_pixel_env.discovery.position import AXES
 from gb_pixel_env.discovery.trips import Now, Trip, Way, squeezed, unsqueezed
 from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.games.press_frames import frame_by_frame
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import Pixels
 from gb_pixel_env.starts import take_start
@@ -24,8 +25,11 @@ _LEAST_APART = 8  # rows between saved moments
 
 
 def windows_of(presses: Iterable[Press], frames: int) -> list[Window]:
-    """Each press is held or idle, never both. The last window is filled up by waiting."""
-    each = [it for button, hold, idle in presses for it in [button] * hold + [None] * idle]
+    """Cut presses into windows of that many frames. The last is filled up by waiting.
+
+    Each press in a window is held or idle, never both.
+    """
+    each = frame_by_frame(presses)
     each += [None] * (-len(each) % frames)
 
     def window(at: int) -> Iterator[Press]:
@@ -37,14 +41,14 @@ def windows_of(presses: Iterable[Press], frames: int) -> list[Window]:
 
 
 def nearest_action(chord: str | None, controls: Controls) -> int | None:
-    """The largest that holds no other button."""
+    """The action with the most of a chord's buttons, and no others."""
     held, actions = set((chord or NONE).split("&")), [it.split("&") for it in controls.actions]
     fitting = [i for i, it in enumerate(actions) if held.issuperset(it)]
     return max(fitting, key=lambda i: len(actions[i]), default=None)
 
 
 class DemoReplay:
-    """Row ``i`` is what was seen before ``windows[i]``.
+    """A demonstration, replayed as a trip. Row ``i`` is what was seen before ``windows[i]``.
 
     Args:
         game: With no jitter, and with the demonstration's own start.

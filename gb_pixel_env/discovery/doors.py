@@ -12,7 +12,7 @@ from gb_pixel_env.games.labels import AREA
 
 
 def geography(corpus: Corpus) -> dict[str, Any]:
-    """``maps`` has each map's rows. ``doors`` has the usual way from each map to each other.
+    """A corpus's ``maps``, each with its rows, and ``doors``, the usual way between each two.
 
     A door is the last cell seen on one map, and the map that came next.
     """

@@ -19,15 +19,14 @@ from gb_pixel_env.controls import MOST_ACTIONS
 from gb_pixel_env.demos.demo_file import pack_demo
 from gb_pixel_env.demos.machine import demo_of, keep_state
 from gb_pixel_env.discovery import scene_demos, skip_title
-from gb_pixel_env.discovery.explorer import Explorer, Result
+from gb_pixel_env.discovery.explorer import Explorer
 from gb_pixel_env.discovery.find_controls import find_controls
 from gb_pixel_env.discovery.findings import GAME_OVER, Findings
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
-from gb_pixel_env.discovery.input_prober import InputProber
 from gb_pixel_env.discovery.memory import Given
+from gb_pixel_env.discovery.takeover import at_power_on
 from gb_pixel_env.discovery.travelling import Plan, Travelled, Traveller
 from gb_pixel_env.discovery.trips import Log, Trip, Way, way_to
-from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.emulators.diagnosis import why_it_stops
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import Damaged
@@ -60,7 +59,14 @@ _WHY_START = {
 
 
 class Expedition:
-    """``on_progress`` is told what is being done, how much of it is, and out of how much."""
+    """One run of ``explore``. It resumes by its cached way in, and by a file for each trip.
+
+    Args:
+        on_progress: Told what is being done, how much of it is, and out of how much.
+
+    Attributes:
+        recipe: What a folder must have been explored with, to be carried on.
+    """
 
     def __init__(
         self,
@@ -82,62 +88,62 @@ class Expedition:
             "sound": game.sound or None,  # a folder that does not say had none
             "seed": seed,
         }
-        self._tell, self._frames = on_progress, 0
-        self._warnings: list[str] = []
+        self._tell = on_progress
 
     def run(self, folder: Path, decisions: int | None, minutes: int) -> dict[str, Any]:
-        self._folder, self._deadline = folder, time.monotonic() + 60 * minutes
+        """Fill ``folder``, and return the keys of an ``ExploreResult``."""
+        deadline = time.monotonic() + 60 * minutes
         self._tell("getting into the game", 0, None)
-        _, way_in = StageCache(self._folder / ARCHIVE).stage("way", "in", lambda _: self._get_in())
+        _, way_in = StageCache(folder / ARCHIVE).stage("way", "in", lambda _: self._get_in())
         content = self._found.own_content() | way_in["keys"]
         actions = list(self._found.open(content).controls.actions)
         if "start" not in actions and len(actions) < MOST_ACTIONS:  # some games wait for it
             actions.append("start")
         with self._found.open(content, actions=actions) as game:
             usual = _DECISIONS * (2 if game.controls.frames < _SHORT else 1)
-            explorer = self._explore(game, decisions or usual)
+            explorer, warnings = self._explore(game, folder / ARCHIVE, decisions or usual, deadline)
             self._tell("testing the labels on fresh play", 0, None)
             fresh = self._fresh_play(game, explorer)
-            findings = Findings(
-                explorer.archive.label_set, fresh, game.controls, game.profile.labels
+            log = Log([replace(trip, parent=None) for trip in fresh or explorer.trips[:1]])
+            findings = Findings(explorer.archive.label_set, log, game.controls, game.profile.labels)
+            explorer.sort_trips(replace(findings.label_set, cell=()))
+            notes, profile = _notes(game, way_in["found"], findings), folder / catalogue.PROFILE
+            warnings += _write_profile(profile, content, way_in["why"], findings, notes)
+            scenes, frames, left_out = self._write_scenes(
+                game, explorer, findings, profile, deadline + _TO_WRITE
             )
-            explorer.look_through(replace(findings.label_set, cell=()))
-            notes = self._notes(game, way_in["found"], findings)
-            path = self._write_profile(content, way_in["why"], findings, notes)
-            scenes = self._demonstrate(game, explorer, findings, path)
-        self._frames += way_in["frames"] + explorer.decisions * game.controls.frames
-        doors = [
-            {"from": a, "to": b, "times": cells.total(), "at": _at(cells, findings)}
-            for (a, b), cells in explorer.archive.doors.items()
-            if findings.label_set.scene and {a, b} <= {it[AREA] for it in scenes}
-        ]
+        played = explorer.decisions + sum(trip.decisions for trip in fresh)
+        shown = {scene[AREA] for scene in scenes}
         result = {
-            "profile": str(path),
+            "profile": str(profile),
             "scenes": scenes,
-            "report": str(self._folder / REPORT),
+            "report": str(folder / REPORT),
             "in_play": way_in["found"],
             "start": content.get("start", ""),
             "controls": game.profile.controls.content(),
             "harmless": list(game.profile.harmless),
-            "labels": {it.name: it.evidence for it in findings.found},
+            "labels": {label.name: label.evidence for label in findings.found},
             "not_found": findings.missing,
-            "notes": notes + self._warnings,
-            "doors": doors,
+            "notes": notes + warnings + left_out,
+            "doors": [
+                {"from": a, "to": b, "times": cells.total(), "at": _at(cells, findings)}
+                for (a, b), cells in explorer.archive.doors.items()
+                if findings.label_set.scene and {a, b} <= shown
+            ],
             "cells": sum(map(len, explorer.archive.areas.values())),
             "decisions": explorer.decisions,
-            "frames": self._frames,
-            "out": str(self._folder),
+            "frames": way_in["frames"] + played * game.controls.frames + frames,
+            "out": str(folder),
         }
         page = scene_map.page(self.name, result, way_in["why"], findings.found)
-        write_whole(self._folder / REPORT, page.encode(errors="replace"))
-        write_json(self._folder / FINDINGS, "findings", 1, result)
+        write_whole(folder / REPORT, page.encode(errors="replace"))
+        write_json(folder / FINDINGS, "findings", 1, result)
         return result
 
     def _get_in(self) -> dict[str, Any]:
+        """The profile's keys for the start and the controls, with the evidence for them."""
         game, keys = self._given, dict[str, Any](sound=self._given.sound)
-        emulator = open_emulator(game.emulator.name, game.rom, game.sound)
-        prober = InputProber(emulator, colour=game.rom.colour)
-        with contextlib.closing(prober.emulator):
+        with at_power_on(game) as prober:
             if not (game.profile.start or game.from_state):
                 keys["start"] = write_script(skip_title.get_in(prober, self._seed).presses)
             with self._found.open(self._found.own_content() | keys) as started:
@@ -149,18 +155,21 @@ class Expedition:
         keys |= self._found.unless_given(controls)
         if game.sound and game.profile.sound is None:
             why["sound"] = "Without the sound chip, the game stops dead."
-        why = {key: it for key, it in why.items() if key in keys}
+        why = {key: reason for key, reason in why.items() if key in keys}
         return {"keys": keys, "why": why, "found": found, "frames": prober.frames}
 
-    def _explore(self, game: GBPixelEnv, decisions: int) -> Explorer:
-        explorer, folder, stored = Explorer(game, self._seed), self._folder / ARCHIVE, set()
+    def _explore(
+        self, game: GBPixelEnv, folder: Path, decisions: int, deadline: float
+    ) -> tuple[Explorer, list[str]]:
+        """Read back the folder's trips and play more. Returns the explorer, and any warnings."""
+        explorer, stored, warnings = Explorer(game, self._seed), set(), []
 
         def path(number: int) -> Path:
             return folder / f"trip-{number:05}.npz"
 
-        def earlier() -> Iterator[Result]:
+        def earlier() -> Iterator[Travelled | Lost]:
             with contextlib.suppress(Damaged):  # then it is played again, and those after it too
-                for number in itertools.takewhile(lambda it: path(it).exists(), itertools.count()):
+                for number in itertools.takewhile(lambda n: path(n).exists(), itertools.count()):
                     empty = not path(number).stat().st_size
                     result = Lost(HUNG) if empty else Travelled(Trip.load(path(number)))
                     stored.add(number)
@@ -171,116 +180,118 @@ class Expedition:
             for number, result in enumerate(results):
                 lost += isinstance(result, Lost)
                 if number not in stored:
-                    write_whole(
-                        path(number), b"" if isinstance(result, Lost) else result.trip.pack()
-                    )
+                    packed = b"" if isinstance(result, Lost) else result.trip.pack()
+                    write_whole(path(number), packed)
                 self._tell("exploring", min(explorer.decisions, decisions), decisions)
                 if explorer.decisions >= decisions and number >= lost:
                     break
-                if number not in stored and time.monotonic() > self._deadline:
-                    self._warnings.append(
+                if number not in stored and time.monotonic() > deadline:
+                    warnings.append(
                         f"Time ran out after {explorer.decisions:,} of {decisions:,} decisions. "
                         "Give the same command again to carry on, or more --minutes."
                     )
                     break
         if lost:
-            self._warnings.append(f"{lost} trips crashed the emulator, and were left out.")
+            warnings.append(f"{lost} trips crashed the emulator, and were left out.")
         explorer.finish()
-        return explorer
+        return explorer, warnings
 
-    def _fresh_play(self, game: GBPixelEnv, explorer: Explorer) -> Log:
-        """From cells all over the game, knowing nothing of its walls."""
+    def _fresh_play(self, game: GBPixelEnv, explorer: Explorer) -> list[Trip]:
+        """New trips to test the labels on, from all over the game, that know none of its walls."""
         archive, rng = explorer.archive, np.random.default_rng([self._seed, 8])
         count = int(np.clip(len(explorer.trips) * _FRESH_SHARE, _LEAST_FRESH, _MOST_FRESH))
-        areas = sorted((list(it.values()) for it in archive.areas.values()), key=len, reverse=True)
+        areas = sorted(archive.areas.values(), key=len, reverse=True)
         plans = []
         for i in range(count):
-            seed, places = self._seed + _FRESH_SEEDS + i, areas[i % len(areas)] if areas else []
-            way = way_to(explorer.trips, places[rng.integers(len(places))].node) if places else None
+            seed = self._seed + _FRESH_SEEDS + i
+            way = Way(None, seed)
+            if areas and (entries := list(areas[i % len(areas)].values())):
+                way = way_to(explorer.trips, entries[rng.integers(len(entries))].node)
             beliefs: Any = {} if archive.stepwise and i % 3 else None
-            plans.append(
-                Plan(seed, way or Way(None, seed), archive.label_set, beliefs, saves=False)
-            )
+            plans.append(Plan(seed, way, archive.label_set, beliefs, saves=False))
         results = in_order(Traveller(game), plans, self._workers)
-        trips = [replace(it.trip, parent=None) for it in results if not isinstance(it, Lost)]
-        self._frames += sum(it.decisions for it in trips) * game.controls.frames
-        return Log(trips or [replace(explorer.trips[0], parent=None)])
+        return [result.trip for result in results if not isinstance(result, Lost)]
 
-    def _notes(self, game: GBPixelEnv, found: str, findings: Findings) -> list[str]:
-        notes = [f"Not found: {name}, since {why}." for name, why in findings.missing.items()]
-        if not (findings.label_set.x or findings.label_set.y):
-            notes = [
-                f"No player was found, so there is no label for {', '.join(findings.missing)}. "
-                "The explorer went by the picture alone."
-            ]
-        if found == skip_title.NOTHING:
-            start = game.profile.start
-            cause = None if game.from_state else why_it_stops(game.emulator, game.rom, start)
-            notes.append(cause or _NOT_BEGUN)
-        return notes
-
-    def _write_profile(
-        self, content: dict[str, Any], why: dict[str, str], findings: Findings, notes: list[str]
-    ) -> Path:
-        if over := findings.name_of(GAME_OVER):
-            content = content | {"lost": f"{over}=1"}
-        path = self._folder / catalogue.PROFILE
-        text = profile_text(content, why, findings.found, notes, KIND)
-        if earlier := replace_keeping(path, text.encode()):
-            self._warnings.append(f"The profile that was there before is now {earlier}.")
-        return path
-
-    def _demonstrate(
-        self, game: GBPixelEnv, explorer: Explorer, findings: Findings, profile: Path
-    ) -> list[dict[str, Any]]:
+    def _write_scenes(
+        self,
+        game: GBPixelEnv,
+        explorer: Explorer,
+        findings: Findings,
+        profile: Path,
+        deadline: float,
+    ) -> tuple[list[dict[str, Any]], int, list[str]]:
+        """Write each scene's files. Returns the scenes, the frames played, and any warnings."""
         archive, scene = explorer.archive, findings.label_set.scene
         label = scene.name if isinstance(scene, Given) else findings.name_of(AREA)
+        folder, frames, warnings = profile.with_name(SCENES), 0, []
         areas: list[Hashable] = [None]
         if scene and archive.arrivals:
-            areas = sorted(archive.arrivals, key=lambda it: archive.arrivals[it].length)
+            areas = sorted(archive.arrivals, key=lambda area: archive.arrivals[area].length)
         if len(areas) > MOST_SCENES:
-            self._warnings.append(
-                f"Of {len(areas):,} scenes, only the nearest {MOST_SCENES} are shown."
-            )
+            warnings.append(f"Of {len(areas):,} scenes, only the nearest {MOST_SCENES} are shown.")
             del areas[MOST_SCENES:]
-        errands = (
-            scene_demos.errand(it, archive, explorer.trips, game.controls, self._seed)
-            for it in areas
+        ways = (
+            scene_demos.ways_to(area, archive, explorer.trips, game.controls, self._seed)
+            for area in areas
         )
         files: dict[str, bytes] = {}
         scenes: list[dict[str, Any]] = []
         with self._found.open(profile) as found:
-            results = in_order(scene_demos.Demonstrator(game, found, label), errands, self._workers)
-            for done, (shown, area) in enumerate(zip(results, areas, strict=True), 1):
+            results = in_order(scene_demos.DemoMaker(game, found, label), ways, self._workers)
+            for done, (made, area) in enumerate(zip(results, areas, strict=True), 1):
                 self._tell("writing the demonstrations", done, len(areas))
-                if scenes and time.monotonic() > self._deadline + _TO_WRITE:
-                    self._warnings.append(
+                if scenes and time.monotonic() > deadline:
+                    warnings.append(
                         f"Time ran out with {len(areas) - done + 1} far scenes unwritten. For them "
                         f"all, give the same command with --decisions {explorer.decisions}."
                     )
                     results.close()
                     break
-                if isinstance(shown, Lost) or shown.presses is None:
-                    self._warnings.append(
-                        f"The way to map {area} did not replay, so it is left out."
-                    )
+                if made is None or isinstance(made, Lost):
+                    warnings.append(f"The way to map {area} did not replay, so it is left out.")
                     continue
-                self._frames += shown.frames
-                demo = self._folder / SCENES / f"scene-{len(scenes) + 1:03}.demo"
+                frames += made.frames
+                demo = folder / f"scene-{len(scenes) + 1:03}.demo"
                 start = () if game.from_state else game.profile.start
                 about = "The start" if label is None else f"The way to {label} {area}"
                 picture = demo.with_suffix(".png")
-                files[demo.name] = pack_demo(demo_of(game, start, shown.presses), about)
-                files[picture.name] = shown.picture
+                files[demo.name] = pack_demo(demo_of(game, start, made.presses), about)
+                files[picture.name] = made.picture
                 scenes.append({
                     "demo": str(demo), "picture": str(picture), AREA: area,
-                    "frames": frames_in(shown.presses),
+                    "frames": frames_in(made.presses),
                     "look": shlex.join(["gbpixel", "look", str(profile), "--demo", str(demo)]),
                     "teach": shlex.join(["gbpixel", "teach", str(profile), "--demo", str(demo)]),
                 })  # fmt: skip
-        keep_state(game, self._folder / SCENES)
-        self._warnings += replace_outputs(self._folder / SCENES, files)
-        return scenes
+        keep_state(game, folder)
+        return scenes, frames, warnings + replace_outputs(folder, files)
+
+
+def _notes(game: GBPixelEnv, found: str, findings: Findings) -> list[str]:
+    """What was not found, and why."""
+    notes = [f"Not found: {name}, since {why}." for name, why in findings.missing.items()]
+    if not (findings.label_set.x or findings.label_set.y):
+        notes = [
+            f"No player was found, so there is no label for {', '.join(findings.missing)}. "
+            "The explorer went by the picture alone."
+        ]
+    if found == skip_title.NOTHING:
+        start = game.profile.start
+        cause = None if game.from_state else why_it_stops(game.emulator, game.rom, start)
+        notes.append(cause or _NOT_BEGUN)
+    return notes
+
+
+def _write_profile(
+    path: Path, content: dict[str, Any], why: dict[str, str], findings: Findings, notes: list[str]
+) -> list[str]:
+    """Write the profile, and return a warning if another had to be moved aside."""
+    if over := findings.name_of(GAME_OVER):
+        content = content | {"lost": f"{over}=1"}
+    earlier = replace_keeping(
+        path, profile_text(content, why, findings.found, notes, KIND).encode()
+    )
+    return [f"The profile that was there before is now {earlier}."] if earlier else []
 
 
 def _at(cells: Any, findings: Findings) -> list[int] | None:

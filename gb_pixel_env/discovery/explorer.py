@@ -31,11 +31,9 @@ _AT_ONCE = 4  # trips planned before the last one's findings are in, however man
 _COLD_BOOTS, _WANDERING = 0.02, 0.15  # shares of the trips
 _LEAST_ROUND, _ROUND, _POSITION_ROUND = 4, 1.12, 1.6  # trips, and how their number grows
 
-Result = Travelled | Lost
-
 
 class Explorer:
-    """What it does depends on the seed alone, and not on the workers.
+    """Plans trips as Go-Explore does. They depend on the seed alone, and not on the workers.
 
     Attributes:
         decisions: All that it has played, the ways back to cells included.
@@ -47,13 +45,13 @@ class Explorer:
         self.archive = Archive(self._given, game.controls)
         self.trips: list[Trip] = []
         self.decisions = self._labelled_at = self._placed_at = 0
-        self._unnoted: list[Result] = []
+        self._unnoted: list[Travelled | Lost] = []
 
     def travel(
-        self, workers: Workers, *, record: bool = False, earlier: Iterable[Result] = ()
-    ) -> Generator[Result, None, None]:
-        """Trips without end. ``earlier`` are those of the same explorer before it was stopped."""
-        returned: deque[Result] = deque()
+        self, workers: Workers, *, record: bool = False, earlier: Iterable[Travelled | Lost] = ()
+    ) -> Generator[Travelled | Lost, None, None]:
+        """Yield trips without end, after the ``earlier`` ones that it made before it was stopped."""
+        returned: deque[Travelled | Lost] = deque()
 
         def plans() -> Iterator[Plan]:
             for number in itertools.count():
@@ -80,7 +78,8 @@ class Explorer:
         if self.trips:
             self._relabel(position=True)
 
-    def look_through(self, label_set: LabelSet) -> None:
+    def sort_trips(self, label_set: LabelSet) -> None:
+        """Make a new archive of all the trips, with the cells that those labels give."""
         self.archive = Archive(label_set, self._game.controls)
         for trip in self.trips:
             self.archive.note(trip)
@@ -94,7 +93,7 @@ class Explorer:
         way = way_to(self.trips, chosen[0].node)
         return Plan(seed, way, archive.label_set, chosen[1] if stepwise else None, decisions)
 
-    def _note(self, result: Result) -> None:
+    def _note(self, result: Travelled | Lost) -> None:
         if isinstance(result, Lost):
             return
         self.trips.append(result.trip)
@@ -108,11 +107,9 @@ class Explorer:
         log, label_set, controls = Log(self.trips), self.archive.label_set, self._game.controls
         self._labelled_at = len(self.trips)
         if position:
-            label_set, self._placed_at = (
-                label_set.with_position(log, controls, self._given),
-                len(self.trips),
-            )
-        self.look_through(label_set.with_the_rest(log, controls, self._given))
+            label_set = label_set.with_position(log, controls, self._given)
+            self._placed_at = len(self.trips)
+        self.sort_trips(label_set.with_the_rest(log, controls, self._given))
 
 
 def collect(

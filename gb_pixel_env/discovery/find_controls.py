@@ -47,13 +47,13 @@ def find_controls(
         controls, why = jump
     else:
         controls, why = _walk(prober, state, response, 0 if brisk else Controls().frames)
-    innocent = (
+    why_harmless = (
         f"A press of {harmless[0].upper()} at the start changed nothing on the screen."
         if harmless
         else "A, B and SELECT each change the screen, so seeds differ only by waiting."
     )
     keys = {key: it for key, it in controls.content().items() if key != "sticky"}
-    reasons = {"actions": why, "harmless": innocent}
+    reasons = {"actions": why, "harmless": why_harmless}
     given = profile.source.model_fields_set if profile else set()
     frames = (profile.controls if profile and given & _FIXING_THE_TIMING else controls).frames
     # A player often blinks only once hurt, so it also goes each way for a while.
@@ -74,7 +74,7 @@ def _harmless(prober: InputProber, state: bytes) -> list[str]:
 
 
 def _jump(prober: InputProber, state: bytes, response: Response) -> tuple[Controls, str] | None:
-    """A side-on game has a button on which sprites that were there already rise, and then fall."""
+    """A platformer's controls, if a button makes sprites that were there rise and then fall."""
     if {"up", "down"} <= response.gliding.keys():
         return None
     still = prober.film(state, None, 0, _TO_LAND).memory
@@ -104,7 +104,7 @@ def _jump(prober: InputProber, state: bytes, response: Response) -> tuple[Contro
 def _walk(
     prober: InputProber, state: bytes, response: Response, least: int
 ) -> tuple[Controls, str]:
-    """On a grid, presses of different lengths all give the same one step."""
+    """The controls of a game seen from above. On a grid, short and long presses give one step."""
     still = prober.film(state, None, 0, _TO_REST, 2)
 
     def travel(direction: str, hold: int) -> tuple[tuple[int, ...], int]:

@@ -22,7 +22,7 @@ _SAME_PLACE = 3  # strides
 
 
 class Equal(NamedTuple):
-    """It holds while each of those columns has its value."""
+    """A label that holds while each of those columns has its value."""
 
     columns: tuple[int, ...]
     values: tuple[int, ...]

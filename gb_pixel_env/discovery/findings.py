@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Collection
 from dataclasses import replace
@@ -35,7 +36,7 @@ _NOT_FOUND = {
 
 
 class Finding(NamedTuple):
-    """``entries`` are for the profile's ``[labels]``: the label, after any that it is made of."""
+    """A label that was found. ``entries``, for ``[labels]``, has its parts and then itself."""
 
     name: str
     entries: dict[str, dict[str, Any]]
@@ -43,28 +44,26 @@ class Finding(NamedTuple):
 
 
 class Findings:
-    """
+    """The labels that hold on fresh play, each with its profile entries and its evidence.
+
     Args:
         fresh: Play that ``label_set`` was not found from.
         taken: The names of the user's labels.
 
     Attributes:
-        lens: Without the labels that failed.
+        label_set: Without the labels that failed.
         missing: For each label that is neither given nor found, the reason.
     """
 
     def __init__(
         self, label_set: LabelSet, fresh: Log, controls: Controls, taken: Collection[str]
     ) -> None:
-        self.label_set, self._fresh, self._controls, self._taken = (
-            label_set,
-            fresh,
-            controls,
-            set(taken),
-        )
+        self.label_set, self._fresh = label_set, fresh
+        self._controls, self._taken = controls, set(taken)
         self.found: list[Finding] = []
         self.missing: dict[str, str] = {}
-        self._banks_switch = any(it.first[2 * BANK_BYTES : SPRITES].any() for it in fresh.trips)
+        banks_switch = any(it.first[2 * BANK_BYTES : SPRITES].any() for it in fresh.trips)
+        self._entry = functools.partial(Number.entry, banks_switch=banks_switch)
         for axis in AXES:
             self._position(axis)
         if not (self.label_set.x or self.label_set.y):
@@ -74,18 +73,11 @@ class Findings:
         self._free()
         self._flags()
         self._lives()
-        held = (
-            self.label_set.x,
-            self.label_set.y,
-            self.label_set.scene,
-            self.label_set.free,
-            self.label_set.flags,
-        )
-        for (name, reason), label in zip(
-            _NOT_FOUND.items(), (*held, self.label_set.lives, self.label_set.lost), strict=True
-        ):
+        kept = self.label_set
+        labels = kept.x, kept.y, kept.scene, kept.free, kept.flags, kept.lives, kept.lost
+        for (name, reason), label in zip(_NOT_FOUND.items(), labels, strict=True):
             if not label:
-                needs_a_player = name not in AXES and not (self.label_set.x or self.label_set.y)
+                needs_a_player = name not in AXES and not (kept.x or kept.y)
                 self.missing.setdefault(name, "it needs a position" if needs_a_player else reason)
 
     @property
@@ -98,7 +90,7 @@ class Findings:
         return next((list(it.entries)[-1] for it in self.found if it.name == wanted), None)
 
     def drop(self, name: str, field: str) -> None:
-        """Take back a label, by its usual name and its field of the lens."""
+        """Take back a label, by its usual name and its field of the label set."""
         nothing: dict[str, Any] = {field: None}
         self.label_set = replace(self.label_set, **nothing)
         self.found = [it for it in self.found if it.name != name]
@@ -215,13 +207,6 @@ class Findings:
         return {
             self._unused(f"{name}_part_{i}"): self._entry(it) for i, it in enumerate(numbers, 1)
         }
-
-    def _entry(self, number: Number) -> dict[str, Any]:
-        entry: dict[str, Any] = {"address": number.address}
-        if number.bank > 1 or (number.bank and self._banks_switch):
-            entry["bank"] = number.bank
-        plain = Number(number.column)._asdict()
-        return entry | {key: it for key, it in number._asdict().items() if it != plain[key]}
 
     def _unused(self, name: str) -> str:
         names = (name + "_" * n for n in itertools.count())

@@ -24,7 +24,7 @@ _BATCH = 600  # frames to look through at once
 
 
 class Flicker(NamedTuple):
-    """``blend`` is the profile's key, and ``why`` a sentence of evidence for it."""
+    """The ``blend`` that a game's profile needs, and a sentence of evidence for it."""
 
     blend: int
     why: str

@@ -42,7 +42,7 @@ class FoundProfile:
         return {"format": content["format"], "name": self.name} | content | rom | state
 
     def portable_content(self) -> dict[str, Any]:
-        """Likewise, with no path of this computer: the ROM by its file's name, and no state."""
+        """The user's profile with no path of this computer: the ROM by name, and no state."""
         game, content = self._given, self.own_content()
         content.pop("state", None)
         if "goals" in content:
@@ -66,7 +66,7 @@ class FoundProfile:
         return {key: it for key, it in controls.items() if key not in {*kept, "why"}}
 
     def open(self, content: dict[str, Any] | Path, **options: Any) -> GBPixelEnv:
-        """With no jitter."""
+        """Open the game under that profile, with no jitter."""
         given = self._given
         game = (
             content
@@ -87,7 +87,8 @@ def profile_text(
     command: str,
     base: str | None = None,
 ) -> str:
-    """
+    """A profile as TOML, with each found label's evidence beside it.
+
     Args:
         content: The profile's keys, with the labels that the user gave.
         why: A comment to go above some of those keys.

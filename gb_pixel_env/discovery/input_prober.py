@@ -40,7 +40,8 @@ class Response(NamedTuple):
 
 
 class InputProber:
-    """
+    """Tries buttons on an emulator, from saved states.
+
     Attributes:
         frames: How many it has played.
     """

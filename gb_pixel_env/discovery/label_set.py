@@ -25,7 +25,7 @@ FREE, LIVES = "free", "lives"
 
 
 class LabelRow(NamedTuple):
-    """One row, through the labels. ``flags`` has a bit for each that is set."""
+    """The labels' values on one row. ``flags`` has a bit for each that is set."""
 
     cell: Cell
     free: bool
@@ -45,7 +45,7 @@ class Selected(NamedTuple):
 
 @dataclass(frozen=True)
 class LabelSet:
-    """Each label is None until it is found.
+    """How to read the position, the scene and the rest. Each label is None until it is found.
 
     Attributes:
         cell: The labels that the user chose for a cell, if any.
@@ -91,7 +91,7 @@ class LabelSet:
         return self.scene(rows) if self.scene else np.zeros(len(rows.thumbnails), int)
 
     def look(self, rows: Any) -> list[LabelRow]:
-        """``rows`` are a trip, or one moment."""
+        """Read the labels on each row of a trip, or on one moment."""
         count = len(rows.thumbnails)
 
         def read(label: Any, otherwise: object, size: int = 0) -> list[Any]:
@@ -118,7 +118,7 @@ class LabelSet:
         return replace(self, x=x, y=given.y or find_position(log, controls, "y", x))
 
     def with_the_rest(self, log: Log, controls: Controls, given: LabelSet) -> LabelSet:
-        """All that follows from the position."""
+        """With the labels that can be found once the position is known."""
         if not (self.x or self.y):
             return given
         walk = Walk(log, controls, self.x, self.y)

@@ -12,7 +12,7 @@ from PIL import Image
 from gb_pixel_env.common.files import png
 from gb_pixel_env.common.models import blame
 from gb_pixel_env.demos.machine import read_demo_for
-from gb_pixel_env.emulators import open_emulator
+from gb_pixel_env.discovery.takeover import at_power_on
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.labels import LabelReader, Labels
@@ -31,13 +31,12 @@ def words_of(
 ) -> tuple[list[Press], list[Word]]:
     """What to play unseen, and then what to take pictures of."""
     before = [] if game.from_state else list(game.profile.start)
+    words: list[Word] = []
     if demo is not None:
         played = read_demo_for(demo, game).whole
         before, ends = [], np.linspace(0, len(played), min(len(played), 24) + 1).astype(int)
         pieces = map(played.__getitem__, map(slice, ends, ends[1:]))
-        words: list[Word] = [(f"… {write_script(it[-1:])}", it) for it in pieces]
-    else:
-        words = []
+        words = [(f"… {write_script(it[-1:])}", it) for it in pieces]
     with blame("--press"):
         parse_script(press or "")  # for the limit on the whole
         words += [(word, parse_script(word)) for word in (press or "").split()]
@@ -54,27 +53,18 @@ def words_of(
 def look(
     game: GBPixelEnv, before: Sequence[Press], words: Sequence[Word], folder: Path
 ) -> dict[str, Any]:
-    emulator = (
-        game.emulator
-        if game.from_state
-        else open_emulator(game.emulator.name, game.rom, game.sound)
-    )
+    """Play ``before`` and then each word, write the pictures, and return a ``LookResult``'s keys."""
     reader, shots, labels = LabelReader(game.profile.labels), list[Any](), list[Labels]()
-    try:
-        if game.from_state:
-            game.reset()
+    with at_power_on(game) as console:
         for press in before:
-            emulator.press(*press)
-        now = reader.read(emulator)
+            console.press(*press)
+        now = reader.read(console.emulator)
         for caption, presses in words:
             for press in presses:
-                emulator.press(*press)
-                now = reader.read(emulator)
-            shots.append((f"{len(shots) + 1}: {caption}", emulator.rgb()))
+                console.press(*press)
+                now = reader.read(console.emulator)
+            shots.append((f"{len(shots) + 1}: {caption}", console.emulator.rgb()))
             labels.append(now)
-    finally:
-        if emulator is not game.emulator:
-            emulator.close()
     pictures = {
         f"screen-{number:03}.png": png(Image.fromarray(screen))
         for number, (_, screen) in enumerate(shots, 1)

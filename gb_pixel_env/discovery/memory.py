@@ -30,6 +30,8 @@ _LOOK_EVERY = 32  # reads, after which it looks again for colour banks that have
 
 
 class MemoryReader:
+    """Reads an emulator's memory as one row."""
+
     def __init__(self, emulator: Emulator, *, colour: bool) -> None:
         self._emulator, self._colour = emulator, colour
         self._row, self._reads, self._used = bytearray(COLUMNS), 0, {1}
@@ -58,7 +60,7 @@ def wrapped(change: NDArray[Any]) -> NDArray[np.int16]:
 
 
 def on_screen(x: Bytes, y: Bytes) -> Mask:
-    """For the sprite table's coordinates."""
+    """Which of those sprite coordinates are on the screen."""
     return (x > 0) & (x < 168) & (y > 8) & (y < 160)
 
 
@@ -100,6 +102,14 @@ class Number(NamedTuple):
         if self.column >= SPRITES:
             return _TOP + self.column - SPRITES
         return (BANKED if self.bank else WORK_RAM) + self.column % BANK_BYTES
+
+    def entry(self, *, banks_switch: bool = True) -> dict[str, Any]:
+        """Its entry for a profile's ``[labels]``. Bank 1 is named only if the game has others."""
+        entry: dict[str, Any] = {"address": self.address}
+        if self.bank > 1 or (self.bank and banks_switch):
+            entry["bank"] = self.bank
+        plain = Number(self.column)._asdict()
+        return entry | {key: value for key, value in self._asdict().items() if value != plain[key]}
 
     def __call__(self, rows: Rows) -> Values:
         highest, *rest = rows.take(self.columns).T[:: -1 if self.order == "little" else 1]

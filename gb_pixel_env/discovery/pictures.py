@@ -17,7 +17,7 @@ _SHIFT, WIDE_SHIFT = 2, 6  # thumbnail pixels
 
 
 def thumbnail(frame: Pixels) -> Pixels:
-    """Of one of the observation's frames."""
+    """One of the observation's frames, at half its size."""
     rows = frame[::2].astype(np.uint16) + frame[1::2]
     return np.asarray((rows[:, ::2] + rows[:, 1::2]) // 4, np.uint8)
 

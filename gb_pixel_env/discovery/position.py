@@ -52,7 +52,7 @@ def is_side_on(controls: Controls) -> bool:
 
 
 def change(values: NDArray[Any]) -> NDArray[Any]:
-    """From each row to the next. At a trip's last row it means nothing."""
+    """The change from each row to the next. At a trip's last row it means nothing."""
     return np.diff(values, axis=0, append=values[-1:])
 
 
@@ -99,15 +99,17 @@ class Axis:
         self._landed = np.convolve(~plain & (log.actions >= 0), after)[: len(log)] == 0
 
     def keep_to_the_ground(self) -> None:
-        """Leave out the rows soon after any other button. Some scenes of a game that is mostly
-        seen from above may be seen from the side, and there it jumps."""
+        """Leave out the rows soon after any other button.
+
+        A game that is mostly seen from above may have scenes seen from the side, with jumps.
+        """
         self.way, self.still = self.way * self._landed, self.still & self._landed
 
     def fit(self, values: Values) -> Fit:
         return self.fit_moves(change(values))
 
     def fit_moves(self, moves: Values, bar: float = 0) -> Fit:
-        """It may give up on moves that cannot score over ``bar``."""
+        """How well those moves follow the axis. If they cannot score over ``bar``, they get 0."""
         onward = moves * self.way
         agree = onward > 0
         right, wrong = int(np.count_nonzero(agree)), int(np.count_nonzero(onward < 0))
@@ -153,7 +155,7 @@ def _sprites(log: Log, along: str, way: Values, wanted: str) -> Values:
 
 
 def find_position(log: Log, controls: Controls, axis: str, x: Reading | None = None) -> Sum | None:
-    """``x``, if it is known, helps to find ``y``."""
+    """The number that best follows an axis, if any. ``x``, if it is known, helps to find ``y``."""
     log = log.sample(_SAMPLE)
     target = Axis(log, controls, axis, x)
     usable = memory.IS_RAM & ~_copy_of_the_sprites(log)
@@ -200,7 +202,7 @@ def _best(target: Axis, usable: Mask, beside: Number | None) -> Sum | None:
 
 
 def _unwrapped(target: Axis, best: Sum, fit: Fit, usable: Mask) -> tuple[Sum, Fit]:
-    """A scroll in pixels wraps, which makes two places one. A coarser count of it may not."""
+    """A like position that does not wrap, as a scroll in pixels does, making two places one."""
     bar, wrapping, offsets = fit.score * _NEARLY_UNWRAPPED, best(target.log), target.log.offsets
     for part in best.parts:
         for both, moves in _sums(target, _alone(part), usable, _SHORTLIST):
@@ -260,7 +262,7 @@ def _distance(number: Number, beside: Number | None) -> float:
 def _sums(
     target: Axis, first: Sum, usable: Mask, count: int = _SECOND_PARTS
 ) -> Iterator[tuple[Sum, Values]]:
-    """With a second part that moves where the first does not. Each comes with its moves."""
+    """Sums with a second part that moves where the first does not, each with its moves."""
     ((sign, number),) = first.parts
     ours = change(first(target.log))
     unexplained = target.way * (ours * target.way <= 0)
@@ -295,7 +297,7 @@ def _is_the_speed(values: Values, moves: Values, target: Axis) -> bool:
 
 
 def _copy_of_the_sprites(log: Log) -> Mask:
-    """Games build the sprite table in a page of work RAM. It holds screen coordinates."""
+    """The columns in which the game builds its sprite table, which hold screen coordinates."""
     firsts = np.stack([it.first for it in log.trips[-20:]])
     table = firsts[:, None, memory.SPRITES : memory.SPRITES_Y[-1] + 4]
     pages = firsts[:, : memory.SPRITES].reshape(len(firsts), -1, _PAGE)[:, :, : table.shape[2]]

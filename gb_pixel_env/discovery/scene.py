@@ -26,7 +26,7 @@ _PERHAPS, _DOUBTFUL = 0.4, 0.08  # the worth of a pair that differs by this shar
 
 
 class Pairs(NamedTuple):
-    """``worth`` is what parting each pair earns, or if it is negative, costs."""
+    """Pairs of rows, and what telling each pair apart earns, or if it is negative, costs."""
 
     first: Values
     second: Values
@@ -83,6 +83,7 @@ def _as_one(columns: list[int]) -> Sum:
 
 
 def evidence(walk: Walk) -> Pairs:
+    """The pairs of rows that must be in one scene, and those that cannot be."""
     before, after = walk.gaps
     apart, near = walk.difference(before, after), ~walk.leapt(before, after)
     resumed = near & (apart < _DOUBTFUL)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from PIL import Image
 
 from gb_pixel_env.common.files import png
-from gb_pixel_env.controls import NONE, Controls
+from gb_pixel_env.controls import Controls
+from gb_pixel_env.demos.demo_file import presses_of
 from gb_pixel_env.discovery.archive import Archive, outcomes
+from gb_pixel_env.discovery.input_prober import InputProber
 from gb_pixel_env.discovery.steps import Move
+from gb_pixel_env.discovery.takeover import at_power_on
 from gb_pixel_env.discovery.travelling import Plan, Traveller
 from gb_pixel_env.discovery.trips import Trip, Way, lineage
-from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.script import Press
@@ -23,30 +25,34 @@ _LINGER = Press(None, 0, 30)  # so that a fade has ended in the picture
 _MOST_LINGERS = 3
 
 
-class Errand(NamedTuple):
-    """``attempts`` may find a shorter way to the area than ``actions``, the explorer's own."""
+class CandidateWays(NamedTuple):
+    """Ways to one area: trips that may find a short one, and the explorer's own ``actions``."""
 
     area: Hashable
     attempts: list[Plan]
     actions: bytes
 
 
-class Shown(NamedTuple):
-    """``presses`` begin where the start script ends. ``frames`` counts all that it played."""
+class SceneDemo(NamedTuple):
+    """The presses from the start script's end to a scene, and a PNG of it.
 
-    presses: tuple[Press, ...] | None
+    Attributes:
+        frames: All that was played to make it.
+    """
+
+    presses: tuple[Press, ...]
     picture: bytes
     frames: int
 
 
-def errand(
+def ways_to(
     area: Hashable, archive: Archive, trips: Sequence[Trip], controls: Controls, seed: int
-) -> Errand:
-    """First by the shortest walk. Then by way of each place at which the story moved on."""
+) -> CandidateWays:
+    """The shortest walk to an area, and then walks by each place at which the story moved on."""
     legs = lineage(trips, archive.arrivals[area].node if area in archive.arrivals else None)
     actions = b"".join(trip.actions[:row].tobytes() for trip, row in legs)
     if not archive.stepwise or len(actions) < _WORTH_SHORTENING:
-        return Errand(area, [], actions)
+        return CandidateWays(area, [], actions)
     talks: list[Move] = []
     for trip, last in legs:
         sights = archive.label_set.look(trip)[: last + 1]
@@ -60,11 +66,11 @@ def errand(
         Plan(seed + i, Way(None, seed), archive.label_set, archive.steps, len(actions), goal)
         for i, goal in enumerate(goals)
     ]
-    return Errand(area, attempts, actions)
+    return CandidateWays(area, attempts, actions)
 
 
-class Demonstrator:
-    """A job for workers.
+class DemoMaker:
+    """A job for workers, which gives the first of an area's ways that replays, or None.
 
     Args:
         explored: The game as it was explored.
@@ -74,60 +80,42 @@ class Demonstrator:
     def __init__(self, explored: GBPixelEnv, found: GBPixelEnv, label: str | None) -> None:
         self._travel, self._controls = Traveller(explored), explored.controls
         self._game, self._label = found, label
-        self._frames = 0
 
-    def __call__(self, errand: Errand) -> Shown:
-        self._frames = 0
-        for actions in self._ways(errand):
-            if proved := self._prove(list(_presses(actions, self._controls)), errand.area):
-                return Shown(*proved, self._frames)
-        return Shown(None, b"", self._frames)
-
-    def _ways(self, errand: Errand) -> Iterator[bytes]:
-        for plan in errand.attempts:
-            trip = self._travel(plan).trip
-            self._frames += trip.decisions * self._controls.frames
-            if plan.label_set.look(trip)[-1].cell[0] == errand.area:
-                yield trip.actions.tobytes()
-        yield errand.actions
+    def __call__(self, ways: CandidateWays) -> SceneDemo | None:
+        frames = 0
+        for plan in [*ways.attempts, None]:
+            actions = ways.actions
+            if plan is not None:
+                trip = self._travel(plan).trip
+                frames += trip.decisions * self._controls.frames
+                if plan.label_set.look(trip)[-1].cell[0] != ways.area:
+                    continue
+                actions = trip.actions.tobytes()
+            with at_power_on(self._game) as console:
+                proved = self._prove(console, presses_of(actions, self._controls), ways.area)
+            frames += console.frames
+            if proved:
+                return SceneDemo(*proved, frames)
+        return None
 
     def _prove(
-        self, presses: list[Press], area: Hashable
+        self, console: InputProber, presses: tuple[Press, ...], area: Hashable
     ) -> tuple[tuple[Press, ...], bytes] | None:
-        """On a console that has just been switched on, with no state loaded unless the game has."""
-        game = self._game
-        emulator, reader = (
-            open_emulator(game.emulator.name, game.rom, game.sound),
-            LabelReader(game.profile.labels),
-        )
+        """Those presses, with a wait after them, and the picture there. None if they miss."""
+        game, reader = self._game, LabelReader(self._game.profile.labels)
 
         def is_there(more: Sequence[Press]) -> bool:
-            labels = reader.read(emulator)
+            labels = reader.read(console.emulator)
             for press in more:
-                emulator.press(*press)
-                self._frames += press.hold + press.idle
-                labels = reader.read(emulator)
+                console.press(*press)
+                labels = reader.read(console.emulator)
             return self._label is None or labels[self._label] == area
 
-        try:
-            if game.from_state:
-                game.reset()
-                emulator.load(game.emulator.save())
-            if not is_there([*(() if game.from_state else game.profile.start), *presses]):
-                return None
-            screen = emulator.rgb()
-            for _ in range(_MOST_LINGERS if presses else 0):
-                if not is_there([_LINGER]):
-                    break
-                presses, screen = [*presses, _LINGER], emulator.rgb()
-            return tuple(presses), png(Image.fromarray(screen))
-        finally:
-            emulator.close()
-
-
-def _presses(actions: bytes, controls: Controls) -> Iterator[Press]:
-    for name in map(controls.actions.__getitem__, actions):
-        if name == NONE:
-            yield Press(None, 0, controls.frames)
-        else:
-            yield Press(name, controls.hold, controls.release)
+        if not is_there([*(() if game.from_state else game.profile.start), *presses]):
+            return None
+        screen = console.emulator.rgb()
+        for _ in range(_MOST_LINGERS if presses else 0):
+            if not is_there([_LINGER]):
+                break
+            presses, screen = (*presses, _LINGER), console.emulator.rgb()
+        return presses, png(Image.fromarray(screen))

@@ -29,7 +29,7 @@ _STILL_THERE = (np.s_[:], 0.2), (np.s_[:11], pictures.ALIKE), (np.s_[7:], pictur
 
 
 class Entry(NamedTuple):
-    """``found`` is what the directions move once ``presses`` have been played."""
+    """The presses that get into a game, and what the directions move after them."""
 
     presses: tuple[Press, ...]
     found: str
@@ -40,7 +40,7 @@ def what_moves(response: Response) -> str:
 
 
 def get_in(prober: InputProber, seed: int) -> Entry:
-    """``prober`` must be at power-on."""
+    """Search for the presses that begin play. ``prober`` must be at power-on."""
     search = _Search(prober, np.random.default_rng([seed, 7]))
     try:
         search.run()

@@ -15,7 +15,7 @@ Steps = dict[Move, Cell | None]  # None for a step to try, whatever its neighbou
 
 
 class Outcome(NamedTuple):
-    """``eventful`` if something happened on the way, such as a talk or a battle."""
+    """Where a step ended. It is ``eventful`` if a talk, a battle or the like came on the way."""
 
     step: Move
     end: Cell
@@ -23,14 +23,14 @@ class Outcome(NamedTuple):
 
 
 class StepWatcher:
-    """A step is a direction, and A if it bumps, and all that follows until the player is free."""
+    """Cuts play into steps: a direction, A if it bumps, and all until the player is free again."""
 
     def __init__(self) -> None:
         self.step: Move | None = None
         self.asked = self._eventful = False
 
     def see(self, sight: LabelRow, *, stirred: bool) -> Outcome | None:
-        """``stirred`` says that the last action changed the picture."""
+        """The step that ends on this row, if any. ``stirred`` says that the picture just changed."""
         if self.step is None:
             return None
         self._eventful |= not sight.free or (self.asked and stirred)
@@ -62,7 +62,7 @@ def expected(steps: Steps, cell: Cell, direction: int) -> Cell | None:
 
 
 def assume_the_way_back(steps: Steps, outcome: Outcome) -> None:
-    """Until that proves wrong."""
+    """Take a plain step to be reversible, until that proves wrong."""
     (cell, direction), end, eventful = outcome
     if end != cell and end[0] == cell[0] and not eventful:
         steps.setdefault((end, direction ^ 1), cell)

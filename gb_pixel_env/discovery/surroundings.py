@@ -30,10 +30,10 @@ def find_labels(
     *,
     without: Collection[str] = (),
 ) -> tuple[Findings, Log]:
-    """With them comes all the play that they were found in, which begins with ``demos``.
+    """Find the labels. With them comes the play that they were found in, ``demos`` first.
 
     Args:
-        without: The fields of the lens that are to stay empty.
+        without: The fields of the label set that are to stay empty.
     """
     blank: dict[str, Any] = {it: getattr(LabelSet(), it) for it in without}
     controls, given = game.controls, LabelSet.given(game.profile)

@@ -25,7 +25,11 @@ _MOST_TRIED = 80  # presses of a direction, as in spelling out a name
 
 
 class Takeover(NamedTuple):
-    """``controls`` are a profile's keys, with a sentence of evidence for some under ``why``."""
+    """A demonstration, cut where the agent takes over.
+
+    Attributes:
+        controls: A profile's keys, with a sentence of evidence for some under ``why``.
+    """
 
     start: tuple[Press, ...]
     presses: tuple[Press, ...]
@@ -46,7 +50,7 @@ def at_power_on(game: GBPixelEnv) -> Iterator[InputProber]:
 
 
 def take_over(game: GBPixelEnv, demo: Demo, path: Path) -> Takeover:
-    """A game that starts from a state has no start script, so its agent plays from the first."""
+    """Find where the agent takes over, and its controls. From a state, it takes over at once."""
     with at_power_on(game) as prober:
         hopping = None
         for at, state, response in _before_each_direction(
@@ -105,7 +109,7 @@ def _why_no_player(game: GBPixelEnv, demo: Demo, path: Path) -> str:
 def _before_each_direction(
     prober: InputProber, presses: Sequence[Press], first: int
 ) -> Iterator[tuple[int, bytes, Response]]:
-    """Those before which the directions change the picture."""
+    """The presses of a direction before which the directions change the picture."""
     tried = 0
     for at, press in enumerate(presses):
         if at >= first and set(DIRECTIONS) & set((press.button or "").split("&")):

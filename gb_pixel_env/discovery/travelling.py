@@ -25,13 +25,14 @@ from gb_pixel_env.starts import Start, take_start
 TRIP = 120  # decisions of roaming after each return
 _OVERTIME = 2  # times as long again, to see a talk or a battle out
 _SAVED_EVERY = 50  # decisions. A save costs about 15, and the rest of a way is played again
-_MOURNED = 0.8  # of the trips, which end when a life is lost. The rest see what follows
+_STOP_AT_DEATH_CHANCE = 0.8  # the other trips see what follows the loss of a life
 _AFTER_THE_END = 3  # decisions
 _FROZEN = 25  # decisions of one blank screen, or twice as many of any other, which end a trip
 
 
 class Plan(NamedTuple):
-    """
+    """What a worker needs to play one trip.
+
     Attributes:
         beliefs: Where the directions lead, to go step by step. With None, it wanders.
         goal: Steps to take and an area to end in, instead of roaming.
@@ -48,7 +49,7 @@ class Plan(NamedTuple):
 
 
 class Travelled(NamedTuple):
-    """``episode`` is a corpus's file, if one was recorded."""
+    """A trip, and if it was recorded, the bytes of its ``episode`` for a corpus."""
 
     trip: Trip
     episode: bytes | None = None
@@ -60,12 +61,12 @@ class _TripDriver(Driver):
     def __init__(self, game: GBPixelEnv, plan: Plan, names: list[str]) -> None:
         self._game, self._plan, self._names = game, plan, names
         rng = np.random.default_rng([plan.seed, 5])
-        self._mourns = rng.random() < _MOURNED
-        self._chooser = RandomWalk(game.controls, rng)
+        self._stops_at_death = rng.random() < _STOP_AT_DEATH_CHANCE
+        self._walk = RandomWalk(game.controls, rng)
         if plan.beliefs is not None and plan.goal:
-            self._chooser = PathFollower(game.controls, rng, plan.beliefs, *plan.goal)
+            self._walk = PathFollower(game.controls, rng, plan.beliefs, *plan.goal)
         elif plan.beliefs is not None:
-            self._chooser = FrontierWalk(game.controls, rng, plan.beliefs)
+            self._walk = FrontierWalk(game.controls, rng, plan.beliefs)
         self._reader = MemoryReader(game.emulator, colour=game.rom.colour)
         self._way, self._unsaved = deque(plan.way.actions), len(plan.way.actions)
         self._sights: list[LabelRow] = []
@@ -85,10 +86,9 @@ class _TripDriver(Driver):
         self._sights += self._plan.label_set.look(now)
         if self._unsaved >= _SAVED_EVERY and self._plan.saves and not self._plan.goal:
             self.starts[len(self.actions)], self._unsaved = squeezed(take_start(self._game)), 0
-        action = (
-            None if self._is_over() else self._chooser.choose(self._sights[-1], stirred=stirred)
-        )
-        if action is not None:
+        if self._is_over():
+            return None
+        if (action := self._walk.choose(self._sights[-1], stirred=stirred)) is not None:
             self.actions.append(action)
             self._unsaved += 1
         return action
@@ -102,7 +102,9 @@ class _TripDriver(Driver):
         if done >= plan.decisions:
             return sights[-1].free or done >= plan.decisions * (1 + _OVERTIME)
         earlier = sights[max(done - _AFTER_THE_END, 0)]
-        return done > 0 and (earlier.lost or (self._mourns and earlier.lives < sights[0].lives))
+        return done > 0 and (
+            earlier.lost or (self._stops_at_death and earlier.lives < sights[0].lives)
+        )
 
 
 def _same(before: Now, now: Now) -> bool:
@@ -114,7 +116,7 @@ def _stirred(before: Now, now: Now) -> bool:
 
 
 class Traveller:
-    """A job for workers. With ``record``, each trip is also an episode of a corpus."""
+    """A job for workers, which plays a trip. With ``record``, it is also an episode of a corpus."""
 
     def __init__(self, game: GBPixelEnv, *, record: bool = False) -> None:
         self._game, self._record, self._jitter = game, record, game.jitter

@@ -39,7 +39,7 @@ class Way(NamedTuple):
 
 
 class Now(NamedTuple):
-    """One row, as it is played."""
+    """One row, as it is played. Labels read it as they do a trip."""
 
     memory: Bytes
     labels: Mapping[str, int]
@@ -54,7 +54,7 @@ class Now(NamedTuple):
 
 @dataclass(eq=False)
 class Trip:
-    """Row 0 is the ``parent``, and each action leads to one more row.
+    """A short stretch of play. Row 0 is the ``parent``, and each action leads to one more row.
 
     Attributes:
         first: All of memory at row 0.
@@ -134,6 +134,7 @@ class Trip:
 
 
 def squeezed(start: Start) -> Start:
+    """The start with its machine compressed, as trips keep it."""
     return Start(zlib.compress(start.machine, 1), start.stack, start.progress)
 
 
@@ -248,7 +249,7 @@ def lineage(trips: Sequence[Trip], node: Node | None) -> list[tuple[Trip, int]]:
 
 
 def way_to(trips: Sequence[Trip], node: Node) -> Way:
-    """From the last saved moment before it."""
+    """The way to a node, from the last saved moment before it."""
     actions = b""
     for trip, row in reversed(lineage(trips, node)):
         saved = max((it for it in trip.starts if it <= row), default=None)

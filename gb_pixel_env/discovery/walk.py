@@ -22,7 +22,8 @@ _FALL = 3  # times as far again, for a fall
 
 
 class Walk:
-    """
+    """Marks the rows of a log on which the player walked, and the breaks between them.
+
     Attributes:
         strides: The usual move of one decision, along x and y.
         moved: The rows on which a direction moved the player.
@@ -61,7 +62,7 @@ class Walk:
         return np.asarray((leap[before] != leap[after]) & ~self.near(before, after))
 
     def difference(self, first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
-        """With the pictures as they are, or lined up by the console's scroll if that is better."""
+        """The share that differs between pairs of rows' pictures, allowing for the scroll."""
         ours, theirs = self.log.thumbnails[first], self.log.thumbnails[second]
         apart = pictures.difference(ours, theirs)
         scroll = self.log.take([SCROLL_Y, SCROLL_X])

@@ -88,7 +88,9 @@ class Pathfinder:
     ) -> tuple[int, ...]:
         """Follow the last path while it leads where it should, with nobody about. Else search."""
         path = self.record.path
-        on_it = aim == self.record.aim and path and path[0][0] == here and path[0] not in self.closed
+        on_it = (
+            aim == self.record.aim and path and path[0][0] == here and path[0] not in self.closed
+        )
         if self.tolls or not on_it:
             path = search()
         self.record.aim, self.record.path = aim, path[1:]

@@ -15,7 +15,7 @@ _PUT_BACK, _MOST, _A_LINK = 4, 30, 10  # decisions
 
 
 class Transition(NamedTuple):
-    """``gain`` is in decisions saved, so it is 0 at full speed and -1 for standing still."""
+    """One decision's reward. ``gain`` is 0 at full speed, and -1 for standing still."""
 
     gain: float
     died: bool
@@ -23,7 +23,8 @@ class Transition(NamedTuple):
 
 @dataclass(frozen=True)
 class Distances:
-    """
+    """How far each cell is from each link.
+
     Attributes:
         size: A cell's, in the position's units.
         stages: For each link, the decisions to it from each cell, if all goes well.
@@ -38,7 +39,7 @@ def leapt(cell: Cell, other: Cell) -> bool:
 
 
 class ProgressReward:
-    """Follows one episode."""
+    """Rewards the drop in distance to the next link, over one episode."""
 
     def __init__(self, distances: Distances) -> None:
         self._distances = distances
@@ -48,7 +49,7 @@ class ProgressReward:
         self._dying = False
 
     def see(self, labels: Mapping[str, int], stage: int) -> Transition:
-        """What the decision that led to this row was worth. One death is told of once."""
+        """The reward for the decision that led to this row. A death is reported once."""
         lives, (width, height) = labels.get(LIVES, 0), self._distances.size
         hurt, self._lives = lives < self._lives, lives
         if stage != self._stage:

@@ -17,6 +17,8 @@ _MOST_TESTED = 400  # presses of one demonstration
 
 
 class Reflexes:
+    """A nearest-neighbour policy, from a frame to an action."""
+
     def __init__(self, frames: Pixels, actions: NDArray[Any]) -> None:
         self.frames, self.actions = frames, actions
         self._memo: Memo[int] = Memo()
@@ -31,7 +33,7 @@ class Reflexes:
 
 
 def reflexes_of(demos: list[tuple[DemoReplay, Mask]]) -> Reflexes:
-    """Each comes with the rows on which the player is free.
+    """Learn reflexes from demonstrations, each with the rows on which the player is free.
 
     Each picture gets the next press that did something. If a picture comes back within one talk or
     battle, its last press counts, so a wrong choice that was undone is not learnt. Between talks

@@ -11,14 +11,14 @@ from gb_pixel_env.discovery.position import is_side_on
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.observation import A
 
-State = tuple[int, int, int, int]  # the scene, the cell across and down, and the poise
-ANY_WAY = A  # the poise of a player whose facing is not known, or does not matter
-QUARTERS = range(0, 4 * (ANY_WAY + 1), ANY_WAY + 1)  # each adds this to a gliding player's poise
+State = tuple[int, int, int, int]  # the scene, the cell across and down, and the pose
+ANY_WAY = A  # the pose of a player whose facing is not known, or does not matter
+QUARTERS = range(0, 4 * (ANY_WAY + 1), ANY_WAY + 1)  # each adds this to a gliding player's pose
 _LEAP, _LONGEST_DOOR = 3, 6  # cells; rows
 
 
 class Advice(NamedTuple):
-    """``right`` has a bit for each action. If ``hinted``, that is only a demonstration's word."""
+    """The right actions, as a bit for each. If ``hinted``, only a demonstration says so."""
 
     right: int
     hinted: bool
@@ -39,7 +39,7 @@ def in_quarter(state: State, quarter: int) -> State:
 class StateEncoder:
     """Turns each row's labels into a state.
 
-    Seen from above, the poise is the last direction. For a player who glides, it is also the
+    Seen from above, the pose is the last direction. For a player who glides, it is also the
     quarter of the cell, since a door can be missed by half a cell. Seen from the side, it is the
     last move, and whether the jump is still held.
     """
@@ -56,7 +56,7 @@ class StateEncoder:
         self._facing, self._was_free, self._in_a_door = ANY_WAY, False, 0
 
     def see(self, labels: Mapping[str, int], action: int) -> State | None:
-        """``action`` led to this row, or is -1. None while the player is not free."""
+        """This row's state, or None while the player is not free. ``action`` led here, or is -1."""
         x, y = labels.get("x", 0), labels.get("y", 0)
         (last_x, last_y), self._last = self._last or (x, y), (x, y)
         if self._was_free and action >= 0 and self._ways[action] < A:
@@ -73,10 +73,10 @@ class StateEncoder:
         self._was_free = bool(labels.get(FREE, 1)) and not between
         if not self._was_free:
             return None
-        poise = self._facing
+        pose = self._facing
         if self._side_on:
             across, down = (x > last_x) - (x < last_x), (y > last_y) - (y < last_y)
-            poise = 6 * (across + 1) + 2 * (down + 1) + (action >= 0 and self._jumps[action])
+            pose = 6 * (across + 1) + 2 * (down + 1) + (action >= 0 and self._jumps[action])
         elif self._glides:
-            poise += QUARTERS[2 * x // self._size[0] % 2 + 2 * (2 * y // self._size[1] % 2)]
-        return scene, x // self._size[0], y // self._size[1], poise
+            pose += QUARTERS[2 * x // self._size[0] % 2 + 2 * (2 * y // self._size[1] % 2)]
+        return scene, x // self._size[0], y // self._size[1], pose

@@ -47,7 +47,10 @@ def survey(game: GBPixelEnv, *, seed: int, decisions: int) -> Atlas:
                 return atlas
             now = len(grader.reached), max(len(atlas.steps), found[1])
             found, stalled = now, 0 if now != found else stalled + 1
-            if stalled > max(game.budget, _LEAST_PATIENCE) or teacher.searches.cells > _MOST_SEARCHED:
+            if (
+                stalled > max(game.budget, _LEAST_PATIENCE)
+                or teacher.searches.cells > _MOST_SEARCHED
+            ):
                 break
             if curious and len(atlas.steps) >= _MOST_STEPS:
                 break

@@ -38,7 +38,8 @@ _BLOCKED, _STUCK = 2, 5  # decisions with no effect: on a walk, and on one pictu
 
 @dataclass(frozen=True)
 class TabularPolicy:
-    """
+    """The right actions in each state, for each stage of a route.
+
     Attributes:
         size: A cell's, in the position's units.
         stages: The advice on the way to each link.
@@ -63,8 +64,8 @@ class TabularPolicy:
         header, arrays = unpack_arrays(read_bytes(path, KIND), path, KIND, FORMAT)
         with damage(path, KIND):
             stages: list[dict[State, Advice]] = [{} for _ in range(header["stages"])]
-            for stage, scene, x, y, poise, right, hinted in arrays["advice"].tolist():
-                stages[stage][scene, x, y, poise] = Advice(right, bool(hinted))
+            for stage, scene, x, y, pose, right, hinted in arrays["advice"].tolist():
+                stages[stage][scene, x, y, pose] = Advice(right, bool(hinted))
             reflexes = Reflexes(arrays["frames"].reshape(-1, HEIGHT, WIDTH), arrays["actions"])
             width, height = header["size"]
             return cls(
@@ -73,7 +74,7 @@ class TabularPolicy:
 
 
 class TabularDriver(Adviser):
-    """Where the table has no advice, it tries things, and accepts any action."""
+    """Plays a tabular policy. Where that has no advice, it tries things, and accepts any action."""
 
     def __init__(self, table: TabularPolicy) -> None:
         self._table, controls = table, table.controls
@@ -96,7 +97,7 @@ class TabularDriver(Adviser):
 
     def start(self, seed: int) -> None:
         self._rng = np.random.default_rng([seed, 10])
-        self._follower = StateEncoder(self._table.controls, self._table.size)
+        self._encoder = StateEncoder(self._table.controls, self._table.size)
         self._state: State | None = None
         self._stage = self._got = -1
         self._since = self._blocked = self._right = 0
@@ -110,12 +111,12 @@ class TabularDriver(Adviser):
         return self._chosen
 
     def lead(self, rng: np.random.Generator) -> int:
-        """Its own choice is already a random one of the right actions."""
+        """Its own choice, which is already a random one of the right actions."""
         return self._chosen
 
     def _choose(self, observation: Any, info: Info) -> int:
         stage, before = len(self._grader.reached), self._state
-        self._state = state = self._follower.see(info["labels"], self._got)
+        self._state = state = self._encoder.see(info["labels"], self._got)
         self._since = (self._since if stage == self._stage else 0) + (state is not None)
         stayed = state is not None and before is not None and state[:3] == before[:3]
         should_have_moved = self._got >= 0 and self._right >> self._got & 1
@@ -145,14 +146,14 @@ class TabularDriver(Adviser):
         return right, self._any(self._all if advice.hinted and self._rng.random() < 0.4 else right)
 
     def _guess(self, state: State) -> Advice:
-        """By the nearest state that has advice: in the air do as there, and on foot go there."""
+        """Advice from the nearest state that has some: in the air do as there, on foot go there."""
         known = self._known[self._stage]
         if not len(known := known[known[:, 0] == state[0]]):
             return Advice(0, True)
         apart = np.abs(known[:, 1:3] - state[1:3]).sum(axis=1) + 1.5 * (known[:, 3] != state[3])
-        scene, x, y, poise = known[apart.argmin()].tolist()
+        scene, x, y, pose = known[apart.argmin()].tolist()
         if self._side_on:
-            return self._table.stages[self._stage][scene, x, y, poise]
+            return self._table.stages[self._stage][scene, x, y, pose]
         ways = y < state[2], y > state[2], x < state[1], x > state[1]
         as_button = self._table.controls.as_button
         return Advice(
@@ -160,7 +161,7 @@ class TabularDriver(Adviser):
         )
 
     def _read_on(self, frame: Pixels) -> int:
-        """It sets the advice too."""
+        """The action for a player who is not free, which also becomes the advice."""
         action = self._table.reflexes(frame)
         action = self._named.get("a", 0) if action == READ_ON else action
         if action == self._got and not self._table.controls.release:  # it must come up first
@@ -177,6 +178,6 @@ class TabularDriver(Adviser):
         return actions[int(self._rng.integers(len(actions)))]
 
     def notes(self) -> dict[str, int]:
-        """It is not asked to choose on an episode's last row, so this reads the stage afresh."""
+        """Labels for a corpus. The stage is read afresh, since it makes no choice on a last row."""
         place = -1 if self._state is None else hash(self._state[:3]) & 0xFFFF_FFFF_FFFF
         return {STAGE: len(self._grader.reached), GOT: self._got, RIGHT: self._right, PLACE: place}

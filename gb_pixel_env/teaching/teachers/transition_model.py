@@ -29,7 +29,7 @@ _OPEN = 0.3  # a step that works this often was only blocked by a passer-by
 
 
 class Outcome(NamedTuple):
-    """``eventful`` if the player was held up on the way."""
+    """Where an action led. It is ``eventful`` if the player was held up on the way."""
 
     state: State
     stage: int
@@ -48,7 +48,8 @@ Options = dict[tuple[State, int], dict[Outcome, float]]
 
 
 class TransitionModel:
-    """
+    """Counts of where each action has led from each state, at each stage.
+
     Attributes:
         hints: For each stage, what the demonstrations did from each of their states.
     """
@@ -70,14 +71,14 @@ class TransitionModel:
         self.hints: list[dict[State, Hint]] = [{} for _ in links]
 
     def learn(self, labels: Mapping[str, Any], *, ended: bool) -> None:
-        """From an episode's columns. ``ended`` if the game was won or lost on its last row."""
+        """Count an episode's moves. It has ``ended`` if the game was won or lost on its last row."""
         for row, stage, state, action, outcome in self._moves(labels, ended):
             if row:  # a start may be in mid-step
                 self._note(stage, state, action, outcome)
                 self._seen[self._source(state, action), action][stage][outcome] += 1
 
     def follow(self, labels: Mapping[str, Any]) -> None:
-        """From a demonstration's columns. Its presses do not fit the decisions, so only hint."""
+        """Take a demonstration's moves as hints only, since its presses do not fit decisions."""
         rows = len(labels[STAGE])
         for row, stage, state, action, outcome in self._moves(labels, False):
             self._note(stage, state, action, outcome)
@@ -88,12 +89,12 @@ class TransitionModel:
     def _moves(
         self, labels: Mapping[str, Any], ended: bool
     ) -> Iterator[tuple[int, int, State, int, Outcome]]:
-        follower, last = StateEncoder(self.controls, self.size), len(labels[STAGE]) - 1
+        encoder, last = StateEncoder(self.controls, self.size), len(labels[STAGE]) - 1
         names, got = list(labels), labels[GOT].tolist()
         before: tuple[int, int, State] | None = None
         for row, values in enumerate(zip(*(it.tolist() for it in labels.values()), strict=True)):
             now = dict(zip(names, values, strict=True))
-            state, stage = follower.see(now, got[row]), now[STAGE]
+            state, stage = encoder.see(now, got[row]), now[STAGE]
             if stage == len(self.links) or (ended and row == last):
                 state = NOWHERE
             if state is None:
@@ -114,7 +115,7 @@ class TransitionModel:
         return any_way(state) if action in self._ways else state
 
     def plain(self, state: State) -> State:
-        """Without the facing, where that has never mattered."""
+        """The state without its facing, where that has never mattered."""
         return state if not self.walks or state[:3] in self._faced else any_way(state)
 
     def sources(self, state: State, action: int) -> list[State]:
@@ -152,7 +153,7 @@ class TransitionModel:
         return self._in_every_quarter(options) if len(self._quarters) > 1 else options
 
     def _in_every_quarter(self, options: Options) -> Options:
-        """Until it is tried there, an action does as it did elsewhere in the cell, at its best."""
+        """Give an action that is untried in a quarter its best outcomes from the cell's others."""
         borrowed: Options = {}
         stays = {key: all(it.state[:3] == key[0][:3] for it in its) for key, its in options.items()}
         for (state, action), quarter in itertools.product(
@@ -167,7 +168,7 @@ class TransitionModel:
         return options | borrowed
 
     def _usual(self, state: State, stage: int, outcomes: Counter[Outcome]) -> dict[Outcome, float]:
-        """On a walk, chance battles and passers-by would make every step's worth differ."""
+        """The outcomes less chance battles and passers-by, which would make each step differ."""
         kept = dict[Outcome, float](outcomes)
         if not self.walks:
             return kept

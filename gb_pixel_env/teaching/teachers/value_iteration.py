@@ -1,4 +1,4 @@
-"""From counts to the right actions: those that need the fewest decisions to the finish."""
+"""Value iteration: the right actions are those that need the fewest decisions to the finish."""
 
 from __future__ import annotations
 
@@ -20,42 +20,45 @@ _UNKNOWN_ARRIVAL = 10.0
 _MOST_SWEEPS, _SETTLED = 2000, 0.01
 
 
-def solve(counts: TransitionModel, *, final: bool = False) -> list[dict[State, Advice]]:
+def solve(model: TransitionModel, *, final: bool = False) -> list[dict[State, Advice]]:
     """For each stage, the advice in every state from which a way is known.
 
     A demonstration's own steps join up what play has not. They cost more each time that they are
     tried, so play takes over wherever it finds a way. ``final`` makes them a last resort.
     """
     tables: list[dict[State, Advice]] = []
-    values: dict[int, dict[State, float]] = {len(counts.links): {NOWHERE: 0.0}}
-    for stage in reversed(range(len(counts.links))):
-        table, values[stage] = _Stage(counts, stage, values, final).solve()
+    values: dict[int, dict[State, float]] = {len(model.links): {NOWHERE: 0.0}}
+    for stage in reversed(range(len(model.links))):
+        table, values[stage] = _Stage(model, stage, values, final).solve()
         tables.append(table)
     return tables[::-1]
 
 
-def distances(counts: TransitionModel) -> Distances:
-    """Deaths are left out, so that a place from which play only ever died has no distance."""
+def distances(model: TransitionModel) -> Distances:
+    """How far each cell is from each link. One from which play only ever died has no distance."""
     stages: list[dict[Cell, float]] = []
-    pace = 1 if counts.walks else 2  # seen from the side, a cell is two strides wide
-    for stage in range(len(counts.links)):
-        later = {it: {NOWHERE: 0.0} for it in range(stage + 1, len(counts.links) + 1)}
+    pace = 1 if model.walks else 2  # seen from the side, a cell is two strides wide
+    for stage in range(len(model.links)):
+        later = {it: {NOWHERE: 0.0} for it in range(stage + 1, len(model.links) + 1)}
         nearest: dict[Cell, float] = {}
-        for state, far in _Stage(counts, stage, later, final=False, deaths=False).distances():
+        for state, far in _Stage(model, stage, later, final=False, deaths=False).distances():
             nearest[state[:3]] = min(pace * far, nearest.get(state[:3], np.inf))
         stages.append(nearest)
-    return Distances(counts.size, stages)
+    return Distances(model.size, stages)
 
 
 class _Stage:
-    """An option is a state and an action. One more action than there are follows the hint."""
+    """One stage's decision problem.
+
+    An option is a state and an action. An extra action means: copy the demonstration.
+    """
 
     def __init__(
-        self, counts: TransitionModel, stage: int, later: dict[int, dict[State, float]],
+        self, model: TransitionModel, stage: int, later: dict[int, dict[State, float]],
         final: bool, *, deaths: bool = True,
     ) -> None:  # fmt: skip
-        self._width = width = len(counts.controls.actions) + 1
-        self._slip = counts.controls.sticky
+        self._width = width = len(model.controls.actions) + 1
+        self._sticky = model.controls.sticky
         self._numbers: dict[State, int] = {}
         self._hints: dict[int, int] = {}
         edges = []
@@ -66,18 +69,18 @@ class _Stage:
         def add(state: State, action: int, outcomes: dict[Outcome, float], cost: float) -> None:
             option, total = number(state) * width + action, sum(outcomes.values())
             for it, weight in outcomes.items():
-                end = it.state if it.state == NOWHERE else counts.plain(it.state)
+                end = it.state if it.state == NOWHERE else model.plain(it.state)
                 if it.stage > stage:
                     edges.append((option, -1, weight / total, cost, later[it.stage].get(end, -1)))
                 else:
                     edges.append((option, number(end), weight / total, cost, 0))
 
-        for (state, action), outcomes in counts.options(stage).items():
+        for (state, action), outcomes in model.options(stage).items():
             lived = (it for it in outcomes if it.stage > stage or not leapt(state, it.state))
             add(state, action, outcomes if deaths else {it: outcomes[it] for it in lived}, 1)
-        for state, hint in sorted(counts.hints[stage].items(), key=lambda it: it[1].left):
-            cost = _HINTED + _A_TRY * counts.tries(stage, state, hint.action) + _LAST_RESORT * final
-            for source in counts.sources(state, hint.action):
+        for state, hint in sorted(model.hints[stage].items(), key=lambda it: it[1].left):
+            cost = _HINTED + _A_TRY * model.tries(stage, state, hint.action) + _LAST_RESORT * final
+            for source in model.sources(state, hint.action):
                 if number(source) not in self._hints:
                     self._hints[number(source)] = hint.action
                     add(source, width - 1, {hint.outcome: 1}, cost)
@@ -88,12 +91,12 @@ class _Stage:
         self._beyond = np.where(beyond < 0, _UNKNOWN_ARRIVAL, beyond - least)
 
     def distances(self) -> list[tuple[State, float]]:
-        """Of the states with a way on."""
+        """The distance of each state that has a way on."""
         pairs = zip(self._numbers, self._distances().tolist(), strict=False)
         return [it for it in pairs if it[1] < np.inf]
 
     def _distances(self) -> NDArray[Any]:
-        """If every action had its best outcome. The last entry is the stage's end."""
+        """Each state's distance if every action had its best outcome, and last, the end's."""
         count = len(self._numbers)
         lengths = self._costs + np.where(self._ends < 0, self._beyond, 0)
         pairs = np.stack([self._ends % (count + 1), self._options // self._width])
@@ -103,7 +106,7 @@ class _Stage:
         return np.asarray(dijkstra(graph, indices=count))
 
     def solve(self) -> tuple[dict[State, Advice], dict[State, float]]:
-        """With the chance ``slip``, the action that led to a state is played there again."""
+        """Each state's advice and value, allowing for sticky actions."""
         count, width, ends = len(self._numbers), self._width, self._ends
         if not count:
             return {}, {}
@@ -115,12 +118,12 @@ class _Stage:
         missing = np.where(np.bincount(self._options, minlength=count * width) > 0, 0, np.inf)
         actions = self._options % width
         again = np.maximum(ends, 0) * width + actions
-        slips = np.where(actions < width - 1, self._slip, 0)
+        sticks = np.where(actions < width - 1, self._sticky, 0)
         best, worth = np.where(has_a_way, distances, astray)[:count], missing + np.inf
         for _ in range(_MOST_SWEEPS):
             there, repeated = best[ends], worth[again]
             lost = np.where(np.isfinite(repeated), repeated - there, 1)
-            after = np.where(fixed, fixed_values, there + slips * lost)
+            after = np.where(fixed, fixed_values, there + sticks * lost)
             weights = self._chances * (self._costs + after)
             worth = missing + np.bincount(self._options, weights, count * width)
             best, before = np.minimum(worth.reshape(count, width).min(axis=1), 10 * astray), best
