@@ -21,7 +21,7 @@ class Strips:
             strips = weights.arrays[STRIPS]
             if strips.dtype != np.uint8 or strips.shape[1:] != crop.size:
                 raise ValueError("its strips do not fit its crop")
-        self._known = frozenset(it.tobytes() for it in strips)
+        self._known = frozenset(strip.tobytes() for strip in strips)
 
     def __call__(self, cropped: Pixels) -> list[float]:
         return [0.0, _CERTAIN if cropped[-1].tobytes() in self._known else -_CERTAIN]

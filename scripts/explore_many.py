@@ -46,8 +46,8 @@ def pictures(out: Path) -> list[tuple[str, Any]]:
     with tempfile.TemporaryDirectory() as folder:
         seen = api.look(result["profile"], press=f"1 {WALK}", out=folder).pictures
         paths = [seen[0], seen[-1], result["scenes"][-1]["picture"]]
-        shown = [np.asarray(Image.open(it).convert("RGB")) for it in paths]
-    found = " ".join(it for it in result["labels"] if "flag" not in it)
+        shown = [np.asarray(Image.open(path).convert("RGB")) for path in paths]
+    found = " ".join(name for name in result["labels"] if "flag" not in name)
     captions = f"{out.name}: {result['in_play']}", found, f"scene {len(result['scenes'])}"
     return list(zip(captions, shown, strict=True))
 
@@ -60,7 +60,7 @@ def main() -> None:
     parser.add_argument("--at-once", type=int, default=2, help="games, each on one core")
     options = parser.parse_args()
     lines = options.list.read_text(encoding="utf-8").splitlines()
-    roms = [options.folder / it.split("\t")[0] for it in lines if not it.startswith("#")]
+    roms = [options.folder / line.split("\t")[0] for line in lines if not line.startswith("#")]
     outs = [options.work / f"{number:02}" for number in range(1, len(roms) + 1)]
     options.work.mkdir(parents=True, exist_ok=True)
     finished = []
@@ -70,7 +70,7 @@ def main() -> None:
             print(out.name, rom.name, f"{record['seconds']:.0f} s", record["ending"], flush=True)
             finished += [out] * (record["ending"] == "finished")
     for first in range(0, len(finished), GAMES_A_SHEET):
-        shots = [it for out in finished[first : first + GAMES_A_SHEET] for it in pictures(out)]
+        shots = [shot for out in finished[first : first + GAMES_A_SHEET] for shot in pictures(out)]
         (options.work / f"sheet-{first // GAMES_A_SHEET + 1}.png").write_bytes(screens(shots))
 
 

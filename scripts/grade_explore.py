@@ -40,10 +40,10 @@ class Console:
         for button, hold, idle in presses:
             for down, frames in ((set(button.split("&") if button else ()), hold), (set(), idle)):
                 if frames:
-                    for it in self._down - down:
-                        self.pyboy.button_release(it)
-                    for it in down - self._down:
-                        self.pyboy.button_press(it)
+                    for name in self._down - down:
+                        self.pyboy.button_release(name)
+                    for name in down - self._down:
+                        self.pyboy.button_press(name)
                     self._down = down
                     self.pyboy.tick(frames, False, False)
 
@@ -56,11 +56,11 @@ class Console:
 
 def same_scene(found: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Under the one-to-one renaming that fits best."""
-    ours, theirs = (np.unique(it, return_inverse=True)[1] for it in (found, known))
+    ours, theirs = (np.unique(side, return_inverse=True)[1] for side in (found, known))
     together = np.zeros((ours.max() + 1, theirs.max() + 1))
     np.add.at(together, (ours, theirs), 1)
     renamed = dict(zip(*linear_sum_assignment(together, maximize=True), strict=True))
-    return np.equal([renamed.get(it, -1) for it in ours], theirs)
+    return np.equal([renamed.get(scene, -1) for scene in ours], theirs)
 
 
 def same_place(found: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -82,12 +82,15 @@ def main() -> None:
     options = parser.parse_args()
     result = json.loads((options.folder / "findings.json").read_text())
     found, known = load_profile(result["profile"]), load_profile(options.known)
-    readers = [LabelReader(it.labels) for it in (found, known)]
+    readers = [LabelReader(profile.labels) for profile in (found, known)]
     rom, controls = Path(str(found.source.rom)), found.controls
     rng = np.random.default_rng(options.seed)
 
     def labels(console: Any) -> list[list[int]]:
-        return [[now.get(it, 0) for it in NAMES] for now in (it.read(console) for it in readers)]
+        return [
+            [now.get(name, 0) for name in NAMES]
+            for now in (reader.read(console) for reader in readers)
+        ]
 
     def at_random(console: Console, decisions: int) -> Iterator[list[list[int]]]:
         for name in map(str, rng.choice(controls.actions, decisions)):
@@ -114,8 +117,8 @@ def main() -> None:
     for decisions in np.diff([*range(0, left, EPISODE), left]):
         console = Console(rom)
         console.play(found.start)
-        met.update(it[1][0] for it in at_random(console, decisions))
-    reached = sorted(it for it, times in met.items() if times >= SETTLED)
+        met.update(row[1][0] for row in at_random(console, decisions))
+    reached = sorted(scene for scene, times in met.items() if times >= SETTLED)
     print(f"Known scenes that random play meets in {result['frames']:,} frames: {len(reached)}")
     print(reached)
 

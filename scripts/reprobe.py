@@ -40,7 +40,7 @@ def triggers() -> list[tuple[Scene, Recogniser | Phrase]]:
         gate = Recogniser.load(SHIPPED / f"{planned.gate}.npz") if planned.gate else None
         found.append((Scene.of(recogniser, gate=gate), recogniser))
     labels = profile.source.labels
-    printed = {it.says: f"{name}=1" for name, it in labels.items() if it.says}
+    printed = {label.says: f"{name}=1" for name, label in labels.items() if label.says}
     for number, (words, selector) in enumerate((printed | {"B: go back": "menu=3"}).items()):
         scene = Scene(name=f"phrase-{number}", positive=selector, stack="newest", margin=1)
         found.append((scene, Phrase(words, "thicket")))

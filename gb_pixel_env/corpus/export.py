@@ -27,7 +27,7 @@ class Story(NamedTuple):
 
 
 def recorded_story(episode: Episode) -> Story:
-    goals = None if episode.goals is None else [episode.goal_names[it] for it in episode.goals]
+    goals = None if episode.goals is None else [episode.goal_names[i] for i in episode.goals]
     return Story(goals, episode.ending)
 
 
@@ -78,13 +78,13 @@ def export_minari(
 def _buffer(
     episode: Episode, story: Story, names: Sequence[str], labels: Iterable[str]
 ) -> dict[str, Any]:
-    """The arguments of an ``EpisodeBuffer``. It has an info for the last row too, with no action."""
+    """An ``EpisodeBuffer``'s arguments. The last row has an info too, but no action."""
     pressed = [UNKNOWN] * len(episode.buttons) if episode.pressed is None else episode.pressed
     ending, last = story.ending or Ending(False, True), np.arange(len(episode)) == len(episode) - 1
     numbers, columns = {name: i for i, name in enumerate(names)}, episode.labels()
     infos: dict[str, Any] = {
         "goal": np.array(
-            [numbers[it] for it in story.goals] if story.goals else [UNKNOWN] * len(episode)
+            [numbers[goal] for goal in story.goals] if story.goals else [UNKNOWN] * len(episode)
         ),
         "is_success": last & bool(ending.success),
         "noise": np.append(episode.noise, False),

@@ -127,7 +127,8 @@ def serve() -> None:
         os._exit(1)
 
     sys.excepthook = lambda _, error, __: fail(error)
-    sys.unraisablehook = lambda it: fail(it.exc_value)  # h5py writes as its objects are deleted
+    # h5py writes as its objects are deleted.
+    sys.unraisablehook = lambda report: fail(report.exc_value)
     warnings.simplefilter("ignore")  # of an author and a link, which we lack
     import minari
     from minari.data_collector import EpisodeBuffer

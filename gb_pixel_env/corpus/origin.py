@@ -12,7 +12,7 @@ from gb_pixel_env.corpus.episode import Episode
 KIND = "corpus"
 
 
-class Origin(NamedTuple):
+class RecordedGame(NamedTuple):
     """A corpus's game. ``game`` and ``rom`` are None if they were not noted, or are gone."""
 
     rom_sha1: str | None = None
@@ -21,7 +21,7 @@ class Origin(NamedTuple):
     emulator: str | None = None
 
 
-def origin(corpus: Iterable[Episode], built_in: frozenset[str]) -> Origin:
+def origin(corpus: Iterable[Episode], built_in: frozenset[str]) -> RecordedGame:
     """The game that the corpus's first folder names, or failing that, its episodes' ROM.
 
     Args:
@@ -33,7 +33,8 @@ def origin(corpus: Iterable[Episode], built_in: frozenset[str]) -> Origin:
             with damage(path, KIND):
                 paths = (settings.get("paths", {}).get(key) for key in ("game", "rom"))
                 game, rom = [
-                    it if it and (it in built_in or Path(it).exists()) else None for it in paths
+                    noted if noted and (noted in built_in or Path(noted).exists()) else None
+                    for noted in paths
                 ]
-                return Origin(settings.get("rom_sha1"), game, rom, settings.get("emulator"))
-    return Origin(next((it.rom_sha1 for it in corpus if it.rom_sha1), None))
+                return RecordedGame(settings.get("rom_sha1"), game, rom, settings.get("emulator"))
+    return RecordedGame(next((episode.rom_sha1 for episode in corpus if episode.rom_sha1), None))

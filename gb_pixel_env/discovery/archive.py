@@ -15,13 +15,13 @@ from gb_pixel_env.discovery.label_set import Cell, LabelRow, LabelSet
 from gb_pixel_env.discovery.random_walks import can_step
 from gb_pixel_env.discovery.steps import (
     Move,
-    Outcome,
+    StepResult,
     Steps,
     StepWatcher,
     assume_the_way_back,
     expected,
 )
-from gb_pixel_env.discovery.trips import Node, Trip
+from gb_pixel_env.discovery.trips import LogPosition, Trip
 from gb_pixel_env.games.script import HOUR
 from gb_pixel_env.observation import A
 
@@ -35,10 +35,10 @@ _SETTLED = 3  # rows in an area, after which the door is behind
 
 
 @dataclass
-class Place:
+class ArchiveEntry:
     """The best way to a cell. ``rank`` is better for more flags, more lives, then a shorter way."""
 
-    node: Node
+    node: LogPosition
     rank: tuple[int, int, int]
     visits: int = 0
 
@@ -52,14 +52,14 @@ class Place:
 
 
 def outcomes(
-    trip: Trip, sights: Sequence[LabelRow], controls: Controls
-) -> Iterator[tuple[int, Outcome]]:
+    trip: Trip, label_rows: Sequence[LabelRow], controls: Controls
+) -> Iterator[tuple[int, StepResult]]:
     """Each step of a trip, with the row at which it ended."""
     watcher, stirs = StepWatcher(), (trip.stirs > STIRRED).tolist()
-    buttons = [controls.as_button(it) for it in range(len(controls.actions))]
-    for row, action in enumerate(trip.actions.tolist()[: len(sights) - 1], 1):
-        watcher.press(sights[row - 1], buttons[action])
-        if outcome := watcher.see(sights[row], stirred=stirs[row - 1]):
+    buttons = [controls.as_button(action) for action in range(len(controls.actions))]
+    for row, action in enumerate(trip.actions.tolist()[: len(label_rows) - 1], 1):
+        watcher.press(label_rows[row - 1], buttons[action])
+        if outcome := watcher.see(label_rows[row], stirred=stirs[row - 1]):
             yield row, outcome
 
 
@@ -74,8 +74,8 @@ class Archive:
     def __init__(self, label_set: LabelSet, controls: Controls) -> None:
         self.label_set, self._controls = label_set, controls
         self.stepwise = label_set.placed and can_step(controls)
-        self.areas: dict[Hashable, dict[Cell, Place]] = defaultdict(dict)
-        self.arrivals: dict[Hashable, Place] = {}
+        self.areas: dict[Hashable, dict[Cell, ArchiveEntry]] = defaultdict(dict)
+        self.arrivals: dict[Hashable, ArchiveEntry] = {}
         self.doors: dict[tuple[Hashable, Hashable], Counter[Cell]] = defaultdict(Counter)
         self.steps: Steps = {}
         self._walked: set[Move] = set()
@@ -87,46 +87,47 @@ class Archive:
 
     def note(self, trip: Trip) -> None:
         """Take in a trip's cells, doors and steps. Trips must come in their log's order."""
-        number, sights = len(self._lengths), self.label_set.look(trip)
+        number, label_rows = len(self._lengths), self.label_set.look(trip)
         before = self._lengths[trip.parent.trip] + trip.parent.row if trip.parent else 0
         self._lengths.append(before)
         # No way to a cell takes over half an hour, so each fits in a demonstration.
-        sights = sights[: max(1, HOUR // 2 // self._controls.frames - before)]
+        label_rows = label_rows[: max(1, HOUR // 2 // self._controls.frames - before)]
         steady = ~pictures.is_blank(trip.thumbnails) & (np.append(0, trip.stirs) < pictures.CUT)
-        home = sights[0].cell[0]
+        home = label_rows[0].cell[0]
         self._trips[home] += 1
         self._trips_since_news[home] += 1
-        if lost := [row for row, it in enumerate(sights) if it.lost]:
-            sights = sights[: lost[0] + _SETTLED]
-        deaths = np.flatnonzero(np.diff([it.lives for it in sights]) < 0).tolist()
+        if lost := [row for row, label_row in enumerate(label_rows) if label_row.lost]:
+            label_rows = label_rows[: lost[0] + _SETTLED]
+        deaths = np.flatnonzero(np.diff([label_row.lives for label_row in label_rows]) < 0).tolist()
         doomed = {row - early for row in deaths for early in range(_BEFORE_DEATH)}
-        seen, stayed, door = set[Cell](), _SETTLED, sights[0].cell
-        for row, sight in enumerate(sights):
-            area, node = sight.cell[0], Node(number, row)
-            rank = sight.flags.bit_count(), sight.lives, -before - row
-            stayed = stayed + 1 if row == 0 or area == sights[row - 1].cell[0] else 1
+        seen, stayed, door = set[Cell](), _SETTLED, label_rows[0].cell
+        for row, label_row in enumerate(label_rows):
+            area, node = label_row.cell[0], LogPosition(number, row)
+            rank = label_row.flags.bit_count(), label_row.lives, -before - row
+            stayed = stayed + 1 if row == 0 or area == label_rows[row - 1].cell[0] else 1
             if not steady[row] and (row or trip.parent):
                 continue
             if stayed >= _SETTLED:
                 if area != door[0]:
                     self.doors[door[0], area][door] += 1
-                door = sight.cell if sight.free or area != door[0] else door
-                self._arrive(area, Place(node, (sight.free, 0, rank[2])))
-            if (sight.free or area not in self.areas) and not sight.lost and stayed > 1:
+                door = label_row.cell if label_row.free or area != door[0] else door
+                self._arrive(area, ArchiveEntry(node, (label_row.free, 0, rank[2])))
+            if (label_row.free or area not in self.areas) and not label_row.lost and stayed > 1:
                 if row in doomed:
                     continue
-                if self._reach(sight.cell, Place(node, rank), visit=sight.cell not in seen):
+                cell = label_row.cell
+                if self._reach(cell, ArchiveEntry(node, rank), visit=cell not in seen):
                     self._trips_since_news[home] = 0
-                seen.add(sight.cell)
+                seen.add(cell)
         if self.stepwise:
-            for row, outcome in outcomes(trip, sights, self._controls):
-                self._learn(outcome, sights[row].flags.bit_count())
+            for row, outcome in outcomes(trip, label_rows, self._controls):
+                self._learn(outcome, label_rows[row].flags.bit_count())
 
-    def _arrive(self, area: Hashable, place: Place) -> None:
+    def _arrive(self, area: Hashable, place: ArchiveEntry) -> None:
         if area not in self.arrivals or place.rank > self.arrivals[area].rank:
             self.arrivals[area] = place
 
-    def _reach(self, cell: Cell, new: Place, *, visit: bool) -> bool:
+    def _reach(self, cell: Cell, new: ArchiveEntry, *, visit: bool) -> bool:
         """Note a visit, and say if the cell is new, or was reached further on in the story."""
         area = cell[0]
         known = self.areas[area].setdefault(cell, new)
@@ -139,7 +140,7 @@ class Archive:
             self._best[area], self._trips[area], self._trips_since_news[area] = new.progress, 0, 0
         return news
 
-    def _learn(self, outcome: Outcome, progress: int) -> None:
+    def _learn(self, outcome: StepResult, progress: int) -> None:
         step, end, eventful = outcome
         through = end[0] != step[0][0]
         if end != step[0] and not eventful:
@@ -152,7 +153,7 @@ class Archive:
         self.steps[step] = end
         assume_the_way_back(self.steps, outcome)
 
-    def choose(self, rng: np.random.Generator) -> tuple[Place, Steps] | None:
+    def choose(self, rng: np.random.Generator) -> tuple[ArchiveEntry, Steps] | None:
         """Draw an area that keeps giving new cells, and in it a cell that is little tried.
 
         With it comes what the trip should believe. A talk, or a door that was locked, is worth
@@ -162,16 +163,17 @@ class Archive:
             return None
         most = max(self._best.values(), default=0)
         area = _draw(rng, list(self.areas), [
-            _behind(most - self._best[it]) * min(len(cells), 20)
-            / (1 + self._trips_since_news[it]) ** 2 / (1 + self._trips[it]) ** 0.75
-            for it, cells in self.areas.items()
+            _behind(most - self._best[name]) * min(len(cells), 20)
+            / (1 + self._trips_since_news[name]) ** 2 / (1 + self._trips[name]) ** 0.75
+            for name, cells in self.areas.items()
         ])  # fmt: skip
         cells = list(self.areas[area].items())
+        best = self._best[area]
         weights = np.array(
-            [_behind(self._best[area] - it.progress) ** 2 / (1 + it.visits) ** 2 for _, it in cells]
+            [_behind(best - entry.progress) ** 2 / (1 + entry.visits) ** 2 for _, entry in cells]
         )
         if not self.stepwise:
-            place: Place = _draw(rng, cells, weights)[1]
+            place: ArchiveEntry = _draw(rng, cells, weights)[1]
             place.visits += 1
             return place, {}
         few = rng.choice(len(cells), min(len(cells), _CANDIDATES), False, weights / weights.sum())
@@ -180,11 +182,11 @@ class Archive:
         place.visits += 1
         return place, self._beliefs(place.progress, rng)
 
-    def _untried(self, cell: Cell, place: Place) -> int:
+    def _untried(self, cell: Cell, place: ArchiveEntry) -> int:
         return sum(
-            expected(self.steps, cell, it) is None
-            or self._events.get((cell, it), place.progress) < place.progress
-            for it in range(A)
+            expected(self.steps, cell, direction) is None
+            or self._events.get((cell, direction), place.progress) < place.progress
+            for direction in range(A)
         )
 
     def _beliefs(self, progress: int, rng: np.random.Generator) -> Steps:

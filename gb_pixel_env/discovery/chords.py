@@ -25,7 +25,7 @@ def missing_chords(
     ``prober`` must be where the presses begin. START is left out, since a pause has an effect too,
     and so are two directions together, which an agent can take in turn.
     """
-    known = [set(it.split("&")) - {NONE} for it in actions]
+    known = [set(action.split("&")) - {NONE} for action in actions]
     tried, needed = Counter[str](), Counter[str]()
 
     def after(state: bytes, button: str | None, hold: int) -> np.ndarray:
@@ -35,17 +35,18 @@ def missing_chords(
 
     for button, hold, idle in presses:
         held = set(button.split("&")) if button else set()
-        in_turn = held <= set(DIRECTIONS) and all({it} in known for it in held)
+        in_turn = held <= set(DIRECTIONS) and all({name} in known for name in held)
         unknown = not (held in known or in_turn or "start" in held)
         if button and unknown and hold >= _LEAST_HOLD and tried[button] < _TRIED:
             state = prober.emulator.save()
-            stand_ins = [None, *(chord("&".join(it)) for it in known if it and it < held)]
+            parts = [chord("&".join(action)) for action in known if action and action < held]
             shown = after(state, button, hold)
             tried[button] += 1
-            needed[button] += not any((after(state, it, hold) == shown).all() for it in stand_ins)
+            stand_ins = (after(state, part, hold) for part in (None, *parts))
+            needed[button] += not any((screen == shown).all() for screen in stand_ins)
             prober.emulator.load(state)
         prober.press(button, hold, idle)
-    return [it for it in tried if 2 * needed[it] >= tried[it]]
+    return [name for name in tried if 2 * needed[name] >= tried[name]]
 
 
 def with_chords(controls: Controls, chords: Iterable[str]) -> list[str]:
@@ -54,8 +55,8 @@ def with_chords(controls: Controls, chords: Iterable[str]) -> list[str]:
     Seen from above, a button that goes with one direction is added with all four.
     """
     added = []
-    for it in chords:
-        buttons = [name for name in it.split("&") if name not in DIRECTIONS]
-        each_way = not is_side_on(controls) and 0 < len(buttons) < len(it.split("&"))
-        added += [chord("&".join([way, *buttons])) for way in DIRECTIONS] if each_way else [it]
+    for missing in chords:
+        buttons = [name for name in missing.split("&") if name not in DIRECTIONS]
+        each_way = not is_side_on(controls) and 0 < len(buttons) < len(missing.split("&"))
+        added += [chord("&".join([way, *buttons])) for way in DIRECTIONS] if each_way else [missing]
     return list(dict.fromkeys(itertools.chain(controls.actions, added)))

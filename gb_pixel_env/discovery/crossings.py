@@ -29,7 +29,7 @@ def cells_of(
 ) -> Values:
     """For each row, the scene and the cell across and down. A label that is missing counts as 0."""
     zeros = np.zeros(len(next(iter(labels.values()))), np.int64)
-    return np.asarray(np.stack([labels.get(it, zeros) for it in names], axis=1) // (1, *size))
+    return np.asarray(np.stack([labels.get(name, zeros) for name in names], axis=1) // (1, *size))
 
 
 def are_near(cells: Values, cell: Values, within: int = 1) -> Any:

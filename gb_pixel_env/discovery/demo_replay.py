@@ -13,7 +13,7 @@ from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.memory import Mask, MemoryReader, Values
 from gb_pixel_env.discovery.position import AXES
-from gb_pixel_env.discovery.trips import Now, Trip, Way, squeezed, unsqueezed
+from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, squeezed, unsqueezed
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.press_frames import frame_by_frame
 from gb_pixel_env.games.script import Press
@@ -42,8 +42,8 @@ def windows_of(presses: Iterable[Press], frames: int) -> list[Window]:
 
 def nearest_action(chord: str | None, controls: Controls) -> int | None:
     """The action with the most of a chord's buttons, and no others."""
-    held, actions = set((chord or NONE).split("&")), [it.split("&") for it in controls.actions]
-    fitting = [i for i, it in enumerate(actions) if held.issuperset(it)]
+    held, actions = set((chord or NONE).split("&")), [name.split("&") for name in controls.actions]
+    fitting = [i for i, buttons in enumerate(actions) if held.issuperset(buttons)]
     return max(fitting, key=lambda i: len(actions[i]), default=None)
 
 
@@ -73,11 +73,12 @@ class DemoReplay:
                     starts[row] = squeezed(take_start(game))
                 game.perform(window)
         self.frames: Pixels = np.stack(frames)
-        self.trip = Trip.of(Way(None, 0), rows, bytes(map(self._action, self.windows)), starts)
+        actions = bytes(map(self._action, self.windows))
+        self.trip = Trip.of(ReturnPath(None, 0), rows, actions, starts)
 
-    def now(self) -> Now:
+    def now(self) -> LiveRow:
         picture = pictures.thumbnail(self.game.observation[-1])
-        return Now(self._reader.read(), self.game.read_labels(), picture[None])
+        return LiveRow(self._reader.read(), self.game.read_labels(), picture[None])
 
     def _action(self, window: Window) -> int:
         controls, held = self.game.controls, Counter[str | None]()
@@ -90,7 +91,7 @@ class DemoReplay:
 
     def go_to(self, row: int) -> None:
         """Put the game at that row."""
-        saved = max(it for it in self.trip.starts if it <= row)
+        saved = max(start for start in self.trip.starts if start <= row)
         self.game.reset(options={"state": functools.partial(unsqueezed, self.trip.starts[saved])})
         for window in self.windows[saved:row]:
             self.game.perform(window)
@@ -101,11 +102,12 @@ class DemoReplay:
         The player is free on those, though a row may fall in mid-step, when a label says not.
         """
         held = [
-            {b for it in window for b in (it.button or "").split("&")} for window in self.windows
+            {b for press in window for b in (press.button or "").split("&")}
+            for window in self.windows
         ]
         rows = np.zeros(len(x), bool)
         for values, (less, more) in zip((x, y), AXES.values(), strict=True):
-            way = np.array([(more in it) - (less in it) for it in held])
+            way = np.array([(more in buttons) - (less in buttons) for buttons in held])
             rows[:-1] |= np.diff(values) * way > 0
             rows[1:-1] |= np.diff(values)[1:] * way[:-1] > 0
         return rows
@@ -114,7 +116,7 @@ class DemoReplay:
         """The chords that go down in that row's window."""
         before = self.windows[row - 1][-1].button if row else None
         return [
-            it.button
-            for i, it in enumerate(self.windows[row])
-            if it.button and (i or it.button != before)
+            press.button
+            for i, press in enumerate(self.windows[row])
+            if press.button and (i or press.button != before)
         ]

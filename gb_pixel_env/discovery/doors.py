@@ -21,13 +21,14 @@ def geography(corpus: Corpus) -> dict[str, Any]:
     for episode in corpus if AREA in corpus.label_names else ():
         labels = episode.labels()
         rows.update(labels[AREA].tolist())
-        cells = np.stack([labels[it] for it in (AREA, "x", "y") if it in labels], axis=1)
+        cells = np.stack([labels[name] for name in (AREA, "x", "y") if name in labels], axis=1)
         for row in np.flatnonzero(np.diff(labels[AREA])):
             left, entered = map(tuple, cells[row : row + 2].tolist())
             ways[left[0], entered[0]][left] += 1
     return {
         "maps": {str(area): count for area, count in rows.items()},
         "doors": [
-            {"from": list(max(its, key=its.__getitem__)), "to": to} for (_, to), its in ways.items()
+            {"from": list(max(exits, key=exits.__getitem__)), "to": to}
+            for (_, to), exits in ways.items()
         ],
     }

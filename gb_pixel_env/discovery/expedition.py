@@ -23,10 +23,10 @@ from gb_pixel_env.discovery.explorer import Explorer
 from gb_pixel_env.discovery.find_controls import find_controls
 from gb_pixel_env.discovery.findings import GAME_OVER, Findings
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
-from gb_pixel_env.discovery.memory import Given
+from gb_pixel_env.discovery.memory import GivenLabel
 from gb_pixel_env.discovery.takeover import at_power_on
-from gb_pixel_env.discovery.travelling import Plan, Travelled, Traveller
-from gb_pixel_env.discovery.trips import Log, Trip, Way, way_to
+from gb_pixel_env.discovery.trip_player import PlayedTrip, TripPlan, TripPlayer
+from gb_pixel_env.discovery.trips import Log, ReturnPath, Trip, way_to
 from gb_pixel_env.emulators.diagnosis import why_it_stops
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import Damaged
@@ -167,11 +167,11 @@ class Expedition:
         def path(number: int) -> Path:
             return folder / f"trip-{number:05}.npz"
 
-        def earlier() -> Iterator[Travelled | Lost]:
+        def earlier() -> Iterator[PlayedTrip | Lost]:
             with contextlib.suppress(Damaged):  # then it is played again, and those after it too
                 for number in itertools.takewhile(lambda n: path(n).exists(), itertools.count()):
                     empty = not path(number).stat().st_size
-                    result = Lost(HUNG) if empty else Travelled(Trip.load(path(number)))
+                    result = Lost(HUNG) if empty else PlayedTrip(Trip.load(path(number)))
                     stored.add(number)
                     yield result
 
@@ -204,12 +204,12 @@ class Expedition:
         plans = []
         for i in range(count):
             seed = self._seed + _FRESH_SEEDS + i
-            way = Way(None, seed)
+            way = ReturnPath(None, seed)
             if areas and (entries := list(areas[i % len(areas)].values())):
                 way = way_to(explorer.trips, entries[rng.integers(len(entries))].node)
             beliefs: Any = {} if archive.stepwise and i % 3 else None
-            plans.append(Plan(seed, way, archive.label_set, beliefs, saves=False))
-        results = in_order(Traveller(game), plans, self._workers)
+            plans.append(TripPlan(seed, way, archive.label_set, beliefs, saves=False))
+        results = in_order(TripPlayer(game), plans, self._workers)
         return [result.trip for result in results if not isinstance(result, Lost)]
 
     def _write_scenes(
@@ -222,7 +222,7 @@ class Expedition:
     ) -> tuple[list[dict[str, Any]], int, list[str]]:
         """Write each scene's files. Returns the scenes, the frames played, and any warnings."""
         archive, scene = explorer.archive, findings.label_set.scene
-        label = scene.name if isinstance(scene, Given) else findings.name_of(AREA)
+        label = scene.name if isinstance(scene, GivenLabel) else findings.name_of(AREA)
         folder, frames, warnings = profile.with_name(SCENES), 0, []
         areas: list[Hashable] = [None]
         if scene and archive.arrivals:
@@ -299,4 +299,4 @@ def _at(cells: Any, findings: Findings) -> list[int] | None:
     if not findings.label_set.placed:
         return None
     _, *cell = cells.most_common(1)[0][0]
-    return [it * size for it, size in zip(cell, findings.label_set.size, strict=True)]
+    return [index * size for index, size in zip(cell, findings.label_set.size, strict=True)]

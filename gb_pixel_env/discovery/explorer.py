@@ -19,8 +19,8 @@ from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.discovery.archive import Archive
 from gb_pixel_env.discovery.label_set import LabelSet
-from gb_pixel_env.discovery.travelling import TRIP, Plan, Travelled, Traveller
-from gb_pixel_env.discovery.trips import Log, Trip, Way, way_to
+from gb_pixel_env.discovery.trip_player import TRIP, PlayedTrip, TripPlan, TripPlayer
+from gb_pixel_env.discovery.trips import Log, ReturnPath, Trip, way_to
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.jobs.worker import Lost
 from gb_pixel_env.jobs.workers import Workers, in_order
@@ -45,15 +45,15 @@ class Explorer:
         self.archive = Archive(self._given, game.controls)
         self.trips: list[Trip] = []
         self.decisions = self._labelled_at = self._placed_at = 0
-        self._unnoted: list[Travelled | Lost] = []
+        self._unnoted: list[PlayedTrip | Lost] = []
 
     def travel(
-        self, workers: Workers, *, record: bool = False, earlier: Iterable[Travelled | Lost] = ()
-    ) -> Generator[Travelled | Lost, None, None]:
-        """Yield trips without end, after the ``earlier`` ones that it made before it was stopped."""
-        returned: deque[Travelled | Lost] = deque()
+        self, workers: Workers, *, record: bool = False, earlier: Iterable[PlayedTrip | Lost] = ()
+    ) -> Generator[PlayedTrip | Lost, None, None]:
+        """Yield trips without end, after the ``earlier`` ones from before it was stopped."""
+        returned: deque[PlayedTrip | Lost] = deque()
 
-        def plans() -> Iterator[Plan]:
+        def plans() -> Iterator[TripPlan]:
             for number in itertools.count():
                 if number >= _AT_ONCE:
                     self._note(returned.popleft())
@@ -61,7 +61,7 @@ class Explorer:
 
         coming = plans()
         stored = (result for result, _ in zip(earlier, coming, strict=False))
-        job = Traveller(self._game, record=record)
+        job = TripPlayer(self._game, record=record)
         try:
             with contextlib.closing(in_order(job, coming, workers, ahead=_AT_ONCE)) as work:
                 for result in itertools.chain(stored, work):
@@ -73,7 +73,7 @@ class Explorer:
 
     def finish(self) -> None:
         """Once travelling has stopped, take in the last trips and look for every label again."""
-        self.trips += [it.trip for it in self._unnoted if not isinstance(it, Lost)]
+        self.trips += [result.trip for result in self._unnoted if not isinstance(result, Lost)]
         self._unnoted = []
         if self.trips:
             self._relabel(position=True)
@@ -84,16 +84,16 @@ class Explorer:
         for trip in self.trips:
             self.archive.note(trip)
 
-    def _plan(self, seed: int) -> Plan:
+    def _plan(self, seed: int) -> TripPlan:
         archive, decisions = self.archive, min(TRIP, self._game.budget)
         chosen = None if self._rng.random() < _COLD_BOOTS else archive.choose(self._rng)
         if chosen is None:
-            return Plan(seed, Way(None, seed), archive.label_set, None, decisions)
+            return TripPlan(seed, ReturnPath(None, seed), archive.label_set, None, decisions)
         stepwise = archive.stepwise and self._rng.random() > _WANDERING
         way = way_to(self.trips, chosen[0].node)
-        return Plan(seed, way, archive.label_set, chosen[1] if stepwise else None, decisions)
+        return TripPlan(seed, way, archive.label_set, chosen[1] if stepwise else None, decisions)
 
-    def _note(self, result: Travelled | Lost) -> None:
+    def _note(self, result: PlayedTrip | Lost) -> None:
         if isinstance(result, Lost):
             return
         self.trips.append(result.trip)

@@ -52,14 +52,14 @@ def find_controls(
         if harmless
         else "A, B and SELECT each change the screen, so seeds differ only by waiting."
     )
-    keys = {key: it for key, it in controls.content().items() if key != "sticky"}
+    keys = {key: value for key, value in controls.content().items() if key != "sticky"}
     reasons = {"actions": why, "harmless": why_harmless}
     given = profile.source.model_fields_set if profile else set()
     frames = (profile.controls if profile and given & _FIXING_THE_TIMING else controls).frames
     # A player often blinks only once hurt, so it also goes each way for a while.
-    walks = ([Press(it, _TO_BE_HURT, 0)] for it in (None, *DIRECTIONS) if "blend" not in given)
+    walks = ([Press(way, _TO_BE_HURT, 0)] for way in (None, *DIRECTIONS) if "blend" not in given)
     if flicker := next(
-        filter(None, (find_flicker(prober, state, it, frames) for it in walks)), None
+        filter(None, (find_flicker(prober, state, walk, frames) for walk in walks)), None
     ):
         keys["blend"], reasons["blend"] = flicker
     return keys | {"harmless": harmless, "why": reasons}
@@ -84,15 +84,15 @@ def _jump(prober: InputProber, state: bytes, response: Response) -> tuple[Contro
         apart = prober.film(state, button, hold, _TO_LAND).memory - still
         rise = -wrapped(apart[:, SPRITES_Y] + apart[:, [SCROLL_Y]])[:, shown]
         arcs = (
-            int(it.max())
-            for it in rise.T
-            if len(set(it[it > 0])) >= 3 and 2 * it[it.argmax() :].min() <= it.max()
+            int(arc.max())
+            for arc in rise.T
+            if len(set(arc[arc > 0])) >= 3 and 2 * arc[arc.argmax() :].min() <= arc.max()
         )
         return max(arcs, default=0)
 
     for button in ("a", "b", "up"):
         if (high := height(button, _LONG_PRESS)) >= _LEAST_JUMP:
-            others = [it for it in ("up", "down", "a", "b") if it != button]
+            others = [name for name in ("up", "down", "a", "b") if name != button]
             actions = NONE, "left", "right", button, f"left&{button}", f"right&{button}", *others
             return Controls(actions, _JUMPING, 0), (
                 f"{button.upper()} jumps: {height(button, 2)} pixels for a tap, and {high} when "
@@ -114,12 +114,12 @@ def _walk(
         moving = np.flatnonzero((changes != 0).mean(axis=1) >= 0.5)
         return tuple(changes.sum(axis=0)), 2 * int(moving.max(initial=-1) + 1)
 
-    direction = max(response.gliding, key=lambda it: travel(it, _TO_REST)[1])
+    direction = max(response.gliding, key=lambda way: travel(way, _TO_REST)[1])
     trials = {hold: travel(direction, hold) for hold in _HOLDS}
     votes: Counter[tuple[int, ...]] = Counter()
     for distances in zip(*(far for far, _ in trials.values()), strict=True):
         step = min(filter(None, distances), key=abs, default=None)
-        alike = (hold for hold, it in zip(_HOLDS, distances, strict=True) if it == step)
+        alike = (hold for hold, distance in zip(_HOLDS, distances, strict=True) if distance == step)
         votes[tuple(alike) if len(set(distances) - {0}) <= _MOST_STEPS else ()] += 1
     holds = votes.most_common(1)[0][0]
     if len(holds) < 3:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.discovery import memory
-from gb_pixel_env.discovery.memory import Mask, Number, Rows, Sum, Values
+from gb_pixel_env.discovery.memory import Mask, MemoryRows, Number, Sum, Values
 from gb_pixel_env.discovery.trips import Log
 from gb_pixel_env.discovery.walk import Walk
 
@@ -21,13 +21,13 @@ _RUN = 3  # neighbouring bytes that change at once, which makes them a buffer
 _SAME_PLACE = 3  # strides
 
 
-class Equal(NamedTuple):
+class EqualsLabel(NamedTuple):
     """A label that holds while each of those columns has its value."""
 
     columns: tuple[int, ...]
     values: tuple[int, ...]
 
-    def __call__(self, rows: Rows) -> Mask:
+    def __call__(self, rows: MemoryRows) -> Mask:
         return np.asarray((rows.take(self.columns) == self.values).all(axis=1))
 
 
@@ -41,7 +41,7 @@ class Flag(NamedTuple):
     place: tuple[int, int]
     times: int  # that it was seen to turn
 
-    def __call__(self, rows: Rows) -> Mask:
+    def __call__(self, rows: MemoryRows) -> Mask:
         return np.asarray(rows.take([self.column])[:, 0] >> self.bit & 1 == self.value)
 
 
@@ -53,13 +53,15 @@ def stuck(walk: Walk, scenes: Values) -> Mask:
         return list(map(tuple, np.column_stack([scenes, places, way]).tolist()))
 
     onward, back = keys(walk.places, ways), keys(np.roll(walk.places, -1, axis=0), -ways)
-    opened = {it for row in np.flatnonzero(walk.moved).tolist() for it in (onward[row], back[row])}
+    opened = {
+        step for row in np.flatnonzero(walk.moved).tolist() for step in (onward[row], back[row])
+    }
     stayed = (np.roll(walk.places, -1, axis=0) == walk.places).all(axis=1)
-    works = np.array([it in opened for it in onward])
+    works = np.array([step in opened for step in onward])
     return np.asarray(works & stayed & ways.any(axis=1) & (log.actions >= 0))
 
 
-def find_free(walk: Walk, scenes: Values) -> Equal | None:
+def find_free(walk: Walk, scenes: Values) -> EqualsLabel | None:
     """Bytes that have one value whenever the player moves, and another when it cannot."""
     log, rng = walk.log, np.random.default_rng(0)
     columns = np.flatnonzero(memory.IS_RAM & (log.changes > 0))
@@ -68,8 +70,8 @@ def find_free(walk: Walk, scenes: Values) -> Equal | None:
         return None
     # As many moves from a scene that was barely met as from one that was walked all over.
     moved = rng.permutation(np.flatnonzero(walk.moved))
-    each = [moved[scenes[moved] == it] for it in np.unique(scenes[moved])]
-    moved = np.concatenate([it[: max(10, _MOST_ROWS // len(each))] for it in each])
+    each = [moved[scenes[moved] == scene] for scene in np.unique(scenes[moved])]
+    moved = np.concatenate([rows[: max(10, _MOST_ROWS // len(each))] for rows in each])
     moving = log.at(moved, columns)
     usual = np.partition(moving, len(moved) // 2, axis=0)[len(moved) // 2]
     harms, catches = moving != usual, log.at(held, columns) != usual
@@ -82,7 +84,7 @@ def find_free(walk: Walk, scenes: Values) -> Equal | None:
         catches, harms = catches[~catches[:, best]], harms[~harms[:, best]]
     if not chosen:
         return None
-    return Equal(tuple(columns[chosen].tolist()), tuple(usual[chosen].tolist()))
+    return EqualsLabel(tuple(columns[chosen].tolist()), tuple(usual[chosen].tolist()))
 
 
 def one_way(log: Log) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
@@ -121,7 +123,7 @@ def find_flags(walk: Walk, scenes: Values) -> tuple[Flag, ...]:
                         spoilt.add((column, bit))
     moments: dict[frozenset[int], Flag] = {}
     # A byte in which other bits come and go is the least likely to hold flags.
-    for column, bit in sorted(turns.keys() - spoilt, key=lambda it: (log.changes[it[0]], it)):
+    for column, bit in sorted(turns.keys() - spoilt, key=lambda at: (log.changes[at[0]], at)):
         when = turns[column, bit]
         spread = np.ptp(walk.places[when], axis=0)
         if np.ptp(scenes[when]) == 0 and (spread <= _SAME_PLACE * walk.strides).all():
@@ -130,7 +132,7 @@ def find_flags(walk: Walk, scenes: Values) -> tuple[Flag, ...]:
             flag = Flag(column, bit, value, int(scenes[when[0]]), (x, y), len(when))
             if log.changes[column] <= 8 * len(when) + 8 or not rose[column] & fell[column]:
                 moments.setdefault(frozenset(moment[when].tolist()), flag)
-    in_order = [moments[it] for it in sorted(moments, key=min)]
+    in_order = [moments[moves] for moves in sorted(moments, key=min)]
     return tuple(in_order[-MOST_FLAGS:])
 
 
@@ -145,7 +147,7 @@ def find_lives(walk: Walk) -> Sum | None:
     )
     if not len(columns) or not len(after):
         return None
-    was, now = (log.at(it, columns).astype(int) for it in (before, after))
+    was, now = (log.at(side, columns).astype(int) for side in (before, after))
     deaths = ((now == was - 1) & ~walk.near(before, after)[:, None]).sum(axis=0)
     odd = (now != was) & (now != was - 1) & ((now != start[columns]) | (was > 1))
     # A scene's number also goes down by one at a door, but it goes up again as often.
@@ -155,20 +157,20 @@ def find_lives(walk: Walk) -> Sum | None:
     return Sum.of(Number(int(columns[best]))) if net[best] >= _LEAST_DEATHS else None
 
 
-def find_game_over(walk: Walk, scenes: Values, lives: Sum | None) -> Equal | None:
+def find_game_over(walk: Walk, scenes: Values, lives: Sum | None) -> EqualsLabel | None:
     """No lives left, or else a byte that has one value only on the way back to the beginning."""
     log = walk.log
     if lives is not None:
         for value in (0, 255):
             if (spent := lives(log) == value).any() and not (spent & walk.anchors).any():
-                return Equal((lives.parts[0][1].column,), (value,))
+                return EqualsLabel((lives.parts[0][1].column,), (value,))
     before, after = walk.gaps
     first = np.flatnonzero(walk.anchors)[:1]
     if not len(first):
         return None
     again = walk.near(after, np.repeat(first, len(after))) & (scenes[after] == scenes[first])
     again &= ~walk.near(before, after)
-    places = {(scenes[it], *walk.places[it] // (4 * walk.strides)) for it in before[again]}
+    places = {(scenes[row], *walk.places[row] // (4 * walk.strides)) for row in before[again]}
     if len(places) < _LEAST_DEATHS:  # a door is always in the same place, and death is not
         return None
     columns = np.flatnonzero(memory.IS_RAM & (log.changes > 0) & (log.changes < 6 * len(after)))
@@ -176,13 +178,13 @@ def find_game_over(walk: Walk, scenes: Values, lives: Sum | None) -> Equal | Non
     fatal, benign = np.isin(gap, before[again]), np.isin(gap, before[~again]) | walk.anchors
     rows = np.flatnonzero(fatal)
     seen = np.zeros((len(columns), 256), bool)
-    for trip, its in log.each():
-        seen[np.arange(len(columns)), trip.take(columns, benign[its])] = True
+    for trip, own in log.each():
+        seen[np.arange(len(columns)), trip.take(columns, benign[own])] = True
     values = log.at(rows, columns)
     only_then = ~seen[np.arange(len(columns)), values]
     best, most = None, 0.9 * len(np.unique(gap[rows]))
     for at in np.flatnonzero(only_then.any(axis=0)):
         usual = int(np.bincount(values[only_then[:, at], at]).argmax())
         if (deaths := len(np.unique(gap[rows[values[:, at] == usual]]))) > most:
-            best, most = Equal((int(columns[at]),), (usual,)), deaths
+            best, most = EqualsLabel((int(columns[at]),), (usual,)), deaths
     return best

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ import numpy as np
 
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery import find_flags, scene
-from gb_pixel_env.discovery.find_flags import Equal, Flag
+from gb_pixel_env.discovery.find_flags import EqualsLabel, Flag
 from gb_pixel_env.discovery.label_set import FREE, LIVES, LabelSet
 from gb_pixel_env.discovery.memory import SPRITES, Number, Sum
 from gb_pixel_env.discovery.position import AXES, Axis, change
@@ -62,7 +61,7 @@ class Findings:
         self._controls, self._taken = controls, set(taken)
         self.found: list[Finding] = []
         self.missing: dict[str, str] = {}
-        banks_switch = any(it.first[2 * BANK_BYTES : SPRITES].any() for it in fresh.trips)
+        banks_switch = any(trip.first[2 * BANK_BYTES : SPRITES].any() for trip in fresh.trips)
         self._entry = functools.partial(Number.entry, banks_switch=banks_switch)
         for axis in AXES:
             self._position(axis)
@@ -83,17 +82,17 @@ class Findings:
     @property
     def entries(self) -> dict[str, dict[str, Any]]:
         """All that it adds to a profile's ``[labels]``."""
-        return {name: entry for it in self.found for name, entry in it.entries.items()}
+        return {name: entry for label in self.found for name, entry in label.entries.items()}
 
     def name_of(self, wanted: str) -> str | None:
         """What a label that was found is called, since the user may have taken its name."""
-        return next((list(it.entries)[-1] for it in self.found if it.name == wanted), None)
+        return next((list(label.entries)[-1] for label in self.found if label.name == wanted), None)
 
     def drop(self, name: str, field: str) -> None:
         """Take back a label, by its usual name and its field of the label set."""
         nothing: dict[str, Any] = {field: None}
         self.label_set = replace(self.label_set, **nothing)
-        self.found = [it for it in self.found if it.name != name]
+        self.found = [label for label in self.found if label.name != name]
 
     def _position(self, axis: str) -> None:
         if not isinstance(label := getattr(self.label_set, axis), Sum):
@@ -127,7 +126,7 @@ class Findings:
         self._judge(AREA, "scene", holds, self._sum(AREA, label), evidence)
 
     def _free(self) -> None:
-        if not isinstance(label := self.label_set.free, Equal):
+        if not isinstance(label := self.label_set.free, EqualsLabel):
             return
         free = label(self._fresh)
         moving = free[self._walk.moved]
@@ -170,7 +169,7 @@ class Findings:
                 f"it went down by one {deaths} times, and changed {walking} times in mid-walk"
             )
             self._judge(LIVES, LIVES, walking <= deaths, self._sum(LIVES, lives), evidence)
-        if isinstance(lost := self.label_set.lost, Equal):
+        if isinstance(lost := self.label_set.lost, EqualsLabel):
             over = lost(fresh)
             walking = int(over[anchors].sum())
             evidence = f"it held on {over.sum()} decisions, and on {walking} of them in mid-walk"
@@ -190,7 +189,8 @@ class Findings:
             return {self._unused(name): self._entry(number)}
         parts = self._parts(name, [number for _, number in label.parts])
         terms = (
-            it if k == 1 else f"{k} * {it}" for (k, _), it in zip(label.parts, parts, strict=True)
+            part if k == 1 else f"{k} * {part}"
+            for (k, _), part in zip(label.parts, parts, strict=True)
         )
         formula = " + ".join(terms)
         if label.divisor > 1:
@@ -198,17 +198,19 @@ class Findings:
             formula += f" // {label.divisor}"
         return parts | {self._unused(name): {"formula": formula}}
 
-    def _equal(self, name: str, label: Equal) -> dict[str, Any]:
+    def _equal(self, name: str, label: EqualsLabel) -> dict[str, Any]:
         parts = self._parts(name, list(map(Number, label.columns)))
-        terms = (f"{it} == {value}" for it, value in zip(parts, label.values, strict=True))
+        terms = (f"{part} == {value}" for part, value in zip(parts, label.values, strict=True))
         return parts | {self._unused(name): {"formula": " and ".join(terms)}}
 
     def _parts(self, name: str, numbers: list[Number]) -> dict[str, Any]:
         return {
-            self._unused(f"{name}_part_{i}"): self._entry(it) for i, it in enumerate(numbers, 1)
+            self._unused(f"{name}_part_{i}"): self._entry(number)
+            for i, number in enumerate(numbers, 1)
         }
 
     def _unused(self, name: str) -> str:
-        names = (name + "_" * n for n in itertools.count())
-        self._taken.add(name := next(it for it in names if it not in self._taken))
+        while name in self._taken:
+            name += "_"
+        self._taken.add(name)
         return name

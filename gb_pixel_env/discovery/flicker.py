@@ -38,7 +38,7 @@ def find_flicker(
     Args:
         frames: Those of a decision. A blink that is out of step with that is seen often enough.
     """
-    periods = [it for it in _PERIODS if frames % it == 0]
+    periods = [period for period in _PERIODS if frames % period == 0]
     if not periods:
         return None
     lasting = max(_LEAST_FRAMES, _LEAST_DECISIONS * frames)
@@ -49,7 +49,7 @@ def find_flicker(
     def look() -> None:
         if film:
             jumps = np.diff(_patches(np.stack(film)), axis=0)
-            evidence.update({it: _blinking(jumps, it, lasting) for it in periods})
+            evidence.update({period: _blinking(jumps, period, lasting) for period in periods})
         del film[:-overlap]
 
     def each_frame() -> None:

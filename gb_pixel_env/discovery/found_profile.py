@@ -46,7 +46,7 @@ class FoundProfile:
         game, content = self._given, self.own_content()
         content.pop("state", None)
         if "goals" in content:
-            content["goals"] = [it.content() for it in game.profile.source.all_goals()]
+            content["goals"] = [goal.content() for goal in game.profile.source.all_goals()]
         return content | {"rom": as_text(game.rom.path.name)}
 
     def own_text(self) -> str | None:
@@ -63,7 +63,7 @@ class FoundProfile:
         kept = given & {"harmless", "blend"} | (
             _CONTROLS if given & {*_CONTROLS, "route"} else set()
         )
-        return {key: it for key, it in controls.items() if key not in {*kept, "why"}}
+        return {key: value for key, value in controls.items() if key not in {*kept, "why"}}
 
     def open(self, content: dict[str, Any] | Path, **options: Any) -> GBPixelEnv:
         """Open the game under that profile, with no jitter."""
@@ -100,10 +100,10 @@ def profile_text(
         old = document.unwrap()
     else:
         _comment(document, f"{_WRITTEN_BY} {command}. Read it, and correct what is wrong.", *notes)
-    keys = {key: it for key, it in content.items() if key != "labels"}
+    keys = {key: value for key, value in content.items() if key != "labels"}
     for key in old.keys() - keys.keys() - {"labels"}:
         del document[key]
-    for key in sorted(keys, key=lambda it: _is_table(keys[it]) and it != "links"):
+    for key in sorted(keys, key=lambda name: _is_table(keys[name]) and name != "links"):
         if old.get(key) == keys[key]:
             continue
         item = _rows(keys[key]) if key == "links" else tomlkit.item(keys[key])

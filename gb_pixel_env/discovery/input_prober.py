@@ -16,7 +16,7 @@ EVERY, PROBE_FRAMES = 4, 32
 _SMOOTH, _FASTEST = 3, 24  # a glide has this many changes one way, none of them over this
 
 
-class Film(NamedTuple):
+class Recording(NamedTuple):
     """Memory and the pooled screen, every few frames."""
 
     memory: Bytes
@@ -58,7 +58,7 @@ class InputProber:
 
     def film(
         self, state: bytes, button: str | None, hold: int, frames: int, every: int = EVERY
-    ) -> Film:
+    ) -> Recording:
         """From ``state``, hold a button for the first ``hold`` of ``frames``."""
         self.emulator.load(state)
         reader, memory, screens = MemoryReader(self.emulator, colour=self._colour), [], []
@@ -67,15 +67,15 @@ class InputProber:
             self.press(button if held else None, held, every - held)
             memory.append(reader.read())
             screens.append(self.frame())
-        return Film(np.stack(memory), np.stack(screens))
+        return Recording(np.stack(memory), np.stack(screens))
 
     def respond(self, state: bytes) -> Response:
         """Hold each direction in turn, and compare with holding none."""
         still, *held = (
-            self.film(state, it, PROBE_FRAMES, PROBE_FRAMES) for it in (None, *DIRECTIONS)
+            self.film(state, button, PROBE_FRAMES, PROBE_FRAMES) for button in (None, *DIRECTIONS)
         )
-        changes = [moves(it, still) for it in held]
-        totals = np.stack([it.sum(axis=0) for it in changes])
+        changes = [moves(film, still) for film in held]
+        totals = np.stack([change.sum(axis=0) for change in changes])
         reacting, gliding = [], {}
         for i, direction in enumerate(DIRECTIONS):
             if np.array_equal(held[i].frames, still.frames):
@@ -85,13 +85,13 @@ class InputProber:
             smooth = ((onward > 0).sum(axis=0) >= _SMOOTH) & (onward >= 0).all(axis=0)
             # A walk's animation, or a key's repeat timer, counts up under other directions too.
             others = np.delete(totals, i, axis=0) * np.sign(totals[i])
-            its_own = (2 * others < np.abs(totals[i])).all(axis=0)
-            if (columns := smooth & its_own & (onward <= _FASTEST).all(axis=0)).any():
+            only_this_way = (2 * others < np.abs(totals[i])).all(axis=0)
+            if (columns := smooth & only_this_way & (onward <= _FASTEST).all(axis=0)).any():
                 gliding[direction] = columns
         return Response(tuple(reacting), gliding)
 
 
-def moves(film: Film, still: Film) -> np.ndarray:
+def moves(film: Recording, still: Recording) -> np.ndarray:
     """For each sample and column, the change that pressing nothing does not have."""
     apart = film.memory - still.memory
     return wrapped(np.diff(apart, axis=0, prepend=np.zeros_like(apart[:1])))

@@ -11,8 +11,8 @@ import numpy as np
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery import find_flags, pictures
-from gb_pixel_env.discovery.find_flags import Equal, Flag
-from gb_pixel_env.discovery.memory import Given, Mask, Reading, Rows, Sum, Values
+from gb_pixel_env.discovery.find_flags import EqualsLabel, Flag
+from gb_pixel_env.discovery.memory import GivenLabel, Mask, MemoryRows, Reading, Sum, Values
 from gb_pixel_env.discovery.position import find_position, is_side_on
 from gb_pixel_env.discovery.scene import find_scene
 from gb_pixel_env.discovery.trips import Log
@@ -34,13 +34,14 @@ class LabelRow(NamedTuple):
     lost: bool
 
 
-class Selected(NamedTuple):
+class SelectorLabel(NamedTuple):
     """One of the user's selectors."""
 
     selector: Selector
 
-    def __call__(self, rows: Rows) -> Mask:
-        return np.asarray(self.selector.mask({it: rows.label(it) for it in self.selector.labels}))
+    def __call__(self, rows: MemoryRows) -> Mask:
+        labels = {name: rows.label(name) for name in self.selector.labels}
+        return np.asarray(self.selector.mask(labels))
 
 
 @dataclass(frozen=True)
@@ -55,32 +56,35 @@ class LabelSet:
     x: Reading | None = None
     y: Reading | None = None
     scene: Reading | None = None
-    free: Equal | Selected | None = None
+    free: EqualsLabel | SelectorLabel | None = None
     lives: Reading | None = None
-    lost: Equal | Selected | None = None
+    lost: EqualsLabel | SelectorLabel | None = None
     flags: tuple[Flag, ...] = ()
-    cell: tuple[Given, ...] = ()
+    cell: tuple[GivenLabel, ...] = ()
     size: tuple[int, int] = (1, 1)
 
     @classmethod
     def given(cls, profile: Profile) -> LabelSet:
         names = profile.route.position if profile.route else (AREA, "x", "y")
-        scene, x, y, lives = (Given(it) if it in profile.labels else None for it in (*names, LIVES))
+        scene, x, y, lives = (
+            GivenLabel(name) if name in profile.labels else None for name in (*names, LIVES)
+        )
         free = profile.source.route.free if profile.source.route else None
         if free is None and FREE in profile.labels:
             free = Selector.parse(f"{FREE}!=0")
         return cls(
-            x, y, scene, Selected(free) if free else None, lives,
-            Selected(profile.lost) if profile.lost else None,
-            cell=tuple(map(Given, profile.explore)),
+            x, y, scene, SelectorLabel(free) if free else None, lives,
+            SelectorLabel(profile.lost) if profile.lost else None,
+            cell=tuple(map(GivenLabel, profile.explore)),
         )  # fmt: skip
 
     @property
     def names(self) -> list[str]:
         """The user's labels that it reads."""
         parts = (*vars(self).values(), *self.cell)
-        selected = (name for it in parts if isinstance(it, Selected) for name in it.selector.labels)
-        return sorted({*(it.name for it in parts if isinstance(it, Given)), *selected})
+        given = [part.name for part in parts if isinstance(part, GivenLabel)]
+        selectors = [part.selector for part in parts if isinstance(part, SelectorLabel)]
+        return sorted({*given, *(name for selector in selectors for name in selector.labels)})
 
     @property
     def placed(self) -> bool:
@@ -100,7 +104,7 @@ class LabelSet:
             return list((label(rows) // size if size else label(rows)).tolist())
 
         if self.cell:
-            parts = [read(it, 0) for it in self.cell]
+            parts = [read(label, 0) for label in self.cell]
         elif self.placed:
             parts = [read(self.scene, 0), *map(read, (self.x, self.y), (0, 0), self.size)]
         else:
@@ -108,7 +112,7 @@ class LabelSet:
             parts = [read(self.scene, 0), *parts] if self.scene else parts
         flags = np.zeros(count, int)
         if self.flags:
-            columns, bits, values = np.array([it[:3] for it in self.flags]).T
+            columns, bits, values = np.array([flag[:3] for flag in self.flags]).T
             flags = (rows.take(columns) >> bits & 1 == values) @ (1 << np.arange(len(bits)))
         rest = read(self.free, True), flags.tolist(), read(self.lives, 0), read(self.lost, False)
         return list(map(LabelRow, zip(*parts, strict=True), *rest))

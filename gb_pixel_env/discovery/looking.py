@@ -36,7 +36,7 @@ def words_of(
         played = read_demo_for(demo, game).whole
         before, ends = [], np.linspace(0, len(played), min(len(played), 24) + 1).astype(int)
         pieces = map(played.__getitem__, map(slice, ends, ends[1:]))
-        words = [(f"… {write_script(it[-1:])}", it) for it in pieces]
+        words = [(f"… {write_script(piece[-1:])}", piece) for piece in pieces]
     with blame("--press"):
         parse_script(press or "")  # for the limit on the whole
         words += [(word, parse_script(word)) for word in (press or "").split()]
@@ -53,7 +53,7 @@ def words_of(
 def look(
     game: GBPixelEnv, before: Sequence[Press], words: Sequence[Word], folder: Path
 ) -> dict[str, Any]:
-    """Play ``before`` and then each word, write the pictures, and return a ``LookResult``'s keys."""
+    """Play ``before`` and each word, write the pictures, and return a ``LookResult``'s keys."""
     reader, shots, labels = LabelReader(game.profile.labels), list[Any](), list[Labels]()
     with at_power_on(game) as console:
         for press in before:
@@ -71,7 +71,7 @@ def look(
     }
     return {
         "warnings": replace_outputs(folder, pictures | {SHEET: screens(shots)}),
-        "pictures": [str(folder / it) for it in pictures],
+        "pictures": [str(folder / name) for name in pictures],
         "labels": labels,
         "words": [caption for caption, _ in words],
         "sheet": str(folder / SHEET),

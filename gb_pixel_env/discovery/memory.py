@@ -21,7 +21,7 @@ Mask = NDArray[np.bool_]
 Columns = Sequence[int] | NDArray[Any]
 _TOP, _SPRITE_BYTES, _SCROLL, _HIGH_RAM, _END = 0xFE00, 160, 0xFF42, 0xFF80, 0xFFFF
 SPRITES = BANKS * BANK_BYTES
-SCROLL_Y, SCROLL_X, HIGH_RAM = (SPRITES + it - _TOP for it in (_SCROLL, _SCROLL + 1, _HIGH_RAM))
+SCROLL_Y, SCROLL_X, HIGH_RAM = (SPRITES + at - _TOP for at in (_SCROLL, _SCROLL + 1, _HIGH_RAM))
 SPRITES_Y = np.arange(SPRITES, SPRITES + _SPRITE_BYTES, 4)
 SPRITES_X = SPRITES_Y + 1
 COLUMNS = SPRITES + _END - _TOP
@@ -64,7 +64,7 @@ def on_screen(x: Bytes, y: Bytes) -> Mask:
     return (x > 0) & (x < 168) & (y > 8) & (y < 160)
 
 
-class Rows(Protocol):
+class MemoryRows(Protocol):
     """Moments of play: one, a trip's, or all."""
 
     def take(self, columns: Columns) -> Bytes:
@@ -111,7 +111,7 @@ class Number(NamedTuple):
         plain = Number(self.column)._asdict()
         return entry | {key: value for key, value in self._asdict().items() if value != plain[key]}
 
-    def __call__(self, rows: Rows) -> Values:
+    def __call__(self, rows: MemoryRows) -> Values:
         highest, *rest = rows.take(self.columns).T[:: -1 if self.order == "little" else 1]
         values: Values = highest.astype(np.int64)
         for byte in rest:
@@ -130,18 +130,18 @@ class Sum(NamedTuple):
     def of(cls, number: Number) -> Sum:
         return cls(((1, number),))
 
-    def __call__(self, rows: Rows) -> Values:
+    def __call__(self, rows: MemoryRows) -> Values:
         total: Any = sum(weight * number(rows) for weight, number in self.parts)
         return np.asarray(total // self.divisor)
 
 
-class Given(NamedTuple):
+class GivenLabel(NamedTuple):
     """A label that the user's profile has."""
 
     name: str
 
-    def __call__(self, rows: Rows) -> Values:
+    def __call__(self, rows: MemoryRows) -> Values:
         return rows.label(self.name)
 
 
-Reading = Sum | Given
+Reading = Sum | GivenLabel

@@ -37,18 +37,18 @@ _BLOCK, _MOSTLY = 16, 0.9  # a coarser position is this near to a finer one, thi
 def pressed(log: Log, controls: Controls, axis: str) -> Values:
     """For each row, -1, 0 or 1: the way along the axis that its action points."""
     less, more = AXES[axis]
-    held = [it.split("&") for it in controls.actions]
-    return np.array([*((more in it) - (less in it) for it in held), 0])[log.actions]
+    held = [name.split("&") for name in controls.actions]
+    return np.array([*((more in buttons) - (less in buttons) for buttons in held), 0])[log.actions]
 
 
 def is_side_on(controls: Controls) -> bool:
     """Whether buttons combine, other than a button that goes with each of the four directions."""
     ways: dict[frozenset[str], set[str]] = {}
     directions = {*AXES["x"], *AXES["y"]}
-    for held in (set(it.split("&")) for it in controls.actions if "&" in it):
+    for held in (set(name.split("&")) for name in controls.actions if "&" in name):
         if held & directions:
             ways.setdefault(frozenset(held - directions), set()).update(held & directions)
-    return any(it != directions for it in ways.values())
+    return any(found != directions for found in ways.values())
 
 
 def change(values: NDArray[Any]) -> NDArray[Any]:
@@ -56,7 +56,7 @@ def change(values: NDArray[Any]) -> NDArray[Any]:
     return np.diff(values, axis=0, append=values[-1:])
 
 
-class Fit(NamedTuple):
+class AxisFit(NamedTuple):
     """How many of a number's changes went the expected way, and how many did not."""
 
     right: int
@@ -92,7 +92,7 @@ class Axis:
         # On a run's first decision the facing changes too, and a sliding player has yet to turn.
         steady = (way == np.roll(way, 1)) & (log.actions >= 0) & (np.roll(log.actions, 1) >= 0)
         # Any other button may dash, crouch or attack, which moves the player too.
-        plain = np.array([*(it in _PLAIN for it in controls.actions), False])[log.actions]
+        plain = np.array([*(name in _PLAIN for name in controls.actions), False])[log.actions]
         self.way, self.still = way * steady, (way == 0) & steady & plain & np.roll(plain, 1)
         self.sprite = _sprites(log, axis, self.way, axis)[:, 0]
         after = np.ones(1 + _JUMP // controls.frames)
@@ -105,16 +105,16 @@ class Axis:
         """
         self.way, self.still = self.way * self._landed, self.still & self._landed
 
-    def fit(self, values: Values) -> Fit:
+    def fit(self, values: Values) -> AxisFit:
         return self.fit_moves(change(values))
 
-    def fit_moves(self, moves: Values, bar: float = 0) -> Fit:
+    def fit_moves(self, moves: Values, bar: float = 0) -> AxisFit:
         """How well those moves follow the axis. If they cannot score over ``bar``, they get 0."""
         onward = moves * self.way
         agree = onward > 0
         right, wrong = int(np.count_nonzero(agree)), int(np.count_nonzero(onward < 0))
         if right * 1.25 - wrong <= bar:
-            return Fit(right, wrong, 0)
+            return AxisFit(right, wrong, 0)
         usual = np.median(onward[agree])
         good = agree & (onward <= _LEAP * usual) & (onward * _CRAWL >= usual)
         right = int(np.count_nonzero(good))
@@ -123,7 +123,7 @@ class Axis:
         seen = good & (self.sprite * self.way > 0)
         pace = np.abs(moves[seen] / self.sprite[seen])
         even = (np.abs(pace / np.median(pace) - 1) < 0.35).sum() if seen.any() else 0
-        return Fit(right, wrong, float(right - wrong + even / 4))
+        return AxisFit(right, wrong, float(right - wrong + even / 4))
 
     def wraps(self, moves: Values) -> int:
         """How often a walk takes a number back by a byte's range, while the picture goes on."""
@@ -180,39 +180,40 @@ def find_position(log: Log, controls: Controls, axis: str, x: Reading | None = N
 def _best(target: Axis, usable: Mask, beside: Number | None) -> Sum | None:
     log = target.log
     columns = _shortlist(target, target.way, usable, _SHORTLIST)
-    singles = {it: target.fit(it(log)) for it in map(_alone, _numbers(log, columns))}
+    singles = {number: target.fit(number(log)) for number in map(_alone, _numbers(log, columns))}
     if not singles:
         return None
-    ranked = sorted(singles, key=lambda it: -singles[it].score)
+    ranked = sorted(singles, key=lambda number: -singles[number].score)
     top = singles[ranked[0]].score
     if top <= 0:
         return None
     nearly = _NEARLY_IN_A_JUMP if target.falls else _NEARLY
     # Of one address's forms only the best counts. Of copies, the likeliest is the one beside x.
-    rivals = _one_for_each_address([it for it in ranked if singles[it].score >= nearly * top])
-    best = min(rivals, key=lambda it: _distance(it.parts[0][1], beside))
+    close = [number for number in ranked if singles[number].score >= nearly * top]
+    rivals = _one_for_each_address(close)
+    best = min(rivals, key=lambda number: _distance(number.parts[0][1], beside))
     fit, bar = singles[best], top * (2 - nearly) + 3
     for first in _one_for_each_address(ranked)[:_FIRST_PARTS]:
         for both, moves in _sums(target, first, usable):
-            if (its := target.fit_moves(moves, bar)).score > bar:
-                best, fit, bar = both, its, its.score
+            if (trial := target.fit_moves(moves, bar)).score > bar:
+                best, fit, bar = both, trial, trial.score
     if target.wraps(change(best(log))) >= _LEAST_WRAPS:
         best, fit = _unwrapped(target, best, fit, usable)
     return best if fit.holds and len(np.unique(best(log))) > 2 else None
 
 
-def _unwrapped(target: Axis, best: Sum, fit: Fit, usable: Mask) -> tuple[Sum, Fit]:
+def _unwrapped(target: Axis, best: Sum, fit: AxisFit, usable: Mask) -> tuple[Sum, AxisFit]:
     """A like position that does not wrap, as a scroll in pixels does, making two places one."""
     bar, wrapping, offsets = fit.score * _NEARLY_UNWRAPPED, best(target.log), target.log.offsets
     for part in best.parts:
         for both, moves in _sums(target, _alone(part), usable, _SHORTLIST):
-            its = target.fit_moves(moves, bar)
-            if its.score <= bar or not its.holds or target.wraps(moves) >= _LEAST_WRAPS:
+            trial = target.fit_moves(moves, bar)
+            if trial.score <= bar or not trial.holds or target.wraps(moves) >= _LEAST_WRAPS:
                 continue
             apart = both(target.log) - wrapping
             apart -= np.repeat(apart[offsets[:-1]], np.diff(offsets))  # each level has its origin
             if (np.abs(wrapped(apart)) <= _BLOCK).mean() > _MOSTLY:
-                best, fit, bar = both, its, its.score
+                best, fit, bar = both, trial, trial.score
     return best, fit
 
 
@@ -227,7 +228,8 @@ def _shortlist(target: Axis, way: Values, usable: Mask, count: int) -> list[int]
     found: set[int] = set()
     for score in (log.tally(np.abs(way)), np.abs(log.tally(way, signed=True))):
         net = (score - resting) * usable
-        found.update(int(it) for it in np.argsort(-net, kind="stable")[:count] if net[it] > 0)
+        best = np.argsort(-net, kind="stable")[:count]
+        found.update(best[net[best] > 0].tolist())
     return sorted(found)
 
 
@@ -240,17 +242,17 @@ def _numbers(log: Log, columns: list[int]) -> list[tuple[int, Number]]:
         for column in columns
         for back in range(size)
     )
-    numbers = [it for it in dict.fromkeys(forms) if it.exists]
-    log.keep([column for it in numbers for column in it.columns])
-    numbers = [it for it in numbers if not it.signed or it(log).min() < 0]
-    return [(sign, it) for sign in (1, -1) for it in numbers]
+    numbers = [number for number in dict.fromkeys(forms) if number.exists]
+    log.keep([column for number in numbers for column in number.columns])
+    numbers = [number for number in numbers if not number.signed or number(log).min() < 0]
+    return [(sign, number) for sign in (1, -1) for number in numbers]
 
 
 def _one_for_each_address(ranked: list[Sum]) -> list[Sum]:
     kept, taken = [], set[int]()
-    for it in ranked:
-        if taken.isdisjoint(columns := it.parts[0][1].columns):
-            kept.append(it)
+    for candidate in ranked:
+        if taken.isdisjoint(columns := candidate.parts[0][1].columns):
+            kept.append(candidate)
             taken.update(columns)
     return kept
 
@@ -268,11 +270,11 @@ def _sums(
     unexplained = target.way * (ours * target.way <= 0)
     just_moved = np.roll((target.way != 0) & (unexplained == 0), 1) & (target.way != 0)
     columns = _shortlist(target, unexplained, usable, count)
-    for its_sign, other in _numbers(target.log, columns):
+    for other_sign, other in _numbers(target.log, columns):
         if other.order != "little" or not set(other.columns).isdisjoint(number.columns):
             continue
         values = other(target.log)
-        theirs = its_sign * change(values)
+        theirs = other_sign * change(values)
         # A menu's cursor follows the directions too, but never takes over in mid-walk.
         if np.count_nonzero(theirs[just_moved]) < _LEAST_HANDOVERS:
             continue
@@ -284,9 +286,9 @@ def _sums(
         if _is_the_speed(values, ours, target):
             continue
         for weight in _WEIGHTS:
-            yield Sum(((sign, number), (its_sign * weight, other))), ours + weight * theirs
+            yield Sum(((sign, number), (other_sign * weight, other))), ours + weight * theirs
             if weight > 1:
-                yield Sum(((its_sign, other), (sign * weight, number))), theirs + weight * ours
+                yield Sum(((other_sign, other), (sign * weight, number))), theirs + weight * ours
 
 
 def _is_the_speed(values: Values, moves: Values, target: Axis) -> bool:
@@ -298,7 +300,7 @@ def _is_the_speed(values: Values, moves: Values, target: Axis) -> bool:
 
 def _copy_of_the_sprites(log: Log) -> Mask:
     """The columns in which the game builds its sprite table, which hold screen coordinates."""
-    firsts = np.stack([it.first for it in log.trips[-20:]])
+    firsts = np.stack([trip.first for trip in log.trips[-20:]])
     table = firsts[:, None, memory.SPRITES : memory.SPRITES_Y[-1] + 4]
     pages = firsts[:, : memory.SPRITES].reshape(len(firsts), -1, _PAGE)[:, :, : table.shape[2]]
     same = ((pages == table) & (table != 0)).sum(axis=(0, 2)) > 0.5 * np.count_nonzero(table)

@@ -36,7 +36,7 @@ class RandomWalk:
         self._cell: Cell | None = None
         self.idle = self._quiet = self._left = self._last = 0
         lean = str(rng.choice(DIRECTIONS[2:] if is_side_on(controls) else DIRECTIONS))
-        self._weights = np.array([self._weight(it.split("&"), lean) for it in controls.actions])
+        self._weights = np.array([self._weight(name.split("&"), lean) for name in controls.actions])
 
     def _weight(self, held: list[str], lean: str) -> float:
         if {"start", "select"} & set(held):
@@ -44,15 +44,16 @@ class RandomWalk:
         ways = DIRECTIONS[2:] if is_side_on(self._controls) else DIRECTIONS
         return 2.5 if lean in held else 1 if set(held) & set(ways) else 0.4
 
-    def choose(self, sight: LabelRow, *, stirred: bool) -> int | None:
-        self.idle = self.idle + 1 if sight.cell == self._cell else 0
-        self._cell, self._quiet = sight.cell, 0 if stirred or not self.idle else self._quiet + 1
-        action = self._act(sight, stirred=stirred)
+    def choose(self, label_row: LabelRow, *, stirred: bool) -> int | None:
+        self.idle = self.idle + 1 if label_row.cell == self._cell else 0
+        self._cell, self._quiet = label_row.cell, 0 if stirred or not self.idle else self._quiet + 1
+        action = self._act(label_row, stirred=stirred)
         self._last = action or 0
         return action
 
-    def _act(self, sight: LabelRow, *, stirred: bool) -> int | None:
-        if self.idle > _STUCK * (1 + is_side_on(self._controls)) or (not sight.free and self.idle):
+    def _act(self, label_row: LabelRow, *, stirred: bool) -> int | None:
+        stuck = self.idle > _STUCK * (1 + is_side_on(self._controls))
+        if stuck or (not label_row.free and self.idle):
             self._left = 0
             return self._read_on()
         self._left -= 1
@@ -87,24 +88,24 @@ class FrontierWalk(RandomWalk):
         self._steps, self._watcher = dict(beliefs), StepWatcher()
         self._way: list[Move] = []
 
-    def _act(self, sight: LabelRow, *, stirred: bool) -> int | None:
+    def _act(self, label_row: LabelRow, *, stirred: bool) -> int | None:
         watcher, last = self._watcher, self._controls.as_button(self._last)
-        if outcome := watcher.see(sight, stirred=stirred):
+        if outcome := watcher.see(label_row, stirred=stirred):
             self._steps[outcome.step] = outcome.end
             assume_the_way_back(self._steps, outcome)
             self._took(outcome.step)
         action: int | None
-        if not sight.free:
+        if not label_row.free:
             action = self._read_on()
         elif watcher.step is not None:
             action = self._index["a"]
         elif self.idle > _STUCK or (last == A and stirred):  # a text box that no label tells of
             action = self._read_on()
         else:
-            direction = self._direction(sight.cell, last)
+            direction = self._direction(label_row.cell, last)
             action = None if direction is None else self._index[DIRECTIONS[direction]]
         if action is not None:
-            watcher.press(sight, self._controls.as_button(action))
+            watcher.press(label_row, self._controls.as_button(action))
         return action
 
     def _took(self, step: Move) -> None:

@@ -25,7 +25,7 @@ _LASTING = 8  # rows
 _PERHAPS, _DOUBTFUL = 0.4, 0.08  # the worth of a pair that differs by this share, or more
 
 
-class Pairs(NamedTuple):
+class RowPairs(NamedTuple):
     """Pairs of rows, and what telling each pair apart earns, or if it is negative, costs."""
 
     first: Values
@@ -67,7 +67,7 @@ def find_scene(walk: Walk) -> Sum | None:
     )
     useful = harmless & (log.changes[columns] <= 1.2 * log.changes[columns[chosen[0]]])
     first = int(columns[chosen[0]])
-    beside = [it for it in (first + 1, first - 1) if it in columns[useful & parts.any(axis=0)]]
+    beside = [at for at in (first + 1, first - 1) if at in columns[useful & parts.any(axis=0)]]
     return _as_one([*dict.fromkeys([*map(int, columns[chosen]), *beside[:1]])][:MOST_BYTES])
 
 
@@ -82,13 +82,13 @@ def _as_one(columns: list[int]) -> Sum:
     return Sum(tuple(parts))
 
 
-def evidence(walk: Walk) -> Pairs:
+def evidence(walk: Walk) -> RowPairs:
     """The pairs of rows that must be in one scene, and those that cannot be."""
     before, after = walk.gaps
     apart, near = walk.difference(before, after), ~walk.leapt(before, after)
     resumed = near & (apart < _DOUBTFUL)
     doubtful = np.flatnonzero(near & ~resumed)  # a few steps may have scrolled it
-    ends = (walk.log.thumbnails[it[doubtful]] for it in (before, after))
+    ends = (walk.log.thumbnails[side[doubtful]] for side in (before, after))
     apart[doubtful] = pictures.difference(next(ends), next(ends), pictures.WIDE_SHIFT)
     through = apart >= np.where(near, pictures.CUT, pictures.UNLIKE)
     died = _put_back(walk, before, after, ~near)
@@ -96,8 +96,8 @@ def evidence(walk: Walk) -> Pairs:
     comparable = ~died & (~near | walk.near(before, after))
     through &= comparable
     # In by a door and out again: the anchor before the previous break is the same place.
-    entered = {it: gap for gap, it in enumerate(walk.stretch[after].tolist())}
-    way_in = np.array([entered.get(it, -1) for it in walk.stretch[before].tolist()], int)
+    entered = {stretch: gap for gap, stretch in enumerate(walk.stretch[after].tolist())}
+    way_in = np.array([entered.get(stretch, -1) for stretch in walk.stretch[before].tolist()], int)
     way_in, way_out = way_in[way_in >= 0], np.flatnonzero(way_in >= 0)
     left, back = before[way_in], after[way_out]
     returned = walk.near(left, back) & (walk.difference(left, back) < _DOUBTFUL)
@@ -124,8 +124,8 @@ def evidence(walk: Walk) -> Pairs:
         (one, other, alike & same_door, -_SAME_DOOR),
         (one, other, alike & ~same_door, _OTHER_DOOR),
     )
-    found = [(a[its], b[its], np.full(its.sum(), worth)) for a, b, its, worth in kinds]
-    return Pairs(*map(np.concatenate, zip(*found, strict=True)))
+    found = [(a[mask], b[mask], np.full(mask.sum(), worth)) for a, b, mask, worth in kinds]
+    return RowPairs(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def _put_back(walk: Walk, before: Values, after: Values, leapt: Mask) -> Mask:
@@ -139,7 +139,7 @@ def _put_back(walk: Walk, before: Values, after: Values, leapt: Mask) -> Mask:
     cells, anchors = walk.places // walk.strides, np.flatnonzero(walk.anchors)
     stood = dict(zip(map(tuple, np.c_[visits, cells][anchors].tolist()), anchors, strict=True))
     ends = np.c_[visits[before], cells[after]].tolist()
-    earlier = np.array([stood.get(tuple(it), -1) for it in ends], int)
+    earlier = np.array([stood.get(tuple(end), -1) for end in ends], int)
     at_a_checkpoint = (earlier >= 0) & (walk.difference(earlier, after) < pictures.ALIKE)
     return np.asarray(leapt & (at_a_checkpoint | (alike & (arrived >= 0))))
 
@@ -165,7 +165,7 @@ def _by_one_door(walk: Walk, arrivals: Values, one: Values, other: Values) -> Ma
     again = walk.near(arrivals, first) & (walk.difference(arrivals, first) < _DOUBTFUL)
     arrived[np.isin(arrived, arrivals[again])] = -1
     ours, theirs = (
-        np.where(arrived[it] < 0, -1, walk.last_anchor[arrived[it]]) for it in (one, other)
+        np.where(arrived[side] < 0, -1, walk.last_anchor[arrived[side]]) for side in (one, other)
     )
     alike = walk.near(ours, theirs) & (walk.difference(ours, theirs) < pictures.UNLIKE)
     return np.asarray(np.where((ours < 0) | (theirs < 0), ours == theirs, alike))

@@ -14,8 +14,8 @@ from gb_pixel_env.discovery.archive import Archive, outcomes
 from gb_pixel_env.discovery.input_prober import InputProber
 from gb_pixel_env.discovery.steps import Move
 from gb_pixel_env.discovery.takeover import at_power_on
-from gb_pixel_env.discovery.travelling import Plan, Traveller
-from gb_pixel_env.discovery.trips import Trip, Way, lineage
+from gb_pixel_env.discovery.trip_player import TripPlan, TripPlayer
+from gb_pixel_env.discovery.trips import ReturnPath, Trip, lineage
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.script import Press
@@ -29,7 +29,7 @@ class CandidateWays(NamedTuple):
     """Ways to one area: trips that may find a short one, and the explorer's own ``actions``."""
 
     area: Hashable
-    attempts: list[Plan]
+    attempts: list[TripPlan]
     actions: bytes
 
 
@@ -55,15 +55,16 @@ def ways_to(
         return CandidateWays(area, [], actions)
     talks: list[Move] = []
     for trip, last in legs:
-        sights = archive.label_set.look(trip)[: last + 1]
-        flags = sights[0].flags
-        for row, outcome in outcomes(trip, sights, controls):
-            if sights[row].flags != flags:
+        label_rows = archive.label_set.look(trip)[: last + 1]
+        flags = label_rows[0].flags
+        for row, outcome in outcomes(trip, label_rows, controls):
+            if label_rows[row].flags != flags:
                 talks.append(outcome.step)
-                flags = sights[row].flags
+                flags = label_rows[row].flags
     goals = [([], area), *[(talks, area)] * (2 if talks else 1)]
+    from_reset = ReturnPath(None, seed)
     attempts = [
-        Plan(seed + i, Way(None, seed), archive.label_set, archive.steps, len(actions), goal)
+        TripPlan(seed + i, from_reset, archive.label_set, archive.steps, len(actions), goal)
         for i, goal in enumerate(goals)
     ]
     return CandidateWays(area, attempts, actions)
@@ -78,7 +79,7 @@ class DemoMaker:
     """
 
     def __init__(self, explored: GBPixelEnv, found: GBPixelEnv, label: str | None) -> None:
-        self._travel, self._controls = Traveller(explored), explored.controls
+        self._play_trip, self._controls = TripPlayer(explored), explored.controls
         self._game, self._label = found, label
 
     def __call__(self, ways: CandidateWays) -> SceneDemo | None:
@@ -86,7 +87,7 @@ class DemoMaker:
         for plan in [*ways.attempts, None]:
             actions = ways.actions
             if plan is not None:
-                trip = self._travel(plan).trip
+                trip = self._play_trip(plan).trip
                 frames += trip.decisions * self._controls.frames
                 if plan.label_set.look(trip)[-1].cell[0] != ways.area:
                     continue

@@ -28,7 +28,7 @@ _BUTTONS = ("a", "start", "b", "select")
 _STILL_THERE = (np.s_[:], 0.2), (np.s_[:11], pictures.ALIKE), (np.s_[7:], pictures.ALIKE)
 
 
-class Entry(NamedTuple):
+class StartScript(NamedTuple):
     """The presses that get into a game, and what the directions move after them."""
 
     presses: tuple[Press, ...]
@@ -39,9 +39,9 @@ def what_moves(response: Response) -> str:
     return PLAYER if response.gliding else CURSOR if response.reacting else NOTHING
 
 
-def get_in(prober: InputProber, seed: int) -> Entry:
+def get_in(prober: InputProber, seed: int) -> StartScript:
     """Search for the presses that begin play. ``prober`` must be at power-on."""
-    search = _Search(prober, np.random.default_rng([seed, 7]))
+    search = _TitleSearch(prober, np.random.default_rng([seed, 7]))
     try:
         search.run()
     except EmulatorHung:  # some other button crashed it, and what came before still stands
@@ -52,16 +52,16 @@ def get_in(prober: InputProber, seed: int) -> Entry:
 
 def stays(prober: InputProber, state: bytes, response: Response) -> bool:
     """Whether what the directions move is still there after START and A, as no menu is."""
-    return _Search(prober, np.random.default_rng(0)).stays(state, response)
+    return _TitleSearch(prober, np.random.default_rng(0)).stays(state, response)
 
 
-class _Search:
+class _TitleSearch:
     def __init__(self, prober: InputProber, rng: np.random.Generator) -> None:
         self._prober, self._rng = prober, rng
         self._presses: list[Press] = []
         self._tried: Counter[tuple[object, str]] = Counter()
         self._waits = 0
-        self.best, self._rank = Entry((Press(None, 0, _BOOT),), NOTHING), (0, 0)
+        self.best, self._rank = StartScript((Press(None, 0, _BOOT),), NOTHING), (0, 0)
 
     def run(self) -> None:
         self._press(None, _BOOT)
@@ -80,11 +80,12 @@ class _Search:
                 rank = 1 + 3 * stays + ways, len(response.reacting) * (stays and not ways)
                 if rank > self._rank or (rank == self._rank and not stays and self._new(screen)):
                     patience = _TO_BE_SURE if stays and ways else _PATIENCE
-                    self.best, self._rank = Entry(tuple(self._presses), what_moves(response)), rank
+                    self.best = StartScript(tuple(self._presses), what_moves(response))
+                    self._rank = rank
                 if stays and ways == 2:
                     return
             elif not self._rank[0] and self._new(screen) and self._waits < 2:
-                self.best = Entry(tuple(self._presses), NOTHING)
+                self.best = StartScript(tuple(self._presses), NOTHING)
             if not patience or self._waits > _MOST_WAITS:
                 return
             self._go_on(state, screen, idle, response)
@@ -122,8 +123,8 @@ class _Search:
         """
         if not self._outlasts(state, "start", "start", "b"):
             return False
-        stepped = (self._stepped(state, it) for it in list(response.gliding)[:2])
-        return any(self._outlasts(it, "a") for it in itertools.chain([state], stepped))
+        stepped = (self._stepped(state, direction) for direction in list(response.gliding)[:2])
+        return any(self._outlasts(moment, "a") for moment in itertools.chain([state], stepped))
 
     def _stepped(self, state: bytes, direction: str) -> bytes:
         self._prober.emulator.load(state)
@@ -143,14 +144,15 @@ class _Search:
         if is_back(self._after(state, button, _TO_LEAVE)[-1]):
             return True
         away = self._prober.emulator.save() if ways_back else b""
-        return any(is_back(self._after(away, it, _TO_LEAVE)[-1]) for it in ways_back)
+        return any(is_back(self._after(away, way_back, _TO_LEAVE)[-1]) for way_back in ways_back)
 
     def _go_on(self, state: bytes, screen: Pixels, idle: list[Pixels], response: Response) -> None:
         """Press the least tried button that does something. Back at a menu, try another item."""
         seen = pictures.coarse(pictures.thumbnail(screen))
         self._tried[seen, ""] += 1
         chosen = None
-        for button in [*sorted(_BUTTONS[:2], key=lambda it: self._tried[seen, it]), *_BUTTONS[2:]]:
+        usual = sorted(_BUTTONS[:2], key=lambda name: self._tried[seen, name])
+        for button in [*usual, *_BUTTONS[2:]]:
             if not np.array_equal(self._after(state, button), idle):
                 chosen = button
                 break

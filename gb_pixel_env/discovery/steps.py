@@ -14,7 +14,7 @@ Move = tuple[Cell, int]
 Steps = dict[Move, Cell | None]  # None for a step to try, whatever its neighbours say
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     """Where a step ended. It is ``eventful`` if a talk, a battle or the like came on the way."""
 
     step: Move
@@ -29,19 +29,19 @@ class StepWatcher:
         self.step: Move | None = None
         self.asked = self._eventful = False
 
-    def see(self, sight: LabelRow, *, stirred: bool) -> Outcome | None:
-        """The step that ends on this row, if any. ``stirred`` says that the picture just changed."""
+    def see(self, label_row: LabelRow, *, stirred: bool) -> StepResult | None:
+        """The step that ends on this row, if any. ``stirred`` says that the picture changed."""
         if self.step is None:
             return None
-        self._eventful |= not sight.free or (self.asked and stirred)
-        if sight.free and (sight.cell != self.step[0] or self.asked or self._eventful):
-            outcome, self.step = Outcome(self.step, sight.cell, self._eventful), None
+        self._eventful |= not label_row.free or (self.asked and stirred)
+        if label_row.free and (label_row.cell != self.step[0] or self.asked or self._eventful):
+            outcome, self.step = StepResult(self.step, label_row.cell, self._eventful), None
             return outcome
         return None
 
-    def press(self, sight: LabelRow, button: int) -> None:
-        if sight.free and button < A:
-            self.step, self.asked, self._eventful = (sight.cell, button), False, False
+    def press(self, label_row: LabelRow, button: int) -> None:
+        if label_row.free and button < A:
+            self.step, self.asked, self._eventful = (label_row.cell, button), False, False
         elif button == A:
             self.asked = True
 
@@ -61,7 +61,7 @@ def expected(steps: Steps, cell: Cell, direction: int) -> Cell | None:
     return None
 
 
-def assume_the_way_back(steps: Steps, outcome: Outcome) -> None:
+def assume_the_way_back(steps: Steps, outcome: StepResult) -> None:
     """Take a plain step to be reversible, until that proves wrong."""
     (cell, direction), end, eventful = outcome
     if end != cell and end[0] == cell[0] and not eventful:

@@ -11,8 +11,8 @@ import numpy as np
 from gb_pixel_env.discovery.findings import Findings
 from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.random_walks import can_step
-from gb_pixel_env.discovery.travelling import Plan, Traveller
-from gb_pixel_env.discovery.trips import Log, Node, Trip, Way
+from gb_pixel_env.discovery.trip_player import TripPlan, TripPlayer
+from gb_pixel_env.discovery.trips import Log, LogPosition, ReturnPath, Trip
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.jobs.worker import Lost
 from gb_pixel_env.jobs.workers import Workers, in_order
@@ -35,21 +35,21 @@ def find_labels(
     Args:
         without: The fields of the label set that are to stay empty.
     """
-    blank: dict[str, Any] = {it: getattr(LabelSet(), it) for it in without}
+    blank: dict[str, Any] = {field: getattr(LabelSet(), field) for field in without}
     controls, given = game.controls, LabelSet.given(game.profile)
     given, rng = replace(given, cell=()), np.random.default_rng([seed, 9])
-    saved = [Node(i, row) for i, it in enumerate(demos) for row in it.starts]
+    saved = [LogPosition(i, row) for i, demo in enumerate(demos) for row in demo.starts]
     label_set, trips = given, list[Trip]()
 
     def branch(count: int) -> list[Trip]:
         plans = []
         for i, at in enumerate((np.arange(count) + rng.random()) * len(saved) / count):
-            node, its_seed = saved[int(at)], seed + len(trips) + i
-            way = Way(node, its_seed, demos[node.trip].starts[node.row])
+            node, trip_seed = saved[int(at)], seed + len(trips) + i
+            way = ReturnPath(node, trip_seed, demos[node.trip].starts[node.row])
             beliefs: Any = {} if label_set.placed and can_step(controls) and i % 2 else None
-            plans.append(Plan(its_seed, way, label_set, beliefs, _TRIP, saves=False))
-        results = in_order(Traveller(game), plans, workers)
-        return [it.trip for it in results if not isinstance(it, Lost)]
+            plans.append(TripPlan(trip_seed, way, label_set, beliefs, _TRIP, saves=False))
+        results = in_order(TripPlayer(game), plans, workers)
+        return [result.trip for result in results if not isinstance(result, Lost)]
 
     later = int(np.clip(sum(map(len, demos)) // _ROWS_A_TRIP, _LEAST, _MOST))
     for count in (_FIRST, *[later] * _LATER_ROUNDS):
@@ -63,4 +63,4 @@ def find_labels(
 
 
 def _unrooted(trips: Sequence[Trip]) -> list[Trip]:
-    return [replace(it, parent=None) for it in trips]
+    return [replace(trip, parent=None) for trip in trips]

@@ -76,14 +76,15 @@ def _first_in_play(game: GBPixelEnv, presses: Sequence[Press], later: Response) 
     So the start swallows no play, though a first room may not pass for play by itself.
     """
     player = np.any([*later.gliding.values(), np.zeros(COLUMNS, bool)], axis=0) & IS_RAM
-    pressed = [i for i, it in enumerate(presses) if it.button]
+    pressed = [i for i, press in enumerate(presses) if press.button]
     started = max((i for i in pressed if "start" in (presses[i].button or "")), default=-1)
     candidates = [i for i in pressed if i > started][-_MOST_TRIED:]
     with at_power_on(game) as prober:
         for at, press in enumerate(presses if player.any() else ()):
             if at in candidates:
                 state = prober.emulator.save()
-                if any((it & player).any() for it in prober.respond(state).gliding.values()):
+                gliding = prober.respond(state).gliding.values()
+                if any((columns & player).any() for columns in gliding):
                     return at
                 prober.emulator.load(state)
             prober.press(*press)
@@ -93,7 +94,7 @@ def _first_in_play(game: GBPixelEnv, presses: Sequence[Press], later: Response) 
 def _why_no_player(game: GBPixelEnv, demo: Demo, path: Path) -> str:
     if not game.from_state and (cause := why_it_stops(game.emulator, game.rom, demo.whole)):
         return f"In {path}, nothing moves a player. {cause}"
-    buttons = {name for it in demo.presses for name in (it.button or "").split("&")} - {""}
+    buttons = {name for press in demo.presses for name in (press.button or "").split("&")} - {""}
     if buttons and buttons.isdisjoint(DIRECTIONS):
         return (
             f"{path} presses only {' and '.join(sorted(buttons)).upper()}, and no direction. The "

@@ -22,23 +22,23 @@ KIND, FORMAT = "trip", 1
 _ARRAYS = ("actions", "first", "changing", "values", "thumbnails", "stirs")
 
 
-class Node(NamedTuple):
+class LogPosition(NamedTuple):
     """A moment of play: a trip's place in the log, and a row of it."""
 
     trip: int
     row: int
 
 
-class Way(NamedTuple):
+class ReturnPath(NamedTuple):
     """How to get to a node: from a saved start, or else a seed's reset, by those actions."""
 
-    node: Node | None
+    node: LogPosition | None
     seed: int
     start: Start | None = None  # its machine is compressed
     actions: bytes = b""
 
 
-class Now(NamedTuple):
+class LiveRow(NamedTuple):
     """One row, as it is played. Labels read it as they do a trip."""
 
     memory: Bytes
@@ -65,7 +65,7 @@ class Trip:
         decisions: All that it took, the way back to the parent included.
     """
 
-    parent: Node | None
+    parent: LogPosition | None
     seed: int
     actions: Bytes
     first: Bytes
@@ -78,11 +78,13 @@ class Trip:
     decisions: int
 
     @classmethod
-    def of(cls, way: Way, rows: Sequence[Now], actions: bytes, starts: dict[int, Start]) -> Trip:
-        memory = np.stack([it.memory for it in rows])
+    def of(
+        cls, way: ReturnPath, rows: Sequence[LiveRow], actions: bytes, starts: dict[int, Start]
+    ) -> Trip:
+        memory = np.stack([row.memory for row in rows])
         changing = np.flatnonzero((memory != memory[0]).any(axis=0))
-        small = np.concatenate([it.thumbnails for it in rows])
-        labels = {name: np.array([it.labels[name] for it in rows]) for name in rows[0].labels}
+        small = np.concatenate([row.thumbnails for row in rows])
+        labels = {name: np.array([row.labels[name] for row in rows]) for name in rows[0].labels}
         return cls(
             way.node, way.seed, np.frombuffer(actions, np.uint8), rows[0].memory, changing,
             memory[:, changing], small, pictures.difference(small[:-1], small[1:]), labels, starts,
@@ -122,11 +124,13 @@ class Trip:
         header, arrays = unpack_arrays(read_bytes(path, KIND), path, KIND, FORMAT)
         with damage(path, KIND):
             starts = {
-                row: Start(arrays[f"machine{row}"].tobytes(), arrays[f"stack{row}"].tobytes(), it)
-                for row, it in header["starts"]
+                row: Start(
+                    arrays[f"machine{row}"].tobytes(), arrays[f"stack{row}"].tobytes(), progress
+                )
+                for row, progress in header["starts"]
             }
             return cls(
-                header["parent"] and Node(*header["parent"]), header["seed"],
+                header["parent"] and LogPosition(*header["parent"]), header["seed"],
                 **{name: arrays[name] for name in _ARRAYS},
                 labels=dict(zip(header["labels"], arrays["labels"], strict=True)), starts=starts,
                 decisions=int(header["decisions"]),
@@ -158,16 +162,16 @@ class Log:
         if len(self) <= rows:
             return self
         chosen = np.linspace(0, len(self.trips) - 1, len(self.trips) * rows // len(self))
-        return Log([self.trips[int(it)] for it in chosen])
+        return Log([self.trips[int(number)] for number in chosen])
 
     def take(self, columns: Columns) -> Bytes:
         self.keep(columns)
-        return np.stack([self._columns[it] for it in columns]).T
+        return np.stack([self._columns[column] for column in columns]).T
 
     def keep(self, columns: Columns) -> None:
         """Gather columns that will be asked for one by one, which is much quicker in one go."""
         if new := sorted(set(map(int, columns)) - self._columns.keys()):
-            gathered = np.concatenate([it.take(new) for it in self.trips]).T.copy()
+            gathered = np.concatenate([trip.take(new) for trip in self.trips]).T.copy()
             self._columns.update(zip(new, gathered, strict=True))
 
     def at(self, rows: NDArray[Any], columns: Columns) -> Bytes:
@@ -175,12 +179,12 @@ class Log:
         taken = np.empty((len(rows), len(columns)), np.uint8)
         owners = self.offsets.searchsorted(rows, "right") - 1
         for number in np.unique(owners):
-            its = owners == number
-            taken[its] = self.trips[number].take(columns, rows[its] - self.offsets[number])
+            own = owners == number
+            taken[own] = self.trips[number].take(columns, rows[own] - self.offsets[number])
         return taken
 
     def label(self, name: str) -> Values:
-        return np.concatenate([it.labels[name] for it in self.trips])
+        return np.concatenate([trip.labels[name] for trip in self.trips])
 
     def each(self) -> Iterator[tuple[Trip, slice]]:
         """Every trip, with the rows that are its own."""
@@ -193,9 +197,9 @@ class Log:
         """
         total = np.zeros(COLUMNS)
         for trip, rows in self.each():
-            counted = np.flatnonzero(its := weights[rows][:-1])
+            counted = np.flatnonzero(own_weights := weights[rows][:-1])
             change = (trip.values[counted + 1] - trip.values[counted]).view(np.int8)
-            total[trip.changing] += its[counted].astype(np.float32) @ (
+            total[trip.changing] += own_weights[counted].astype(np.float32) @ (
                 np.sign(change) if signed else change != 0
             ).astype(np.float32)
         return total
@@ -208,15 +212,15 @@ class Log:
     @functools.cached_property
     def actions(self) -> Values:
         """The action taken on each row, and -1 on a trip's last."""
-        return np.concatenate([np.append(it.actions.astype(int), -1) for it in self.trips])
+        return np.concatenate([np.append(trip.actions.astype(int), -1) for trip in self.trips])
 
     @functools.cached_property
     def stirs(self) -> NDArray[Any]:
-        return np.concatenate([np.append(it.stirs, 0) for it in self.trips])
+        return np.concatenate([np.append(trip.stirs, 0) for trip in self.trips])
 
     @functools.cached_property
     def thumbnails(self) -> Pixels:
-        return np.concatenate([it.thumbnails for it in self.trips])
+        return np.concatenate([trip.thumbnails for trip in self.trips])
 
     def latest(self, marked: NDArray[np.bool_]) -> Values:
         """For each row, the last marked one on its way from the start, itself included, or -1."""
@@ -239,7 +243,7 @@ class Log:
         return previous
 
 
-def lineage(trips: Sequence[Trip], node: Node | None) -> list[tuple[Trip, int]]:
+def lineage(trips: Sequence[Trip], node: LogPosition | None) -> list[tuple[Trip, int]]:
     """The trips that lead to a node, earliest first, each with the row at which it is left."""
     legs = []
     while node is not None:
@@ -248,12 +252,12 @@ def lineage(trips: Sequence[Trip], node: Node | None) -> list[tuple[Trip, int]]:
     return legs[::-1]
 
 
-def way_to(trips: Sequence[Trip], node: Node) -> Way:
+def way_to(trips: Sequence[Trip], node: LogPosition) -> ReturnPath:
     """The way to a node, from the last saved moment before it."""
     actions = b""
     for trip, row in reversed(lineage(trips, node)):
-        saved = max((it for it in trip.starts if it <= row), default=None)
+        saved = max((start for start in trip.starts if start <= row), default=None)
         actions = trip.actions[saved or 0 : row].tobytes() + actions
         if saved is not None:
-            return Way(node, trip.seed, trip.starts[saved], actions)
-    return Way(node, trips[node.trip].seed, None, actions)
+            return ReturnPath(node, trip.seed, trip.starts[saved], actions)
+    return ReturnPath(node, trips[node.trip].seed, None, actions)

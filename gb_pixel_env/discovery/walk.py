@@ -34,13 +34,13 @@ class Walk:
 
     def __init__(self, log: Log, controls: Controls, x: Reading | None, y: Reading | None) -> None:
         self.log, self.side_on = log, is_side_on(controls)
-        self.places = np.stack([it(log) if it else 0 * log.actions for it in (x, y)], axis=1)
+        self.places = np.stack([read(log) if read else 0 * log.actions for read in (x, y)], axis=1)
         self.ways = np.stack([pressed(log, controls, axis) for axis in AXES], axis=1)
         self.ways[:, 1] *= not self.side_on
         moves = change(self.places) * (log.actions >= 0)[:, None]
         onward = moves * self.ways
-        usual = [int(np.median(it[it > 0])) if (it > 0).any() else 0 for it in onward.T]
-        self.strides = np.array([it or max(*usual, 1) for it in usual])
+        usual = [int(np.median(moves[moves > 0])) if (moves > 0).any() else 0 for moves in onward.T]
+        self.strides = np.array([stride or max(*usual, 1) for stride in usual])
         self._reach = _LEAP * self.strides * (1, _FALL if self.side_on else 1)
         self.leaps = (np.abs(moves) > self._reach).any(axis=1)
         broken, stirred = np.array(self.leaps), np.flatnonzero(log.stirs > _BREAK)
@@ -51,7 +51,7 @@ class Walk:
         self.anchors: Mask = smooth & np.roll(smooth, 1) & ~np.roll(broken, -1)
         self.stretch = log.latest(after_a_break)
         unsure = broken | pictures.is_blank(log.thumbnails) | (log.actions < 0)
-        self.calm: Mask = ~np.any([np.roll(unsure, it) for it in range(-_AHEAD, _BEHIND + 1)], 0)
+        self.calm: Mask = ~np.any([np.roll(unsure, i) for i in range(-_AHEAD, _BEHIND + 1)], 0)
 
     def near(self, first: NDArray[Any], second: NDArray[Any]) -> Mask:
         return np.asarray((np.abs(self.places[first] - self.places[second]) <= self._reach).all(1))
@@ -71,10 +71,10 @@ class Walk:
         doubtful = (apart >= pictures.ALIKE) & (off_grid | (scrolled > 1))
         doubtful &= scrolled <= _MOST_SCROLL
         for shift in np.unique(shifts[doubtful], axis=0):
-            its = doubtful & (shifts == shift).all(axis=1)
-            lined_up = pictures.overlap(ours[its], theirs[its], *shift)
-            blended = np.where(off_grid[its], pictures.difference_off_grid(*lined_up), 1)
-            apart[its] = np.min([apart[its], pictures.difference(*lined_up, shift=1), blended], 0)
+            rows = doubtful & (shifts == shift).all(axis=1)
+            lined_up = pictures.overlap(ours[rows], theirs[rows], *shift)
+            blended = np.where(off_grid[rows], pictures.difference_off_grid(*lined_up), 1)
+            apart[rows] = np.min([apart[rows], pictures.difference(*lined_up, shift=1), blended], 0)
         return apart
 
     @functools.cached_property

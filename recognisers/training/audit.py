@@ -12,11 +12,11 @@ from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import STACK, Pixels
 from gb_pixel_env.recognisers.training.audit_clusters import clusters
+from gb_pixel_env.recognisers.training.audit_finding import AuditFinding, Pictures
 from gb_pixel_env.recognisers.training.audit_timing import REACH, timing
-from gb_pixel_env.recognisers.training.finding import Finding, Pictures
 from gb_pixel_env.recognisers.training.pictures import blank, distances, stack_keys
 from gb_pixel_env.recognisers.training.sample import Sample, common_mark, draw
-from gb_pixel_env.recognisers.training.scene import Rows, Scene, widened
+from gb_pixel_env.recognisers.training.scene import EpisodeRows, Scene, widened
 
 SHOWN = 12
 NEARLY_THE_SAME = 8.0  # grey levels, root mean square: an animated tile, or a passer-by
@@ -26,7 +26,7 @@ TWINS, NEAR_TWINS = 0.03, 0.2
 LONG_STAY = 12  # decisions
 
 
-def audit(scene: Scene, episodes: Sequence[Rows], seed: int) -> list[Finding]:
+def audit(scene: Scene, episodes: Sequence[EpisodeRows], seed: int) -> list[AuditFinding]:
     """Each kind of fault that a seeded sample of the episodes shows."""
     positives, far, near = draw(
         episodes,
@@ -50,8 +50,8 @@ def audit(scene: Scene, episodes: Sequence[Rows], seed: int) -> list[Finding]:
 
 
 def _blanks_and_twins(
-    scene: Scene, episodes: Sequence[Rows], sample: Sample, negatives: list[Sample]
-) -> Iterator[Finding]:
+    scene: Scene, episodes: Sequence[EpisodeRows], sample: Sample, negatives: list[Sample]
+) -> Iterator[AuditFinding]:
     blanks: Pictures = []
     count = total = 0
     positive_keys, negative_keys, sample_keys = [], [], []
@@ -65,7 +65,7 @@ def _blanks_and_twins(
         negative_keys.append(np.unique(keys[rows.negative]))
         sample_keys.append(keys[sample.rows[sample.episodes == number]])
     if count:
-        yield Finding(
+        yield AuditFinding(
             "blank",
             f"{count:,} of {total:,} positives are blank frames, which every fade also has. "
             "Add --drop-blank, or select a moment that shows something.",
@@ -80,7 +80,7 @@ def _blanks_and_twins(
         & (to_negative < 1.2 * sample.nearest(sample, scene.crop) + 0.01)
     )
     if twins > max(1, TWINS * total) or close.sum() > max(1, NEAR_TWINS * len(sample)):
-        yield Finding(
+        yield AuditFinding(
             "twins",
             f"The same picture is on both sides: {twins:,} of {total:,} positives are identical to "
             f"a negative, and {close.sum()} of {len(sample)} sampled are identical or nearly so. "
@@ -99,7 +99,7 @@ def _pairs(scene: Scene, stacks: Pixels, negatives: list[Sample]) -> Pictures:
     return [entry for a, b in pairs for entry in (("positive", a), ("negative", b))]
 
 
-def _previous_room(episodes: Sequence[Rows]) -> Iterator[Finding]:
+def _previous_room(episodes: Sequence[EpisodeRows]) -> Iterator[AuditFinding]:
     pictures: Pictures = []
     count = total = spoilt = seen = 0
     for rows in episodes:
@@ -114,7 +114,7 @@ def _previous_room(episodes: Sequence[Rows]) -> Iterator[Finding]:
         if dragged.any() and len(pictures) < SHOWN:
             pictures += [("", stack) for stack in rows.episode.observations()[dragged][:SHOWN]]
     if spoilt > seen / 2:  # a scene may happen to follow a door; one that mostly does is a room
-        yield Finding(
+        yield AuditFinding(
             "previous-room",
             f"{count:,} of {total:,} positives carry the previous room in their older frames. "
             "Use --stack all, with the map in the selector.",
@@ -123,15 +123,16 @@ def _previous_room(episodes: Sequence[Rows]) -> Iterator[Finding]:
 
 
 def _place(
-    scene: Scene, episodes: Sequence[Rows], sample: Sample, marked: bool
-) -> Iterator[Finding]:
-    stay = np.median([end - start for it in episodes for start, end in occurrences(it.positive)])
+    scene: Scene, episodes: Sequence[EpisodeRows], sample: Sample, marked: bool
+) -> Iterator[AuditFinding]:
+    stays = [end - start for rows in episodes for start, end in occurrences(rows.positive)]
+    stay = np.median(stays)
     distinct = len({frame.tobytes() for frame in scene.crop(sample.stacks[:, -1])})
     is_an_area = scene.crop == Crop() and any(
         (name, compare) == (AREA, operator.eq) for name, compare, _ in scene.positive.comparisons
     )
     if stay >= LONG_STAY and distinct > SHOWN and (is_an_area or not marked):
-        yield Finding(
+        yield AuditFinding(
             "place",
             f"This is a place, where an event is needed: a stay lasts {stay:,.0f} decisions, and "
             f"{len(sample)} sampled positives hold {distinct} different pictures, so unseen ones "

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.corpus.select import Mask
 from gb_pixel_env.observation import Pixels
-from gb_pixel_env.recognisers.training.finding import Finding
+from gb_pixel_env.recognisers.training.audit_finding import AuditFinding
 from gb_pixel_env.recognisers.training.pictures import distances
 from gb_pixel_env.recognisers.training.sample import Sample
-from gb_pixel_env.recognisers.training.scene import Rows, Scene
+from gb_pixel_env.recognisers.training.scene import EpisodeRows, Scene
 
 SMALLEST_SHARE = 0.12  # a rarer look, such as a flash, is part of the scene
 APART = 1.75  # the groups' centres, in the sum of their spreads
@@ -23,8 +23,12 @@ _SHOWN, _SCROLL = 8, 8
 
 
 def clusters(
-    scene: Scene, episodes: Sequence[Rows], positives: Sample, negatives: Sample, marked: bool
-) -> Iterator[Finding]:
+    scene: Scene,
+    episodes: Sequence[EpisodeRows],
+    positives: Sample,
+    negatives: Sample,
+    marked: bool,
+) -> Iterator[AuditFinding]:
     if len(positives) < 10:
         return
     frames = scene.crop(positives.stacks[:, -1])
@@ -40,7 +44,7 @@ def clusters(
             continue
         label = _telling_label(episodes, positives, odd)
         fix = f'--ignore-select "{label}"' if label else "--ignore-select"
-        yield Finding(
+        yield AuditFinding(
             "clusters",
             f"The positives fall into unrelated clusters, as when a menu covers the place: "
             f"{odd.sum()} of {len(odd)} sampled look nothing like the rest. Leave them out with "
@@ -93,7 +97,7 @@ def _apart_even_scrolled(these: Pixels, those: Pixels) -> float:
     )
 
 
-def _telling_label(episodes: Sequence[Rows], positives: Sample, odd: Mask) -> str | None:
+def _telling_label(episodes: Sequence[EpisodeRows], positives: Sample, odd: Mask) -> str | None:
     """The comparison that best picks out the odd group, if one does it well."""
     labels = {number: episodes[number].episode.labels() for number in set(positives.episodes)}
     best, selector = 0.85, None

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from gb_pixel_env.corpus import occurrences
 from gb_pixel_env.corpus.select import Mask
 from gb_pixel_env.observation import STACK, Pixels
-from gb_pixel_env.recognisers.training.finding import Finding, Pictures
+from gb_pixel_env.recognisers.training.audit_finding import AuditFinding, Pictures
 from gb_pixel_env.recognisers.training.pictures import blank
 from gb_pixel_env.recognisers.training.sample import Sample, common_mark, draw
-from gb_pixel_env.recognisers.training.scene import Rows, Scene
+from gb_pixel_env.recognisers.training.scene import EpisodeRows, Scene
 
 REACH = 12  # decisions examined on each side of a label's edge
 _MOST_OCCURRENCES, _SHOWN = 60, 4
@@ -42,10 +42,12 @@ class _Offsets:
         return round(float(np.median(self.gaps)))
 
 
-class _Looks:
+class _NeighbourJudge:
     """Judges frames by their nearest neighbours in other episodes."""
 
-    def __init__(self, scene: Scene, episodes: Sequence[Rows], far: Sample, seed: int) -> None:
+    def __init__(
+        self, scene: Scene, episodes: Sequence[EpisodeRows], far: Sample, seed: int
+    ) -> None:
         self._crop, self._far = scene.crop, far
         wanted = [(lambda rows: rows.positive, 1000), (_middles, 1000)]
         self._positives, self._middles = draw(episodes, wanted, seed)
@@ -76,7 +78,7 @@ class _Looks:
         return np.where(flat, self._has_blanks, like), ordinary | flat
 
 
-def _middles(rows: Rows) -> Mask:
+def _middles(rows: EpisodeRows) -> Mask:
     """The part of each occurrence that is the scene even if the label is early or late."""
     middles = np.zeros_like(rows.matched)
     for start, end in occurrences(rows.matched):
@@ -85,7 +87,9 @@ def _middles(rows: Rows) -> Mask:
     return middles
 
 
-def timing(scene: Scene, episodes: Sequence[Rows], far: Sample, seed: int) -> Iterator[Finding]:
+def timing(
+    scene: Scene, episodes: Sequence[EpisodeRows], far: Sample, seed: int
+) -> Iterator[AuditFinding]:
     edges = [
         (number, start, end)
         for number, rows in enumerate(episodes)
@@ -93,7 +97,7 @@ def timing(scene: Scene, episodes: Sequence[Rows], far: Sample, seed: int) -> It
         if rows.positive[start:end].any()
     ][:_MOST_OCCURRENCES]
 
-    def around(rows: Rows) -> Mask:
+    def around(rows: EpisodeRows) -> Mask:
         mask = np.zeros_like(rows.matched)
         for number, *pair in edges:
             for edge in pair if episodes[number] is rows else ():
@@ -101,7 +105,7 @@ def timing(scene: Scene, episodes: Sequence[Rows], far: Sample, seed: int) -> It
         return mask
 
     (near,) = draw(episodes, [(around, 4 * REACH * len(edges))], seed)  # which is all of them
-    looks = np.array(_Looks(scene, episodes, far, seed)(near))
+    looks = np.array(_NeighbourJudge(scene, episodes, far, seed)(near))
     late, early, cut_short = _Offsets(), _Offsets(), _Offsets()
     for number in dict.fromkeys(number for number, _, _ in edges):
         rows, stacks = episodes[number], episodes[number].episode.observations()
@@ -136,7 +140,7 @@ def _since_the_big_change(frames: Pixels) -> int:
 
 def _report(
     scene: Scene, examined: int, late: _Offsets, early: _Offsets, cut_short: _Offsets
-) -> Iterator[Finding]:
+) -> Iterator[AuditFinding]:
     enough = max(2, _COMMON * examined)
     wording = (
         (late, "lags the picture by"),
@@ -148,19 +152,19 @@ def _report(
     if not harmful:
         return
     faults = "; it ".join(
-        f"{words} {it.usual} decision{'s' * (it.usual > 1)} "
-        f"in {len(it.gaps)} of {examined} occurrences"
-        for it, words in common
+        f"{words} {offsets.usual} decision{'s' * (offsets.usual > 1)} "
+        f"in {len(offsets.gaps)} of {examined} occurrences"
+        for offsets, words in common
     )
     fixes = []
-    if margins := [max(it.gaps) for it in harmful if it is not early]:
+    if margins := [max(offsets.gaps) for offsets in harmful if offsets is not early]:
         fixes.append(f"--margin {max(margins)}")
-    if any(it is early for it in harmful):
+    if any(offsets is early for offsets in harmful):
         fixes.append(f"--skip {max(1, early.usual - (STACK - 1) * (scene.stack == 'all'))}")
-    yield Finding(
+    yield AuditFinding(
         "timing",
         f"The label {faults} examined. Add {' and '.join(fixes)}, or better, select a label that "
         "follows the screen.",
         [picture for offsets, _ in common for picture in offsets.pictures],
-        poison=any(it.usual > 1 for it in harmful),
+        poison=any(offsets.usual > 1 for offsets in harmful),
     )

@@ -14,7 +14,7 @@ from gb_pixel_env.corpus.select import Mask
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels
 from gb_pixel_env.recognisers.training.sample import Sample, draw
-from gb_pixel_env.recognisers.training.scene import NEARBY, Rows, widened
+from gb_pixel_env.recognisers.training.scene import NEARBY, EpisodeRows, widened
 
 _TILE = 2  # cells
 _HEIGHTS, _WIDTHS = (1, 2, 3, 4, 6, 9, 13), (1, 2, 3, 4, 6, 8, 11, 15, 20)  # tiles
@@ -25,7 +25,7 @@ _TRIED_A_SIZE = 3
 _RATIO, _FLOOR = 2.0, 10.0
 
 
-def propose_crop(episodes: Sequence[Rows], seed: int) -> Crop:
+def propose_crop(episodes: Sequence[EpisodeRows], seed: int) -> Crop:
     """The smallest box of whole tiles in which the newest frame separates, or the whole screen.
 
     A few rows rank the boxes of each size, and many more test the best of them.
@@ -43,7 +43,8 @@ def propose_crop(episodes: Sequence[Rows], seed: int) -> Crop:
     )
     queries = positives[:: -(-len(positives) // _QUERIES)]
     to_positives = _running_sums(queries, positives)
-    to_negatives = np.concatenate([_running_sums(queries, it) for it in (near, anywhere)], axis=3)
+    sums = [_running_sums(queries, side) for side in (near, anywhere)]
+    to_negatives = np.concatenate(sums, axis=3)
     same_episode = queries.episodes[:, None] == positives.episodes
     for height, width in sorted(itertools.product(_HEIGHTS, _WIDTHS), key=math.prod):
         ours = np.where(same_episode, np.inf, _boxes(to_positives, height, width)).min(axis=3)
@@ -58,7 +59,7 @@ def propose_crop(episodes: Sequence[Rows], seed: int) -> Crop:
     return Crop()
 
 
-def _near(rows: Rows) -> Mask:
+def _near(rows: EpisodeRows) -> Mask:
     return rows.negative & widened(rows.matched, NEARBY)
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from gb_pixel_env.recognisers.training.scene import Rows
+from gb_pixel_env.recognisers.training.scene import EpisodeRows
 
 
-def areas(episodes: Sequence[Rows]) -> Counter[int]:
+def areas(episodes: Sequence[EpisodeRows]) -> Counter[int]:
     """Rows by the label ``map``."""
     counts: Counter[int] = Counter()
     for rows in episodes:
@@ -21,7 +21,9 @@ def areas(episodes: Sequence[Rows]) -> Counter[int]:
     return counts
 
 
-def coverage(probe: Sequence[Rows], elsewhere: Sequence[Rows]) -> tuple[dict[str, Any], list[str]]:
+def coverage(
+    probe: Sequence[EpisodeRows], elsewhere: Sequence[EpisodeRows]
+) -> tuple[dict[str, Any], list[str]]:
     """The probe's rows by area and its transitions between areas, and any warnings."""
     transitions: Counter[tuple[int, int]] = Counter()
     for rows in probe:

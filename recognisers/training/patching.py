@@ -22,7 +22,7 @@ WIDE_ENOUGH = 9.0  # a gap in log odds, such as 0.01 to 0.99, at which patching 
 
 
 @dataclass(frozen=True)
-class Learnt:
+class TrainingResult:
     """The best round's weights.
 
     Attributes:
@@ -40,7 +40,7 @@ class Learnt:
 
 def learn(
     scene: Scene, splits: Splits, *, seed: int, workers: int, on_stage: Callable[[str], None]
-) -> Learnt:
+) -> TrainingResult:
     header: dict[str, Any] = {"name": scene.name, "crop": str(scene.crop)}
     used_validation = any(rows.named.any() for rows in splits.validation)
     trainer = Trainer(scene, splits.training, splits.validation if used_validation else [], seed)
@@ -81,7 +81,7 @@ def learn(
         release = min(RELEASE_THRESHOLD, threshold)
         dropouts = seen.dropouts(threshold, release)
         header["release"] = {"threshold": release, "patience": patience(dropouts)}
-    return Learnt(header, arrays, Gap.of(seen).width > 0, used_validation, patches, scorer)
+    return TrainingResult(header, arrays, Gap.of(seen).width > 0, used_validation, patches, scorer)
 
 
 def _threshold(scene: Scene, probe: Probe) -> float:

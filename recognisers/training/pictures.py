@@ -76,7 +76,7 @@ class Scorer:
         between = np.zeros(STACK - 1, bool)
         pieces, masks = zip(*episodes, strict=True)
         cropped = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
-        wanted = np.concatenate([part for its in masks for part in (its, between)][:-1])
+        wanted = np.concatenate([part for mask in masks for part in (mask, between)][:-1])
         keys = stack_keys(cropped)
         scores, missing = self._known.recall(keys)
         if len(rows := np.flatnonzero(missing & wanted)):
@@ -87,9 +87,10 @@ class Scorer:
         scores[~wanted] = -1
         ends = itertools.accumulate(map(len, pieces))
         own = (
-            slice(end - len(it), end - len(between)) for end, it in zip(ends, pieces, strict=True)
+            slice(end - len(piece), end - len(between))
+            for end, piece in zip(ends, pieces, strict=True)
         )
-        return [(scores[its], keys[its]) for its in own]
+        return [(scores[rows], keys[rows]) for rows in own]
 
 
 class _Table:

@@ -15,7 +15,7 @@ from gb_pixel_env.recognisers.phrase import Phrase
 from gb_pixel_env.recognisers.recogniser import Recogniser, Scores
 from gb_pixel_env.recognisers.training.pictures import Keys, Scorer
 from gb_pixel_env.recognisers.training.sample import rows_at
-from gb_pixel_env.recognisers.training.scene import Rows
+from gb_pixel_env.recognisers.training.scene import EpisodeRows
 
 
 class Probe:
@@ -28,7 +28,7 @@ class Probe:
     def __init__(
         self,
         recogniser: Recogniser | Phrase,
-        episodes: Sequence[Rows],
+        episodes: Sequence[EpisodeRows],
         workers: int,
         scorer: Scorer | None = None,
     ) -> None:
@@ -42,10 +42,10 @@ class Probe:
         self.recogniser, self.episodes = recogniser, list(episodes)
         groups = scorer.groups([len(rows.open) for rows in episodes])
         with ThreadPoolExecutor(workers) as pool:  # inference releases the GIL
-            scored = [it for group in pool.map(score, groups) for it in group]
-        self.scores, self._keys = [it[0] for it in scored], [it[1] for it in scored]
+            scored = [result for group in pool.map(score, groups) for result in group]
+        self.scores, self._keys = [result[0] for result in scored], [result[1] for result in scored]
 
-    def __iter__(self) -> Iterator[tuple[Rows, Scores]]:
+    def __iter__(self) -> Iterator[tuple[EpisodeRows, Scores]]:
         return zip(self.episodes, self.scores, strict=True)
 
     def __add__(self, other: Probe) -> Probe:
@@ -89,7 +89,7 @@ class Probe:
 
     def loudest(self, least: float, most: int) -> list[tuple[float, Pixels]]:
         """Up to ``most`` different negatives that score ``least`` or more, loudest first."""
-        scores = np.concatenate([np.where(rows.negative, its, -1) for rows, its in self])
+        scores = np.concatenate([np.where(rows.negative, own, -1) for rows, own in self])
         places = np.flatnonzero(scores >= least)
         # In the order of their hashes, so that pictures with one score come from all over.
         places = places[np.unique(np.concatenate(self._keys)[places], return_index=True)[1]]

@@ -14,9 +14,9 @@ from gb_pixel_env.corpus.select import Mask
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import SHAPE, Pixels
 from gb_pixel_env.recognisers.training.pictures import distances
-from gb_pixel_env.recognisers.training.scene import Rows
+from gb_pixel_env.recognisers.training.scene import EpisodeRows
 
-Wanted = tuple[Callable[[Rows], Mask], int]  # which rows, and at most how many
+Wanted = tuple[Callable[[EpisodeRows], Mask], int]  # which rows, and at most how many
 _CHUNK = 2000
 _SAME_GREY = 12
 
@@ -46,7 +46,7 @@ class Sample:
         return best
 
 
-def draw(episodes: Sequence[Rows], wanted: Sequence[Wanted], seed: int) -> list[Sample]:
+def draw(episodes: Sequence[EpisodeRows], wanted: Sequence[Wanted], seed: int) -> list[Sample]:
     """One sample for each of ``wanted``, in one pass over the episodes."""
     rng, chosen = np.random.default_rng(seed), []
     for mask, most in wanted:
@@ -57,7 +57,7 @@ def draw(episodes: Sequence[Rows], wanted: Sequence[Wanted], seed: int) -> list[
     return [whole[start:end] for start, end in itertools.pairwise(edges)]
 
 
-def rows_at(episodes: Sequence[Rows], places: NDArray[np.int64]) -> Sample:
+def rows_at(episodes: Sequence[EpisodeRows], places: NDArray[np.int64]) -> Sample:
     """The rows at those places, which count on from one episode to the next."""
     starts = np.cumsum([0, *(len(rows.episode) for rows in episodes)])
     owners = np.searchsorted(starts, places, side="right") - 1

@@ -54,7 +54,7 @@ class Scene(Model):
     drop_blank: bool = False
     crop: Annotated[Crop, Parsed(Crop.parse)] = Crop()
     auto_crop: bool = False
-    gate: Annotated[Recogniser, PlainSerializer(lambda it: it.sha256)] | None = None
+    gate: Annotated[Recogniser, PlainSerializer(lambda gate: gate.sha256)] | None = None
     latch: bool = False
     steps: Annotated[int, Field(ge=1)] = STEPS
     patch: bool = True
@@ -93,9 +93,8 @@ class Scene(Model):
     @classmethod
     def from_entry(cls, name: str, entry: SceneEntry) -> Scene:
         """A profile's scene, less its gate, which has yet to be trained."""
-        flags = {
-            key: it for key, it in entry.given().items() if key not in ("select", "gate", "crop")
-        }
+        apart = "select", "gate", "crop"
+        flags = {key: value for key, value in entry.given().items() if key not in apart}
         crop = {"auto_crop": True} if entry.crop == AUTO else {"crop": entry.crop}
         return cls(name=name, positive=entry.select, latch=entry.hold is not None, **crop, **flags)
 
@@ -121,11 +120,11 @@ class Roles:
         self.scene = scene
         self.gate = Scorer(scene.gate) if scene.gate else None
 
-    def __call__(self, episode: Episode) -> Rows:
-        return Rows(self, episode)
+    def __call__(self, episode: Episode) -> EpisodeRows:
+        return EpisodeRows(self, episode)
 
 
-class Rows:
+class EpisodeRows:
     """One episode's rows under a scene. A row in no mask is ignored: it may fire or not.
 
     Attributes:

@@ -62,7 +62,7 @@ def write_verdict(
         "report": named(html),
     }
 
-    sheets = {f"audit {it.kind}": it.pictures for it in verdict.findings if it.pictures}
+    sheets = {f"audit {found.kind}": found.pictures for found in verdict.findings if found.pictures}
     sheets["positives"] = verdict.positives
     if verdict.probe is not None:
         for heading, scored in (

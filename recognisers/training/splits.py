@@ -12,7 +12,7 @@ from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.folder import shared_labels
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.recognisers.training.coverage import areas
-from gb_pixel_env.recognisers.training.scene import Roles, Rows, Scene
+from gb_pixel_env.recognisers.training.scene import EpisodeRows, Roles, Scene
 
 FEWEST_OCCURRENCES, COMFORTABLE_OCCURRENCES = 10, 30
 VALIDATION_ROWS = 60_000
@@ -43,10 +43,10 @@ class Splits:
         probe: Used for the verdict alone.
     """
 
-    training: list[Rows] = field(default_factory=list)
-    tuning: list[Rows] = field(default_factory=list)
-    validation: list[Rows] = field(default_factory=list)
-    probe: list[Rows] = field(default_factory=list)
+    training: list[EpisodeRows] = field(default_factory=list)
+    tuning: list[EpisodeRows] = field(default_factory=list)
+    validation: list[EpisodeRows] = field(default_factory=list)
+    probe: list[EpisodeRows] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
@@ -96,7 +96,7 @@ def all_for_probing(scene: Scene, corpora: Sequence[Corpus], *, workers: int = 1
 
 def _read(
     scene: Scene, corpora: Sequence[Corpus | None], seed: int, workers: int
-) -> tuple[list[list[Rows]], list[str]]:
+) -> tuple[list[list[EpisodeRows]], list[str]]:
     """Each corpus's episodes, less any that came before, and warnings of those.
 
     They are shuffled, with those that show the scene first, so that each split gets some.
@@ -128,8 +128,8 @@ def _validate_new_areas(splits: Splits) -> None:
             known.update(areas(visitors[-1:]))
 
 
-def _check_enough(scene: Scene, episodes: list[Rows], episodes_needed: int) -> list[str]:
-    """Raise if there are too few occurrences, and return a warning if there are only just enough."""
+def _check_enough(scene: Scene, episodes: list[EpisodeRows], episodes_needed: int) -> list[str]:
+    """Raise if there are too few occurrences, and return a warning if there are barely enough."""
     count = sum(len(rows.windows) for rows in episodes)
     showing = sum(bool(rows.windows) for rows in episodes)
     if count < FEWEST_OCCURRENCES or showing < episodes_needed:
@@ -146,7 +146,7 @@ def _check_enough(scene: Scene, episodes: list[Rows], episodes_needed: int) -> l
     return []
 
 
-def _values_seen(scene: Scene, episodes: list[Rows]) -> str:
+def _values_seen(scene: Scene, episodes: list[EpisodeRows]) -> str:
     seen: dict[str, set[float]] = {name: set() for name, _, _ in scene.positive.comparisons}
     for rows in episodes:
         labels = rows.episode.labels()
@@ -158,7 +158,7 @@ def _values_seen(scene: Scene, episodes: list[Rows]) -> str:
     )
 
 
-def _check_negatives(part: list[Rows], name: str) -> None:
+def _check_negatives(part: list[EpisodeRows], name: str) -> None:
     if not any(rows.negative.any() for rows in part):
         raise TooRare(
             f"The {name} has no negative row: all are selected, held or ignored.",

@@ -48,7 +48,7 @@ class StripSearch:
     def __init__(self, episodes: Iterable[Pixels]) -> None:
         known: dict[bytes, int] = {}
         self.numbers = [
-            np.array([known.setdefault(it.tobytes(), len(known)) for it in frames], np.int64)
+            np.array([known.setdefault(frame.tobytes(), len(known)) for frame in frames], np.int64)
             for frames in episodes
         ]
         self._frames = np.frombuffer(b"".join(known), np.uint8).reshape(-1, HEIGHT, WIDTH)
@@ -64,15 +64,12 @@ class StripSearch:
             elsewhere: Frames of other moments. A strip that these show too, such as the edge of
                 a text box, would be the first to fire falsely on play that has not been seen.
         """
-        ranked = sorted(
-            (it for i in range(len(CROPS)) for it in self._cover(i, windows, never, elsewhere)),
-            key=lambda it: it[0],
-            reverse=True,
-        )
+        covers = (self._cover(i, windows, never, elsewhere) for i in range(len(CROPS)))
+        ranked = sorted(itertools.chain(*covers), key=lambda cover: cover[0], reverse=True)
         for (share, *_, rows), crop, frames in ranked[:_TRIED]:
             strips, others = crop(self._frames[frames]), crop(self._frames[never])
-            apart = (np.count_nonzero(others != it, axis=(1, 2)) for it in strips)
-            if all(it.min(initial=_LEAST_APART) >= _LEAST_APART for it in apart):
+            apart = (np.count_nonzero(others != strip, axis=(1, 2)) for strip in strips)
+            if all(counts.min(initial=_LEAST_APART) >= _LEAST_APART for counts in apart):
                 return Found(crop, strips.copy(), share, rows)
         return None
 
@@ -87,33 +84,35 @@ class StripSearch:
         usable = {
             key: (frame, count)
             for key, frame, count in zip(
-                *(it.tolist() for it in (hashes[frames], frames, edges)), strict=True
+                *(column.tolist() for column in (hashes[frames], frames, edges)), strict=True
             )
             if count >= _LEAST_EDGES
         }
-        shown = [Counter(filter(usable.__contains__, hashes[it].tolist())) for it in windows]
+        shown = [
+            Counter(filter(usable.__contains__, hashes[window].tolist())) for window in windows
+        ]
         times = Counter(itertools.chain.from_iterable(shown))
-        left, chosen = [it for it in shown if it], list[int]()
+        left, chosen = [counts for counts in shown if counts], list[int]()
         while left and len(chosen) < MOST_STRIPS:
             catches = Counter(itertools.chain.from_iterable(left))
-            best = max(catches, key=lambda it: (catches[it], times[it], usable[it][1]))
+            best = max(catches, key=lambda key: (catches[key], times[key], usable[key][1]))
             if times[best] < _LEAST_SHOWINGS:
                 break
             chosen.append(best)
-            left = [it for it in left if best not in it]
+            left = [counts for counts in left if best not in counts]
         if chosen:
-            rows = np.array([sum(its[it] for it in chosen) for its in shown])
+            rows = np.array([sum(counts[key] for key in chosen) for counts in shown])
             common = np.isin(hashes[elsewhere], np.array(chosen, np.uint64)).any()
-            detail = min(usable[it][1] for it in chosen) / np.prod(crop.size)
+            detail = min(usable[key][1] for key in chosen) / np.prod(crop.size)
             rank = (rows > 0).mean(), not common, -len(chosen), np.minimum(rows, 3).mean() + detail
-            yield rank, crop, [usable[it][0] for it in chosen]
+            yield rank, crop, [usable[key][0] for key in chosen]
 
 
 def _hashes(frames: Pixels) -> NDArray[np.uint64]:
     """For each crop and frame, from a table of running sums."""
     sums = np.pad((frames * _WEIGHTS).cumsum(axis=1).cumsum(axis=2), ((0, 0), (1, 0), (1, 0)))
     return np.stack([
-        sums[:, it.bottom, it.right] - sums[:, it.top, it.right]
-        - sums[:, it.bottom, it.left] + sums[:, it.top, it.left]
-        for it in CROPS
+        sums[:, crop.bottom, crop.right] - sums[:, crop.top, crop.right]
+        - sums[:, crop.bottom, crop.left] + sums[:, crop.top, crop.left]
+        for crop in CROPS
     ])  # fmt: skip

@@ -17,7 +17,7 @@ from gb_pixel_env.network.torch_network import TorchNetwork, fit
 from gb_pixel_env.observation import STACK, Pixels
 from gb_pixel_env.recognisers.training.pictures import blank
 from gb_pixel_env.recognisers.training.sample import draw
-from gb_pixel_env.recognisers.training.scene import NEARBY, Rows, Scene, widened
+from gb_pixel_env.recognisers.training.scene import NEARBY, EpisodeRows, Scene, widened
 
 PILE_LIMIT = 12_000  # rows drawn for each pile, so that memory does not grow with the corpus
 BATCH_PER_SIDE, SHARES = 48, 2
@@ -53,7 +53,7 @@ class Trainer:
     """
 
     def __init__(
-        self, scene: Scene, episodes: list[Rows], validation: list[Rows], seed: int
+        self, scene: Scene, episodes: list[EpisodeRows], validation: list[EpisodeRows], seed: int
     ) -> None:
         self._rng = np.random.default_rng(seed)
         self._newest_only = scene.stack == "newest"
@@ -126,7 +126,7 @@ class Trainer:
         return self._network.to_arrays()
 
 
-def _held_after_the_scene(rows: Rows) -> Mask:
+def _held_after_the_scene(rows: EpisodeRows) -> Mask:
     """Held rows before the scene itself may still show whatever came before it."""
     clean = np.zeros_like(rows.held)
     for start, end in occurrences(rows.held):

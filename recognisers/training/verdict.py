@@ -18,13 +18,13 @@ from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers.phrase import Phrase
 from gb_pixel_env.recognisers.recogniser import Recogniser
 from gb_pixel_env.recognisers.training.audit import audit
+from gb_pixel_env.recognisers.training.audit_finding import AuditFinding, Pictures
 from gb_pixel_env.recognisers.training.autocrop import propose_crop
 from gb_pixel_env.recognisers.training.coverage import coverage
-from gb_pixel_env.recognisers.training.finding import Finding, Pictures
 from gb_pixel_env.recognisers.training.judge import judge
 from gb_pixel_env.recognisers.training.pictures import stack_keys
 from gb_pixel_env.recognisers.training.probe import Probe
-from gb_pixel_env.recognisers.training.scene import Rows, Scene
+from gb_pixel_env.recognisers.training.scene import EpisodeRows, Scene
 from gb_pixel_env.recognisers.training.splits import Splits, all_for_probing, split_episodes
 
 _UNMEASURED = dict.fromkeys(["threshold", "false_fires", "caught", "release"]) | {
@@ -48,7 +48,7 @@ class Verdict:
     positives: Pictures
     figures: dict[str, Any]
     warnings: list[str]
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[AuditFinding] = field(default_factory=list)
     probe: Probe | None = None
     reasons: list[str] = field(default_factory=list)
 
@@ -64,7 +64,7 @@ class Verdict:
             "verdict": "ship" if self.ships else "refuse",
             "reasons": self.reasons,
             "warnings": [*(finding.message for finding in self.findings), *self.warnings],
-            "audit": [{"kind": it.kind, "poison": it.poison} for it in self.findings],
+            "audit": [{"kind": found.kind, "poison": found.poison} for found in self.findings],
             "paste": ["--negatives", *map(str, self.scene.negatives), *lessons]
             if teachable
             else [],
@@ -73,7 +73,7 @@ class Verdict:
             "flags": self.scene.flags(),
         }
 
-    def judge(self, probe: Probe, elsewhere: list[Rows]) -> None:
+    def judge(self, probe: Probe, elsewhere: list[EpisodeRows]) -> None:
         figures, reasons = judge(self.scene, probe)
         covered, gaps = coverage(probe.episodes, elsewhere)
         self.probe = probe
@@ -99,7 +99,7 @@ def train_scene(
     require("torch", "Training a recogniser", extra="train")
     on_stage("selecting")
     controls = shared_controls(
-        [it for each in (corpus, probe, extra) if each for it in each], actions=False
+        [episode for each in (corpus, probe, extra) if each for episode in each], actions=False
     )
     splits = split_episodes(scene, corpus, probe, extra, seed=seed, workers=workers)
     learning = splits.training + splits.tuning
@@ -110,7 +110,8 @@ def train_scene(
         on_stage("auditing")
         verdict = _begin(scene, splits, learning)
         verdict.findings = audit(scene, learning, seed)
-    if poisons := [it.kind for it in verdict.findings if it.poison and it.kind not in scene.allow]:
+    found = [finding.kind for finding in verdict.findings if finding.poison]
+    if poisons := [kind for kind in found if kind not in scene.allow]:
         verdict.reasons.append(
             "The pile is poisoned, as the warnings say. Fix it, or to train on it all the same, "
             f"add: --allow {' '.join(poisons)}"
@@ -121,8 +122,9 @@ def train_scene(
         from gb_pixel_env.recognisers.training.patching import learn  # which imports torch
 
     learnt = learn(scene, splits, seed=seed, workers=workers, on_stage=on_stage)
-    hashes = {"corpus": corpus, "probe": probe, "extra": extra}
-    recipe = scene.flags() | {"seed": seed} | {k: it and it.sha256 for k, it in hashes.items()}
+    corpora = {"corpus": corpus, "probe": probe, "extra": extra}
+    hashes = {name: given and given.sha256 for name, given in corpora.items()}
+    recipe = scene.flags() | {"seed": seed} | hashes
     header = {**learnt.header, "recipe": recipe, "controls": controls.content()}
     recogniser = Recogniser(Weights.create("recogniser", header, learnt.arrays))
     if not (learnt.separates or scene.tolerate_false_fires or scene.tolerate_misses):
@@ -145,10 +147,10 @@ def probe_phrase(
     return verdict
 
 
-def _begin(scene: Scene, splits: Splits, episodes: list[Rows]) -> Verdict:
+def _begin(scene: Scene, splits: Splits, episodes: list[EpisodeRows]) -> Verdict:
     """A verdict that so far holds only a spread of the distinct positives, with their counts."""
     counts: Counter[int] = Counter()
-    places: dict[int, tuple[Rows, int]] = {}
+    places: dict[int, tuple[EpisodeRows, int]] = {}
     for rows in episodes:
         if rows.positive.any():
             keys = stack_keys(rows.episode.frames(scene.crop.cut)).tolist()

@@ -48,7 +48,11 @@ def test_an_episode_ends_with_the_environment_at_reset_or_at_close(tmp_path):
             env.step(np.array(0))
     env.close()
 
-    assert [(it.seed, len(it.buttons)) for it in Corpus(tmp_path)] == [(0, 5), (1, 3), (3, 2)]
+    assert [(episode.seed, len(episode.buttons)) for episode in Corpus(tmp_path)] == [
+        (0, 5),
+        (1, 3),
+        (3, 2),
+    ]
 
 
 def test_recording_without_labels_says_how_to_get_them(tmp_path):
@@ -148,7 +152,7 @@ def test_the_teacher_can_gather_door_crossings_on_purpose(tmp_path):
 
 def test_montage_counts_and_draws_the_selected_rows(tmp_path):
     collect(tmp_path / "corpus", 100, "--workers", 1)
-    expected = sum((it.labels()["x"] == 1).sum() for it in Corpus(tmp_path / "corpus"))
+    expected = sum((episode.labels()["x"] == 1).sum() for episode in Corpus(tmp_path / "corpus"))
 
     _, result, _ = gbpixel(
         "montage", tmp_path / "corpus", "--select", "x=1", "--stack", "newest", "--out", tmp_path
@@ -192,8 +196,8 @@ def test_the_rows_stored_are_those_observed_even_where_stacks_do_not_overlap(tmp
 
     stored = np.concatenate([episode.observations() for episode in Corpus(tmp_path)])
 
-    assert np.array_equal(stored, [it["pixels"] for it in seen])
-    assert [it.midway for it in Corpus(tmp_path)][:2] == [False, True]
+    assert np.array_equal(stored, [step["pixels"] for step in seen])
+    assert [episode.midway for episode in Corpus(tmp_path)][:2] == [False, True]
 
 
 def test_no_episode_is_written_too_large_to_open(tmp_path, monkeypatch):
@@ -209,7 +213,7 @@ def test_no_episode_is_written_too_large_to_open(tmp_path, monkeypatch):
     add_episode(tmp_path / "b", packed)
 
     parts = Corpus(tmp_path / "a").episodes
-    rows = [it.observations()[bool(i) :] for i, it in enumerate(parts) if it.labels()]
+    rows = [part.observations()[bool(i) :] for i, part in enumerate(parts) if part.labels()]
     assert len(parts) > 1 and np.array_equal(np.concatenate(rows), stacks)
     assert len(Corpus(tmp_path / "b").episodes[0].labels()["x"]) == decisions + 1 < 200
     with pytest.raises(BadInput, match="over 40,000 bytes"):
@@ -229,13 +233,13 @@ def test_storing_an_episode_lists_the_folder_only_if_another_hand_has_changed_it
     add_episode(tmp_path, b"last")
 
     assert len(listings) == 2
-    assert sorted(int(it.name[8:14]) for it in tmp_path.iterdir()) == [*range(20), 40, 41]
+    assert sorted(int(path.name[8:14]) for path in tmp_path.iterdir()) == [*range(20), 40, 41]
 
 
 @pytest.mark.parametrize("rows", [1, 1020, 1021, 1022, 2046])
 def test_frames_that_are_cut_as_they_are_read_equal_those_cut_afterwards(tmp_path, rows):
     frames = np.random.default_rng(rows).integers(4, size=(rows, 36, 40), dtype="u1")
-    (episode,) = Corpus(synthetic_corpus(tmp_path, [[(it, {"a": 0}) for it in frames]]))
+    (episode,) = Corpus(synthetic_corpus(tmp_path, [[(frame, {"a": 0}) for frame in frames]]))
 
     for crop in (Crop(), Crop(3, 7, 11, 17)):
         cut = episode.frames(crop.cut)

@@ -98,7 +98,7 @@ def test_a_first_release_corpus_exports_and_nothing_is_overwritten_or_left_half(
             api.export(sample, minari=name)
     with pytest.raises(ZeroDivisionError):
         api.export(sample, minari="new-v0", on_progress=lambda _: 1 / 0)
-    assert [it.name for it in datasets.iterdir()] == ["old-v0"]
+    assert [path.name for path in datasets.iterdir()] == ["old-v0"]
     monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
     assert 'pip install ".[minari]"' in gbpixel("export", sample, "--minari", "a-v0")[2]
 

@@ -52,7 +52,7 @@ def found_and_known(profile, known, decisions, *often):
     actions = [*range(env.action_space.n), *map(env.unwrapped.controls.actions.index, often * 5)]
     for action in rng.choice(actions, decisions // 4).repeat(4):
         ours, theirs = env.step(action)[-1]["labels"], reader.read(env.unwrapped.emulator)
-        rows.append([[it.get(name, 0) for name in ("map", "x", "y")] for it in (ours, theirs)])
+        rows.append([[row.get(name, 0) for name in ("map", "x", "y")] for row in (ours, theirs)])
     env.close()
     return np.array(rows).transpose(1, 2, 0)
 
@@ -63,8 +63,10 @@ def test_the_found_position_and_scene_agree_with_the_known_ones_on_fresh_play(ex
     scale = round(np.ptp(x) / np.ptp(column))
     assert (abs(x - scale * column) < scale).mean() > 0.95
     assert (abs(y - scale * row) < scale).mean() > 0.95
-    commonest = [it for it, _ in Counter(zip(scene, area, strict=True)).most_common(len(set(area)))]
-    assert len({it for it, _ in commonest}) == len({it for _, it in commonest}) >= 2
+    commonest = [
+        pair for pair, _ in Counter(zip(scene, area, strict=True)).most_common(len(set(area)))
+    ]
+    assert len({found for found, _ in commonest}) == len({known for _, known in commonest}) >= 2
 
 
 def test_each_demonstration_reaches_a_scene_of_its_own_on_bare_pyboy(explored):
@@ -117,13 +119,13 @@ def test_it_resumes_past_a_damaged_trip_to_the_same_archive_on_any_number_of_wor
 
     explore(rom, tmp_path, 700, "--workers", 1)
     *kept, last = trips(tmp_path)
-    written = [it.stat().st_mtime_ns for it in kept]
+    written = [path.stat().st_mtime_ns for path in kept]
     last.write_bytes(last.read_bytes()[:100])
     explore(rom, tmp_path, 1300, "--workers", 1)
 
-    ours, theirs = ([it.read_bytes() for it in trips(it)] for it in (tmp_path, whole["out"]))
+    ours, theirs = ([path.read_bytes() for path in trips(out)] for out in (tmp_path, whole["out"]))
     assert len(ours) > len(kept) + 2 and ours == theirs[: len(ours)]
-    assert written == [it.stat().st_mtime_ns for it in kept]
+    assert written == [path.stat().st_mtime_ns for path in kept]
 
 
 def test_what_the_user_gave_is_kept_and_so_is_a_profile_that_they_corrected(tmp_path):
@@ -136,7 +138,7 @@ def test_what_the_user_gave_is_kept_and_so_is_a_profile_that_they_corrected(tmp_
 
     assert theirs.labels.items() < ours.labels.items() and {"x", "y"} <= ours.labels.keys()
     assert (ours.start, ours.harmless) == (theirs.start, theirs.harmless)
-    assert text in [it.read_text() for it in corrected.parent.glob("*.toml*")]
+    assert text in [path.read_text() for path in corrected.parent.glob("*.toml*")]
 
 
 def test_a_platformer_gets_held_chords_and_a_position_that_includes_the_scroll(tmp_path):

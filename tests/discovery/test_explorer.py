@@ -34,7 +34,7 @@ def explored(tmp_path_factory):
 
 def places(folder):
     labels = [episode.labels() for episode in Corpus(folder)]
-    return {cell for it in labels for cell in zip(it["map"], it["x"], it["y"], strict=True)}
+    return {cell for own in labels for cell in zip(own["map"], own["x"], own["y"], strict=True)}
 
 
 def test_it_finds_more_places_than_random_play_and_names_the_doors(explored, tmp_path):
@@ -63,7 +63,9 @@ def test_it_resumes_to_the_same_corpus_on_any_number_of_workers(explored, tmp_pa
     collect(explored[0], tmp_path, "explore", 600, "--workers", 3)
     collect(explored[0], tmp_path, "explore", 1200, "--workers", 1)
 
-    ours, theirs = ([it.sha256 for it in Corpus(folder)] for folder in (tmp_path, explored[1]))
+    ours, theirs = (
+        [episode.sha256 for episode in Corpus(folder)] for folder in (tmp_path, explored[1])
+    )
     assert len(ours) > 7 and ours == theirs[: len(ours)]
 
 
@@ -72,7 +74,9 @@ def test_with_only_the_picture_to_go_by_it_still_gets_further(tmp_path):
 
     def reached(driver):
         collect(game, tmp_path / driver, driver, 1800)
-        return {it for episode in Corpus(tmp_path / driver) for it in episode.labels()["place"]}
+        return {
+            place for episode in Corpus(tmp_path / driver) for place in episode.labels()["place"]
+        }
 
     assert len(reached("explore")) > len(reached("random"))
 

@@ -8,9 +8,9 @@ from helpers import ROM, SKERRY_ROM, gbpixel, unknown_copy, write
 def test_each_word_gives_a_full_size_screen_and_the_labels_at_that_moment(tmp_path):
     code, result, _ = gbpixel("look", "--press", "20 down:24 up:24", "--out", tmp_path)
 
-    first, below, back = (it["y"] for it in result["labels"])
+    first, below, back = (labels["y"] for labels in result["labels"])
     assert (code, below, back) == (0, first + 1, first)
-    screens = [np.array(Image.open(it)) for it in result["pictures"]]
+    screens = [np.array(Image.open(path)) for path in result["pictures"]]
     assert screens[0].shape == (144, 160, 3) and (screens[0] != screens[1]).any()
 
 
@@ -19,7 +19,7 @@ def test_a_bare_rom_is_pressed_from_power_on_and_shown_in_colour(tmp_path):
 
     _, result, _ = gbpixel("look", rom, "--press", "300 start:90", "--out", tmp_path / "out")
 
-    title, play = (np.array(Image.open(it)) for it in result["pictures"])
+    title, play = (np.array(Image.open(path)) for path in result["pictures"])
     assert result["labels"] == [{}, {}] and (title != play).any()
     assert (play[..., 0] != play[..., 2]).any()
 
@@ -53,7 +53,7 @@ def test_a_second_look_keeps_the_pictures_that_a_person_edited_or_added(tmp_path
 
     _, result, _ = gbpixel("look", "--press", "down:24", "--out", tmp_path)
 
-    left = [it.read_bytes() for it in tmp_path.glob("*.png")]
+    left = [path.read_bytes() for path in tmp_path.glob("*.png")]
     assert len(left) == 6 and all(name.encode() in left for name in mine)
     assert np.array(Image.open(result["pictures"][0])).shape == (144, 160, 3)
-    assert [it.split()[1] for it in result["warnings"]] == ["screen-001.png", "sheet.png"]
+    assert [warning.split()[1] for warning in result["warnings"]] == ["screen-001.png", "sheet.png"]

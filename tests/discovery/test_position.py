@@ -5,18 +5,20 @@ import numpy as np
 from gb_pixel_env.discovery import memory, position
 from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.memory import Number, Sum
-from gb_pixel_env.discovery.travelling import Plan, Traveller
-from gb_pixel_env.discovery.trips import Log, Way
+from gb_pixel_env.discovery.trip_player import TripPlan, TripPlayer
+from gb_pixel_env.discovery.trips import Log, ReturnPath
 from gb_pixel_env.emulators.interface import WORK_RAM
 from gb_pixel_env.env import GBPixelEnv
 
-X, Y, FALLING_SPEED = (it - WORK_RAM for it in (0xC10C, 0xC10E, 0xC114))
+X, Y, FALLING_SPEED = (address - WORK_RAM for address in (0xC10C, 0xC10E, 0xC114))
 
 
 def test_a_jumps_speed_is_never_a_part_of_its_height():
     with GBPixelEnv(game="skerry") as game:
-        travel = Traveller(game)
-        log = Log([travel(Plan(seed, Way(None, seed), LabelSet())).trip for seed in range(12)])
+        travel = TripPlayer(game)
+        log = Log(
+            [travel(TripPlan(seed, ReturnPath(None, seed), LabelSet())).trip for seed in range(12)]
+        )
     axis = position.Axis(log, game.controls, "y", Sum.of(Number(X, 2)))
     only_the_speed = np.arange(memory.COLUMNS) == FALLING_SPEED
 
@@ -24,4 +26,4 @@ def test_a_jumps_speed_is_never_a_part_of_its_height():
 
     assert np.ptp(Number(FALLING_SPEED)(log)) > 0
     speed = Number(FALLING_SPEED, signed=True)
-    assert not [it for it, _ in offered if speed in (number for _, number in it.parts)]
+    assert not [total for total, _ in offered if speed in (number for _, number in total.parts)]

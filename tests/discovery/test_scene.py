@@ -7,8 +7,8 @@ from gb_pixel_env.discovery import scene
 from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.memory import Number, Sum
-from gb_pixel_env.discovery.travelling import Plan, Traveller
-from gb_pixel_env.discovery.trips import Log, Node, Way
+from gb_pixel_env.discovery.trip_player import TripPlan, TripPlayer
+from gb_pixel_env.discovery.trips import Log, LogPosition, ReturnPath
 from gb_pixel_env.discovery.walk import Walk
 from gb_pixel_env.env import GBPixelEnv
 from helpers import SKERRY_ROM
@@ -20,9 +20,10 @@ def test_a_death_is_no_evidence_of_a_door_and_the_levels_are_told_apart():
     game = GBPixelEnv(game="skerry", jitter=False)
     presses = read_demo(SKERRY_ROM.with_name("play.demo"), game.rom).whole
     demo = DemoReplay(game, presses[len(game.profile.start) :], 15).trip
-    ways = [Way(Node(0, row), row, start) for row, start in demo.starts.items()]
+    ways = [ReturnPath(LogPosition(0, row), row, start) for row, start in demo.starts.items()]
     trips = [
-        Traveller(game)(Plan(it.seed, it, LabelSet(), None, 150, saves=False)).trip for it in ways
+        TripPlayer(game)(TripPlan(way.seed, way, LabelSet(), None, 150, saves=False)).trip
+        for way in ways
     ]
     log = Log([demo, *trips])
     walk = Walk(log, game.controls, Sum.of(X), Sum.of(Y))

@@ -19,10 +19,10 @@ def test_exploring_further_keeps_what_a_person_edited_or_added(tmp_path):
 
     result = api.explore("thicket", decisions=100, workers=1, out=tmp_path)
 
-    left = [it.read_bytes() for it in tmp_path.glob("scenes/scene-*")]
+    left = [path.read_bytes() for path in tmp_path.glob("scenes/scene-*")]
     assert all(f"# my {name}".encode() in left for name in mine)
     assert len(left) == 2 * len(result.scenes) + len(mine)
-    assert sum("scene-001.demo that was there" in it for it in result.notes) == 1
+    assert sum("scene-001.demo that was there" in note for note in result.notes) == 1
 
 
 def test_a_scenes_demonstration_replays_from_its_state_on_gambatte_with_no_flags(tmp_path):

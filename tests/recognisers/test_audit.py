@@ -35,7 +35,7 @@ def episodes_of(folder, **flags):
 
 
 def findings(folder, **flags):
-    return {it.kind: it for it in audit(*episodes_of(folder, **flags), seed=0)}
+    return {finding.kind: finding for finding in audit(*episodes_of(folder, **flags), seed=0)}
 
 
 @pytest.mark.parametrize("name", CLEAN)
@@ -105,7 +105,9 @@ def test_it_measures_how_far_a_label_is_out(tmp_path, by, words, fix):
 def test_it_times_a_small_mark_on_scenery_that_never_repeats(tmp_path, by, words):
     frames = np.random.default_rng(0).integers(200, size=(12, 70, 36, 40), dtype=np.uint8)
     frames[:, 30:42, 4:8, 4:12] = 255
-    episodes = [[(f, {"sign": int(30 <= i - by < 42)}) for i, f in enumerate(it)] for it in frames]
+    episodes = [
+        [(f, {"sign": int(30 <= i - by < 42)}) for i, f in enumerate(own)] for own in frames
+    ]
 
     found = findings(synthetic_corpus(tmp_path, episodes), positive="sign=1")
 

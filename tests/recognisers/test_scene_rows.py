@@ -24,7 +24,9 @@ def rows_of(folder, scene, shown=None, /, **columns):
     A frame shown as "." is blank.
     """
     length = len(columns["scene"])
-    frames = [STRIPED * 0 if it == "." else STRIPED + int(it) for it in shown or "0" * length]
+    frames = [
+        STRIPED * 0 if digit == "." else STRIPED + int(digit) for digit in shown or "0" * length
+    ]
     labels = [{name: int(digits[i]) for name, digits in columns.items()} for i in range(length)]
     (episode,) = Corpus(synthetic_corpus(folder, [list(zip(frames, labels, strict=True))]))
     return Roles(scene, episode.label_names)(episode)
@@ -135,7 +137,7 @@ def test_coverage_lists_transitions_and_warns_of_what_is_missing(tmp_path):
     figures, warnings = coverage([whole], [cut])
     none, lacking = coverage([cut], [whole])[1]
 
-    assert [tuple(it.values()) for it in figures["transitions"]] == [
+    assert [tuple(door.values()) for door in figures["transitions"]] == [
         (1, 2, 1),
         (1, 3, 1),
         (2, 1, 1),
@@ -180,9 +182,9 @@ def test_the_side_of_a_text_box_shows_whenever_a_recogniser_behind_it_begins_to_
 @pytest.mark.parametrize("crop", ["0:36,0:40", "4:8,2:8", "3:5,1:4"])
 def test_stacks_share_a_key_only_if_they_are_the_same_picture(games, crop):
     crop, stacks = Crop.parse(crop), np.concatenate([stacks for stacks, _ in games[:4]])
-    frames = [np.concatenate([it[0, :3], it[:, 3]]) for it, _ in games[:4]]
+    frames = [np.concatenate([own[0, :3], own[:, 3]]) for own, _ in games[:4]]
 
-    keys = np.concatenate([stack_keys(crop.cut(it)) for it in frames]).tolist()
+    keys = np.concatenate([stack_keys(crop.cut(own)) for own in frames]).tolist()
 
     pictures = [stack.tobytes() for stack in crop(stacks)]
     assert len(set(keys)) == len(set(pictures)) == len(set(zip(keys, pictures, strict=True)))

@@ -35,10 +35,10 @@ def test_it_takes_the_words_and_not_the_box_that_every_talk_has(seed):
 
     found = search.find(list(windows[:, None]), never, elsewhere)
 
-    stacks = np.stack([[room] * 3 + [talk(rng, room, it)] for it in (wanted, unmet)])
+    stacks = np.stack([[room] * 3 + [talk(rng, room, words)] for words in (wanted, unmet)])
     trigger = recogniser(found.crop, found.strips)
     assert found.share == 1 and trigger.scores(stacks).round().tolist() == [1, 0]
-    assert [trigger(it) for it in stacks] == trigger.scores(stacks).tolist()
+    assert [trigger(stack) for stack in stacks] == trigger.scores(stacks).tolist()
     assert trigger(stacks[0][::-1].copy()) < trigger.threshold  # only the newest frame counts
 
 

@@ -12,7 +12,7 @@ from helpers import synthetic_corpus
 @pytest.mark.parametrize("shape", [(16, 100), (128, 800), (128, 32)])
 def test_an_update_keeps_its_directions_and_weighs_them_about_equally(shape):
     rng, rank = np.random.default_rng(0), min(shape)
-    left, right = (np.linalg.qr(rng.normal(size=(it, rank)))[0] for it in shape)
+    left, right = (np.linalg.qr(rng.normal(size=(size, rank)))[0] for size in shape)
     gradient = torch.tensor(left * np.geomspace(1e-3, 2e-5, rank) @ right.T, dtype=torch.float32)
 
     weights = left.T @ orthogonal(gradient).numpy() @ right
@@ -31,7 +31,7 @@ def signs(folder, *, ambiguous=False):
         return [(frame, {"sign": 0}) for frame in scenery[rng.integers(20, size=30)]]
 
     def episode():
-        shown, denied = ([(255 * sign, {"sign": it})] * 6 for it in (1, 0))
+        shown, denied = ([(255 * sign, {"sign": label})] * 6 for label in (1, 0))
         return [*walk(), *shown, *walk(), *denied * ambiguous, *walk()]
 
     return Corpus(synthetic_corpus(folder, [episode() for _ in range(12)]))
@@ -58,6 +58,6 @@ def test_only_an_easy_scene_that_is_to_be_patched_stops_early(
 def test_the_weights_do_not_depend_on_the_number_of_workers(tmp_path):
     corpus, scene = signs(tmp_path), SIGN.replace(crop="0:8,0:20")  # too large for one share
 
-    one, two = (train_scene(scene, corpus, workers=it).probe.recogniser for it in (1, 2))
+    one, two = (train_scene(scene, corpus, workers=count).probe.recogniser for count in (1, 2))
 
     assert one.sha256 == two.sha256

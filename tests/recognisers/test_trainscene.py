@@ -245,7 +245,7 @@ def test_too_few_episodes_are_counted_for_the_user(played, tmp_path):
 
 def test_different_false_fires_with_one_score_are_all_kept(tmp_path):
     frames = np.random.default_rng(0).integers(256, size=(24, 36, 40), dtype=np.uint8)
-    corpus = Corpus(synthetic_corpus(tmp_path, [[(it, {"a": 0}) for it in frames]] * 2))
+    corpus = Corpus(synthetic_corpus(tmp_path, [[(frame, {"a": 0}) for frame in frames]] * 2))
     arrays = Recogniser.load(THICKET / "battle.npz").weights.arrays
     saturated = arrays | {"head.bias": np.array([0, 1e6], np.float32)}
     recogniser = Recogniser(Weights.create("recogniser", {}, saturated))

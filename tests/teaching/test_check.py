@@ -21,7 +21,7 @@ def test_thicket_fits_and_its_font_is_learnt_from_play(tmp_path):
     code, result, _ = gbpixel("check", "--out", tmp_path)
 
     assert (code, result["ok"]) == (0, True)
-    assert {it["result"] for it in result["checks"]} == {"ok"}
+    assert {line["result"] for line in result["checks"]} == {"ok"}
     assert result["labels"]["map"] == {"first": 0, "least": 0, "most": 5, "values": 6}
     assert json.loads((tmp_path / "check.json").read_text())["versions"]["pyboy"].startswith("2.8")
     learnt, shipped = Font.load(tmp_path), Font.load("thicket")
@@ -49,7 +49,7 @@ def test_a_profile_that_does_not_fit_is_told_why(tmp_path, text, name, detail):
         "check", extension(tmp_path / "g.toml", text), "--out", tmp_path / "c"
     )
 
-    failed = {it["name"]: it["detail"] for it in result["checks"] if it["result"] == "fail"}
+    failed = {line["name"]: line["detail"] for line in result["checks"] if line["result"] == "fail"}
     assert (code, result["ok"]) == (3, False)
     assert detail in failed[name]
 
@@ -58,7 +58,9 @@ def test_a_bare_rom_is_known_by_its_hash_or_gets_no_profile(tmp_path):
     other = tmp_path / "other.gb"
     other.write_bytes(cartridge(b"\x18\xfe"))
 
-    known, unknown = (gbpixel("check", it, "--out", tmp_path / it.stem)[1] for it in (ROM, other))
+    known, unknown = (
+        gbpixel("check", rom, "--out", tmp_path / rom.stem)[1] for rom in (ROM, other)
+    )
 
     assert (known["game"], known["ok"]) == ("thicket", True)
     assert (unknown["game"], unknown["ok"]) == ("this cartridge", False)
@@ -136,5 +138,5 @@ def test_an_extension_adds_goals_and_replaces_those_of_the_same_name(tmp_path):
 
     profile = GBPixelEnv(game=extension(tmp_path / "g.toml", 'goals = "more.toml"')).profile
 
-    goals = {it.name: it.priority for it in Plan(profile).all_goals}
+    goals = {goal.name: goal.priority for goal in Plan(profile).all_goals}
     assert (len(goals), goals["talk"], list(goals)[-1]) == (15, 1, "new")

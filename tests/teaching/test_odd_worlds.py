@@ -146,14 +146,14 @@ def test_check_suggests_a_sign_for_a_position_that_wraps(profile, tmp_path, monk
     route = "legs = [{ to = [1] }]"
 
     unsigned, signed = (
-        gbpixel("check", profile(route, signed=it, size=size), "--out", tmp_path / str(it))[1]
-        for it in (False, True)
+        gbpixel("check", profile(route, signed=sign, size=size), "--out", tmp_path / str(sign))[1]
+        for sign in (False, True)
     )
 
-    details = {it["name"]: it["detail"] for it in unsigned["checks"]}
+    details = {line["name"]: line["detail"] for line in unsigned["checks"]}
     assert f"x read from 0 to {top}" in details["sign of x"]
     assert "signed = true" in details["sign of y"]
-    assert signed["ok"] and not any("sign" in it["name"] for it in signed["checks"])
+    assert signed["ok"] and not any("sign" in line["name"] for line in signed["checks"])
 
 
 @pytest.mark.parametrize(("size", "top"), [(1, 255), (2, 65535)])

@@ -47,7 +47,7 @@ def test_a_survey_finds_as_much_as_if_nobody_were_hidden(tmp_path):
 
     found = survey(game, seed=0, decisions=1500).steps
 
-    shipped = [it for it in Atlas.load(THICKET / "atlas.json").steps if it[0][0] == 3]
+    shipped = [step for step in Atlas.load(THICKET / "atlas.json").steps if step[0][0] == 3]
     assert sum(step in found for step in shipped) > 0.97 * len(shipped)
     assert game.reset.call_count == 1  # a walk that stalls is started again
 

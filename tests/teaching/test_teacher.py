@@ -108,7 +108,7 @@ def test_a_step_that_the_story_turns_back_is_not_tried_twice(tmp_path, upset):
 
     walk.until(map=VILLAGE, text=1).until(text=0).until(text=1).until(text=0).until(busy=0)
 
-    stopped_at = {(it["x"], it["y"]) for it in walk.history if it["text"]}
+    stopped_at = {(row["x"], row["y"]) for row in walk.history if row["text"]}
     assert stopped_at == {(10, 1), (11, 1)}
     assert walk.advice != (UP,)
     assert walk.teacher.atlas.steps[(VILLAGE, 10, 2), UP] == (VILLAGE, 10, 1)  # it is no wall

@@ -28,7 +28,7 @@ from gb_pixel_env.recognisers.training.scene import widened
 from gb_pixel_env.reports.crop_sheet import Card, crop_sheet
 from gb_pixel_env.rollout.drivers import ScriptedDriver
 from gb_pixel_env.rollout.loop import play
-from gb_pixel_env.teaching.checks.trial import START, TEXT, Trial, play_trial
+from gb_pixel_env.teaching.checks.trial import START, TEXT, TrialPlay, play_trial
 from gb_pixel_env.teaching.plan import Plan
 from gb_pixel_env.teaching.teachers.atlas import ahead
 
@@ -53,7 +53,7 @@ class Check:
 def check(game: GBPixelEnv, folder: Path, *, seed: int) -> dict[str, Any]:
     """Run every check, and return the report. ``folder`` gets the picture, and any font learnt."""
     profile, plan = game.profile, Plan(game.profile)
-    scenes = {name: it.scene.positive for name, it in plan.scenes.items()}
+    scenes = {name: planned.scene.positive for name, planned in plan.scenes.items()}
     trial = play_trial(game, scenes, seed=seed, decisions=_TRIAL)
     checks = [
         _identity(game),
@@ -68,16 +68,12 @@ def check(game: GBPixelEnv, folder: Path, *, seed: int) -> dict[str, Any]:
     write_whole(folder / PICTURE, crop_sheet(_cards(profile, plan, trial)))
     if trial.font:
         trial.font.save(folder / catalogue.FONT)
-    columns = {name: [it[name] for it in trial.labels] for name in profile.labels}
     return {
-        "ok": all(it.result != FAIL for it in checks),
+        "ok": all(line.result != FAIL for line in checks),
         "game": profile.name,
         "caveat": profile.caveat,
-        "checks": [vars(it) for it in checks],
-        "labels": {
-            name: {"first": its[0], "least": min(its), "most": max(its), "values": len(set(its))}
-            for name, its in columns.items()
-        },
+        "checks": [vars(line) for line in checks],
+        "labels": {name: _summary([row[name] for row in trial.labels]) for name in profile.labels},
         "rom_sha1": game.rom.sha1,
         "profile_sha256": profile.sha256,
         "emulator": game.emulator.name,
@@ -88,7 +84,11 @@ def check(game: GBPixelEnv, folder: Path, *, seed: int) -> dict[str, Any]:
     }
 
 
-def _cards(profile: Profile, plan: Plan, trial: Trial) -> list[Card]:
+def _summary(seen: list[int]) -> dict[str, int]:
+    return {"first": seen[0], "least": min(seen), "most": max(seen), "values": len(set(seen))}
+
+
+def _cards(profile: Profile, plan: Plan, trial: TrialPlay) -> list[Card]:
     start = trial.screens[START]
     cards = [Card(START, start)]
     if profile.text:
@@ -114,11 +114,11 @@ def _identity(game: GBPixelEnv) -> Check:
     return Check(ROM, WARN, f'{facts} To pin it, add: sha1 = ["{rom.sha1}"]')
 
 
-def _start(game: GBPixelEnv, trial: Trial, seed: int) -> Check:
+def _start(game: GBPixelEnv, trial: TrialPlay, seed: int) -> Check:
     name = "state" if game.from_state else "start script"
     started = None if game.from_state else game.profile.started
     if started and not started(trial.labels[0]):
-        found = ",".join(f"{it}={trial.labels[0][it]}" for it, *_ in started.comparisons)
+        found = ",".join(f"{label}={trial.labels[0][label]}" for label, *_ in started.comparisons)
         return Check(
             name, FAIL, f"It should end at {started.text}, but ends at {found}. {_fix(game)}"
         )
@@ -127,7 +127,7 @@ def _start(game: GBPixelEnv, trial: Trial, seed: int) -> Check:
         rng = np.random.default_rng(attempt)
         buttons = rng.integers(len(game.controls.actions), size=_RANDOM_DECISIONS).tolist()
         moments = play(game, ScriptedDriver(buttons), seed, endless=True)
-        films.add(b"".join(it.observation[-1].tobytes() for it in moments))
+        films.add(b"".join(moment.observation[-1].tobytes() for moment in moments))
     if len(films) == 1:
         return Check(name, FAIL, f"None of the actions does anything after it. {_fix(game)}")
     return Check(name, OK, "The game answers to its actions after it.")
@@ -170,24 +170,24 @@ def _jitter(game: GBPixelEnv, seed: int) -> Iterator[Check]:
         yield Check("jitter", WARN, detail)
 
 
-def _labels(profile: Profile, trial: Trial) -> Iterator[Check]:
+def _labels(profile: Profile, trial: TrialPlay) -> Iterator[Check]:
     for rule in profile.sane:
-        if broken := next((it for it in trial.labels if not rule(it)), None):
+        if broken := next((labels for labels in trial.labels if not rule(labels)), None):
             found = ",".join(f"{name}={broken[name]}" for name, *_ in rule.comparisons)
             yield Check("labels", FAIL, f"{rule.text} should always hold, unlike {found}.")
             return
     if profile.labels:
-        changed = sum(len({it[name] for it in trial.labels}) > 1 for name in profile.labels)
+        changed = sum(len({labels[name] for labels in trial.labels}) > 1 for name in profile.labels)
         detail = f"{changed} of {len(profile.labels)} changed in {len(trial.labels):,} decisions."
         yield Check(
             "labels", OK if changed else WARN, detail + " Check the addresses." * (not changed)
         )
 
 
-def _position(profile: Profile, trial: Trial) -> Iterator[Check]:
+def _position(profile: Profile, trial: TrialPlay) -> Iterator[Check]:
     if (route := profile.route) is None:
         return
-    cells: list[Any] = [tuple(it[name] for name in route.position) for it in trial.labels]
+    cells: list[Any] = [tuple(labels[name] for name in route.position) for labels in trial.labels]
     free = list(map(route.free, trial.labels))
     steps = [
         cells[i + 1] == ahead(cells[i], button)
@@ -207,7 +207,7 @@ def _position(profile: Profile, trial: Trial) -> Iterator[Check]:
         )
 
 
-def _wrapping(profile: Profile, trial: Trial) -> Iterator[Check]:
+def _wrapping(profile: Profile, trial: TrialPlay) -> Iterator[Check]:
     if (route := profile.route) is None:
         return
     area, *axes = route.position
@@ -215,12 +215,14 @@ def _wrapping(profile: Profile, trial: Trial) -> Iterator[Check]:
         by_map = defaultdict(set)
         for labels in filter(route.free, trial.labels):
             by_map[labels[area]].add(labels[name])
-        if wrapped := next((it for it in by_map.items() if _wraps(sorted(it[1]))), None):
-            detail = (
-                f"On map {wrapped[0]}, {name} read from {min(wrapped[1])} to {max(wrapped[1])}, so "
-                "it seems to wrap below zero. Add signed = true to the label with its address."
-            )
-            yield Check(f"sign of {name}", WARN, detail)
+        for number, values in by_map.items():
+            if _wraps(sorted(values)):
+                detail = (
+                    f"On map {number}, {name} read from {min(values)} to {max(values)}, so it "
+                    "seems to wrap below zero. Add signed = true to the label with its address."
+                )
+                yield Check(f"sign of {name}", WARN, detail)
+                break
 
 
 def _wraps(values: list[int]) -> bool:
@@ -230,7 +232,7 @@ def _wraps(values: list[int]) -> bool:
     return gap > FURTHEST or (top & (top + 1) == 0 and far)
 
 
-def _text(profile: Profile, plan: Plan, trial: Trial) -> Iterator[Check]:
+def _text(profile: Profile, plan: Plan, trial: TrialPlay) -> Iterator[Check]:
     if profile.text is None:
         return
     if trial.font is None:
@@ -254,7 +256,7 @@ def _text(profile: Profile, plan: Plan, trial: Trial) -> Iterator[Check]:
         )
 
 
-def _links(game: GBPixelEnv, trial: Trial) -> Iterator[Check]:
+def _links(game: GBPixelEnv, trial: TrialPlay) -> Iterator[Check]:
     profile = game.profile
     if profile.links and profile.route:
         met = already_passed(profile.links, trial.labels[0]) if game.from_state else 0

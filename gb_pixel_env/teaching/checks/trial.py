@@ -24,7 +24,7 @@ _FONT_PATIENCE = 6  # times as long, while no font is learnt
 
 
 @dataclass
-class Trial:
+class TrialPlay:
     """What a profile read during a short game.
 
     Attributes:
@@ -43,9 +43,9 @@ class Trial:
 
 def play_trial(
     game: GBPixelEnv, scenes: Mapping[str, Selector], *, seed: int, decisions: int
-) -> Trial:
+) -> TrialPlay:
     """Play for that many decisions, or for longer while the game's font has yet to show."""
-    profile, trial = game.profile, Trial()
+    profile, trial = game.profile, TrialPlay()
     driver: Driver = TeacherDriver(Teacher(profile)) if profile.route else RandomDriver()
     watcher = profile.text and FontWatcher(profile.text)
     streaks, longest = Counter[str](), Counter[str]()

@@ -42,7 +42,8 @@ class TeacherDriver(Adviser, SixButtonDriver):
         self.teacher.reset()
 
     def choose(self, observation: Any, info: Info) -> int:
-        self.advice = tuple(self.action_of[it] for it in self.teacher.advise(info["labels"]))
+        buttons = self.teacher.advise(info["labels"])
+        self.advice = tuple(self.action_of[button] for button in buttons)
         return self.advice[0]
 
     def pressed(self, button: int) -> None:

@@ -58,7 +58,8 @@ def reflexes_of(demos: list[tuple[DemoReplay, Mask]]) -> Reflexes:
                 stretch.add(picture)
                 votes.setdefault(picture, []).append(coming)
     frames = np.frombuffer(b"".join(votes), np.uint8).reshape(-1, *demos[0][0].frames.shape[1:])
-    return Reflexes(frames, np.array([max(sorted(it), key=it.count) for it in votes.values()], int))
+    commonest = [max(sorted(actions), key=actions.count) for actions in votes.values()]
+    return Reflexes(frames, np.array(commonest, int))
 
 
 def _same_with(demo: DemoReplay, row: int, button: str | None) -> bool:
@@ -66,7 +67,9 @@ def _same_with(demo: DemoReplay, row: int, button: str | None) -> bool:
     chord = demo.begun(row)[0]
 
     def swapped(window: Window) -> Window:
-        return [it._replace(button=button) if it.button == chord else it for it in window]
+        return [
+            press._replace(button=button) if press.button == chord else press for press in window
+        ]
 
     demo.go_to(row)
     for window in (windows := demo.windows[row : row + 2]):

@@ -47,10 +47,11 @@ class StateEncoder:
     def __init__(self, controls: Controls, size: tuple[int, int]) -> None:
         self._size, self._side_on = size, is_side_on(controls)
         self._glides = not controls.release
-        self._ways = [controls.as_button(it) for it in range(len(controls.actions))]
-        chords = [it.split("&") for it in controls.actions]
-        jumps = {it[-1] if it[0] in ("left", "right") else it[0] for it in chords if len(it) > 1}
-        self._jumps = [not jumps.isdisjoint(it) for it in chords]
+        self._ways = [controls.as_button(action) for action in range(len(controls.actions))]
+        chords = [name.split("&") for name in controls.actions]
+        chorded = (held for held in chords if len(held) > 1)
+        jumps = {held[-1] if held[0] in ("left", "right") else held[0] for held in chorded}
+        self._jumps = [not jumps.isdisjoint(buttons) for buttons in chords]
         self._last: tuple[int, int] | None = None
         self._scene: int | None = None
         self._facing, self._was_free, self._in_a_door = ANY_WAY, False, 0

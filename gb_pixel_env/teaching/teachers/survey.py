@@ -67,12 +67,12 @@ def try_route(setup: Setup, seeds: Sequence[int], folder: Path, workers: Workers
         reliably, with a screenshot in ``folder``; and in ``failed_after``, each failed run's links.
     """
     rollout = setup.open()
-    records = sorted(play_runs(rollout, folder, seeds, workers), key=lambda it: -len(it["links"]))
+    records = sorted(play_runs(rollout, folder, seeds, workers), key=lambda run: -len(run["links"]))
     record = records[math.ceil(_MUST_REACH * len(seeds)) - 1]
     reached = len(record["links"])
-    times = [it["links"][reached - 1] for it in records if len(it["links"]) >= reached > 0]
+    times = [run["links"][reached - 1] for run in records if len(run["links"]) >= reached > 0]
     failure = None if record["crossed"] else _failure(rollout, record, folder)
-    stopped = [len(it["links"]) for it in records if not it["crossed"]]
+    stopped = [len(run["links"]) for run in records if not run["crossed"]]
     return {
         "decisions": statistics.median(times or [0]),
         "failure": failure,

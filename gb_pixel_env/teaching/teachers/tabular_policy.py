@@ -53,7 +53,11 @@ class TabularPolicy:
     cuts: Sequence[int] = field(default=())
 
     def pack(self) -> bytes:
-        rows = [(i, *state, *it) for i, its in enumerate(self.stages) for state, it in its.items()]
+        rows = [
+            (i, *state, *advice)
+            for i, table in enumerate(self.stages)
+            for state, advice in table.items()
+        ]
         header = {"controls": self.controls.content(), "size": self.size, "cuts": self.cuts}
         arrays = {"frames": self.reflexes.frames, "actions": self.reflexes.actions}
         arrays["advice"] = np.array(sorted(rows), np.int64).reshape(-1, 7)
@@ -80,7 +84,7 @@ class TabularDriver(Adviser):
         self._table, controls = table, table.controls
         self._all, self._side_on = tuple(range(len(controls.actions))), is_side_on(controls)
         self._named = {name: i for i, name in enumerate(controls.actions)}
-        self._known = [np.array(list(it), np.int64).reshape(-1, 4) for it in table.stages]
+        self._known = [np.array(list(stage), np.int64).reshape(-1, 4) for stage in table.stages]
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
         self._table.controls.require(controls_of(env), "The teacher")
@@ -135,10 +139,11 @@ class TabularDriver(Adviser):
         table = self._table.stages[self._stage]
         alike = [state]
         if not self._side_on:
-            alike += [any_way(state), *(any_way(in_quarter(state, it)) for it in QUARTERS)]
-        advice = next((table[it] for it in alike if it in table), None) or self._guess(state)
+            quarters = (in_quarter(state, quarter) for quarter in QUARTERS)
+            alike += map(any_way, (state, *quarters))
+        advice = next(filter(None, map(table.get, alike)), None) or self._guess(state)
         self._right = advice.right * (not advice.hinted)
-        right = tuple(it for it in self._all if advice.right >> it & 1) or self._all
+        right = tuple(option for option in self._all if advice.right >> option & 1) or self._all
         if self._blocked > _BLOCKED and not self._side_on and self._rng.random() < 0.5:
             # There may be a text box that no label tells of, or somebody in the way.
             action = self._read_on(frame)
@@ -156,9 +161,8 @@ class TabularDriver(Adviser):
             return self._table.stages[self._stage][scene, x, y, pose]
         ways = y < state[2], y > state[2], x < state[1], x > state[1]
         as_button = self._table.controls.as_button
-        return Advice(
-            sum(1 << it for it in self._all if as_button(it) < A and ways[as_button(it)]), True
-        )
+        towards = [i for i in self._all if as_button(i) < A and ways[as_button(i)]]
+        return Advice(sum(1 << action for action in towards), True)
 
     def _read_on(self, frame: Pixels) -> int:
         """The action for a player who is not free, which also becomes the advice."""

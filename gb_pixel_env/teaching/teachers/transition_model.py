@@ -28,7 +28,7 @@ _ENOUGH = 2  # tries at one stage, beside which other stages' do not count
 _OPEN = 0.3  # a step that works this often was only blocked by a passer-by
 
 
-class Outcome(NamedTuple):
+class NextState(NamedTuple):
     """Where an action led. It is ``eventful`` if the player was held up on the way."""
 
     state: State
@@ -41,10 +41,10 @@ class Hint(NamedTuple):
 
     left: int
     action: int
-    outcome: Outcome
+    outcome: NextState
 
 
-Options = dict[tuple[State, int], dict[Outcome, float]]
+Options = dict[tuple[State, int], dict[NextState, float]]
 
 
 class TransitionModel:
@@ -62,7 +62,7 @@ class TransitionModel:
             for action in range(len(controls.actions))
             if self.walks and (way := controls.as_button(action)) < A
         }
-        self._seen: dict[tuple[State, int], dict[int, Counter[Outcome]]] = defaultdict(
+        self._seen: dict[tuple[State, int], dict[int, Counter[NextState]]] = defaultdict(
             lambda: defaultdict(Counter)
         )
         self._ground: set[tuple[int, ...]] = set()
@@ -71,7 +71,7 @@ class TransitionModel:
         self.hints: list[dict[State, Hint]] = [{} for _ in links]
 
     def learn(self, labels: Mapping[str, Any], *, ended: bool) -> None:
-        """Count an episode's moves. It has ``ended`` if the game was won or lost on its last row."""
+        """Count an episode's moves. ``ended`` if the game was won or lost on its last row."""
         for row, stage, state, action, outcome in self._moves(labels, ended):
             if row:  # a start may be in mid-step
                 self._note(stage, state, action, outcome)
@@ -88,11 +88,12 @@ class TransitionModel:
 
     def _moves(
         self, labels: Mapping[str, Any], ended: bool
-    ) -> Iterator[tuple[int, int, State, int, Outcome]]:
+    ) -> Iterator[tuple[int, int, State, int, NextState]]:
         encoder, last = StateEncoder(self.controls, self.size), len(labels[STAGE]) - 1
         names, got = list(labels), labels[GOT].tolist()
         before: tuple[int, int, State] | None = None
-        for row, values in enumerate(zip(*(it.tolist() for it in labels.values()), strict=True)):
+        columns = [column.tolist() for column in labels.values()]
+        for row, values in enumerate(zip(*columns, strict=True)):
             now = dict(zip(names, values, strict=True))
             state, stage = encoder.see(now, got[row]), now[STAGE]
             if stage == len(self.links) or (ended and row == last):
@@ -100,12 +101,12 @@ class TransitionModel:
             if state is None:
                 continue
             if before and got[before[0] + 1] >= 0:
-                yield *before, got[before[0] + 1], Outcome(state, stage, row > before[0] + 1)
+                yield *before, got[before[0] + 1], NextState(state, stage, row > before[0] + 1)
             if state == NOWHERE:
                 return
             before = row, stage, state
 
-    def _note(self, stage: int, state: State, action: int, outcome: Outcome) -> None:
+    def _note(self, stage: int, state: State, action: int, outcome: NextState) -> None:
         self._ground.add(state[:3])
         self._quarters.add(quarter_of(state) * self.walks)
         if action not in self._ways and (outcome.state[:3], outcome.stage) != (state[:3], stage):
@@ -130,51 +131,58 @@ class TransitionModel:
         done = self.links[stage].done
         by_scene = set(done.labels) == {AREA}
 
-        def borrowed(it: Outcome) -> Outcome:
-            return it._replace(stage=stage + bool(by_scene and done({AREA: it.state[0]})))
+        def borrowed(outcome: NextState) -> NextState:
+            return outcome._replace(stage=stage + bool(by_scene and done({AREA: outcome.state[0]})))
 
         for (state, action), stages in self._seen.items():
             if self.walks and action not in self._ways and state[:3] not in self._faced:
                 continue
             outcomes = Counter(stages.get(stage, ()))
-            if outcomes.total() < _ENOUGH and all(it.stage == stage for it in outcomes):
-                for its in (its for other, its in stages.items() if other != stage):
-                    for it, count in its.items():
-                        outcomes[borrowed(it)] += count * (it.state != NOWHERE or not self.walks)
+            if outcomes.total() < _ENOUGH and all(outcome.stage == stage for outcome in outcomes):
+                for elsewhere in (counts for other, counts in stages.items() if other != stage):
+                    for end, count in elsewhere.items():
+                        outcomes[borrowed(end)] += count * (end.state != NOWHERE or not self.walks)
             if kept := self._usual(state, stage, +outcomes):
-                options |= {(it, action): kept for it in self.sources(state, action)}
+                options |= {(source, action): kept for source in self.sources(state, action)}
         tried = {(state[:3], action) for state, action in self._seen}
         for cell, (action, way) in itertools.product(self._ground, self._ways.items()):
             other = cell[0], cell[1] + _STEPS[way][0], cell[2] + _STEPS[way][1]
             if other in self._ground and (cell, action) not in tried:  # until it is tried
                 here: Any = (*cell, min(self._quarters) + ANY_WAY)
-                step = {Outcome((*other, min(self._quarters) + way), stage): 1.0}
-                options |= {(it, action): step for it in self.sources(here, action)}
+                step = {NextState((*other, min(self._quarters) + way), stage): 1.0}
+                options |= {(source, action): step for source in self.sources(here, action)}
         return self._in_every_quarter(options) if len(self._quarters) > 1 else options
 
     def _in_every_quarter(self, options: Options) -> Options:
         """Give an action that is untried in a quarter its best outcomes from the cell's others."""
         borrowed: Options = {}
-        stays = {key: all(it.state[:3] == key[0][:3] for it in its) for key, its in options.items()}
+        stays = {
+            key: all(outcome.state[:3] == key[0][:3] for outcome in ends)
+            for key, ends in options.items()
+        }
         for (state, action), quarter in itertools.product(
             sorted(options, key=stays.__getitem__), sorted(self._quarters)
         ):
             if (key := (in_quarter(state, quarter), action)) not in options and key not in borrowed:
-                borrowed[key] = outcomes = defaultdict[Outcome, float](float)
-                for it, weight in options[state, action].items():
-                    along = it.state[0] == state[0] and quarter_of(it.state) == quarter_of(state)
-                    end = in_quarter(it.state, quarter) if along else it.state
-                    outcomes[it._replace(state=end)] += weight
+                borrowed[key] = outcomes = defaultdict[NextState, float](float)
+                for known, weight in options[state, action].items():
+                    end = known.state
+                    if end[0] == state[0] and quarter_of(end) == quarter_of(state):
+                        end = in_quarter(end, quarter)
+                    outcomes[known._replace(state=end)] += weight
         return options | borrowed
 
-    def _usual(self, state: State, stage: int, outcomes: Counter[Outcome]) -> dict[Outcome, float]:
+    def _usual(
+        self, state: State, stage: int, outcomes: Counter[NextState]
+    ) -> dict[NextState, float]:
         """The outcomes less chance battles and passers-by, which would make each step differ."""
-        kept = dict[Outcome, float](outcomes)
+        kept = dict[NextState, float](outcomes)
         if not self.walks:
             return kept
-        moved = {it: n for it, n in kept.items() if (it.state[:3], it.stage) != (state[:3], stage)}
-        if any(not it.eventful for it in moved):
-            calm = {it: n for it, n in moved.items() if not it.eventful or it.stage > stage}
+        here = state[:3], stage
+        moved = {end: n for end, n in kept.items() if (end.state[:3], end.stage) != here}
+        if any(not end.eventful for end in moved):
+            calm = {end: n for end, n in moved.items() if not end.eventful or end.stage > stage}
             return calm if sum(moved.values()) >= _OPEN * outcomes.total() else kept
         return kept
 

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from gb_pixel_env.teaching.teachers.progress_reward import Cell, Distances, leapt
 from gb_pixel_env.teaching.teachers.state_encoder import Advice, State
-from gb_pixel_env.teaching.teachers.transition_model import NOWHERE, Outcome, TransitionModel
+from gb_pixel_env.teaching.teachers.transition_model import NOWHERE, NextState, TransitionModel
 
 _AS_GOOD = 0.6  # decisions. A wasted one costs at least 1
 _HINTED, _A_TRY, _LAST_RESORT = 3.0, 1.0, 60.0  # decisions that a demonstration's step costs
@@ -39,7 +39,7 @@ def distances(model: TransitionModel) -> Distances:
     stages: list[dict[Cell, float]] = []
     pace = 1 if model.walks else 2  # seen from the side, a cell is two strides wide
     for stage in range(len(model.links)):
-        later = {it: {NOWHERE: 0.0} for it in range(stage + 1, len(model.links) + 1)}
+        later = {number: {NOWHERE: 0.0} for number in range(stage + 1, len(model.links) + 1)}
         nearest: dict[Cell, float] = {}
         for state, far in _Stage(model, stage, later, final=False, deaths=False).distances():
             nearest[state[:3]] = min(pace * far, nearest.get(state[:3], np.inf))
@@ -66,19 +66,20 @@ class _Stage:
         def number(state: State) -> int:
             return self._numbers.setdefault(state, len(self._numbers))
 
-        def add(state: State, action: int, outcomes: dict[Outcome, float], cost: float) -> None:
+        def add(state: State, action: int, outcomes: dict[NextState, float], cost: float) -> None:
             option, total = number(state) * width + action, sum(outcomes.values())
-            for it, weight in outcomes.items():
-                end = it.state if it.state == NOWHERE else model.plain(it.state)
-                if it.stage > stage:
-                    edges.append((option, -1, weight / total, cost, later[it.stage].get(end, -1)))
+            for outcome, weight in outcomes.items():
+                end = outcome.state if outcome.state == NOWHERE else model.plain(outcome.state)
+                if outcome.stage > stage:
+                    beyond = later[outcome.stage].get(end, -1)
+                    edges.append((option, -1, weight / total, cost, beyond))
                 else:
                     edges.append((option, number(end), weight / total, cost, 0))
 
         for (state, action), outcomes in model.options(stage).items():
-            lived = (it for it in outcomes if it.stage > stage or not leapt(state, it.state))
-            add(state, action, outcomes if deaths else {it: outcomes[it] for it in lived}, 1)
-        for state, hint in sorted(model.hints[stage].items(), key=lambda it: it[1].left):
+            lived = (end for end in outcomes if end.stage > stage or not leapt(state, end.state))
+            add(state, action, outcomes if deaths else {end: outcomes[end] for end in lived}, 1)
+        for state, hint in sorted(model.hints[stage].items(), key=lambda item: item[1].left):
             cost = _HINTED + _A_TRY * model.tries(stage, state, hint.action) + _LAST_RESORT * final
             for source in model.sources(state, hint.action):
                 if number(source) not in self._hints:
@@ -93,7 +94,7 @@ class _Stage:
     def distances(self) -> list[tuple[State, float]]:
         """The distance of each state that has a way on."""
         pairs = zip(self._numbers, self._distances().tolist(), strict=False)
-        return [it for it in pairs if it[1] < np.inf]
+        return [pair for pair in pairs if pair[1] < np.inf]
 
     def _distances(self) -> NDArray[Any]:
         """Each state's distance if every action had its best outcome, and last, the end's."""

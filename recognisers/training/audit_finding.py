@@ -10,7 +10,7 @@ Pictures = list[tuple[str, Pixels]]  # captioned stacks
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     """A fault in the choice of positive rows.
 
     Attributes:

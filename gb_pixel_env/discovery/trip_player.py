@@ -15,7 +15,7 @@ from gb_pixel_env.discovery.label_set import LabelRow, LabelSet
 from gb_pixel_env.discovery.memory import MemoryReader
 from gb_pixel_env.discovery.random_walks import FrontierWalk, PathFollower, RandomWalk
 from gb_pixel_env.discovery.steps import Move, Steps
-from gb_pixel_env.discovery.trips import Now, Trip, Way, squeezed, unsqueezed
+from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, squeezed, unsqueezed
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.observation import Info
 from gb_pixel_env.rollout.drivers import Driver
@@ -30,7 +30,7 @@ _AFTER_THE_END = 3  # decisions
 _FROZEN = 25  # decisions of one blank screen, or twice as many of any other, which end a trip
 
 
-class Plan(NamedTuple):
+class TripPlan(NamedTuple):
     """What a worker needs to play one trip.
 
     Attributes:
@@ -40,7 +40,7 @@ class Plan(NamedTuple):
     """
 
     seed: int
-    way: Way
+    way: ReturnPath
     label_set: LabelSet
     beliefs: Steps | None = None
     decisions: int = TRIP
@@ -48,7 +48,7 @@ class Plan(NamedTuple):
     saves: bool = True
 
 
-class Travelled(NamedTuple):
+class PlayedTrip(NamedTuple):
     """A trip, and if it was recorded, the bytes of its ``episode`` for a corpus."""
 
     trip: Trip
@@ -58,7 +58,7 @@ class Travelled(NamedTuple):
 class _TripDriver(Driver):
     name, reads_labels = "explore", True
 
-    def __init__(self, game: GBPixelEnv, plan: Plan, names: list[str]) -> None:
+    def __init__(self, game: GBPixelEnv, plan: TripPlan, names: list[str]) -> None:
         self._game, self._plan, self._names = game, plan, names
         rng = np.random.default_rng([plan.seed, 5])
         self._stops_at_death = rng.random() < _STOP_AT_DEATH_CHANCE
@@ -69,9 +69,9 @@ class _TripDriver(Driver):
             self._walk = FrontierWalk(game.controls, rng, plan.beliefs)
         self._reader = MemoryReader(game.emulator, colour=game.rom.colour)
         self._way, self._unsaved = deque(plan.way.actions), len(plan.way.actions)
-        self._sights: list[LabelRow] = []
+        self._label_rows: list[LabelRow] = []
         self._frozen = 0  # decisions since the picture last changed
-        self.rows: list[Now] = []
+        self.rows: list[LiveRow] = []
         self.actions = bytearray()
         self.starts: dict[int, Start] = {}
 
@@ -79,50 +79,50 @@ class _TripDriver(Driver):
         if self._way:
             return self._way.popleft()
         labels = {name: info["labels"][name] for name in self._names}
-        now = Now(self._reader.read(), labels, pictures.thumbnail(observation[-1])[None])
+        now = LiveRow(self._reader.read(), labels, pictures.thumbnail(observation[-1])[None])
         stirred = bool(self.rows) and _stirred(self.rows[-1], now)
         self._frozen = self._frozen + 1 if self.rows and _same(self.rows[-1], now) else 0
         self.rows.append(now)
-        self._sights += self._plan.label_set.look(now)
+        self._label_rows += self._plan.label_set.look(now)
         if self._unsaved >= _SAVED_EVERY and self._plan.saves and not self._plan.goal:
             self.starts[len(self.actions)], self._unsaved = squeezed(take_start(self._game)), 0
         if self._is_over():
             return None
-        if (action := self._walk.choose(self._sights[-1], stirred=stirred)) is not None:
+        if (action := self._walk.choose(self._label_rows[-1], stirred=stirred)) is not None:
             self.actions.append(action)
             self._unsaved += 1
         return action
 
     def _is_over(self) -> bool:
-        plan, sights, done = self._plan, self._sights, len(self.actions)
+        plan, label_rows, done = self._plan, self._label_rows, len(self.actions)
         if plan.goal:
-            return done >= plan.decisions or sights[-1].cell[0] == plan.goal[1]
+            return done >= plan.decisions or label_rows[-1].cell[0] == plan.goal[1]
         if self._frozen > _FROZEN * (1 if pictures.is_blank(self.rows[-1].thumbnails)[0] else 2):
             return True
         if done >= plan.decisions:
-            return sights[-1].free or done >= plan.decisions * (1 + _OVERTIME)
-        earlier = sights[max(done - _AFTER_THE_END, 0)]
+            return label_rows[-1].free or done >= plan.decisions * (1 + _OVERTIME)
+        earlier = label_rows[max(done - _AFTER_THE_END, 0)]
         return done > 0 and (
-            earlier.lost or (self._stops_at_death and earlier.lives < sights[0].lives)
+            earlier.lost or (self._stops_at_death and earlier.lives < label_rows[0].lives)
         )
 
 
-def _same(before: Now, now: Now) -> bool:
+def _same(before: LiveRow, now: LiveRow) -> bool:
     return np.array_equal(before.thumbnails, now.thumbnails)
 
 
-def _stirred(before: Now, now: Now) -> bool:
+def _stirred(before: LiveRow, now: LiveRow) -> bool:
     return bool((np.abs(now.thumbnails.astype(int) - before.thumbnails) > 20).mean() > STIRRED)
 
 
-class Traveller:
+class TripPlayer:
     """A job for workers, which plays a trip. With ``record``, it is also an episode of a corpus."""
 
     def __init__(self, game: GBPixelEnv, *, record: bool = False) -> None:
         self._game, self._record, self._jitter = game, record, game.jitter
         self._names = LabelSet.given(game.profile).names
 
-    def __call__(self, plan: Plan) -> Travelled:
+    def __call__(self, plan: TripPlan) -> PlayedTrip:
         game, way, resume = self._game, plan.way, None
         game.controls = game.controls.replace(sticky=0)  # or a way would not lead back to its cell
         game.jitter = self._jitter if way.start is None else False
@@ -136,4 +136,4 @@ class Traveller:
         if recorder:
             recorder.finish()
         trip = Trip.of(way, driver.rows, bytes(driver.actions), driver.starts)
-        return Travelled(trip, files[0] if files else None)
+        return PlayedTrip(trip, files[0] if files else None)
