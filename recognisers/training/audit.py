@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gb_pixel_env.corpus import occurrences
+from gb_pixel_env.corpus.select import occurrences
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import STACK, Pixels

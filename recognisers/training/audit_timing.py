@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.corpus import occurrences
-from gb_pixel_env.corpus.select import Mask
+from gb_pixel_env.corpus.select import Mask, occurrences
 from gb_pixel_env.observation import STACK, Pixels
 from gb_pixel_env.recognisers.training.audit_finding import AuditFinding, Pictures
 from gb_pixel_env.recognisers.training.pictures import blank

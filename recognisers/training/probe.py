@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from gb_pixel_env.corpus import occurrences
+from gb_pixel_env.corpus.select import occurrences
 from gb_pixel_env.observation import Pixels
 from gb_pixel_env.recognisers.phrase import Phrase
 from gb_pixel_env.recognisers.recogniser import Recogniser, Scores

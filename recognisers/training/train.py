@@ -10,8 +10,7 @@ import numpy as np
 import torch
 
 from gb_pixel_env.common.files import Arrays
-from gb_pixel_env.corpus import occurrences
-from gb_pixel_env.corpus.select import Mask
+from gb_pixel_env.corpus.select import Mask, occurrences
 from gb_pixel_env.network import Crop
 from gb_pixel_env.network.torch_network import TorchNetwork, fit
 from gb_pixel_env.observation import STACK, Pixels

@@ -11,8 +11,10 @@ from hypothesis import strategies as st
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.common.files import pack_arrays
-from gb_pixel_env.corpus import Corpus, RecordCorpus, Selector, occurrences, selected_rows
+from gb_pixel_env.common.selector import Selector
+from gb_pixel_env.corpus import Corpus, RecordCorpus
 from gb_pixel_env.corpus.folder import add_episode
+from gb_pixel_env.corpus.select import occurrences, selected_rows
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.network import Crop
 from gb_pixel_env.rollout.collecting import record_episode

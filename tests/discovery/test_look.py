@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from helpers import ROM, SKERRY_ROM, gbpixel, unknown_copy, write
+from gb_pixel_env.env import GBPixelEnv
+from helpers import DOWN, ROM, SKERRY_ROM, gbpixel, unknown_copy, write
 
 
 def test_each_word_gives_a_full_size_screen_and_the_labels_at_that_moment(tmp_path):
@@ -57,3 +58,17 @@ def test_a_second_look_keeps_the_pictures_that_a_person_edited_or_added(tmp_path
     assert len(left) == 6 and all(name.encode() in left for name in mine)
     assert np.array(Image.open(result["pictures"][0])).shape == (144, 160, 3)
     assert [warning.split()[1] for warning in result["warnings"]] == ["screen-001.png", "sheet.png"]
+
+
+def test_a_state_is_shown_as_it_was_saved(tmp_path):
+    with GBPixelEnv(game="thicket", jitter=False) as game:
+        game.reset(seed=0)
+        game.step(DOWN)
+        game.save_state(state := tmp_path / "a.state")
+        game.reset(options={"state": state})
+        screen, labels = game.emulator.rgb(), game.read_labels()
+
+    _, result, _ = gbpixel("look", "--state", state, "--out", tmp_path / "out")
+
+    assert np.array_equal(Image.open(result["pictures"][0]), screen)
+    assert (result["labels"][0]["y"], result["words"]) == (labels["y"], ["the start"])

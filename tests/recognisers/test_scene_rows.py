@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from gb_pixel_env.corpus import Corpus, occurrences
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.corpus.select import occurrences
 from gb_pixel_env.network import Crop
 from gb_pixel_env.recognisers import Phrase, Recogniser
 from gb_pixel_env.recognisers.training.coverage import coverage

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from gb_pixel_env.common.files import write_whole
-from gb_pixel_env.corpus import occurrences
+from gb_pixel_env.corpus.select import occurrences
 from gb_pixel_env.emulators.diagnosis import why_it_stops
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.grader import already_passed
