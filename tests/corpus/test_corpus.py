@@ -108,6 +108,7 @@ def collect(folder, decisions, *flags):
     )  # fmt: skip
 
 
+@pytest.mark.slow
 def test_collect_resumes_and_does_not_depend_on_the_workers(tmp_path):
     collect(tmp_path / "one", 100, "--workers", 1)
     code, result, _ = collect(tmp_path / "one", 230, "--workers", 1)
@@ -135,6 +136,7 @@ def test_collect_will_not_mix_into_another_corpus(tmp_path):
     assert len(Corpus(tmp_path)) == 1
 
 
+@pytest.mark.slow
 def test_the_teacher_can_gather_door_crossings_on_purpose(tmp_path):
     def doors(*flags):
         folder = tmp_path / str(len(flags))

@@ -28,6 +28,7 @@ def datasets(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("driver", ["student", "teacher"])
+@pytest.mark.slow
 def test_a_dataset_has_the_corpus_to_the_byte_with_goals_endings_and_noise(tmp_path, driver):
     game = extension(tmp_path / "g.toml", 'last_link = "companion"\nbudget = 78')
     api.collect(game, driver=driver, stray=0.05, decisions=700, out=tmp_path / "c")
@@ -64,6 +65,7 @@ def test_a_dataset_has_the_corpus_to_the_byte_with_goals_endings_and_noise(tmp_p
     assert endings == {True, False}
 
 
+@pytest.mark.slow
 def test_noise_marks_exactly_the_actions_that_were_not_the_drivers(tmp_path):
     api.collect(stray=0.1, budget=60, decisions=600, out=tmp_path / "c")
     api.run(
@@ -152,6 +154,7 @@ def corpus(tmp_path):
     return tmp_path / "corpus"
 
 
+@pytest.mark.slow
 def test_a_dataset_replays_to_its_endings_once_its_profile_is_gone_and_names_no_path(tmp_path):
     game = extension(tmp_path / "g.toml", 'last_link = "companion"\nbudget = 78\nwait = 50')
     api.collect(game, stray=0.05, decisions=700, out=tmp_path / "c")
@@ -276,6 +279,7 @@ def test_exports_at_one_time_spare_each_other_and_the_first_to_finish_keeps_a_na
 
 
 @pytest.mark.parametrize("room", [100, 3000, 400_000, 890_000])
+@pytest.mark.slow
 def test_a_disk_that_fills_gets_one_message_and_is_left_as_it_was(corpus, datasets, room):
     pytest.importorskip("resource")
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"

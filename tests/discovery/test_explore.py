@@ -109,6 +109,7 @@ def test_the_report_has_each_scene_its_doors_and_its_command_and_keeps_a_name_as
     assert code == 0 and seen["labels"][-1]["map"] == last["map"], errors
 
 
+@pytest.mark.slow
 def test_it_resumes_past_a_damaged_trip_to_the_same_archive_on_any_number_of_workers(
     explored, tmp_path
 ):
@@ -128,6 +129,7 @@ def test_it_resumes_past_a_damaged_trip_to_the_same_archive_on_any_number_of_wor
     assert written == [path.stat().st_mtime_ns for path in kept]
 
 
+@pytest.mark.slow
 def test_what_the_user_gave_is_kept_and_so_is_a_profile_that_they_corrected(tmp_path):
     given = write(tmp_path / "mine.toml", GIVEN)
     corrected = Path(explore(given, tmp_path / "out", 600)["profile"])
@@ -141,6 +143,7 @@ def test_what_the_user_gave_is_kept_and_so_is_a_profile_that_they_corrected(tmp_
     assert text in [path.read_text() for path in corrected.parent.glob("*.toml*")]
 
 
+@pytest.mark.slow
 def test_a_platformer_gets_held_chords_and_a_position_that_includes_the_scroll(tmp_path):
     result = explore(unknown_copy(SKERRY_ROM, tmp_path / "p.gb"), tmp_path / "out", 2500)
 
@@ -151,6 +154,7 @@ def test_a_platformer_gets_held_chords_and_a_position_that_includes_the_scroll(t
         assert (abs(found - known - np.median(found - known)) <= 1).mean() > 0.95
 
 
+@pytest.mark.slow
 def test_a_rom_with_no_player_gets_a_profile_and_a_sentence(tmp_path):
     rom = tmp_path / "idle.gb"
     rom.write_bytes(cartridge(b"\xaf\xe0\xff\x76\x18\xfd"))  # it halts for good

@@ -37,6 +37,7 @@ def places(folder):
     return {cell for own in labels for cell in zip(own["map"], own["x"], own["y"], strict=True)}
 
 
+@pytest.mark.slow
 def test_it_finds_more_places_than_random_play_and_names_the_doors(explored, tmp_path):
     game, folder, result = explored
 
@@ -59,6 +60,7 @@ def test_each_episode_carries_on_from_real_play_and_holds_no_jump(explored):
     assert sum(episode.midway for episode in Corpus(explored[1])) > 15
 
 
+@pytest.mark.slow
 def test_it_resumes_to_the_same_corpus_on_any_number_of_workers(explored, tmp_path):
     collect(explored[0], tmp_path, "explore", 600, "--workers", 3)
     collect(explored[0], tmp_path, "explore", 1200, "--workers", 1)
@@ -69,6 +71,7 @@ def test_it_resumes_to_the_same_corpus_on_any_number_of_workers(explored, tmp_pa
     assert len(ours) > 7 and ours == theirs[: len(ours)]
 
 
+@pytest.mark.slow
 def test_with_only_the_picture_to_go_by_it_still_gets_further(tmp_path):
     game = write(tmp_path / "g.toml", START + "place = { address = 0xC104, bytes = 3 }")  # unused
 

@@ -1,6 +1,7 @@
 """Which numbers may be added to a position, judged on real play."""
 
 import numpy as np
+import pytest
 
 from gb_pixel_env.discovery import memory, position
 from gb_pixel_env.discovery.label_set import LabelSet
@@ -13,6 +14,7 @@ from gb_pixel_env.env import GBPixelEnv
 X, Y, FALLING_SPEED = (address - WORK_RAM for address in (0xC10C, 0xC10E, 0xC114))
 
 
+@pytest.mark.slow
 def test_a_jumps_speed_is_never_a_part_of_its_height():
     with GBPixelEnv(game="skerry") as game:
         travel = TripPlayer(game)

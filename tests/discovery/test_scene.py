@@ -1,6 +1,7 @@
 """The scene of a game with deaths, falls and a scrolling view."""
 
 import numpy as np
+import pytest
 
 from gb_pixel_env.demos.demo_file import read_demo
 from gb_pixel_env.discovery import scene
@@ -16,6 +17,7 @@ from helpers import SKERRY_ROM
 X, Y, LEVEL, LIVES = Number(0x10C, 2), Number(0x10E), Number(0x105), Number(0x106)
 
 
+@pytest.mark.slow
 def test_a_death_is_no_evidence_of_a_door_and_the_levels_are_told_apart():
     game = GBPixelEnv(game="skerry", jitter=False)
     presses = read_demo(SKERRY_ROM.with_name("play.demo"), game.rom).whole

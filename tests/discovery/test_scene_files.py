@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from gb_pixel_env import api
@@ -11,6 +12,7 @@ from gb_pixel_env.env import GBPixelEnv
 from helpers import DOWN, write
 
 
+@pytest.mark.slow
 def test_exploring_further_keeps_what_a_person_edited_or_added(tmp_path):
     api.explore("thicket", decisions=50, workers=1, out=tmp_path)
     mine = ["scene-001.demo", "scene-001.longer.demo", "scene-200.png"]
@@ -25,6 +27,7 @@ def test_exploring_further_keeps_what_a_person_edited_or_added(tmp_path):
     assert sum("scene-001.demo that was there" in note for note in result.notes) == 1
 
 
+@pytest.mark.slow
 def test_a_scenes_demonstration_replays_from_its_state_on_gambatte_with_no_flags(tmp_path):
     with GBPixelEnv(game="thicket", emulator="gambatte") as game:
         game.reset(seed=0)

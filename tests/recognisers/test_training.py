@@ -44,6 +44,7 @@ SIGN = Scene(name="sign", positive="sign=1", crop="0:4,0:8", steps=240, allow=AU
     ("ambiguous", "patch", "steps"),
     [(False, True, [200, 160]), (False, False, [240]), (True, True, [200, 40, *[160] * 4])],
 )
+@pytest.mark.slow
 def test_only_an_easy_scene_that_is_to_be_patched_stops_early(
     tmp_path, monkeypatch, ambiguous, patch, steps
 ):
@@ -55,6 +56,7 @@ def test_only_an_easy_scene_that_is_to_be_patched_stops_early(
     assert (taken, verdict.ships) == (steps, not ambiguous)
 
 
+@pytest.mark.slow
 def test_the_weights_do_not_depend_on_the_number_of_workers(tmp_path):
     corpus, scene = signs(tmp_path), SIGN.replace(crop="0:8,0:20")  # too large for one share
 

@@ -22,6 +22,7 @@ from helpers import ROM, THICKET, Walk, frames_of, gbpixel, synthetic_corpus, th
 PARTY_ROW = "--positive-select party_row=1 --stack newest --margin 1 --crop 4:8,2:22".split()
 
 
+@pytest.mark.slow
 def test_a_clean_scene_ships_and_then_fires_rightly_in_new_play(played, tmp_path):
     before, corpus = (THICKET / "student.npz").read_bytes(), Corpus(played)
 
@@ -51,6 +52,7 @@ def test_a_clean_scene_ships_and_then_fires_rightly_in_new_play(played, tmp_path
         walk.press(walk.advice[0])
 
 
+@pytest.mark.slow
 def test_the_announcement_ships_as_a_latch_that_holds_through_every_battle(tmp_path):
     played = tmp_path / "corpus"
     gbpixel("collect", "--stray", 0, "--budget", 300, "--decisions", 4200, "--out", played)
@@ -119,6 +121,7 @@ def look_alike(tmp_path_factory):
     ]
 
 
+@pytest.mark.slow
 def test_with_no_patching_it_refuses_and_says_what_to_paste_back(look_alike, tmp_path, capsys):
     command = [*map(str, look_alike), "--no-patch", "--out", str(tmp_path)]
 
@@ -132,6 +135,7 @@ def test_with_no_patching_it_refuses_and_says_what_to_paste_back(look_alike, tmp
     assert cli.main([*command, *pasted]) == 0
 
 
+@pytest.mark.slow
 def test_it_patches_by_itself_and_never_counts_what_it_patched_on(look_alike, tmp_path):
     code, result, _ = gbpixel(*look_alike, "--out", tmp_path)
 
@@ -171,6 +175,7 @@ def test_a_tolerance_is_explicit_and_recorded_and_old_weights_are_kept(look_alik
     assert [path.read_text() for path in tmp_path.glob("sign.*.npz")] == ["precious"]
 
 
+@pytest.mark.slow
 def test_the_live_check_finds_what_a_narrow_corpus_hid_and_learns_from_it(tmp_path):
     # In the first 64 decisions the only words are the mentor's offer, so any words will do.
     scene = 'labels.offer = { formula = "text and map == 3 and not has_tuft" }'
@@ -258,6 +263,7 @@ def test_different_false_fires_with_one_score_are_all_kept(tmp_path):
     assert len(probe.loudest(0.5, 5)) == 5
 
 
+@pytest.mark.slow
 def test_the_live_check_and_the_font_are_those_of_the_corpus_own_game(tmp_path):
     rom = tmp_path / "other.gb"
     rom.write_bytes(ROM.read_bytes()[:-1] + b"\0")

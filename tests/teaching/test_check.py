@@ -44,6 +44,7 @@ def test_thicket_fits_and_its_font_is_learnt_from_play(tmp_path):
         ("text.tiles = 0xC126", "font", "never matched the screen"),
     ],
 )
+@pytest.mark.slow
 def test_a_profile_that_does_not_fit_is_told_why(tmp_path, text, name, detail):
     code, result, _ = gbpixel(
         "check", extension(tmp_path / "g.toml", text), "--out", tmp_path / "c"
@@ -54,6 +55,7 @@ def test_a_profile_that_does_not_fit_is_told_why(tmp_path, text, name, detail):
     assert detail in failed[name]
 
 
+@pytest.mark.slow
 def test_a_bare_rom_is_known_by_its_hash_or_gets_no_profile(tmp_path):
     other = tmp_path / "other.gb"
     other.write_bytes(cartridge(b"\x18\xfe"))

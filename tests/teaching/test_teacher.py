@@ -53,6 +53,7 @@ def test_with_no_atlas_it_finds_walls_by_trying_them():
     assert all(shipped[step] == step[0] for step in walls)
 
 
+@pytest.mark.slow
 def test_a_survey_needs_no_doors_people_or_facing(tmp_path):
     route = THICKET.joinpath("game.toml").read_text().split("\ndoors = [")[0]
     route = route.replace("\nfacing = { label", "\n#").replace("\npeople =", "\n#")
