@@ -20,11 +20,11 @@ from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import Pixels
 from gb_pixel_env.starts import take_start
 
-Window = list[Press]  # all that is pressed in the time of one decision
+PressWindow = list[Press]  # all that is pressed in the time of one decision
 _LEAST_APART = 8  # rows between saved moments
 
 
-def windows_of(presses: Iterable[Press], frames: int) -> list[Window]:
+def windows_of(presses: Iterable[Press], frames: int) -> list[PressWindow]:
     """Cut presses into windows of that many frames. The last is filled up by waiting.
 
     Each press in a window is held or idle, never both.
@@ -80,7 +80,7 @@ class DemoReplay:
         picture = pictures.thumbnail(self.game.observation[-1])
         return LiveRow(self._reader.read(), self.game.read_labels(), picture[None])
 
-    def _action(self, window: Window) -> int:
+    def _action(self, window: PressWindow) -> int:
         controls, held = self.game.controls, Counter[str | None]()
         for press in window:
             held[press.button] += press.hold

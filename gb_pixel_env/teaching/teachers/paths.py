@@ -60,7 +60,7 @@ class Pathfinder:
         distances = self.atlas.distances(target)
         if here not in distances:
             return ()
-        options = [option for option in self._steps_from(here) if option[1] not in (None, here)]
+        options = self._steps_from(here)
         obstacles = {*self.tolls, *self.route.avoid, *(cell for cell, _ in self.closed)}
         # A shortest way meets no obstacle that is further from the target than its own start.
         if any(distances.get(cell, math.inf) <= distances[here] for cell in obstacles):
@@ -106,7 +106,7 @@ class Pathfinder:
         path, searched = path_to_nearest(
             here,
             lambda cell: self._steps_from(cell, _GUESSING_ORDER, *extents[cell[0]]),
-            lambda _, end: end is not None and end[: len(target)] == target,
+            lambda _, end: end is not None and end[0] == target[0] and end[: len(target)] == target,
             MOST_CELLS,
         )
         self.record.cells += searched
@@ -134,15 +134,21 @@ class Pathfinder:
         columns: Collection[int] = (),
         rows: Collection[int] = (),
     ) -> list[_Option]:
-        """The steps allowed. Untried ones into those columns and rows are taken to be open."""
-        options = []
+        """The steps that are neither forbidden nor known to meet a wall.
+
+        Untried ones into those columns and rows are taken to be open.
+        """
+        options, tried, avoid, tolls = [], self.atlas.steps, self.route.avoid, self.tolls
         for move in order + self.route.uses.get(cell, ()):
-            step, entered = (cell, move), ahead(cell, move)
-            if step not in self.closed and entered not in self.route.avoid:
-                end = self.atlas.steps.get(step)
+            step = cell, move
+            if (end := tried.get(step)) == cell or step in self.closed:
+                continue
+            if end and not (avoid or tolls):  # which is most steps
+                options.append((step, end, 1))
+            elif (entered := ahead(cell, move)) not in avoid:
                 if end is None and entered[1] in columns and entered[2] in rows:
                     end = entered
-                options.append((step, end, 1 + self.tolls.get(entered, 0)))
+                options.append((step, end, 1 + tolls.get(entered, 0)))
         return options
 
     def _costs_around(self, obstacles: Collection[Cell]) -> dict[tuple[Cell, Cell], float]:

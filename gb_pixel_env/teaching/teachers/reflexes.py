@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.discovery.demo_replay import DemoReplay, Window, nearest_action
+from gb_pixel_env.discovery.demo_replay import DemoReplay, PressWindow, nearest_action
 from gb_pixel_env.discovery.memory import Mask
 from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.observation import Pixels
@@ -66,7 +66,7 @@ def _same_with(demo: DemoReplay, row: int, button: str | None) -> bool:
     """Whether the picture soon after is the same, with that button in place of the one pressed."""
     chord = demo.begun(row)[0]
 
-    def swapped(window: Window) -> Window:
+    def swapped(window: PressWindow) -> PressWindow:
         return [
             press._replace(button=button) if press.button == chord else press for press in window
         ]

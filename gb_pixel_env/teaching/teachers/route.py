@@ -19,7 +19,7 @@ Labels = Mapping[str, int]
 
 
 @dataclass
-class _Attempt:
+class _PendingStep:
     """A step whose outcome is not yet known."""
 
     step: Edge
@@ -73,7 +73,7 @@ class Teacher:
         self.searches = SearchRecord()
         self._people = People(self.route)
         self._refusals: Counter[Edge] = Counter()
-        self._attempt: _Attempt | None = None
+        self._attempt: _PendingStep | None = None
         self._detour: Leg | None = None
         self._here: Cell | None = None  # None while the player cannot move
         self._last_button = B
@@ -113,7 +113,7 @@ class Teacher:
             self._attempt = None
         else:
             step = (self._here, button)
-            self._attempt = _Attempt(step, self.leg.name, ahead(*step) in self._people.in_sight)
+            self._attempt = _PendingStep(step, self.leg.name, ahead(*step) in self._people.in_sight)
 
     def _pressed_a(self) -> None:
         here, uses = self._here, self.route.uses
@@ -135,7 +135,7 @@ class Teacher:
         return start is not None and (here[0] != start[0] or apart(here, start) > 1)
 
     def _learn_door(self, labels: Labels, here: Cell, free: bool) -> None:
-        if self.route.upset and self.route.upset(labels):
+        if self._door and self.route.upset and self.route.upset(labels):
             self._door = None
         if free and here != self._pressed_a_at:
             if self._door and self._door[0] == self._pressed_a_at and self._moved_by_a(here):
