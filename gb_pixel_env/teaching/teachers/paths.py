@@ -138,7 +138,8 @@ class Pathfinder:
 
         Untried ones into those columns and rows are taken to be open.
         """
-        options, tried, avoid, tolls = [], self.atlas.steps, self.route.avoid, self.tolls
+        options: list[_Option] = []
+        tried, avoid, tolls = self.atlas.steps, self.route.avoid, self.tolls
         for move in order + self.route.uses.get(cell, ()):
             step = cell, move
             if (end := tried.get(step)) == cell or step in self.closed:
