@@ -28,22 +28,16 @@ make_venv() {
   "$python" -m venv "$venv"
 }
 
-# pip_install NAME ARGUMENT...: skipped if step NAME is already done for these sources.
+# pip_install NAME ARGUMENT...: skipped if step NAME is already done for this pyproject.toml.
 pip_install() {
-  local stamp=$venv/installed-$1 sources=(pyproject.toml gb_pixel_env/emulators/shortcuts/*)
+  local stamp=$venv/installed-$1
   shift
   [ -x "$venv/bin/pip" ] || make_venv
-  if ! cat "${sources[@]}" | cmp -s - "$stamp"; then
+  if ! cmp -s pyproject.toml "$stamp"; then
     echo "Installing $* into $venv" >&2
     "$venv/bin/pip" install --quiet "$@" >&2 || return
-    cat "${sources[@]}" >"$stamp"
+    cp pyproject.toml "$stamp"
   fi
-}
-
-can_compile() {
-  local headers
-  headers=$("$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("include"))')
-  command -v cc >/dev/null && [ -f "$headers/Python.h" ]
 }
 
 install_for_development() {
@@ -54,10 +48,7 @@ install_for_development() {
   command -v xdotool >/dev/null || missing+=(xdotool)
   compgen -G "/usr/lib/*/libretro/gambatte_libretro.so" >/dev/null ||
     [ -n "${GBPIXEL_GAMBATTE:-}" ] || missing+=(libretro-gambatte)
-  [ -x "$venv/bin/pip" ] || make_venv
-  if command -v apt-get >/dev/null && ! can_compile; then
-    apt_install gcc libc6-dev "$(basename "$(readlink -f "$venv/bin/python")")-dev"
-  fi
+  [ -x "$venv/bin/pip" ] || make_venv # first, since it may need apt-get too
   if [ ${#missing[@]} -gt 0 ] && ! command -v apt-get >/dev/null; then
     echo "There is no apt-get to install ${missing[*]}. Tests that need them will be skipped." >&2
   elif [ ${#missing[@]} -gt 0 ] && [ "$(id -u)" = 0 ]; then

@@ -4,19 +4,19 @@ import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tomllib
 import zipfile
 from importlib.metadata import packages_distributions
+from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from gb_pixel_env.evaluation.runs import read_records
-from helpers import CAN_COMPILE, ROOT, gbpixel
+from helpers import ROOT, gbpixel
 
-IGNORED = shutil.ignore_patterns("__pycache__", "*.egg-info", "*.so", "*.pyd")
+IGNORED = shutil.ignore_patterns("__pycache__", "*.egg-info")
 
 
 def package_files():
@@ -46,8 +46,36 @@ def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = {name for name in archive.namelist() if ".dist-info/" not in name}
 
-    built = {f"gb_pixel_env/emulators/pyboy_shortcuts{sysconfig.get_config_var('EXT_SUFFIX')}"}
-    assert names == set(package_files()) | (built if CAN_COMPILE else set())
+    assert names == set(package_files())
+
+
+def test_the_wheel_is_pure_python_and_its_data(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        suffixes = {Path(name).suffix for name in archive.namelist() if ".dist-info/" not in name}
+
+    assert wheel.name.endswith("-py3-none-any.whl")
+    assert suffixes == {".py", ".typed", ".toml", ".json", ".npz", ".gb", ".demo"}
+
+
+def plays_thicket_once_installed(source, folder):
+    """Install it in ``folder``, and run the installed command there, on its own goal file."""
+    site = folder / "site"
+    install = "-m pip install --quiet --no-compile --no-deps --no-index --no-build-isolation"
+    subprocess.run([sys.executable, *install.split(), "--target", site, source], check=True)
+    job = "run thicket --runs 1 --workers 1 --no-film --json".split()
+
+    output = subprocess.check_output(
+        [site / "bin" / "gbpixel", *job], cwd=folder, env=os.environ | {"PYTHONPATH": str(site)}
+    )
+
+    (settings,) = folder.glob("runs/*/run.json")
+    goals = Path(json.loads(settings.read_text())["paths"]["goals"])
+    return json.loads(output)["crossed"] == 1 and goals.is_relative_to(site)
+
+
+@pytest.mark.slow
+def test_the_wheel_installs_and_runs_the_main_job_outside_the_checkout(wheel, tmp_path):
+    assert plays_thicket_once_installed(wheel, tmp_path)
 
 
 def test_every_library_that_the_package_imports_is_one_that_a_user_installs():
@@ -65,6 +93,7 @@ def test_every_library_that_the_package_imports_is_one_that_a_user_installs():
     assert "scipy" in sources and set(missing) <= {"gb_pixel_env", "pydantic_core"}
 
 
+@pytest.mark.slow
 def test_the_wheel_plays_without_torch_beside_a_users_own_wrappers_file(wheel, tmp_path):
     shutil.unpack_archive(wheel, tmp_path, "zip")
     (tmp_path / "wrappers.py").write_text("raise SystemExit('the wrong wrappers')")
@@ -86,6 +115,7 @@ print(cli.main("trainscene a --corpus c --positive-select map=0".split()))
     assert (tmp_path / "runs" / "thicket-1" / "film.gif").exists()
 
 
+@pytest.mark.slow
 def test_a_git_url_installs_and_runs_the_main_job_outside_the_checkout(wheel, tmp_path):
     source = shutil.copytree(
         wheel.parent.parent,
@@ -103,20 +133,8 @@ def test_a_git_url_installs_and_runs_the_main_job_outside_the_checkout(wheel, tm
     ]
     for step in (["init"], ["add", "."], [*author, "commit", "-m", "all"]):
         subprocess.run(["git", *step], cwd=source, check=True, capture_output=True)
-    install = "-m pip install --quiet --no-deps --no-index --no-build-isolation --target".split()
-    subprocess.run(
-        [sys.executable, *install, tmp_path / "site", f"git+{source.as_uri()}"], check=True
-    )
-    shutil.rmtree(source)
 
-    done = subprocess.run(
-        [tmp_path / "site" / "bin" / "gbpixel", "run", "--runs", "1", "--no-film", "--json"],
-        cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}, capture_output=True,
-    )  # fmt: skip
-
-    (settings,) = tmp_path.glob("runs/*/run.json")
-    assert json.loads(done.stdout)["crossed"] == 1
-    assert json.loads(settings.read_text())["paths"]["goals"].startswith(str(tmp_path / "site"))
+    assert plays_thicket_once_installed(f"git+{source.as_uri()}", tmp_path)
 
 
 @pytest.fixture
@@ -137,6 +155,7 @@ def checkout(tmp_path):
     return checkout
 
 
+@pytest.mark.slow
 def test_python_started_in_a_checkout_with_no_symlinks_plays_with_its_wrappers(checkout):
     program = """
 import gb_pixel_env.recognisers.training as training, gb_pixel_env.wrappers as wrappers
@@ -150,14 +169,11 @@ print(api.collect(driver="student", budget=5, decisions=20, workers=2, out="c").
     assert lines.splitlines() == [*(str(it / "__init__.py") for it in folders), "20"]
 
 
-def test_a_checkout_with_crlf_and_no_symlinks_or_compiler_plays_the_same(checkout, tmp_path):
+@pytest.mark.slow
+def test_a_checkout_with_crlf_and_no_symlinks_plays_the_same(checkout, tmp_path):
     site = tmp_path / "site"
     install = "-m pip install --quiet --no-compile --no-deps --no-index --no-build-isolation"
-    subprocess.run(
-        [sys.executable, *install.split(), "--target", site, checkout],
-        env=os.environ | {"CC": str(tmp_path / "no-compiler")}, check=True,
-    )  # fmt: skip
-    assert [it.suffix for it in site.rglob("pyboy_shortcuts*")] == [".pyi"]
+    subprocess.run([sys.executable, *install.split(), "--target", site, checkout], check=True)
     job = "run --runs 1 --budget 60 --workers 1 --no-film --out".split()
 
     subprocess.run(

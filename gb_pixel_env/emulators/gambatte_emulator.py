@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.common import interrupts
 from gb_pixel_env.emulators.interface import BANK_BYTES, Unsupported
-from gb_pixel_env.emulators.joypad import JOYPAD
-from gb_pixel_env.emulators.libretro import RGB565, Core
+from gb_pixel_env.emulators.libretro import JOYPAD, RGB565, Core
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import SHADES, Pixels, luma

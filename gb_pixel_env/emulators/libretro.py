@@ -5,11 +5,14 @@ from __future__ import annotations
 import _ctypes
 import contextlib
 import ctypes
+import functools
 import os
+import sys
+import tempfile
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
-from ctypes import CFUNCTYPE, c_bool, c_char_p, c_int, c_size_t, c_uint, c_void_p
+from ctypes import CFUNCTYPE, c_bool, c_char_p, c_int, c_int16, c_size_t, c_uint, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +20,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.common.files import read_bytes
-from gb_pixel_env.emulators.code_files import code_file
 from gb_pixel_env.emulators.interface import Unsupported
-from gb_pixel_env.emulators.joypad import pad
 from gb_pixel_env.errors import BadInput
 
 XRGB8888, RGB565 = 1, 2
+JOYPAD = {"b": 0, "select": 2, "start": 3, "up": 4, "down": 5, "left": 6, "right": 7, "a": 8}
 _GET_CAN_DUPE, _SET_PIXEL_FORMAT, _GET_VARIABLE = 3, 10, 15
 _SILENCING = threading.Lock()
 
@@ -55,7 +57,7 @@ class Core:
         # It must return the number of samples, which is less than their address.
         self._set("audio_sample_batch", CFUNCTYPE(c_size_t, c_size_t, c_size_t)(min))
         self._set("input_poll", CFUNCTYPE(None)(bool))
-        self._library.retro_set_input_state(pad(None))
+        self._library.retro_set_input_state(_input_state(None))
         self._library.retro_init()
         self._ending = weakref.finalize(self, _unload, self._library, self._callbacks, game)
         with _silence():
@@ -79,7 +81,7 @@ class Core:
         does so is in no saved state, so counting those would make play depend on what ran before.
         """
         library, drawn = self._open(), self._drawn
-        library.retro_set_input_state(pad(button))
+        library.retro_set_input_state(_input_state(button))
         while frames:
             library.retro_run()
             frames -= any(drawn)
@@ -133,6 +135,23 @@ class Core:
         self.load(power_on)
 
 
+@functools.cache
+def _input_state(buttons: str | None) -> Any:
+    """The callback that answers a core's question: is this button down?
+
+    Gambatte cores from before May 2021, such as Debian's, ask it of all eight buttons on every
+    read of the joypad. A game that reads it in a tight loop makes that 500,000 calls a decision,
+    so they must be cheap. Debian's is also too old for libretro's input bitmasks.
+    """
+    if not buttons:  # the first argument, the port, is 0, and C's abs needs no trip through ctypes
+        return ctypes.CDLL(None).abs
+    down = {JOYPAD[name] for name in buttons.split("&")}
+    is_down = functools.cache(lambda port, device, index, button: button in down)
+    for button in range(16):  # from now on the cache answers, and runs no Python
+        is_down(0, 1, 0, button)
+    return CFUNCTYPE(c_int16, c_uint, c_uint, c_uint, c_uint)(is_down)
+
+
 @contextlib.contextmanager
 def _silence() -> Iterator[None]:
     """Some cores describe the cartridge on C's stdout, which would spoil a command's JSON."""
@@ -150,7 +169,17 @@ def _silence() -> Iterator[None]:
 
 
 def _private_copy(path: Path) -> Any:
-    with code_file(path.name, read_bytes(path, "libretro core")) as copy:
+    """Load the library from a path that no other has had, since the loader knows it by that.
+
+    On Linux the copy is in memory, since a temporary folder is often mounted ``noexec``.
+    """
+    with tempfile.TemporaryDirectory(prefix="gbpixel-") as folder, contextlib.ExitStack() as stack:
+        copy = Path(folder, path.name)
+        if sys.platform == "linux":
+            descriptor = os.memfd_create(f"{copy.parent.name}-{path.name[:200]}")
+            stack.callback(os.close, descriptor)
+            copy.symlink_to(f"/proc/self/fd/{descriptor}")  # whose own number is soon reused
+        copy.write_bytes(read_bytes(path, "libretro core"))
         try:
             library = ctypes.CDLL(str(copy))
             library.retro_load_game.restype = library.retro_unserialize.restype = c_bool

@@ -15,8 +15,7 @@ from PIL import Image
 from gb_pixel_env.common import interrupts
 from gb_pixel_env.emulators import pyboy_states
 from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, Unsupported
-from gb_pixel_env.emulators.pyboy_display import Display
-from gb_pixel_env.emulators.pyboy_processor import Processor
+from gb_pixel_env.emulators.pyboy_unsaved import UnsavedValues
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.emulators.watchdog import EmulatorHung, watchdog
 from gb_pixel_env.errors import BadInput
@@ -100,12 +99,10 @@ class PyBoyEmulator:
         pyboy.set_emulation_speed(0)
         if rom.has_clock:  # it would follow the wall clock, and no run would repeat
             pyboy.rtc_lock_experimental(True)
-        self._pyboy, self._colour, self._processor = pyboy, colour, Processor.of(pyboy)
-        # The shortcuts know nothing of the sound chip's clock.
-        self.takes_shortcuts = not self.hardware.sound and self._processor.take_shortcuts()
+        self._pyboy, self._colour, self._unsaved = pyboy, colour, UnsavedValues(pyboy)
         self._screen: Pixels = pyboy.screen.ndarray  # a live buffer
         self._words = self._screen.view("<u4")[:, :, 0]
-        self._display, self._may_be_down = Display(pyboy), False
+        self._may_be_down = False
         self._power_on = self._save()
 
     def press(
@@ -197,10 +194,10 @@ class PyBoyEmulator:
         """
         if self._hang:
             raise EmulatorHung(self._hang)
-        processor, registers = self._processor, self._pyboy.register_file
-        if processor.halted and processor.wakes_at_the_halt:
+        if self._unsaved.will_sleep_twice:
             with interrupts.held():
-                processor.wakes_at_the_halt, registers.PC = False, registers.PC - 1
+                self._unsaved.clear_halt_flag()
+                self._pyboy.register_file.PC -= 1
         return self._save()
 
     def _save(self) -> bytes:
@@ -217,9 +214,8 @@ class PyBoyEmulator:
         self._hang = None
         if colour != self._colour or (not dropped and self._has_dropped_colour()):
             self._switch_on(colour)
-        self._processor.wakes_at_the_halt = False  # it would outlive the load
         self._read_state(state)
-        self._display.forget()
+        self._unsaved.reset()
         self._may_be_down = True
 
     def _has_dropped_colour(self) -> bool:

@@ -16,8 +16,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from gb_pixel_env import BadInput
-from gb_pixel_env.emulators.joypad import JOYPAD, NATIVE, pad
-from helpers import DOWN, RIGHT, ROM, UP, frames_of, gbpixel, thicket, write
+from gb_pixel_env.emulators import GambatteEmulator, Rom
+from helpers import DOWN, RIGHT, ROM, UP, cartridge, frames_of, gbpixel, thicket, write
 
 BUTTONS = np.random.default_rng(0).integers(6, size=60)
 
@@ -65,6 +65,7 @@ def test_neither_earlier_play_nor_reading_labels_changes_a_seed():
     assert (frames_of(used, 1, BUTTONS) == frames_of(gambatte(), 1, BUTTONS)).all()
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_cross_and_stdout_is_one_json_object(tmp_path):
     flags = ["--emulator", "gambatte", "--runs", "1", "--no-film", "--json", "--out", tmp_path]
 
@@ -137,15 +138,18 @@ def test_a_wrong_core_gets_one_message(tmp_path, monkeypatch, name, message):
     assert (code, errors.count("\n")) == (2, 1) and message in errors
 
 
-@pytest.mark.parametrize("native", {False, NATIVE})
-def test_the_joypad_answers_for_every_set_of_buttons(native):
-    for downs in itertools.product([False, True], repeat=len(JOYPAD)):
-        held = list(itertools.compress(JOYPAD, downs))
-        answer = pad("&".join(held) or None, native=native)
+def test_the_game_hears_every_set_of_buttons():
+    # After each vertical blank, it copies the directions to C000, and the other buttons to C001.
+    code = "3e01e0ff afe00f 7600 3e20e000 f000 ea00c0 3e10e000 f000 ea01c0 18e7"
+    emulator = GambatteEmulator(Rom(ROM, cartridge(bytes.fromhex(code))))
+    by_bit = "right left up down a b select start".split()
+    others = ([None, button] for button in by_bit[4:])
 
-        heard = {button: answer(0, 1, 0, button) for button in range(16)}
+    for held in itertools.product([None, "right", "left"], [None, "up", "down"], *others):
+        emulator.press("&".join(filter(None, held)) or None, 3, 0)
 
-        assert heard == dict.fromkeys(range(16), 0) | {JOYPAD[it]: 1 for it in held}
+        heard = [not byte >> bit & 1 for byte in emulator.read(0xC000, 2) for bit in range(4)]
+        assert heard == [button in held for button in by_bit]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -8,7 +8,7 @@ import gymnasium as gym
 import pytest
 
 from gb_pixel_env import BadInput, api, restore, save_start, snapshot
-from gb_pixel_env.emulators import PyBoyEmulator, load_rom, open_emulator, pyboy_processor
+from gb_pixel_env.emulators import PyBoyEmulator, load_rom, open_emulator, pyboy_unsaved
 from helpers import ROM, cartridge, frames_of, gbpixel, thicket, write
 
 # It keeps copying A and B to the palette, so each of them turns the screen another shade.
@@ -156,7 +156,7 @@ def test_the_built_in_games_open_without_a_trial(monkeypatch):
 
 
 def test_an_unknown_build_of_pyboy_is_named_and_no_other_emulator_steps_in(monkeypatch, tmp_path):
-    monkeypatch.setattr(pyboy_processor, "part", lambda *_: Path())
+    monkeypatch.setattr(pyboy_unsaved, "_part", lambda *_: Path())
 
     with pytest.raises(BadInput, match=r"build of PyBoy .* pyboy==2\.8\.1"):
         open_emulator(None, load_rom(ROM), False)
