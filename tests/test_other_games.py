@@ -6,33 +6,39 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-import tomli_w
+import tomlkit
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.observation import luma, pool
+from gb_pixel_env.observation import pool
 from gb_pixel_env.teaching.demonstrated.analysis import DemoAnalysis
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 from helpers import ROOT, frames_of, gbpixel, write
 
 GAMES = ["mistery", "labirinth", "2048"]
 BUTTONS = np.random.default_rng(0).integers(6, size=300)
+DATA = ROOT / "tests" / "games" / "free_games"
 
 
 def profile(game):
-    return game if isinstance(game, Path) else ROOT / "profiles" / f"{game}.toml"
+    """The route that is written for it, or else its own profile."""
+    paths = DATA / f"{game}-route.toml", DATA / f"{game}.toml"
+    return next((path for path in paths if path.exists()), game)
 
 
 def make(game, **options):
     try:
-        return gym.make("GBPixel/Cartridge-v0", game=profile(game), labels=True, **options)
+        return gym.make(
+            "GBPixel/Cartridge-v0", game=profile(game), labels=True, sticky=0, **options
+        )
     except BadInput as error:
         if "No ROM" not in str(error):
             raise
         pytest.skip(str(error))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES)
 def test_it_boots_answers_to_buttons_and_repeats(game):
     env = make(game)
@@ -48,6 +54,7 @@ def test_it_boots_answers_to_buttons_and_repeats(game):
     assert (frames_of(make(game), 0, BUTTONS) == played).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["mistery", "labirinth"])
 def test_the_player_walks_about(game):
     env = make(game)
@@ -56,9 +63,10 @@ def test_the_player_walks_about(game):
     buttons = np.random.default_rng(0).integers(6, size=1200)
     labels = [env.step(button)[4]["labels"] for button in buttons]
 
-    assert len({(it["x"], it["y"]) for it in labels}) > 10
+    assert len({(row["x"], row["y"]) for row in labels}) > 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "driver", "decisions", "flags"),
     [
@@ -94,6 +102,7 @@ def test_a_trigger_ships_unaided_and_is_right_in_30_live_episodes(
     assert live["caught"] == live["occurrences"] >= 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES)
 def test_its_profile_passes_the_check(tmp_path, game):
     make(game)
@@ -101,6 +110,7 @@ def test_its_profile_passes_the_check(tmp_path, game):
     assert gbpixel("check", profile(game), "--out", tmp_path)[0] == 0
 
 
+@pytest.mark.slow
 def test_the_explorer_gets_out_of_the_locked_cabin_and_into_every_room(tmp_path):
     make("mistery")
 
@@ -109,6 +119,7 @@ def test_the_explorer_gets_out_of_the_locked_cabin_and_into_every_room(tmp_path)
     assert len(gbpixel("collect", profile("mistery"), *flags)[1]["maps"]) == 5
 
 
+@pytest.mark.slow
 def test_a_position_goes_on_where_the_scroll_in_pixels_wraps(tmp_path):
     rom = make("carazu").unwrapped.rom.path
 
@@ -134,7 +145,8 @@ def test_a_colour_game_renders_in_colour_and_is_observed_as_luma():
     screen = env.render()
 
     assert (screen[..., 0] != screen[..., 2]).any()
-    assert (observation[-1] == pool(luma(screen))).all()
+    luma = (screen.astype(int) @ [299, 587, 114] + 500) // 1000
+    assert (observation[-1] == pool(luma.astype(np.uint8))).all()
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -148,47 +160,51 @@ def test_gambatte_boots_it_to_the_same_labels(game):
     assert game == "2048" or (ours == theirs).all()  # its first tiles depend on the timers
 
 
+@pytest.mark.slow
 def test_a_battle_menus_cursor_is_not_taken_for_the_position(tmp_path):
     """Most of the demonstration is battles, and so are the trips that branch off it."""
     known = make("skeleton-crew").unwrapped
     bare = GBPixelEnv(rom=known.rom.path)
 
-    DemoAnalysis(bare, [profile("skeleton-crew").with_suffix(".demo")], None, 0).work(tmp_path, 1)
+    DemoAnalysis(bare, [DATA / "skeleton-crew-battles.demo"], None, 0).work(tmp_path, 1)
 
     found = tomllib.loads((tmp_path / "game.toml").read_text())
-    assert [found["labels"][it]["address"] for it in "xy"] == [0xC2B0, 0xC2B1]
-    assert [it["done"] for it in found["links"]] == ["x=23,y=12"]
+    assert [found["labels"][name]["address"] for name in "xy"] == [0xC2B0, 0xC2B1]
+    assert [link["done"] for link in found["links"]] == ["x=23,y=12"]
 
 
 def understood(name, folder):
     """The profile that is found from a suite game's start, controls and demonstration."""
     game = catalogue.suite()[name].profile
-    known, own = make(game).unwrapped, tomllib.loads(game.read_text())
-    keys = {it: own[it] for it in ("format", "name", "start", "actions", "hold", "release")}
-    given = GBPixelEnv(game=write(folder / "given.toml", tomli_w.dumps(keys)), rom=known.rom.path)
+    known, own = make(name).unwrapped, tomllib.loads(game.read_text())
+    keys = {key: own[key] for key in ("format", "name", "start", "actions", "hold", "release")}
+    given = GBPixelEnv(game=write(folder / "given.toml", tomlkit.dumps(keys)), rom=known.rom.path)
     DemoAnalysis(given, [game.with_name("play.demo")], None, 0).work(folder, 1)
     return tomllib.loads((folder / "game.toml").read_text())
 
 
+@pytest.mark.slow
 def test_the_height_is_found_in_a_game_that_jumps_in_only_some_scenes(tmp_path):
     found = understood("sange", tmp_path)["labels"]
 
     assert (found["y_part_1"]["address"], found["y"]["formula"]) == (0xC0B4, "y_part_1 // 16")
 
 
+@pytest.mark.slow
 def test_a_demonstration_that_stops_in_a_door_finishes_beyond_it(tmp_path):
     links = understood("carazu", tmp_path)["links"]
 
-    assert [it["name"] for it in links] == ["1-scene", "2-scene", "3-scene"]
+    assert [link["name"] for link in links] == ["1-scene", "2-scene", "3-scene"]
 
 
 def found_from(name, words, folder):
-    """The profile that is found from the bare ROM of a game in profiles/, and the notes on it."""
+    """The profile that is found from a game's bare ROM, and the notes on it."""
     bare = GBPixelEnv(rom=make(name).unwrapped.rom.path)
     result = DemoAnalysis(bare, [write(folder / "a.demo", words)], None, 0).work(folder, 1)
     return tomllib.loads((folder / "game.toml").read_text()), result["notes"]
 
 
+@pytest.mark.slow
 def test_a_game_over_that_also_holds_in_the_exit_is_dropped(tmp_path):
     words = "400 start:150 start:250 right=210 330 right=70 right&a=30 right=30 400"
     words += " right=88 right&a=34 right=90 330 right=30 40"
@@ -198,12 +214,14 @@ def test_a_game_over_that_also_holds_in_the_exit_is_dropped(tmp_path):
     assert "lost" not in found and "sign of a game over is wrong" in notes[0]
 
 
+@pytest.mark.slow
 def test_the_start_ends_before_a_first_room_that_passes_for_a_menu(tmp_path):
     words = "400 start:150 up:30 up:26 up:34 up:28 up:40 up:60 up:45 up:28 up:240 right:44*3"
 
     assert found_from("porklike", words, tmp_path)[0]["start"] == "400 start:150"
 
 
+@pytest.mark.slow
 def test_a_death_in_the_last_level_is_no_door(tmp_path):
     words = "400 start:150 start:250 right=210 330 right=70 right&a=30 right=30 400 right=40 40"
 

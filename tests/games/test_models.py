@@ -15,8 +15,8 @@ from gb_pixel_env.jobs.stages import digest
 from helpers import ROOT, THICKET, extension, write
 
 PROFILES = [
-    *(it.profile for it in catalogue.built_in().values()),
-    *sorted(ROOT.glob("profiles/*.toml")),
+    *(game.profile for game in catalogue.built_in().values()),
+    *sorted(ROOT.glob("tests/games/free_games/*.toml")),
     ROOT / "tests" / "hinted.toml",
     ROOT / "tests" / "samples" / "game.toml",
 ]
@@ -28,7 +28,7 @@ def fits(schema, text):
     return validator.is_valid(tomllib.loads(text))
 
 
-@pytest.mark.parametrize("path", PROFILES, ids=lambda it: f"{it.parent.name}/{it.name}")
+@pytest.mark.parametrize("path", PROFILES, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_profile_writes_itself_and_fits_the_schema(path):
     source = load_profile(path).source
 

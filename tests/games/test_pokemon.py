@@ -63,7 +63,7 @@ def test_every_cell_is_on_its_map_and_leads_to_every_leg():
 
 
 def test_the_crops_hold_their_elements_and_no_name_or_level():
-    crops = {name: it.scene.crop for name, it in Plan(RED).scenes.items()}
+    crops = {name: planned.scene.crop for name, planned in Plan(RED).scenes.items()}
 
     def pixels(crop):
         return 4 * crop.left, 4 * crop.right - 1, 4 * crop.top, 4 * crop.bottom - 1
@@ -93,9 +93,8 @@ def test_each_part_of_the_language_that_it_uses_is_used_by_a_game_that_we_run():
     def read(*paths):
         return words_of([tomllib.loads(path.read_text(encoding="utf-8")) for path in paths])
 
-    ours = read(
-        *THICKET.glob("*.toml"), *ROOT.glob("profiles/*.toml"), ROOT / "tests" / "hinted.toml"
-    )
+    free_games = ROOT.glob("tests/games/free_games/*.toml")
+    ours = read(*THICKET.glob("*.toml"), *free_games, ROOT / "tests" / "hinted.toml")
 
     assert read(*catalogue.built_in()["pokemon-red"].profile.parent.glob("*.toml")) <= ours
 
@@ -135,7 +134,14 @@ def test_a_state_with_the_pokedex(load, name):
         if not labels[f"person_hidden_{i}"]
     }
 
-    assert [labels[it] for it in ("map", "x", "y", "party", "busy", "upset")] == [40, 5, 3, 1, 0, 0]
+    assert [labels[name] for name in ("map", "x", "y", "party", "busy", "upset")] == [
+        40,
+        5,
+        3,
+        1,
+        0,
+        0,
+    ]
     assert "pokedex" not in name or (labels["level"], labels["hp"], labels["max_hp"]) == (6, 22, 22)
     assert (5, 2) in people
     assert Teacher(RED).advise(labels) == (DOWN,)
