@@ -12,11 +12,12 @@ import batches
 import commands
 import polling
 import probing
-import release
 import resets
 import snapshots
+import start_up
 import stepping
 import suite_games
+from rows import Row
 
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.evaluation.setup import Setup
@@ -36,8 +37,7 @@ PARTS = [
     "workers",
     "probing",
     "trainscene",
-    "release-trainscene",
-    "release-teach",
+    "start-up",
 ]
 
 
@@ -58,9 +58,7 @@ def corpus(play: CorpusSpec, work: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     add = parser.add_argument
-    usual = [it for it in PARTS if it not in ("suite", "release-teach")]
-    on_request = "suite, which needs gbpixel games get, and release-teach run only when named"
-    add("--only", nargs="+", choices=PARTS, default=usual, help=on_request)
+    add("--only", nargs="+", choices=PARTS, default=PARTS, help="suite needs gbpixel games get")
     add("--seed", type=int, default=1_000_000)
     add("--runs", type=int, default=30, help="episodes for stepping and workers (default: 30)")
     add(
@@ -73,10 +71,11 @@ def main() -> None:
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.runs)
 
-    def show(rows: list[tuple[str, str, str]]) -> None:
-        print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n", flush=True)
+    def show(rows: list[Row]) -> None:
+        for row in rows:
+            print(f"| {' | '.join(row)} |", flush=True)
 
-    if {"probing", "trainscene", "release-trainscene"} & set(options.only):
+    if {"probing", "trainscene"} & set(options.only):
         corpora = [corpus(play, options.work) for play in EFFORTS["full"].final_corpora]
         probes = Corpus(*(corpus(play, options.work) for play in EFFORTS["full"].probes))
     print("| Work | Baseline | Ratio |\n|---|---|--:|")
@@ -85,7 +84,7 @@ def main() -> None:
     if "batches" in options.only:
         show(batches.measure(options.seed))
     if "suite" in options.only:
-        show(suite_games.measure(options.seed))
+        show(suite_games.measure())
     if "resets" in options.only:
         show(resets.measure(options.seed))
     if "snapshots" in options.only:
@@ -99,10 +98,8 @@ def main() -> None:
         show(probing.measure(probes.episodes, files))
     if "trainscene" in options.only:
         show(commands.trainscene(corpora, probes))
-    if "release-trainscene" in options.only:
-        show(release.trainscene(corpora, probes))
-    if "release-teach" in options.only:
-        show(release.teach(options.seed))
+    if "start-up" in options.only:
+        show(start_up.measure())
 
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from rows import Row, cost, speed
 
 from gb_pixel_env.corpus import Corpus
 
-Rows = list[tuple[str, str, str]]
 PROBE_ROWS = (175_000, 1_750_000)
 ENTRY = "trainscene", "entry", "--positive-select", "map=10", "--first", 2
 
@@ -40,13 +40,13 @@ sys.exit(code not in (0, 3))  # a refusal takes as long as shipping
 """
 
 
-def workers(seeds: range) -> Rows:
+def workers(seeds: range) -> list[Row]:
     spent = {1: 0.0, 2: 0.0}
     for count in (1, 2, 2, 1):
         flags = ("--runs", len(seeds), "--seed", seeds[0], "--workers", count, "--no-film")
         spent[count] += gbpixel("run", *flags)[0] / 2
     work = f"`run --runs {len(seeds)}` on two workers: {spent[2]:.1f} s"
-    return [(work, f"On one: {spent[1]:.1f} s", f"{spent[1] / spent[2]:.2f}")]
+    return [(work, f"On one: {spent[1]:.1f} s", speed(spent[2], spent[1]))]
 
 
 @contextlib.contextmanager
@@ -60,7 +60,7 @@ def probe_of(probes: Corpus, rows: int) -> Iterator[str]:
         yield folder
 
 
-def trainscene(corpora: list[str], probes: Corpus) -> Rows:
+def trainscene(corpora: list[str], probes: Corpus) -> list[Row]:
     """The forest's entry, on the full frame, with a probe of two sizes."""
     results = []
     for rows in PROBE_ROWS:
@@ -71,7 +71,7 @@ def trainscene(corpora: list[str], probes: Corpus) -> Rows:
         (
             f"`trainscene`, {what} with {PROBE_ROWS[1]:,} probe rows: {large[i]:,.0f} {unit}",
             f"With {PROBE_ROWS[0]:,}: {small[i]:,.0f} {unit}",
-            f"{large[i] / small[i]:.2f}",
+            cost(large[i], small[i]),
         )
         for i, (what, unit) in enumerate([("time", "s"), ("peak memory", "MB")])
     ] + [(f"The corpus: {size / probes.decisions:.0f} bytes a decision", "", "")]

@@ -6,13 +6,14 @@ import time
 from pathlib import Path
 
 import numpy as np
+from rows import Row, cost
 
 from gb_pixel_env.env import GBPixelEnv
 
-DECISIONS, START = 500, 30  # to time; to get past the logo
+DECISIONS, START = 100, 30  # to time; to get past the logo
 
 
-def measure(rom: Path, seed: int) -> list[tuple[str, str, str]]:
+def measure(rom: Path, seed: int) -> list[Row]:
     envs = {name: GBPixelEnv(rom=rom, emulator=name) for name in ("gambatte", "pyboy")}
     spent = dict.fromkeys(envs, 0.0)
     for env in envs.values():
@@ -22,5 +23,6 @@ def measure(rom: Path, seed: int) -> list[tuple[str, str, str]]:
             began = time.process_time()
             env.step(action)
             spent[name] += (i >= START) * 1000 * (time.process_time() - began) / DECISIONS
-    ours, its = spent.values()
-    return [(f"Gambatte on {rom.stem}: {ours:.2f} ms", f"PyBoy: {its:.2f} ms", f"{ours / its:.2f}")]
+    gambatte, pyboy = spent.values()
+    work = f"A decision on Gambatte, in {rom.stem}: {gambatte:.2f} ms"
+    return [(work, f"On PyBoy: {pyboy:.2f} ms", cost(gambatte, pyboy))]

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from rows import Row, speed
 from stepping import torch_network_of
 
 from gb_pixel_env.corpus import Episode
@@ -23,7 +24,7 @@ TURN = 256  # episodes
 BATCHES = (32, 64, 128, 256, 512, 1024, 4096)
 
 
-def measure(episodes: Sequence[Episode], files: Sequence[Path]) -> list[tuple[str, str, str]]:
+def measure(episodes: Sequence[Episode], files: Sequence[Path]) -> list[Row]:
     """Torch gets a thread a core, each on its own episodes, and its fastest batch size."""
     torch.set_num_threads(1)
     with ThreadPoolExecutor(
@@ -38,7 +39,7 @@ def measure(episodes: Sequence[Episode], files: Sequence[Path]) -> list[tuple[st
         return [_race(episodes, Recogniser.load(file), timed) for file in files]
 
 
-def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> tuple[str, str, str]:
+def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> Row:
     """Each side reads every episode from its file, in the thread that scores it."""
     twin, scorer = torch_network_of(recogniser), Scorer(recogniser)
     read = functools.partial(Episode.frames, cut=recogniser.crop.cut)
@@ -52,7 +53,7 @@ def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> tu
             return torch.cat([twin(part).softmax(1)[:, 1] for part in parts]).numpy()
 
     def by_us(group: list[Episode]) -> Any:
-        scored = scorer.together((read(it), np.ones(len(it), bool)) for it in group)
+        scored = scorer.together((read(episode), np.ones(len(episode), bool)) for episode in group)
         return np.concatenate([scores for scores, _ in scored])
 
     trials = [functools.partial(by_torch, batch) for batch in BATCHES]
@@ -61,9 +62,9 @@ def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> tu
     ours = theirs = 0.0
     for first in range(0, len(episodes), TURN):
         turn = episodes[first : first + TURN]
-        groups = [[turn[i] for i in it] for it in scorer.groups(list(map(len, turn)))]
+        groups = [[turn[i] for i in group] for group in scorer.groups(list(map(len, turn)))]
         (mine, scores), (other, expected) = timed(by_us, groups), timed(fastest, turn)
         ours, theirs = ours + mine, theirs + other
         np.testing.assert_allclose(np.concatenate(scores), np.concatenate(expected), atol=1e-3)
     work = f"Reading and probing {sum(map(len, episodes)):,} rows, crop {recogniser.crop}"
-    return f"{work}: {ours:.2f} s", f"Batched torch: {theirs:.2f} s", f"{theirs / ours:.2f}"
+    return f"{work}: {ours:.2f} s", f"Batched torch: {theirs:.2f} s", speed(ours, theirs)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from rows import Row, cost
 
 from gb_pixel_env import restore, snapshot
 from gb_pixel_env.env import GBPixelEnv
@@ -16,7 +17,7 @@ from gb_pixel_env.env import GBPixelEnv
 MOMENTS = 200
 
 
-def measure(seed: int) -> list[tuple[str, str, str]]:
+def measure(seed: int) -> list[Row]:
     spent: dict[str, float] = defaultdict(float)
 
     def timed(name: str, work: Callable[..., Any], *arguments: Any) -> Any:
@@ -37,8 +38,8 @@ def measure(seed: int) -> list[tuple[str, str, str]]:
     return [
         (
             f"`{ours}`: {1000 * spent[ours]:.1f} ms",
-            f"PyBoy's own `{its}`: {1000 * spent[its]:.1f} ms",
-            f"{spent[ours] / spent[its]:.2f}",
+            f"PyBoy's own `{theirs}`: {1000 * spent[theirs]:.1f} ms",
+            cost(spent[ours], spent[theirs]),
         )
-        for ours, its in (("snapshot", "save_state"), ("restore", "load_state"))
+        for ours, theirs in (("snapshot", "save_state"), ("restore", "load_state"))
     ]

@@ -12,7 +12,9 @@ import gymnasium as gym
 import numpy as np
 import torch
 from gymnasium.wrappers import FrameStackObservation, GrayscaleObservation, ResizeObservation
+from rows import Row, speed
 
+from gb_pixel_env.controls import NONE
 from gb_pixel_env.emulators.pyboy_emulator import PyBoy  # type: ignore[attr-defined]
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.profile import load_profile
@@ -30,22 +32,39 @@ WORK_RAM = slice(0xC100, 0xC150)  # the game's variables, among them its generat
 
 
 class Bare:
-    """PyBoy alone, sound off, drawing the last frame of each decision."""
+    """PyBoy alone, sound off. It draws a decision's last frame, and sends only changed buttons."""
 
-    def __init__(self) -> None:
-        self.pyboy = PyBoy(rom(), window="null", sound_emulated=False, log_level="CRITICAL")
+    def __init__(self, game: str = GAME) -> None:
+        with GBPixelEnv(game=game) as env:
+            self._controls, rom = env.controls, env.rom
+        self._chords = [set(action.split("&")) - {NONE} for action in self._controls.actions]
+        self._down = set[str]()
+        self.pyboy = PyBoy(io.BytesIO(rom.data), window="null", sound_emulated=False, log_level=5)
         self.pyboy.set_emulation_speed(0)
+        if rom.has_clock:
+            self.pyboy.rtc_lock_experimental(True)
 
     def start(self, seed: int, state: bytes) -> None:
         self.pyboy.load_state(io.BytesIO(state))
 
-    def play(self, buttons: Sequence[int]) -> None:
-        pyboy = self.pyboy
-        for button in buttons:
-            pyboy.button_press(BUTTONS[button])
-            pyboy.tick(8, False, False)
-            pyboy.button_release(BUTTONS[button])
-            pyboy.tick(16, True, False)
+    def play(self, actions: Sequence[int]) -> None:
+        pyboy, hold, release = self.pyboy, self._controls.hold, self._controls.release
+        for action in actions:
+            chord = self._chords[action]
+            if release:
+                for button in chord:
+                    pyboy.button_press(button)
+                pyboy.tick(hold, False, False)
+                for button in chord:
+                    pyboy.button_release(button)
+                pyboy.tick(release, True, False)
+            else:
+                for button in self._down - chord:
+                    pyboy.button_release(button)
+                for button in chord - self._down:
+                    pyboy.button_press(button)
+                self._down = chord
+                pyboy.tick(hold, True, False)
 
 
 class Ours:
@@ -111,9 +130,11 @@ class Usual:
         student = Student.load(GAME)
         self.student = TorchNetwork(Crop(), len(BUTTONS), adapters=len(student.goals) - 1)
         self.student.load_arrays(student.weights.arrays)
-        found = (it.recogniser for it in GoalMachine(load_goals(GAME)).thresholds())
+        scorers = (above.recogniser for above in GoalMachine(load_goals(GAME)).thresholds())
         self.networks = [
-            (torch_network_of(it), it.crop) for it in found if isinstance(it, Recogniser)
+            (torch_network_of(scorer), scorer.crop)
+            for scorer in scorers
+            if isinstance(scorer, Recogniser)
         ]
 
     def start(self, seed: int, state: bytes) -> None:
@@ -139,7 +160,7 @@ def torch_network_of(recogniser: Recogniser) -> TorchNetwork:
     return network
 
 
-def measure(seeds: Sequence[int]) -> list[tuple[str, str, str]]:
+def measure(seeds: Sequence[int]) -> list[Row]:
     torch.set_num_threads(1)  # its fastest, for one stack
     scout = gym.make("GBPixel/ThicketGoals-v0", graded=True)
     game: GBPixelEnv = scout.unwrapped  # type: ignore[assignment]
@@ -159,37 +180,38 @@ def measure(seeds: Sequence[int]) -> list[tuple[str, str, str]]:
             stacks.append(observation["pixels"])
             over = terminated or truncated
         forward(stacks[0])
-        playing = {
-            k: it for k, it in contenders.items() if k != "usual" or number % USUAL_EVERY == 0
-        }
+        playing = dict(contenders)
+        if number % USUAL_EVERY:
+            del playing["usual"]
         spent.append(dict.fromkeys([*playing, "forward"], 0.0) | {"decisions": len(buttons)})
         for contender in playing.values():
             contender.start(seed, start)
         for turn in range(0, len(buttons), TURN):
             for name, contender in playing.items():
-                began = time.perf_counter()
+                began = time.process_time()
                 contender.play(buttons[turn : turn + TURN])
-                spent[-1][name] += time.perf_counter() - began
-            began = time.perf_counter()
+                spent[-1][name] += time.process_time() - began
+            began = time.process_time()
             for stack in stacks[turn : turn + TURN]:
                 forward(stack)
-            spent[-1]["forward"] += time.perf_counter() - began
+            spent[-1]["forward"] += time.process_time() - began
         spent[-1]["added"] = spent[-1]["agent"] - spent[-1]["step"]
         ending = game.emulator.read(WORK_RAM.start, WORK_RAM.stop - WORK_RAM.start)
         # Bare PyBoy now and then loses a frame on loading a state.
-        if astray := [k for k, it in playing.items() if bytes(it.pyboy.memory[WORK_RAM]) != ending]:
+        endings = {name: bytes(player.pyboy.memory[WORK_RAM]) for name, player in playing.items()}
+        if astray := [name for name in playing if endings[name] != ending]:
             print(f"Seed {seed} is left out: {astray} played another game.", file=sys.stderr)
             spent.pop()
 
-    def row(work: str, ours: str, baseline: str, theirs: str) -> tuple[str, str, str]:
-        shared = [it for it in spent if theirs in it]
-        a, b, n = (sum(it[key] for it in shared) for key in (ours, theirs, "decisions"))
+    def row(work: str, ours: str, baseline: str, theirs: str) -> Row:
+        shared = [run for run in spent if theirs in run]
+        a, b, n = (sum(run[key] for run in shared) for key in (ours, theirs, "decisions"))
         costs = f"{work}: {1e6 * a / n:,.0f} µs", f"{baseline}: {1e6 * b / n:,.0f} µs"
-        return *costs, f"{b / a:.3f}"
+        return *costs, speed(a, b)
 
     return [
         row("`env.step`", "step", "Bare PyBoy", "bare"),
         row("All goals and the student", "agent", "Bare PyBoy", "bare"),
         row("All goals and the student", "agent", "The usual stack", "usual"),
-        row("One forward pass", "forward", "What the goals and the student add", "added"),
+        row("What the goals and the student add", "added", "One forward pass", "forward"),
     ]

@@ -1,62 +1,61 @@
-"""Decisions a second on games of the suite, beside bare PyBoy, along their demonstrations."""
+"""``env.step`` on the suite's games, beside bare PyBoy, along their demonstrations."""
 
 from __future__ import annotations
 
-import io
+import math
+import sys
 import time
 from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+from rows import Row, speed
+from stepping import Bare
 
 from gb_pixel_env.demos.demo_file import actions_in, read_demo
-from gb_pixel_env.emulators.pyboy_emulator import PyBoy  # type: ignore[attr-defined]
-from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games import catalogue
 
-GAMES = "carazu", "sange", "skeleton-crew"
-DECISIONS, TURN = 3000, 50
+DECISIONS, TURN = 1500, 25
+WORK_RAM = slice(0xC000, 0xD000)
 
 
-def measure(seed: int) -> list[tuple[str, str, str]]:
-    return [_race(name, seed) for name in GAMES]
+def measure() -> list[Row]:
+    rows = []
+    for name, game in catalogue.suite().items():
+        try:
+            env = gym.make(f"GBPixel/{game.id}-v0", jitter=False, sticky=0)
+        except BadInput as error:
+            print(f"{name} is left out. {error}", file=sys.stderr)
+            continue
+        with env:
+            rows.append(_race(name, env))
+    return rows
 
 
-def _race(name: str, seed: int) -> tuple[str, str, str]:
-    env = GBPixelEnv(game=name, jitter=False, sticky=0)
-    demo = read_demo(catalogue.locate(name, catalogue.DEMO, "demonstration"), env.rom)
-    actions, controls = actions_in(demo.presses, env.controls) or [], env.controls
-    held = [[it for it in action.split("&") if it != "none"] for action in controls.actions]
-    pyboy = PyBoy(
-        io.BytesIO(env.rom.data), window="null", sound_emulated=False, log_level="CRITICAL"
-    )
-    pyboy.set_emulation_speed(0)
+def _race(name: str, env: gym.Env[Any, Any]) -> Row:
+    game: Any = env.unwrapped
+    demo = read_demo(catalogue.locate(name, catalogue.DEMO, "demonstration"), game.rom)
+    actions = actions_in(demo.presses, game.controls) or []
 
-    def ours(turn: Sequence[int]) -> None:
+    def step_through(turn: Sequence[int]) -> None:
         for action in turn:
             env.step(action)
 
-    def bare(turn: Sequence[int]) -> None:
-        for action in turn:
-            for button in held[action]:
-                pyboy.button_press(button)
-            pyboy.tick(controls.hold, not controls.release, False)
-            for button in held[action]:
-                pyboy.button_release(button)
-            if controls.release:
-                pyboy.tick(controls.release, True, False)
-
-    spent, rounds = {ours: 0.0, bare: 0.0}, -(-DECISIONS // len(actions))
+    spent, rounds = [0.0, 0.0], math.ceil(DECISIONS / len(actions))
     for _ in range(rounds):
-        env.reset(seed=seed)
-        pyboy.load_state(io.BytesIO(env.emulator.save()))
+        env.reset(seed=0)
+        bare = Bare(name)  # a used one may lose a frame on loading a state
+        bare.start(0, game.emulator.save())
         for first in range(0, len(actions), TURN):
-            for play in spent:
+            for side, play in enumerate((step_through, bare.play)):
                 began = time.process_time()
                 play(actions[first : first + TURN])
-                spent[play] += time.process_time() - began
-    alike = (pyboy.screen.ndarray[:, :, :3] == env.emulator.rgb()).all(axis=2).mean()
-    env.close()
-    mine, its = (rounds * len(actions) / it for it in spent.values())
-    return (
-        f"`env.step` on {name}: {mine:,.0f} decisions a second",
-        f"Bare PyBoy, whose last screen is {alike:.0%} the same: {its:,.0f}",
-        f"{mine / its:.2f}",
-    )
+                spent[side] += time.process_time() - began
+        ending = game.emulator.read(WORK_RAM.start, WORK_RAM.stop - WORK_RAM.start)
+        if bytes(bare.pyboy.memory[WORK_RAM]) != ending:
+            sys.exit(f"Bare PyBoy played another game of {name}, so the times do not compare.")
+    ours, theirs = (1e6 * seconds / (rounds * len(actions)) for seconds in spent)
+    kind = "colour" if game.rom.colour else "grey"
+    work = f"`env.step` on {name}, {game.controls.frames} {kind} frames: {ours:,.0f} µs"
+    return work, f"Bare PyBoy: {theirs:,.0f} µs", speed(ours, theirs)
