@@ -20,7 +20,7 @@ _OPPOSITES = ({"up", "down"}, {"left", "right"})
 
 
 def chord(text: str) -> str:
-    """Buttons joined by ``&``, or ``none``, in one spelling: ``A & Right`` gives ``right&a``."""
+    """Check an action, and spell it in the usual way: ``A & Right`` gives ``right&a``."""
     names = [part.strip().lower() for part in text.split("&")]
     if names == [NONE]:
         return NONE
@@ -55,10 +55,10 @@ class Controls:
         ordered("actions", given)
         if isinstance(given, str) or not isinstance(given, Iterable):
             raise BadInput(f'actions must be a list, such as ["left", "right&a"], not {given!r}.')
-        actions = tuple(chord(str(it)) for it in given)
+        actions = tuple(chord(str(action)) for action in given)
         if not 1 <= len(actions) <= MOST_ACTIONS:
             raise BadInput(f"There are {len(actions)} actions. Give from 1 to {MOST_ACTIONS}.")
-        if twice := [it for it in actions if actions.count(it) > 1]:
+        if twice := [action for action in actions if actions.count(action) > 1]:
             raise BadInput(f"The action {twice[0]!r} is listed twice. Keep one.")
         checked = {
             "actions": actions,
@@ -76,13 +76,13 @@ class Controls:
 
     @classmethod
     def stored_in(cls, header: Mapping[str, Any]) -> Controls:
-        """Those of a file's header, or of a record. One that gives none means the defaults."""
+        """Read the controls in a file's header or a run's record. None there means the defaults."""
         return cls(**header.get("controls") or {})
 
     def content(self) -> dict[str, Any]:
-        """As plain data. One with no ``blend`` means 1."""
+        """The controls as plain data, leaving out a ``blend`` of 1."""
         content = {**vars(self), "actions": list(self.actions)}
-        return {key: it for key, it in content.items() if (key, it) != ("blend", 1)}
+        return {key: value for key, value in content.items() if (key, value) != ("blend", 1)}
 
     def header(self) -> dict[str, Any]:
         """What a file's header needs, which is nothing for the defaults."""
@@ -91,12 +91,12 @@ class Controls:
     def replace(self, **changes: Any) -> Controls:
         """A copy with those changes, leaving out any that is None."""
         return dataclasses.replace(
-            self, **{key: it for key, it in changes.items() if it is not None}
+            self, **{key: value for key, value in changes.items() if value is not None}
         )
 
     @property
     def frames(self) -> int:
-        """Those of one decision."""
+        """How many frames one decision lasts."""
         return self.hold + self.release
 
     def fits(self, other: Controls, *, actions: bool = True) -> bool:
@@ -105,7 +105,10 @@ class Controls:
         return alike and (not actions or self.actions == other.actions)
 
     def require(self, met: Controls | None, weights: object, *, actions: bool = True) -> None:
-        """Refuse ``met`` for weights that were trained under these. Stickiness may differ."""
+        """Raise unless weights trained under these controls can play under ``met``.
+
+        Stickiness may differ.
+        """
         if met is None or self.fits(met, actions=actions):
             return
         raise BadInput(
@@ -135,13 +138,13 @@ class Controls:
 
 
 def action_space(controls: Controls) -> gym.spaces.Discrete[Any]:
-    """It keeps the controls as plain data, so that a saved Stable-Baselines3 model has them."""
+    """A ``Discrete`` that carries the controls, so that a saved Stable-Baselines3 model does."""
     space: Any = gym.spaces.Discrete(len(controls.actions))
     space.controls = controls.content()
     return space  # type: ignore[no-any-return]
 
 
 def controls_of(env: gym.Env[Any, Any]) -> Controls | None:
-    """None for an environment that is not ours."""
+    """The environment's controls, or None if it is not one of ours."""
     found = getattr(env.unwrapped, "controls", None)
     return found if isinstance(found, Controls) else None

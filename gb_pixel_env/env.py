@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -15,7 +16,8 @@ import numpy as np
 from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, action_space
-from gb_pixel_env.emulators import EmulatorFactory, PyBoyEmulator, load_rom, open_emulator
+from gb_pixel_env.emulators import EmulatorFactory, PyBoyEmulator, open_emulator
+from gb_pixel_env.emulators.rom import Rom, load_rom
 from gb_pixel_env.emulators.states import read_state, saved_with_sound, write_state
 from gb_pixel_env.errors import BadInput, one_of, ordered, whole_number
 from gb_pixel_env.games import catalogue
@@ -23,8 +25,7 @@ from gb_pixel_env.games.blending import play_blended
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.games.script import Press
-from gb_pixel_env.lockstep import Turn, wait_for
-from gb_pixel_env.observation import FRAME_BYTES, SHAPE, STACK, Info, Pixels, pool
+from gb_pixel_env.observation import FRAME_BYTES, SHAPE, STACK, Info, Pixels, Pooling
 from gb_pixel_env.starts import Start
 
 # Eight rounds of 16 waits by 4 holds allow 2**48 timings, so seeds all but never share one.
@@ -34,8 +35,7 @@ MOST_STATES = 10_000
 # SDL's codes, which pygame shares, for the keys of gbpixel play.
 _KEYS = {"up": 0x40000052, "down": 0x40000051, "left": 0x40000050, "right": 0x4000004F}
 _KEYS |= {"a": ord("x"), "b": ord("z"), "start": ord("\r"), "select": ord("\b")}
-_EPISODE = ("_stack", "_decisions", "_delays", "_labels", "last_action")
-_last_boot: tuple[object, tuple[bytes, bytes]] = None, (b"", b"")
+_EPISODE_STATE = ("_stack", "_decisions", "_delays", "_labels", "last_action")
 
 Jitter = bool | Literal["presses", "waits"]
 StartSource = PathLike | Callable[[], Start]
@@ -119,8 +119,8 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             profile.name,
             fix=catalogue.how_to_get(profile.sha1),
         )
-        sources = _listed(profile.state if state is None else state)
-        self.state_files = [it for it in sources if isinstance(it, Path)]
+        sources = _as_sources(profile.state if state is None else state)
+        self.state_files = [source for source in sources if isinstance(source, Path)]
         emulator = emulator or profile.source.emulator
         sound = _sound_asked_for(sound, self.from_state, profile)
         self._back_end, self.emulator = emulator, open_emulator(emulator, self.rom, sound)
@@ -129,16 +129,16 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             if isinstance(self.emulator, PyBoyEmulator)
             else bool(sound)
         )
-        self._has_loaded = False
-        self._starts = list(map(self._opened, sources))
+        self._starts = list(map(self._read_start, sources))
         self.start: Start | None = None
         self._booted: tuple[bytes, bytes] | None = None
         self.jitter = (
             one_of("jitter", jitter, ("presses", "waits")) if isinstance(jitter, str) else jitter
         )
         self._with_labels = labels
-        self._buttons = [None if it == NONE else it for it in controls.actions]
+        self._buttons = [None if action == NONE else action for action in controls.actions]
         self._reader = LabelReader(profile.labels)
+        self._pool = Pooling()
         self._labels: Labels | None = None
         self._stack: bytes | None = None
         self._decisions = self._delays = 0
@@ -147,22 +147,22 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Pixels, Info]:
-        """``options`` may have a ``"state"``, to begin this one episode from."""
+        """Begin an episode. ``options`` may have a ``"state"``, to begin this one from."""
         for key in options or ():
             one_of("reset option", key, ["state"])
-        starts = _listed((options or {}).get("state")) or self._starts
+        starts = _as_sources((options or {}).get("state")) or self._starts
         super().reset(seed=seed)
         drawn = int(self.np_random.integers(len(starts))) if len(starts) > 1 else 0
-        start = self._opened(starts[drawn]) if starts else None
+        start = self._read_start(starts[drawn]) if starts else None
         self.start = start() if callable(start) else start
         self._decisions, self._delays, self.last_action = 0, 0, None
         self._reader.reset()
         machine, frame = (self.start.machine, None) if self.start else self._boot()
         self.emulator.load(machine)
         if self.start and self.start.stack is not None:
-            self._stack = self._go_on(self.start.stack, self.start.progress)
+            self._stack = self._resume(self.start.stack, self.start.progress)
         else:
-            presses = [*self._stir(), *self._wait()]
+            presses = [*self._jitter_presses(), *self._long_wait()]
             self._stack = (self._play(presses) if presses or frame is None else frame) * STACK
         return _observation(self._stack), self._next_info()
 
@@ -180,14 +180,11 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         if self._decisions < self._delays:
             delay = int(self.np_random.integers(_MOST_DELAY + 1))
             hold, release = (hold, release + delay) if release else (hold + delay, 0)
-        wait_for(Turn.EMULATOR)
         if controls.blend == 1:
             self.emulator.press(self._buttons[index], hold, release)
-            wait_for(Turn.SCREEN)
-            frame = pool(self.emulator.grey()).tobytes()
+            frame = self._pool(self.emulator.grey()).tobytes()
         else:
             frame = self._play([Press(self._buttons[index], hold, release)])
-            wait_for(Turn.SCREEN)
         self._stack = self._stack[len(frame) :] + frame
         self._decisions += 1
         return (
@@ -199,21 +196,21 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         )
 
     def advance(self, button: str, each_frame: Callable[[], None] | None = None) -> Pixels:
-        """A decision for a person: any of the console's buttons, and a call after each frame."""
+        """Play one decision with any of the console's buttons, as a person at the keyboard may."""
         held = None if button == NONE else button
         return self.perform([Press(held, self.controls.hold, self.controls.release)], each_frame)
 
     def perform(
         self, presses: Sequence[Press], each_frame: Callable[[], None] | None = None
     ) -> Pixels:
-        """Any presses, as one decision."""
+        """Play any presses as one decision, calling ``each_frame`` after every frame."""
         older = self.observation[1:].tobytes()
         self._stack, self._labels = older + self._play(presses, each_frame), None
         return self.observation
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
         """For ``gymnasium.utils.play``: the arrows, X for A, Z for B, Enter and Backspace."""
-        chords = ((i, it.split("&")) for i, it in enumerate(self._buttons) if it)
+        chords = ((i, chord.split("&")) for i, chord in enumerate(self._buttons) if chord)
         return {tuple(sorted(_KEYS[name] for name in held)): i for i, held in chords}
 
     def render(self) -> Any:
@@ -236,6 +233,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         write_state(Path(path), self.emulator, self.rom)
 
     def write_start(self, path: Path, start: Start) -> None:
+        """Write a start of this game to a file that ``state=`` opens."""
         write_state(path, self.emulator, self.rom, start)
 
     def note_start(self) -> dict[str, Any]:
@@ -263,6 +261,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         return self._stack is not None
 
     def describe_state(self) -> Any:
+        """What must be the same in any environment that takes this one's snapshot."""
         return (
             f"ROM {self.rom.sha1}",
             f"emulator {self.emulator.name}" + " with sound" * self.sound,
@@ -278,30 +277,29 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         """All that the episode's future depends on, for :func:`gb_pixel_env.snapshot`."""
         if not self.started:
             raise gym.error.ResetNeeded("Call reset() before taking a snapshot.")
-        ours = [getattr(self, name) for name in _EPISODE], self._reader.past
+        ours = [getattr(self, name) for name in _EPISODE_STATE], self._reader.past
         return self.emulator.save(), copy.deepcopy(ours), self.np_random.bit_generator.state
 
     def set_state(self, state: Any) -> None:
         machine, ours, self.np_random.bit_generator.state = state
         self.emulator.load(machine)
         values, self._reader.past = copy.deepcopy(ours)
-        vars(self).update(zip(_EPISODE, values, strict=True))
+        vars(self).update(zip(_EPISODE_STATE, values, strict=True))
 
     def __getstate__(self) -> dict[str, Any]:
         """An emulator cannot be copied, so a copy opens its own and loads this one's state."""
         machine = self.emulator.save() if self.started else None
-        return {**vars(self), "emulator": machine, "_reader": self._reader.past}
+        return {**vars(self), "emulator": machine, "_reader": self._reader.past, "_pool": None}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
-        self._reader = LabelReader(self.profile.labels)
+        self._pool, self._reader = Pooling(), LabelReader(self.profile.labels)
         self._reader.past = attributes["_reader"]
         self.emulator = open_emulator(self._back_end, self.rom, self.sound)
         if self.started:
             self.emulator.load(attributes["emulator"])
 
-    def _opened(self, source: Any) -> Start | Callable[[], Start]:
-        self._has_loaded = True
+    def _read_start(self, source: Any) -> Start | Callable[[], Start]:
         return read_state(source, self.emulator, self.rom) if isinstance(source, Path) else source
 
     def _play(
@@ -310,30 +308,14 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         return play_blended(self.emulator, presses, self.controls.blend, each_frame).tobytes()
 
     def _boot(self) -> tuple[bytes, bytes]:
-        """The state and the frame after the start script.
-
-        Cold boots are identical, so one serves every episode, and the next environments too.
-        """
-        global _last_boot
+        """Cold boots are identical, so one serves every episode, and the next environments too."""
         if self._booted is None:
-            recipe = (
-                self._back_end,
-                self.sound,
-                self.rom.sha1,
-                self.profile.start,
-                self.controls.blend,
-            )
-            known, booted = _last_boot
-            if recipe != known or callable(self._back_end):
-                if self._has_loaded:  # so it is no longer at power-on
-                    self.emulator.close()
-                    self.emulator = open_emulator(self._back_end, self.rom, self.sound)
-                frame = self._play(self.profile.start)
-                _last_boot = recipe, (booted := (self.emulator.save(), frame))
-            self._booted = booted
+            boot = _cold_boot if callable(self._back_end) else _shared_cold_boot
+            start, blend = self.profile.start, self.controls.blend
+            self._booted = boot(self._back_end, self.rom, self.sound, start, blend)
         return self._booted
 
-    def _go_on(self, stack: bytes, progress: dict[str, Any]) -> bytes:
+    def _resume(self, stack: bytes, progress: dict[str, Any]) -> bytes:
         """Take up a start, and return its stack.
 
         Waiting here would skip frames that a trigger must see. So the seed's chance comes in
@@ -341,11 +323,12 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         """
         with contextlib.suppress(LookupError, TypeError, ValueError):  # saved under another profile
             previous, scratch = progress["labels"]
-            self._reader.past = {it: int(previous[it]) for it in self.profile.labels}, dict(scratch)
+            labels = {name: int(previous[name]) for name in self.profile.labels}
+            self._reader.past = labels, dict(scratch)
         if (last := progress.get("action")) in self.controls.actions:
             self.last_action = self.controls.actions.index(last)
         self._delays = _JITTER_ROUNDS if self.jitter else 0
-        if wait := self._wait():
+        if wait := self._long_wait():
             return stack[:-FRAME_BYTES] + self._play(wait)
         return stack
 
@@ -357,7 +340,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         unsure = from_a_state or not self.profile.says_what_is_harmless
         return self.jitter == "waits" or (unsure and self.jitter != "presses")
 
-    def _stir(self) -> Iterator[Press]:
+    def _jitter_presses(self) -> Iterator[Press]:
         profile, only_waits = self.profile, self._only_waits(bool(self.start))
         harmless = (profile.harmless or (None,)) if profile.says_what_is_harmless else ("b",)
         for _ in range(_JITTER_ROUNDS if self.jitter else 0):
@@ -365,8 +348,8 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
             hold, wait = self.np_random.integers(1, [_LONGEST_HOLD + 1, _LONGEST_WAIT + 1])
             yield Press(None if only_waits else button, int(hold), int(wait))
 
-    def _wait(self) -> list[Press]:
-        """The profile's wide wait, if there is one."""
+    def _long_wait(self) -> list[Press]:
+        """A seeded wait of up to the profile's ``wait``, if it has one."""
         longest = self.profile.wait if self.jitter else 0
         frames = longest and int(self.np_random.integers(longest + 1))
         return [Press(None, 0, frames)] if frames else []
@@ -383,7 +366,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         raise BadInput(f"The action {action!r} is no button. Use 0 to {count - 1}: {names}.")
 
 
-def _listed(states: Any) -> list[Path | Callable[[], Start]]:
+def _as_sources(states: Any) -> list[Path | Callable[[], Start]]:
     if states is None:
         return []
     ordered("state", states)
@@ -393,7 +376,7 @@ def _listed(states: Any) -> list[Path | Callable[[], Start]]:
     for source in sources:
         if not (callable(source) or isinstance(source, str | os.PathLike)):
             raise BadInput(f"A state is given by its file's path, not by {source!r}.")
-    return [it if callable(it) else Path(it).expanduser() for it in sources]
+    return [source if callable(source) else Path(source).expanduser() for source in sources]
 
 
 def _sound_asked_for(given: object, state: Path | None, profile: Profile) -> bool | None:
@@ -406,10 +389,26 @@ def _sound_asked_for(given: object, state: Path | None, profile: Profile) -> boo
 
 
 def _own_rom(profile: Profile) -> Path | None:
-    """None has it found by hash, as when a taught folder has come to another machine."""
+    """The profile's ROM. None has it found by hash, as for a folder from another machine."""
     if profile.sha1 and profile.rom and not os.path.exists(profile.rom):  # noqa: PTH110
         return catalogue.built_in_rom(profile.sha1)
     return profile.rom
+
+
+def _cold_boot(
+    back_end: str | EmulatorFactory | None,
+    rom: Rom,
+    sound: bool,
+    start: tuple[Press, ...],
+    blend: int,
+) -> tuple[bytes, bytes]:
+    """Play the start script from power-on, and return the emulator's state and the frame."""
+    with contextlib.closing(open_emulator(back_end, rom, sound)) as emulator:
+        frame = play_blended(emulator, start, blend).tobytes()
+        return emulator.save(), frame
+
+
+_shared_cold_boot = functools.lru_cache(maxsize=1)(_cold_boot)
 
 
 def _observation(stack: bytes) -> Pixels:

@@ -25,6 +25,7 @@ class MissingExtra(ImportError):
 
 
 def require(module: str, job: str, *, extra: str) -> None:
+    """Raise ``MissingExtra`` unless ``module`` is installed."""
     if importlib.util.find_spec(module) is None:
         raise MissingExtra(
             f"{job} needs {module}, which is not installed. "
@@ -45,22 +46,19 @@ def choices(given: object, known: Iterable[str]) -> str:
 def whole_number(
     name: str, value: object, *, least: int | None = None, most: int | None = None
 ) -> int:
-    """``value`` as an int. NumPy's integers pass; booleans and floats do not."""
+    """Check that ``value`` is an integer in range. NumPy's pass; booleans and floats do not."""
     if not isinstance(value, bool) and hasattr(value, "__index__"):
         number = int(value.__index__())
         if (least is None or number >= least) and (most is None or number <= most):
             return number
-    bound = (
-        ""
-        if least is None
-        else f", {least} or more"
-        if most is None
-        else f" from {least} to {most}"
-    )
+    bound = ""
+    if least is not None:
+        bound = f", {least} or more" if most is None else f" from {least} to {most}"
     raise BadInput(f"{name} must be a whole number{bound}, not {value!r}.")
 
 
 def chance(name: str, value: object, most: float = 1.0) -> float:
+    """Check that ``value`` is a probability, and return it as a float."""
     if (
         isinstance(value, numbers.Real)
         and not isinstance(value, bool)
@@ -80,6 +78,7 @@ def ordered(name: str, value: object) -> None:
 
 
 def one_of(what: str, given: str, known: Collection[str]) -> str:
+    """Check that ``given`` is among ``known``, and return it."""
     if given not in known:
         raise BadInput(f"There is no {what} {given!r}. {choices(given, known)}")
     return given

@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-import gc
 from typing import Any
 
 import gymnasium as gym
 
-# Loading pydantic and PyBoy makes many objects and little garbage. Collections along the way would
-# take about a tenth of the first gym.make.
-_was_collecting = gc.isenabled()
-gc.disable()
-try:
-    from gb_pixel_env.common.files import PathLike
-    from gb_pixel_env.env import GBPixelEnv, States
-    from gb_pixel_env.evaluation import Grader
-    from gb_pixel_env.wrappers import GoalObservation, Goals
-finally:
-    if _was_collecting:
-        gc.enable()
+from gb_pixel_env.common.files import PathLike
+from gb_pixel_env.env import GBPixelEnv, States
+from gb_pixel_env.evaluation import Grader
+from gb_pixel_env.wrappers import GoalObservation, Goals
 
 
 def make_env(
@@ -38,7 +29,7 @@ def make_env(
     """
     if start_at is not None:
         options["state"] = _starts_at(start_at, goals, options)
-    env: gym.Env[Any, Any] = _kind(options.get("render_mode"))(**options)
+    env: gym.Env[Any, Any] = _env_class(options.get("render_mode"))(**options)
     if graded:
         env = Grader(env)
     if goals is not None:
@@ -47,7 +38,7 @@ def make_env(
     return env
 
 
-def _kind(render_mode: str | None) -> type[GBPixelEnv]:
+def _env_class(render_mode: str | None) -> type[GBPixelEnv]:
     if render_mode in (None, "rgb_array"):
         return GBPixelEnv
     from gb_pixel_env.demos.human import HumanEnv  # which most programs never need

@@ -20,29 +20,40 @@ BUTTONS = ("up", "down", "left", "right", "a", "b")
 CONSOLE_BUTTONS = (*BUTTONS, "start", "select")
 UP, DOWN, LEFT, RIGHT, A, B = range(6)
 DEFAULT_GOAL = "default"
-_ADD_QUARTERS, _TO_MEAN = np.array(0x0001_0001_0001_0001, np.uint64), np.array(48 + 4, np.uint64)
-_HALF = np.array(8, np.uint64)
 _EXPECTED = SHAPE, np.dtype(np.uint8)
+# A word holds four neighbouring 16-bit sums. This multiplier adds them into its top 12 bits.
+_ADD_NEIGHBOURS, _ROUNDING = np.array(0x0010_0010_0010_0010, "<u8"), np.array(8, "<u8")
+
+
+class Pooling:
+    """Shrinks grey pictures to a quarter of their size: each 4×4 block's ``(sum + 8) // 16``.
+
+    This is most of what ``env.step`` adds to the emulator's time, and each call of numpy costs more
+    than its arithmetic. So there are few calls, on views of one buffer that is made once.
+    """
+
+    def __init__(self, height: int = 4 * HEIGHT, width: int = 4 * WIDTH) -> None:
+        # Every block's first line, then every block's second, and so on.
+        buffer = np.empty((4, height // 4, width), "<u2")
+        self._shape, self._lines = (height // 4, 4, width), buffer.transpose(1, 0, 2)
+        self._halves = tuple(buffer.view("<u8").reshape(2, -1))
+        self._quarters = tuple(self._halves[0].reshape(2, -1))
+        self._means: Pixels = buffer[0].view(np.uint8)[:, 7::8]  # each word's top byte
+
+    def __call__(self, grey: Pixels) -> Pixels:
+        """The small picture, which is valid until the next call."""
+        self._lines[...] = grey.reshape(self._shape)
+        (upper, lower), (sums, second) = self._halves, self._quarters
+        upper += lower
+        sums += second
+        sums += _ROUNDING
+        sums *= _ADD_NEIGHBOURS
+        return self._means
 
 
 def pool(grey: Pixels) -> Pixels:
-    """Shrink a grey picture to a quarter of its size: each 4×4 block's ``(sum + 8) // 16``."""
-    # Four neighbours share one 64-bit word, and one multiplication adds them into its top.
-    lines = grey.reshape(len(grey) // 4, 4, -1).transpose(1, 0, 2)
-    words = lines.astype(np.uint16, order="C").view(np.uint64)
-    columns = words[0] + words[1]  # faster than a reduction
-    columns += words[2]
-    columns += words[3]
-    columns += _HALF
-    columns *= _ADD_QUARTERS
-    columns >>= _TO_MEAN
-    return columns.astype(np.uint8)  # type: ignore[no-any-return]
-
-
-def luma(colour: Pixels) -> Pixels:
-    """BT.601 grey, rounded to the nearest level."""
-    red, green, blue = (colour[..., channel].astype(np.uint32) for channel in range(3))
-    return np.asarray((299 * red + 587 * green + 114 * blue + 500) // 1000, np.uint8)
+    """Shrink one grey picture of any size, as ``Pooling`` does."""
+    return Pooling(*grey.shape)(grey).copy()
 
 
 def as_stacks(observation: Any) -> Pixels:

@@ -1,4 +1,4 @@
-"""Going back in time, with every wrapper coming too.
+"""Saving an environment's state in memory and restoring it, wrappers included.
 
 A layer takes part through ``get_state()`` and ``set_state(state)``, and may add
 ``describe_state()``, whose result must be equal in any layer that can take its state.
@@ -18,10 +18,11 @@ import numpy as np
 from gb_pixel_env.errors import BadInput
 
 # These keep a log of whole episodes, which going back must not erase.
-_ONLY = {
+_ONLY_THESE_ATTRIBUTES = {
     "Monitor": ("rewards", "needs_reset"),
     "RecordEpisodeStatistics": ("episode_returns", "episode_lengths"),
 }
+_SETTINGS = {"_saved_kwargs", "_cached_spec"}
 _STATELESS = (gym.wrappers.PassiveEnvChecker, gym.wrappers.OrderEnforcing)
 _PLAIN = (type(None), str, bytes, numbers.Number, np.generic, np.ndarray, np.random.Generator)
 
@@ -35,7 +36,7 @@ class Snapshot:
 
 
 def snapshot(env: gym.Env[Any, Any]) -> Snapshot:
-    """The emulator, frame stack, budget, latches, streaks and other wrappers' state, as of now."""
+    """Copy the state of the emulator, the frame stack, the budget and every wrapper."""
     layers = _layers(env)
     return Snapshot(list(map(_describe, layers)), list(map(_get, layers)))
 
@@ -67,7 +68,7 @@ def restore(env: gym.Env[Any, Any], moment: Snapshot) -> None:
 
 
 def _layers(env: Any) -> list[Any]:
-    """Innermost first."""
+    """The environment and each wrapper that has state, innermost first."""
     if not isinstance(env, gym.Wrapper):
         if not hasattr(env, "get_state"):
             raise BadInput(
@@ -85,10 +86,7 @@ def _describe(layer: Any) -> tuple[str, Any]:
 def _get(layer: Any) -> Any:
     if hasattr(layer, "get_state"):
         return layer.get_state()
-    names = _ONLY.get(type(layer).__name__) or vars(layer).keys() - {
-        "_saved_kwargs",
-        "_cached_spec",
-    }
+    names = _ONLY_THESE_ATTRIBUTES.get(type(layer).__name__) or vars(layer).keys() - _SETTINGS
     values = {name: getattr(layer, name) for name in names}
     return copy.deepcopy({name: value for name, value in values.items() if _plain(value)})
 

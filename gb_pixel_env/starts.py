@@ -18,7 +18,8 @@ from gb_pixel_env.errors import BadInput
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    """
+    """A moment of play that an episode can begin from.
+
     Attributes:
         machine: The emulator's state. A plain state file has nothing else.
         stack: The observation's bytes.
@@ -31,6 +32,7 @@ class Start:
 
 
 def take_start(env: gym.Env[Any, Any]) -> Start:
+    """This moment as a start, with every wrapper's progress."""
     game: Any = getattr(env, "unwrapped", None)
     if not hasattr(game, "note_start"):
         raise BadInput(

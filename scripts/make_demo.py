@@ -38,9 +38,10 @@ def make_demo(
     even: bool = False,
     by_labels: Callable[[dict[str, int]], str] | None = None,
 ) -> None:
-    """
+    """Play the profile's route until a try finishes it, and write that try's presses.
+
     Args:
-        random: A share of its presses.
+        random: The share of its presses that are random.
         even: Press whole actions of the game's controls, with no pauses.
         by_labels: It plays in the teacher's place.
     """

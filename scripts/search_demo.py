@@ -37,7 +37,8 @@ class Way(NamedTuple):
 
 
 class Search:
-    """
+    """A random search for a way to each link, in the manner of Go-Explore.
+
     Args:
         keep: A selector. A try ends where it stops holding, as on losing a life.
         even: Press only whole actions of the game's controls.
@@ -64,7 +65,7 @@ class Search:
         ways, tries, window = dict[Place, Way]({(): start}), Counter[Place](), self._window()
         passed = {scene}
         while True:
-            weights = np.array([1 / (1 + tries[it]) ** 2 for it in ways])
+            weights = np.array([1 / (1 + tries[place]) ** 2 for place in ways])
             cell = list(ways)[self._rng.choice(len(ways), p=weights / weights.sum())]
             tries[cell] += 1
             state, presses = ways[cell]
@@ -91,7 +92,7 @@ class Search:
 
     def _place(self, labels: dict[str, int]) -> Place:
         names = self._game.profile.explore or ("x", "y")
-        return tuple(labels[it] // (self._size if it in ("x", "y") else 1) for it in names)
+        return tuple(labels[name] // (self._size if name in ("x", "y") else 1) for name in names)
 
     def _window(self) -> bytes:
         """The top of the console's window layer, which most text boxes raise."""

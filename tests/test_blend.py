@@ -62,7 +62,9 @@ def test_a_blinking_sprite_is_grey_in_every_frame_from_the_reset_on(tmp_path, em
 @pytest.mark.parametrize(("hold", "release", "blend"), [(6, 0, 4), (4, 2, 3), (3, 5, 2), (2, 1, 3)])
 def test_it_is_the_mean_of_the_frames_that_an_unblended_game_draws(emulator, hold, release, blend):
     options = {"hold": hold, "release": release, "emulator": emulator, "labels": True}
-    ours, eye = (gym.make("GBPixel/Skerry-v0", blend=it, **options).unwrapped for it in (blend, 1))
+    ours, eye = (
+        gym.make("GBPixel/Skerry-v0", blend=count, **options).unwrapped for count in (blend, 1)
+    )
     ours.reset(seed=1), eye.reset(seed=1)
     screens, blurred = [], 0
 
@@ -98,7 +100,7 @@ def test_corpora_store_it_and_weights_refuse_another(tmp_path):
 
     assert gbpixel("collect", profile, *flags)[0] == 0
 
-    assert {it.controls for it in Corpus(tmp_path / "corpus")} == {Controls(blend=2)}
+    assert {episode.controls for episode in Corpus(tmp_path / "corpus")} == {Controls(blend=2)}
     with pytest.raises(BadInput, match=r"this game has .* with blend 2"):
         Student.load("thicket").require(Controls(blend=2))
 
@@ -142,6 +144,7 @@ def test_a_late_flicker_counts_unless_it_is_a_mere_flash(tmp_path, held, blend):
     assert (flicker and flicker.blend) == blend
 
 
+@pytest.mark.slow
 def test_explore_writes_the_blend_and_the_sound_setting_into_its_profile(tmp_path):
     out = tmp_path / "out"
 

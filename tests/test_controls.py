@@ -69,7 +69,7 @@ def test_the_console_sees_each_actions_buttons_for_exactly_its_frames(
 
     seen = logged(env, [*chosen, 0, 0])
 
-    expected = [it for i in chosen for it in [bits(actions[i])] * hold + [0] * release]
+    expected = [held for i in chosen for held in [bits(actions[i])] * hold + [0] * release]
     assert bytes(seen).strip(b"\0") == bytes(expected).strip(b"\0")
 
 
@@ -127,7 +127,7 @@ def test_a_snapshot_keeps_held_buttons_and_stickiness(emulator):
         return gym.make(SKERRY, sticky=0.25, emulator=emulator, labels=True)
 
     def future(env):
-        return [env.step(it)[4]["labels"] for it in [5, 5, 2, 0, 1, 4, 3, 5, 2, 2] * 3]
+        return [env.step(action)[4]["labels"] for action in [5, 5, 2, 0, 1, 4, 3, 5, 2, 2] * 3]
 
     env, other = make(), make()
     frames_of(env, 0, [2] * 12 + [5] * 2), frames_of(other, 1, [4] * 9)
@@ -141,6 +141,7 @@ def test_a_snapshot_keeps_held_buttons_and_stickiness(emulator):
         restore(gym.make(SKERRY, sticky=0.0, emulator=emulator, labels=True), moment)
 
 
+@pytest.mark.slow
 def test_sticky_repeats_what_the_console_last_got_at_its_rate_and_by_the_seed(tmp_path):
     env = logging_game(tmp_path, actions=CHORDS, hold=1, release=0, sticky=0.25)
 
@@ -154,7 +155,9 @@ def test_sticky_repeats_what_the_console_last_got_at_its_rate_and_by_the_seed(tm
     assert 430 < len(stuck) < 570 and all(got[i] == got[i - 1] for i in stuck)
     assert played(0) == got != played(1) and all(played(seed)[0] == 0 for seed in range(3))
     env.reset(seed=0)
-    assert logged(env, [i % 12 for i in range(40)])[2:] == [bits(CHORDS[it]) for it in got[2:40]]
+    assert logged(env, [i % 12 for i in range(40)])[2:] == [
+        bits(CHORDS[action]) for action in got[2:40]
+    ]
 
 
 def test_start_scripts_take_chords_and_exact_holds():
@@ -189,8 +192,8 @@ def test_bad_controls_are_refused_as_options_and_in_a_profile(tmp_path, options,
 
 def test_render_fps_follows_the_timing():
     rates = [
-        it.metadata["render_fps"]
-        for it in (thicket(), thicket(hold=2, release=0), gym.make(SKERRY))
+        env.metadata["render_fps"]
+        for env in (thicket(), thicket(hold=2, release=0), gym.make(SKERRY))
     ]
 
     assert rates == [2, 30, 10]
@@ -218,7 +221,7 @@ def test_records_corpora_and_films_keep_the_controls(tmp_path):
 
     (episode,) = Corpus(tmp_path / "c")
     assert max(actions) == 11 and episode.controls == Controls(**record["controls"]) == controls
-    assert {name: it[-1] for name, it in episode.labels().items()} == record["last_labels"]
+    assert {name: column[-1] for name, column in episode.labels().items()} == record["last_labels"]
     with Image.open(film) as picture:
         assert (picture.n_frames, picture.info["duration"]) == (81, 20)
     assert (
@@ -270,6 +273,7 @@ def test_a_first_release_folder_with_its_own_timing_still_plays(tmp_path):
     assert api.run(folder, runs=1, budget=12, no_film=True, out=tmp_path / "r").links[0]["reached"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("own", "other"), [(9, 8), (8, 9)])
 def test_a_recogniser_keeps_its_corpus_timing_and_refuses_another(tmp_path, own, other):
     game = extension(tmp_path / "g.toml", f"hold = {own}")
@@ -290,6 +294,7 @@ def test_a_recogniser_keeps_its_corpus_timing_and_refuses_another(tmp_path, own,
         api.trainscene("a", corpus=[tmp_path / "c", tmp_path / "d"], **flags)
 
 
+@pytest.mark.slow
 def test_a_student_is_cloned_with_other_actions_under_sticky(tmp_path, monkeypatch):
     monkeypatch.setattr("gb_pixel_env.teaching.learners.BATCH", 64)
     actions = ["none", "start", "a", "right&a", "right", "left", "down", "up"]
@@ -317,6 +322,7 @@ def test_the_teacher_says_which_buttons_it_lacks(tmp_path):
         api.collect(game, out=tmp_path / "c")
 
 
+@pytest.mark.slow
 def test_a_model_keeps_its_controls(tmp_path):
     PPO("CnnPolicy", gym.make(SKERRY), n_steps=64, policy_kwargs=policy_kwargs()).save(
         tmp_path / "m.zip"

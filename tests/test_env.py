@@ -1,3 +1,5 @@
+import hashlib
+import itertools
 import pickle
 import shutil
 
@@ -5,13 +7,15 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from PIL import Image
 from stable_baselines3 import PPO
 from stable_baselines3.common import env_checker as sb3_checker
 from stable_baselines3.common.env_util import make_vec_env
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.emulators import PyBoyEmulator
-from gb_pixel_env.observation import luma
+from gb_pixel_env.emulators.interface import luma
+from gb_pixel_env.observation import SHADES, pixels_of, pool
 from helpers import LODGE, ROM, Walk, frames_of, thicket, write
 
 BUTTONS = np.random.default_rng(0).integers(6, size=40)
@@ -68,10 +72,25 @@ def test_a_cell_is_the_rounded_mean_of_its_block():
     assert (observation == (sums + 8) // 16).all()  # all four frames: reset repeats the first
 
 
-def test_colour_becomes_bt601_luma():
-    colours = np.array([[255, 0, 0], [0, 255, 0], [0, 0, 255], [255, 255, 255]], np.uint8)
+def test_pooling_is_exact_at_any_size():
+    rng = np.random.default_rng(0)
+    pictures = [*rng.integers(256, size=(20, 144, 160), dtype=np.uint8)]
+    pictures += [np.full((8, 24), 255, np.uint8), pictures[0][8:16, 4:44]]
 
-    assert luma(colours).tolist() == [76, 150, 29, 255]
+    pooled = list(map(pool, pictures))
+
+    for picture, small in zip(pictures, pooled, strict=True):
+        sums = picture.astype(int).reshape(len(small), 4, -1, 4).sum(axis=(1, 3))
+        assert np.array_equal(small, (sums + 8) // 16)
+
+
+def test_every_colour_of_the_console_becomes_its_bt601_luma():
+    every = [*itertools.product(range(0, 256, 8), repeat=3), *((grey,) * 3 for grey in SHADES)]
+    colours = np.array([every])
+
+    greys = luma(Image.fromarray(colours.astype(np.uint8)))
+
+    assert (greys == (colours @ [299, 587, 114] + 500) // 1000).all()
 
 
 def test_the_oldest_frame_is_first_and_old_observations_stay_as_they_were():
@@ -98,7 +117,7 @@ def test_the_budget_comes_from_the_argument_then_the_profile_then_the_default():
 
 class Logged(PyBoyEmulator):
     def press(self, *press):
-        self.presses = [*getattr(self, "presses", []), press]
+        self.presses = [*getattr(self, "presses", []), press[:3]]
         super().press(*press)
 
 
@@ -120,13 +139,43 @@ def test_a_seed_gives_the_same_frames_whatever_ran_before():
     assert used.unwrapped.read_labels() == fresh.unwrapped.read_labels()
 
 
+# The student's first buttons on seed 0. They pass doors, talks and battles, which differ by seed.
+OUTING = (
+    "3330003330444211122211444333333313111111333044400000304444444444444441114444444444444444441444"
+    "4444144444441444444444444441112144422420000000000200444000200222000033333300440000022222220440"
+    "0000003333330000000020044400000000033330444000244444413111444111411121222114441111144114112131"
+    "1421111333111111111141144444444444444444444122111444444444444444444444411444111113111111433304"
+    "4400300004444444411111121444222000000000020044400022002244000033333300044444444444444444444440"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "seed", "released"),
+    [
+        ("GBPixel/Thicket-v0", 0, "38177bbe8fb32f17"),
+        ("GBPixel/Thicket-v0", 1, "18b626faa93e6ff0"),
+        ("GBPixel/ThicketGoals-v0", 1_000_000, "37a68911f050846b"),
+    ],
+)
+def test_thickets_frames_for_a_seed_are_those_of_the_releases(name, seed, released):
+    env = gym.make(name)
+
+    observations = [env.reset(seed=seed)[0], *(env.step(int(digit))[0] for digit in OUTING)]
+
+    frames = np.stack([pixels_of(observation) for observation in observations])
+    assert hashlib.sha256(frames).hexdigest()[:16] == released
+
+
+@pytest.mark.slow
 def test_seeds_stir_the_generator_but_leave_the_player_alone():
     env = thicket(labels=True)
 
     starts = [env.reset(seed=seed)[1]["labels"] for seed in range(200)]
 
     assert len({labels["generator"] for labels in starts}) == 200
-    assert {(it["map"], it["x"], it["y"], it["busy"]) for it in starts} == {(0, 1, 5, 0)}
+    assert {(labels["map"], labels["x"], labels["y"], labels["busy"]) for labels in starts} == {
+        (0, 1, 5, 0)
+    }
 
 
 def test_without_jitter_every_seed_is_the_same():

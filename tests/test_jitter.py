@@ -31,7 +31,9 @@ def test_runs_from_a_state_replay_with_the_jitter_that_they_had(
     flags = "--runs", 1, "--budget", 3, "--no-film", "--state", in_a_dialogue, "--out", tmp_path
     gbpixel("run", *flags)
     pressed, press = [], PyBoyEmulator.press
-    monkeypatch.setattr(PyBoyEmulator, "press", lambda *it: pressed.append(it[1:]) or press(*it))
+    monkeypatch.setattr(
+        PyBoyEmulator, "press", lambda *call: pressed.append(call[1:]) or press(*call)
+    )
 
     def short_presses_in_a_replay():
         pressed.clear()
@@ -89,13 +91,14 @@ def test_runs_that_were_played_with_b_replay_with_it(shooter, monkeypatch):
     write(out / "run.json", json.dumps(settings))
     gbpixel("replay", out)
 
-    assert [it.read_labels()["ammo"] for it in left] == [99, 91]
+    assert [game.read_labels()["ammo"] for game in left] == [99, 91]
 
 
 # It sleeps until each vertical blank, counts those at 0xC000, and ignores the buttons.
 COUNTS_FRAMES = bytes.fromhex("3e01e0ff 110000 afe00f 76 00 13 7bea00c0 7aea01c0 18f0")
 
 
+@pytest.mark.slow
 def test_a_wide_wait_gives_a_game_that_only_counts_frames_many_more_starts(tmp_path):
     (tmp_path / "a.gb").write_bytes(cartridge(COUNTS_FRAMES))
     text = 'format = 1\nrom = "a.gb"\nstart = "200"\nlabels.n = { address = 0xC000, bytes = 2 }\n'

@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import re
@@ -80,15 +81,18 @@ def test_the_wheel_installs_and_runs_the_main_job_outside_the_checkout(wheel, tm
 
 def test_every_library_that_the_package_imports_is_one_that_a_user_installs():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = (project["optional-dependencies"][it] for it in ("train", "minari", "cluster"))
-    declared = {Requirement(it).name for its in (project["dependencies"], *extras) for it in its}
-    source = "\n".join(it.read_text() for it in package_files().values() if it.suffix == ".py")
+    extras = (project["optional-dependencies"][extra] for extra in ("train", "minari", "cluster"))
+    lines = itertools.chain(project["dependencies"], *extras)
+    declared = {Requirement(line).name for line in lines}
+    source = "\n".join(
+        path.read_text() for path in package_files().values() if path.suffix == ".py"
+    )
     imported = set(re.findall(r"(?m)^(?:from|import) (\w+)[\w.]*(?: import| as|$)", source))
 
-    sources = {it: its for it, its in packages_distributions().items() if it in imported}
+    sources = {name: found for name, found in packages_distributions().items() if name in imported}
 
     missing = [
-        it for it, its in sources.items() if declared.isdisjoint(map(canonicalize_name, its))
+        name for name in sources if declared.isdisjoint(map(canonicalize_name, sources[name]))
     ]
     assert "scipy" in sources and set(missing) <= {"gb_pixel_env", "pydantic_core"}
 
@@ -166,7 +170,7 @@ print(api.collect(driver="student", budget=5, decisions=20, workers=2, out="c").
     lines = subprocess.check_output([sys.executable, "-c", program], cwd=checkout, text=True)
 
     folders = checkout / "wrappers", checkout / "recognisers" / "training"
-    assert lines.splitlines() == [*(str(it / "__init__.py") for it in folders), "20"]
+    assert lines.splitlines() == [*(str(folder / "__init__.py") for folder in folders), "20"]
 
 
 @pytest.mark.slow
@@ -182,7 +186,9 @@ def test_a_checkout_with_crlf_and_no_symlinks_plays_the_same(checkout, tmp_path)
     )  # fmt: skip
     gbpixel(*job, tmp_path / "here")
 
-    here, there = (json.loads((tmp_path / it / "run.json").read_text()) for it in ("here", "there"))
+    here, there = (
+        json.loads((tmp_path / side / "run.json").read_text()) for side in ("here", "there")
+    )
     assert there["paths"]["goals"].startswith(str(site))
     assert here | {"paths": None} == there | {"paths": None}
     assert read_records(tmp_path / "here") == read_records(tmp_path / "there")

@@ -25,6 +25,7 @@ def steps(env, buttons):
     return [env.step(button) for button in buttons]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("emulator", ["pyboy", "gambatte"])
 def test_from_any_moment_of_a_game_the_same_buttons_give_the_same_future(emulator):
     env, student, state = full(emulator), Student.load("thicket"), None
@@ -44,7 +45,9 @@ def test_from_any_moment_of_a_game_the_same_buttons_give_the_same_future(emulato
         assert data_equivalence(
             steps(twin, buttons[at : at + 5]), outcomes[at : at + 5], exact=True
         )
-    assert ("battle", "released") in [it for step in outcomes for it in step[4]["goal_events"]]
+    assert ("battle", "released") in [
+        event for step in outcomes for event in step[4]["goal_events"]
+    ]
 
 
 def test_streaks_latches_and_other_wrappers_go_back_in_any_order():
@@ -62,7 +65,7 @@ def test_streaks_latches_and_other_wrappers_go_back_in_any_order():
     for at in (9, 0, 2, 2, 1, 3):
         restore(env, moments[at])
         assert data_equivalence(steps(env, BUTTONS[at:14]), outcomes[at:], exact=True)
-    assert outcomes[-1][3] and {it[4]["goal"] for it in outcomes} == {"a", "b"}
+    assert outcomes[-1][3] and {step[4]["goal"] for step in outcomes} == {"a", "b"}
 
 
 def test_the_budget_goes_back_but_a_monitors_log_stays():
@@ -73,7 +76,7 @@ def test_the_budget_goes_back_but_a_monitors_log_stays():
 
     restore(env, moment)
 
-    assert [it[3] for it in steps(env, BUTTONS[:2])] == [False, True]
+    assert [step[3] for step in steps(env, BUTTONS[:2])] == [False, True]
     assert env.get_episode_lengths() == [4, 4]
 
 

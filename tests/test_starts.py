@@ -75,7 +75,7 @@ def test_with_no_jitter_it_goes_on_exactly_as_it_would_have(tmp_path):
         env = gym.make(name)
         frames_of(env, 0, buttons)
         save_start(env, tmp_path / "a.start")
-        expected = [env.step(it)[0] for it in [5, 5, 2, 1, 0] * 3]
+        expected = [env.step(action)[0] for action in [5, 5, 2, 1, 0] * 3]
 
         again = frames_of(
             gym.make(name, state=tmp_path / "a.start", jitter=False), 7, [5, 5, 2, 1, 0] * 3
@@ -85,7 +85,7 @@ def test_with_no_jitter_it_goes_on_exactly_as_it_would_have(tmp_path):
 
 
 def test_latches_are_found_by_name_under_any_wrappers(forest):
-    rules = [it for it in load_goals("thicket") if it.goal != "deliver"][::-1]
+    rules = [rule for rule in load_goals("thicket") if rule.goal != "deliver"][::-1]
     env = Goals(Goals(thicket(state=forest[0]), rules[:7]), rules[7:])
     env = GoalObservation(env, goals=Student.load("thicket").goals)
 
@@ -145,9 +145,12 @@ def test_start_at_begins_just_after_the_link_with_its_goals_and_pays_only_for_la
         button, state = student.predict(observation, state)
         observation, reward, *_ = env.step(button)
         rewards.append(reward)
-    assert [it for it in rewards if it] == [2.0] and len(env.get_wrapper_attr("reached")) == 7
+    assert [reward for reward in rewards if reward] == [2.0] and len(
+        env.get_wrapper_attr("reached")
+    ) == 7
 
 
+@pytest.mark.slow
 def test_runs_from_a_link_differ_do_not_depend_on_workers_and_replay(tmp_path):
     game = extension(tmp_path / "g.toml", 'last_link = "lodge"')
     flags = {"start_at": "downstairs", "runs": 5, "no_film": True}
@@ -157,23 +160,26 @@ def test_runs_from_a_link_differ_do_not_depend_on_workers_and_replay(tmp_path):
 
     records = read_records(tmp_path / "a")
     assert result.crossed == 5 and records == read_records(tmp_path / "b")
-    assert len({it["last_labels"]["generator"] for it in records}) == 5
-    assert {it["links"][0] for it in records} == {0} and api.replay(tmp_path / "a").warnings == []
+    assert len({record["last_labels"]["generator"] for record in records}) == 5
+    assert {record["links"][0] for record in records} == {0} and api.replay(
+        tmp_path / "a"
+    ).warnings == []
     with pytest.raises(BadInput, match="start_at = downstairs"):
         api.run(game, runs=5, out=tmp_path / "a")
 
 
+@pytest.mark.slow
 def test_a_run_records_its_whole_pool_to_resume_compare_and_replay(rooms, tmp_path, monkeypatch):
     def run(name, state, runs=6):
         api.run(state=state, runs=runs, seed=0, budget=3, no_film=True, out=tmp_path / name)
         return read_settings(tmp_path / name)
 
     monkeypatch.chdir(rooms[0].parent)
-    run("pool", [it.name for it in rooms], runs=2)
+    run("pool", [room.name for room in rooms], runs=2)
     monkeypatch.chdir(tmp_path)
     pool, alone, listed = run("pool", rooms), run("alone", rooms[0]), run("listed", rooms[:1])
 
-    assert pool["paths"]["state"] == [str(it.resolve()) for it in rooms]
+    assert pool["paths"]["state"] == [str(room.resolve()) for room in rooms]
     assert alone["paths"]["state"] == str(rooms[0].resolve())
     assert alone["state_sha256"] == hashlib.sha256(rooms[0].read_bytes()).hexdigest()
     assert listed["state_sha256"] == alone["state_sha256"]
@@ -185,7 +191,9 @@ def test_a_run_records_its_whole_pool_to_resume_compare_and_replay(rooms, tmp_pa
             run("pool", other)
         with pytest.raises(BadInput, match="The run had state_sha256"):
             api.replay("pool", state=other)
-    seeds = {it["last_labels"]["map"]: it["seed"] for it in read_records(tmp_path / "pool")}
+    seeds = {
+        record["last_labels"]["map"]: record["seed"] for record in read_records(tmp_path / "pool")
+    }
     films = {area: Path(api.replay("pool", seed=seed).film) for area, seed in seeds.items()}
     as_alone = Path(api.replay("alone", seed=seeds[HOME]).film)
     assert films.keys() == {HOME, VILLAGE} and films[HOME].read_bytes() == as_alone.read_bytes()

@@ -6,6 +6,7 @@ Its format and what it was played on are in comments, so that a file typed by ha
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -58,8 +59,9 @@ class Demo(NamedTuple):
 
 
 def presses_of(actions: Iterable[int], controls: Controls) -> tuple[Press, ...]:
+    """The presses that those actions make."""
     held, rest = (controls.hold, controls.release), Press(None, 0, controls.frames)
-    names = (controls.actions[it] for it in actions)
+    names = (controls.actions[action] for action in actions)
     return tuple(rest if name == NONE else Press(name, *held) for name in names)
 
 
@@ -67,14 +69,13 @@ def actions_in(presses: Iterable[Press], controls: Controls) -> list[int] | None
     """The actions that press exactly the same, frame for frame. None if there are none."""
 
     def frames(these: Iterable[Press]) -> tuple[str | None, ...]:
-        return tuple(
-            it for press in these for it in [press.button] * press.hold + [None] * press.idle
-        )
+        runs = ([button] * hold + [None] * idle for button, hold, idle in these)
+        return tuple(itertools.chain.from_iterable(runs))
 
-    known = {frames(presses_of([it], controls)): it for it in range(len(controls.actions))}
+    known = {frames(presses_of([i], controls)): i for i in range(len(controls.actions))}
     tape, step = frames(presses), controls.frames
     pieces = [tape[at : at + step] for at in range(0, len(tape), step)]
-    return [known[it] for it in pieces] if known.keys() >= set(pieces) else None
+    return [known[piece] for piece in pieces] if known.keys() >= set(pieces) else None
 
 
 def write_demo(path: Path, demo: Demo, about: str) -> None:
@@ -82,11 +83,11 @@ def write_demo(path: Path, demo: Demo, about: str) -> None:
 
 
 def pack_demo(demo: Demo, about: str) -> bytes:
-    """It has format 1 if it was played from power-on, on PyBoy with no sound, as that assumes."""
+    """The file's bytes. Play from power-on, on PyBoy with no sound, needs only format 1."""
     plain = demo.state_sha256 in (None, NO_STATE) and demo.emulator in (None, "pyboy")
     version = 1 if plain and demo.sound != ON else FORMAT
     lines = [f"# {' '.join(about.split())}", f"# format = {version}"]
-    lines += [f"# {key} = {it}" for key in NOTES if (it := getattr(demo, key))]
+    lines += [f"# {key} = {value}" for key in NOTES if (value := getattr(demo, key))]
     if demo.start is not None:
         lines += [*map(_wrapped, _paragraphs(demo.start)), GO]
     lines += map(_wrapped, _paragraphs(demo.presses))
@@ -94,7 +95,7 @@ def pack_demo(demo: Demo, about: str) -> bytes:
 
 
 def _paragraphs(presses: tuple[Press, ...]) -> Iterator[tuple[Press, ...]]:
-    """Each ends before another button, where no word could have joined the two presses."""
+    """Split the presses into paragraphs, at places where no word could join the two sides."""
     begin = 0
     while begin < len(presses):
         end = begin + _PARAGRAPH
@@ -121,9 +122,10 @@ def read_demo(path: Path, rom: Rom) -> Demo:
 
 
 def parse_demo(path: Path) -> Demo:
-    """Raises ``BadInput``, with the line where there is one."""
+    """Read a demonstration of any ROM. A ``BadInput`` names the line at fault."""
     text = read_typed(path, "demonstration")
-    lines = {n: it.partition("#") for n, it in enumerate(text.split("\n"), 1) if it.strip()}
+    numbered = enumerate(text.split("\n"), 1)
+    lines = {number: line.partition("#") for number, line in numbered if line.strip()}
     notes = _notes_in(lines, path)
     start, presses, frames = None, list[Press](), 0
     parse = functools.cache(parse_script)

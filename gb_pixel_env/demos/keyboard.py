@@ -14,7 +14,7 @@ from typing import Any
 import gymnasium as gym
 
 from gb_pixel_env.common.files import PathLike
-from gb_pixel_env.controls import NONE
+from gb_pixel_env.controls import FRAMES_A_SECOND, NONE
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.corpus.recorder import Recorder
 from gb_pixel_env.demos.tape import Tape
@@ -39,12 +39,11 @@ HELP = (
     "Enter is START and Backspace is SELECT. R resets, S saves a state and Esc ends.",
 )
 _EPISODE = 300  # decisions after which one is stored, so that a crash loses little
-_FRAME_SECONDS = 1 / 59.73
 
 
 @contextlib.contextmanager
 def interrupt_as_a_key(window: Window) -> Iterator[None]:
-    """So that Ctrl-C never falls within a decision, and the play so far is stored."""
+    """Treat Ctrl-C as Esc, so that it never cuts a decision, and the play so far is stored."""
     before = signal.signal(signal.SIGINT, lambda *_: window.quit())
     try:
         yield
@@ -61,7 +60,7 @@ def rules_to_watch(goals: PathLike | None, recognisers: Sequence[PathLike]) -> l
     return rules
 
 
-class _Watched(gym.Wrapper[Pixels, Any, Pixels, Any]):
+class _ShowFrames(gym.Wrapper[Pixels, Any, Pixels, Any]):
     """Takes each decision through ``advance``, which can show its frames as they pass."""
 
     def __init__(self, game: GBPixelEnv, advance: Callable[[str], Pixels]) -> None:
@@ -74,7 +73,7 @@ class _Watched(gym.Wrapper[Pixels, Any, Pixels, Any]):
 
 
 class KeyboardPlay(Driver):
-    """A person as the driver.
+    """A driver that takes its actions from a person's keys.
 
     ``speed`` is a multiple of the console's; at 0 only each decision's last frame is drawn.
     """
@@ -100,9 +99,9 @@ class KeyboardPlay(Driver):
         return self._window
 
     def play(self) -> None:
-        """Until the window is closed, or Ctrl-C."""
+        """Play and record until the window is closed, or Ctrl-C."""
         recorder = Recorder(functools.partial(add_episode, self._folder))
-        env, quiet = _Watched(self._game, self._advance), 0
+        env, quiet = _ShowFrames(self._game, self._advance), 0
         with interrupt_as_a_key(self._window):
             while self._ending != QUIT:
                 if self._ending == _RESET:
@@ -138,12 +137,12 @@ class KeyboardPlay(Driver):
         down = {
             button for name, button in KEYS.items() if name == key or self._window.is_down(name)
         }
-        chords = [set(it.split("&")) for it in self._game.controls.actions]
+        chords = [set(action.split("&")) for action in self._game.controls.actions]
         fitting = [i for i, held in enumerate(chords) if KEYS[key] in held and held <= down]
         return max(fitting, key=lambda i: len(chords[i]), default=None)
 
     def notes(self) -> dict[str, int]:
-        """A row's mark can change for as long as it is on show, so it is noted on leaving."""
+        """The mark of the row that is being left. It could change while that was on show."""
         return {MARK: self._mark}
 
     def _show_and_ask(self) -> str:
@@ -155,7 +154,7 @@ class KeyboardPlay(Driver):
             alert = f"MARK {self._mark}" if self._mark else ""
             self._window.set_panel(
                 self._panel.paint(
-                    screen, stack, caption, score_of=lambda it: it(stack), alert=alert
+                    screen, stack, caption, score_of=lambda scorer: scorer(stack), alert=alert
                 )
             )
             self._window.show(screen, SCREEN_BOX)
@@ -169,7 +168,7 @@ class KeyboardPlay(Driver):
         return self._game.advance(button, self._each_frame if shown else None)
 
     def _each_frame(self) -> None:
-        self._due += _FRAME_SECONDS / self._speed
+        self._due += 1 / FRAMES_A_SECOND / self._speed
         if time.monotonic() < self._due:
             self._window.show(self._game.emulator.rgb(), SCREEN_BOX)
             time.sleep(max(0, self._due - time.monotonic()))

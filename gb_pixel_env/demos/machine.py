@@ -19,8 +19,8 @@ from gb_pixel_env.games.profile import game_and_rom, load_profile
 from gb_pixel_env.games.script import Press
 
 
-class Machine(NamedTuple):
-    """Options of the environment. None leaves one to its default."""
+class ReplayOptions(NamedTuple):
+    """The options to open a game with, for a replay. None leaves one to its default."""
 
     state: PathLike | None
     emulator: str | None
@@ -33,7 +33,7 @@ def machine_for(
     rom: PathLike | None,
     state: PathLike | None,
     emulator: str | None,
-) -> Machine:
+) -> ReplayOptions:
     """What to open a command's game with, for those demonstrations to replay as they were played.
 
     What a file does not name is as the command, its state or its profile has it. Failing those, it
@@ -43,29 +43,28 @@ def machine_for(
         BadInput: If they disagree with each other or with the command, or a state is missing.
     """
     if not demos:
-        return Machine(state, emulator, None)
+        return ReplayOptions(state, emulator, None)
     read = {path: parse_demo(path) for path in demos}
     profile = load_profile(game_and_rom(game, rom)[0])
-    if not any(it.emulator for it in read.values()):
+    if not any(demo.emulator for demo in read.values()):
         emulator = emulator or profile.source.emulator
     given = profile.state if state is None else Path(state).expanduser()
     # A profile's state may have stayed behind on another computer, while a copy is beside the file.
     usual = _hash(given) if given and (state or given.exists()) else None
-    starts = {path: _start_of(path, it, usual) for path, it in read.items()}
-    _agree({path: _start_in_words(it) for path, it in starts.items()})
-    _agree(
-        {path: f"on {it.emulator or emulator or PyBoyEmulator.name}" for path, it in read.items()}
-    )
-    emulator = emulator or next((it.emulator for it in read.values() if it.emulator), None)
+    starts = {path: _start_of(path, demo, usual) for path, demo in read.items()}
+    _agree({path: _start_in_words(start) for path, start in starts.items()})
+    default = emulator or PyBoyEmulator.name
+    _agree({path: f"on {demo.emulator or default}" for path, demo in read.items()})
+    emulator = emulator or next((demo.emulator for demo in read.values() if demo.emulator), None)
     if state is None and (wanted := starts[demos[0]]) not in (NO_STATE, usual):
-        beside = (_state_in(it.parent, wanted) for it in demos)
+        beside = (_state_in(path.parent, wanted) for path in demos)
         state = given = next(filter(None, beside), None) or given
     for path, demo in read.items():
         _check(path, demo, given, emulator)
     saved = saved_with_sound(given) if given else None
     unsaid = ON if (profile.sound if saved is None else saved) else OFF
-    _agree({path: f"with sound {it.sound or unsaid}" for path, it in read.items()})
-    return Machine(state, emulator, (read[demos[0]].sound or unsaid) == ON)
+    _agree({path: f"with sound {demo.sound or unsaid}" for path, demo in read.items()})
+    return ReplayOptions(state, emulator, (read[demos[0]].sound or unsaid) == ON)
 
 
 def read_demo_for(path: Path, game: GBPixelEnv) -> Demo:

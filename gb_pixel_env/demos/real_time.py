@@ -20,7 +20,7 @@ _OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
 
 
 class RealTimePlay:
-    """``speed`` is a multiple of the console's, or 0 for no limit."""
+    """Records a person's play in a window. ``speed`` multiplies the console's; 0 is no limit."""
 
     states: tuple[Path, ...] = ()
 
@@ -34,7 +34,7 @@ class RealTimePlay:
         return self._window
 
     def play(self) -> None:
-        """Until the window is closed, or Ctrl-C, or the tape is full."""
+        """Play until the window is closed, or Ctrl-C, or the recording is full."""
         tape, window, due = self._tape, self._window, time.monotonic()
         typed: list[str] = []
         try:
@@ -78,8 +78,8 @@ class RealTimePlay:
 
 
 def _chord(keys: list[str]) -> str | None:
-    """Of two opposite directions, the later counts."""
+    """The buttons for those keys. Of two opposite directions, the later counts."""
     held: set[str] = set()
-    for button in (KEYS[it] for it in keys if KEYS.get(it, NONE) != NONE):
+    for button in (KEYS[key] for key in keys if KEYS.get(key, NONE) != NONE):
         held = held - {_OPPOSITE.get(button, "")} | {button}
     return chord("&".join(held)) if held else None

@@ -14,10 +14,10 @@ from gb_pixel_env.games.script import FRAME_LIMIT, Press, frames_in
 
 
 class Tape:
-    """It stands between a game and its emulator, and notes every press since the last reset.
+    """Records every press since the last reset, by standing between a game and its emulator.
 
     Attributes:
-        frames: Those of ``presses``, which end where a demonstration must.
+        frames: The length of ``presses``, which stop at the longest that a demonstration may be.
         played: Whether the person has pressed a button since the reset. The jitter presses too.
         written: The frames that its file holds, with the start, or 0 if it has written none.
         filled: Whether any of its recordings has reached that end.
@@ -32,7 +32,7 @@ class Tape:
         self.frames, self.written, self.played, self.filled = 0, 0, False, False
         self.kept: list[Path] = []
         self._on_disk: bytes | None = None
-        game.reset()  # a cold boot may open another emulator
+        game.reset()
         self.emulator = game.emulator
         game.emulator = self
 
@@ -56,7 +56,7 @@ class Tape:
         self.filled |= self.full
 
     def load(self, state: bytes) -> None:
-        """As a reset does. What was written before it is kept under another name."""
+        """Begin a new recording, as a reset does. The last one is kept under another name."""
         self.emulator.load(state)
         self.presses, self.frames, self.played, self._on_disk = [], 0, False, None
 
@@ -72,7 +72,7 @@ class Tape:
         return rest[::-1]
 
     def write(self) -> None:
-        """It overwrites only what it last wrote of this same recording."""
+        """Write the recording so far. Any other file of its name is moved aside, and kept."""
         if not self.played:
             return
         presses = tuple(self.presses) or (Press(None, 0, 1),)

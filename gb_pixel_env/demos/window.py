@@ -27,14 +27,15 @@ _open: dict[int, Window] = {}  # by SDL's numbers, since all of them share one q
 
 
 class Window:
-    """Keys go by SDL's names, in lower case. Closing the window counts as ``QUIT``."""
+    """A window that shows the screen and takes keys, by SDL's names in lower case.
+
+    Closing it counts as the key ``QUIT``.
+    """
 
     def __init__(self, title: str, size: tuple[int, int]) -> None:
         sdl2.SDL_SetHint(sdl2.SDL_HINT_NO_SIGNAL_HANDLERS, b"1")
-        failed, chosen = (
-            sdl2.SDL_InitSubSystem(sdl2.SDL_INIT_VIDEO),
-            "SDL_VIDEODRIVER" in os.environ,
-        )
+        failed = sdl2.SDL_InitSubSystem(sdl2.SDL_INIT_VIDEO)
+        chosen = "SDL_VIDEODRIVER" in os.environ
         if failed or (sdl2.SDL_GetCurrentVideoDriver() in _UNSEEN and not chosen):
             sdl2.SDL_QuitSubSystem(sdl2.SDL_INIT_VIDEO)
             raise BadInput("There is no display to open a window on. Use a desktop, or ssh -X.")
@@ -50,9 +51,9 @@ class Window:
         sdl2.SDL_RenderSetLogicalSize(self._renderer, *size)
         self._panel, self._screen = (
             sdl2.SDL_CreateTexture(
-                self._renderer, sdl2.SDL_PIXELFORMAT_RGB24, sdl2.SDL_TEXTUREACCESS_STREAMING, *its
+                self._renderer, sdl2.SDL_PIXELFORMAT_RGB24, sdl2.SDL_TEXTUREACCESS_STREAMING, *shape
             )
-            for its in (size, (160, 144))
+            for shape in (size, (160, 144))
         )
         self._box: sdl2.SDL_Rect | None = None
         self._typed: deque[str] = deque()

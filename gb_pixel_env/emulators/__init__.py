@@ -14,23 +14,21 @@ from gb_pixel_env.errors import BadInput, choices
 
 __all__ = [
     "Emulator",
-    "EmulatorFactory",
     "EmulatorHung",
     "GambatteEmulator",
     "PyBoyEmulator",
     "Rom",
     "load_rom",
-    "open_emulator",
 ]
 
 EmulatorFactory = Callable[[Rom], Emulator]
-_BACK_ENDS: dict[str, EmulatorFactory] = {it.name: it for it in (PyBoyEmulator, GambatteEmulator)}
+_BACK_ENDS: dict[str, EmulatorFactory] = {"pyboy": PyBoyEmulator, "gambatte": GambatteEmulator}
 
 
 def open_emulator(
     emulator: str | EmulatorFactory | None, rom: Rom, sound: bool | None = None
 ) -> Emulator:
-    """The named emulator. For None, PyBoy, unless only Gambatte supports the cartridge.
+    """Open the named emulator. For None that is PyBoy, unless only Gambatte supports the ROM.
 
     Args:
         sound: Whether PyBoy emulates the sound chip. For None, only if the game stops dead
@@ -38,11 +36,12 @@ def open_emulator(
     """
     opened = _open(emulator, rom)
     if isinstance(opened, PyBoyEmulator):
-        opened.refit(hardware_for(rom, sound))
+        opened.use_hardware(hardware_for(rom, sound))
     return opened
 
 
 def _open(emulator: str | EmulatorFactory | None, rom: Rom) -> Emulator:
+    """If a named one lacks the cartridge's hardware, the error says whether the other has it."""
     if callable(emulator):
         return emulator(rom)
     first = PyBoyEmulator.name if emulator is None else emulator

@@ -1,4 +1,4 @@
-"""Whether it is PyBoy's fault that a game answers no button."""
+"""Finding out whether it is PyBoy's fault that a game answers no button."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _GAMBATTE = '--emulator gambatte (emulator="gambatte" in Python)'
 
 
 def why_it_stops(emulator: Emulator, rom: Rom, presses: Presses) -> str | None:
-    """Sentences with the cause and the fix, if after those presses the game is dead on PyBoy alone.
+    """Explain the cause and the fix, if after those presses the game is dead on PyBoy alone.
 
     Args:
         emulator: The one in use, which is left as it is.

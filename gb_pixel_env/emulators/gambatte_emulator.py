@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from gb_pixel_env.common import interrupts
-from gb_pixel_env.emulators.interface import BANK_BYTES, Unsupported
+from gb_pixel_env.emulators.interface import BANK_BYTES, Unsupported, luma
 from gb_pixel_env.emulators.libretro import JOYPAD, RGB565, Core
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.observation import SHADES, Pixels, luma
+from gb_pixel_env.observation import SHADES, Pixels
 
 CORE_VARIABLE = "GBPIXEL_GAMBATTE"
 _FOLDERS = (
@@ -37,6 +38,7 @@ _SCREEN_BYTES = 144 * 160 * 3
 
 
 def find_core() -> Path:
+    """The core's path: that in ``$GBPIXEL_GAMBATTE``, or else one of the usual places."""
     if os.name != "posix":
         raise BadInput("The Gambatte back end does not run on Windows. Use PyBoy, or WSL.")
     if given := os.environ.get(CORE_VARIABLE):
@@ -54,6 +56,8 @@ def find_core() -> Path:
 
 
 class GambatteEmulator:
+    """An ``Emulator`` on Gambatte's libretro core, which must be installed separately."""
+
     name = "gambatte"
 
     def __init__(self, rom: Rom) -> None:
@@ -91,7 +95,7 @@ class GambatteEmulator:
 
     def grey(self) -> Pixels:
         if self._loaded_screen is not None:
-            return luma(self._loaded_screen)
+            return luma(Image.fromarray(self._loaded_screen))
         return _greys(self._colour).take(self._as_rgb565())
 
     def rgb(self) -> Pixels:
@@ -100,7 +104,7 @@ class GambatteEmulator:
         return _colours(self._colour).take(self._as_rgb565(), axis=0)
 
     def read(self, address: int, count: int) -> bytes:
-        """From a saved state, since libretro's memory maps lack high RAM and the banks."""
+        """Read from a saved state, since libretro's memory maps lack high RAM and the banks."""
         parts, end = [], address + count
         while address < end:
             page = self._page(self._state(), address >> 8)
@@ -168,7 +172,7 @@ class GambatteEmulator:
 
 
 def _fields(state: bytes) -> dict[str, slice]:
-    """After a header, a state is a run of fields: a name, a zero, a 3-byte length, the content."""
+    """Find a state's fields. After a header, each is a name, a zero, a 3-byte length and data."""
     fields, at = {}, 5 + int.from_bytes(state[2:5])
     while (end := state.find(0, at)) > at:
         start = end + 4
@@ -190,4 +194,4 @@ def _colours(colour: bool) -> Pixels:
 
 @functools.cache
 def _greys(colour: bool) -> Pixels:
-    return luma(_colours(colour))
+    return luma(Image.fromarray(_colours(colour)[None]))[0]

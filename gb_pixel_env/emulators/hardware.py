@@ -13,13 +13,14 @@ from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.emulators.watchdog import EmulatorHung
 
 Presses = Sequence[tuple[str | None, int, int]]
-_LOGOS, _PAST_THE_TITLE, _TAP, _PAUSE = 500, ("start", "a") * 6, 8, 42  # all but one in frames
-_PRODS, _ROUNDS = ("right", "down", "a", "left", "up", "start", "b", "select"), 4
-_BANK_REGISTER = re.compile(rb"\xea\x00[\x20-\x3f]|\x21\x00[\x20\x21]")  # ld [it], a; ld hl, it
+_LOGO_FRAMES, _TAP, _PAUSE = 500, 8, 42  # frames
+_PAST_THE_TITLE = ("start", "a") * 6
+_TEST_BUTTONS, _ROUNDS = ("right", "down", "a", "left", "up", "start", "b", "select"), 4
+_BANK_REGISTER = re.compile(rb"\xea\x00[\x20-\x3f]|\x21\x00[\x20\x21]")  # ld [n], a; ld hl, n
 
 
 def hardware_for(rom: Rom, sound: bool | None) -> Hardware:
-    """With ``sound`` as given. For None, it is on only if the game stops dead without it."""
+    """Choose the settings for a ROM. A ``sound`` of None is on only if the game needs it."""
     if sound is not None and not _may_switch_missing_banks(rom):
         return Hardware(sound)
     least = _least_that_plays(rom)
@@ -27,8 +28,8 @@ def hardware_for(rom: Rom, sound: bool | None) -> Hardware:
 
 
 def plays(emulator: Emulator, presses: Presses = ()) -> bool:
-    """Whether a game just switched on answers after those presses and its title. It is closed."""
-    title = [(None, 0, _LOGOS), *((it, _TAP, _PAUSE) for it in _PAST_THE_TITLE)]
+    """Whether a game answers buttons after those presses and its title. Closes the emulator."""
+    title = [(None, 0, _LOGO_FRAMES), *((button, _TAP, _PAUSE) for button in _PAST_THE_TITLE)]
     with contextlib.closing(emulator), contextlib.suppress(EmulatorHung):
         for press in (*presses, *title):
             emulator.press(*press)
@@ -41,7 +42,7 @@ def _answers(emulator: Emulator) -> bool:
 
     def film(*, pressing: bool) -> list[bytes]:
         pictures = []
-        for button in _PRODS:
+        for button in _TEST_BUTTONS:
             for held in (button if pressing else None, None):
                 emulator.press(held, _TAP, 0)
                 pictures.append(emulator.grey().tobytes())
@@ -58,10 +59,11 @@ def _answers(emulator: Emulator) -> bool:
 
 @functools.lru_cache(maxsize=16)
 def _least_that_plays(rom: Rom) -> Hardware:
-    """The plain one wherever that plays, since stored presses would play out otherwise."""
+    """Try the default settings first, since stored presses may play out otherwise on others."""
     banks = (False, True) if _may_switch_missing_banks(rom) else (False,)
     choices = (Hardware(sound, fixed) for sound in (False, True) for fixed in banks)
-    return next((it for it in choices if plays(PyBoyEmulator(rom, it))), Hardware())
+    working = (hardware for hardware in choices if plays(PyBoyEmulator(rom, hardware)))
+    return next(working, Hardware())
 
 
 def _may_switch_missing_banks(rom: Rom) -> bool:

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Protocol
 
+import numpy as np
+from PIL import Image
+
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import Pixels
 
@@ -52,3 +55,9 @@ class Emulator(Protocol):
         """Raises ``BadInput`` if the state is not this emulator's."""
 
     def close(self) -> None: ...
+
+
+def luma(picture: Image.Image) -> Pixels:
+    """A picture's BT.601 greys. For the console's colours, each is rounded to the nearest level."""
+    greys = picture.convert("L")
+    return np.ndarray((greys.height, greys.width), np.uint8, greys.tobytes())

@@ -6,7 +6,7 @@ import functools
 import io
 import itertools
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +14,12 @@ from PIL import Image
 
 from gb_pixel_env.common import interrupts
 from gb_pixel_env.emulators import pyboy_states
-from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, Unsupported
+from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, Unsupported, luma
 from gb_pixel_env.emulators.pyboy_unsaved import UnsavedValues
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.emulators.watchdog import EmulatorHung, watchdog
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.observation import CONSOLE_BUTTONS, SHADES, Pixels, luma
+from gb_pixel_env.observation import CONSOLE_BUTTONS, SHADES, Pixels
 
 with interrupts.held(), warnings.catch_warnings():
     warnings.filterwarnings("ignore", message="Using SDL2 binaries")
@@ -38,7 +38,7 @@ _MBC3, _MBC3_BANKS, _ROM_BANK = 0x11, 128, 0x4000
 
 
 class Hardware(NamedTuple):
-    """What a game can tell about PyBoy. Presses replay only on the hardware that they were made on.
+    """The settings of PyBoy that a game can notice. Presses replay only under the same ones.
 
     Attributes:
         sound: Whether the sound chip runs, unheard. Without it, its registers all read 0.
@@ -51,8 +51,9 @@ class Hardware(NamedTuple):
 
 
 class _InertImage(Image.Image):
-    """After each tick, PyBoy reads its image's ``readonly``, in a function that drops exceptions.
+    """PyBoy's screen image, changed so that Ctrl-C is not lost.
 
+    After each tick, PyBoy reads the image's ``readonly``, in a function that drops exceptions.
     Pillow's is a property, so a Ctrl-C from during the tick would be raised there, and lost. With
     a plain attribute, a tick runs no Python, and the signal's handler runs once it has returned.
     """
@@ -61,6 +62,8 @@ class _InertImage(Image.Image):
 
 
 class PyBoyEmulator:
+    """An ``Emulator`` on PyBoy, with no window and no speed limit."""
+
     name = "pyboy"
 
     def __init__(self, rom: Rom, hardware: Hardware | None = None) -> None:
@@ -69,8 +72,8 @@ class PyBoyEmulator:
         self._switch_on(rom.colour)
         watchdog.watch(self)
 
-    def refit(self, hardware: Hardware) -> None:
-        """Before any play, change to other hardware."""
+    def use_hardware(self, hardware: Hardware) -> None:
+        """Change to other settings, before any play."""
         if hardware != self.hardware:
             self.hardware = hardware
             self._switch_on(self._colour)
@@ -100,10 +103,11 @@ class PyBoyEmulator:
         if rom.has_clock:  # it would follow the wall clock, and no run would repeat
             pyboy.rtc_lock_experimental(True)
         self._pyboy, self._colour, self._unsaved = pyboy, colour, UnsavedValues(pyboy)
-        self._screen: Pixels = pyboy.screen.ndarray  # a live buffer
+        self._screen: Pixels = pyboy.screen.ndarray  # a live buffer, as is the image
         self._words = self._screen.view("<u4")[:, :, 0]
-        self._may_be_down = False
-        self._power_on = self._save()
+        self._grey = np.empty_like(self._words, np.uint8)
+        self._down: Sequence[str] = ()
+        self._may_be_down: Sequence[str] = ()  # a loaded state may have any
 
     def press(
         self, button: str | None, hold: int, idle: int, each_frame: Callable[[], None] | None = None
@@ -111,24 +115,25 @@ class PyBoyEmulator:
         # Both edges happen here because a queued press would survive load().
         usual = each_frame is None and hold + idle <= _MOST_FRAMES
         tick = self._tick if usual else functools.partial(self._in_pieces, each_frame)
-        held = button.split("&") if button else []
-        if self._may_be_down:
-            for other in CONSOLE_BUTTONS:
-                if other not in held:
-                    self._pyboy.button_release(other)
-        self._may_be_down = bool(held) and not idle
+        pyboy, held = self._pyboy, button.split("&") if button else []
+        for name in self._may_be_down:
+            if name not in held:
+                pyboy.button_release(name)
+        down = self._down
+        self._down = self._may_be_down = () if idle else held
         if not held:
             tick(hold + idle, True)
-        else:
-            try:
-                for each in held:  # to press one that is down changes nothing
-                    self._pyboy.button_press(each)
-                tick(hold, not idle)
-            finally:  # or Ctrl-C would leave them down
-                for each in held if idle else ():
-                    self._pyboy.button_release(each)
-            if idle:
-                tick(idle, True)
+            return
+        try:
+            for name in held:
+                if name not in down:
+                    pyboy.button_press(name)
+            tick(hold, not idle)
+        finally:  # or Ctrl-C would leave them down
+            for name in held if idle else ():
+                pyboy.button_release(name)
+        if idle:
+            tick(idle, True)
 
     def _in_pieces(self, each_frame: Callable[[], None] | None, frames: int, draw: bool) -> None:
         most = 1 if each_frame else _MOST_FRAMES
@@ -150,9 +155,11 @@ class PyBoyEmulator:
             raise EmulatorHung(self._hang)
 
     def frame_in_progress(self) -> int | None:
+        """For the watchdog: the number of the frame that is being run, if one is."""
         return self._pyboy.frame_count if self._running else None
 
     def rescue(self, *, whatever_the_cause: bool) -> None:
+        """For the watchdog: end a frame that is stuck, so that the press raises."""
         at = self._pyboy.register_file.PC
         if (opcode := self._pyboy.memory[at]) in _ILLEGAL:
             cause = f"it ran the illegal opcode {opcode:#04x} at {at:#06x}"
@@ -170,16 +177,17 @@ class PyBoyEmulator:
         self._pyboy.register_file.PC = _HIGH_RAM
 
     def grey(self) -> Pixels:
+        if self._colour:
+            return luma(self._pyboy.screen.image)
         # The cast keeps each pixel's red byte, and is faster than striding over the others.
-        return luma(self._screen) if self._colour else self._words.astype(np.uint8)
+        self._grey[...] = self._words
+        return self._grey
 
     def rgb(self) -> Pixels:
         return self._screen[:, :, :3].copy()
 
     def read(self, address: int, count: int) -> bytes:
         return bytes(self._pyboy.memory[address : address + count])
-
-    _peek = read  # for saving and loading, which must work where a subclass forbids read
 
     def read_bank(self, bank: int) -> bytes:
         if not self._colour:
@@ -188,7 +196,7 @@ class PyBoyEmulator:
         return bytes([*memory[bank, BANKED:last], memory[bank, last]])
 
     def save(self) -> bytes:
-        """PyBoy's own state, made good for the flag that it leaves out.
+        """Save PyBoy's own kind of state, made good for the halt flag that it leaves out.
 
         A processor that is halted one byte earlier does the same with no flag.
         """
@@ -207,23 +215,13 @@ class PyBoyEmulator:
         return pyboy_states.without_time_of_day(state) if self._rom.has_clock else state
 
     def load(self, state: bytes) -> None:
-        """Change to the console that it was saved on, if need be."""
+        """Load a state, changing to the console that it was saved on if need be."""
         if len(state) < pyboy_states.SHORTEST:
             raise BadInput(pyboy_states.WRONG_LENGTH)
         colour, dropped = pyboy_states.is_colour(state), pyboy_states.has_dropped_colour(state)
         self._hang = None
         if colour != self._colour or (not dropped and self._has_dropped_colour()):
             self._switch_on(colour)
-        self._read_state(state)
-        self._unsaved.reset()
-        self._may_be_down = True
-
-    def _has_dropped_colour(self) -> bool:
-        """Once it has, PyBoy cannot load a state from before that."""
-        may_have = self._colour and not self._rom.colour
-        return may_have and pyboy_states.has_dropped_colour(self._save())
-
-    def _read_state(self, state: bytes) -> None:
         buffer = io.BytesIO(state)
         try:
             self._pyboy.load_state(buffer)
@@ -231,18 +229,25 @@ class PyBoyEmulator:
             raise BadInput(f"PyBoy cannot load it ({error})") from None
         if buffer.tell() != len(state):
             raise BadInput(pyboy_states.WRONG_LENGTH)
+        self._unsaved.reset()
+        self._down, self._may_be_down = (), CONSOLE_BUTTONS
+
+    def _has_dropped_colour(self) -> bool:
+        """Whether a colour console has found a grey cartridge. PyBoy cannot then go back."""
+        may_have = self._colour and not self._rom.colour
+        return may_have and pyboy_states.has_dropped_colour(self._save())
 
     def load_foreign(self, state: bytes) -> None:
-        """A state that PyBoy itself saved, in any release and mode, with any buttons held."""
+        """Load a state that any release of PyBoy saved, and check that it is of this ROM."""
         self.load_any_version(state)
         loaded = self._save()
         if pyboy_states.is_halted(loaded):
             at = self._pyboy.register_file.PC
-            if _HALT not in self._peek(max(at - 1, 0), 2):
+            if _HALT not in self._pyboy.memory[max(at - 1, 0) : max(at + 1, 2)]:
                 raise BadInput("it is asleep where this ROM has no halt, so it is another ROM's")
         elif not self._inside_a_call():
             stack = self._pyboy.register_file.SP
-            self.load(self._power_on)
+            self._switch_on(self._colour)
             self.press(None, 0, _BOOT_FRAMES)
             if abs(stack - self._pyboy.register_file.SP) > _STACK_BYTES:
                 raise BadInput("its stack does not fit this ROM, so it is another ROM's")
@@ -250,18 +255,18 @@ class PyBoyEmulator:
         self.press(None, 0, 1)
 
     def load_any_version(self, state: bytes) -> None:
-        """Load it, and run none of it."""
+        """Load a state that any release of PyBoy saved, with no check, and run no frame."""
         if pyboy_states.needs_mending(state):
-            if pyboy_states.is_colour(state) != self._colour:
-                self._switch_on(not self._colour)
-            state = pyboy_states.mended(state, self._rom, len(self._power_on))
+            self._switch_on(pyboy_states.is_colour(state))
+            state = pyboy_states.mended(state, self._rom, len(self._save()))
         self.load(state)
 
     def _inside_a_call(self) -> bool:
-        top = self._pyboy.register_file.SP
-        stack = self._peek(top, min(_STACK_BYTES, 0xFFFF - top)) if top < 0xFFFF else b""
+        """Whether the stack holds an address that follows a ``call`` in this ROM."""
+        memory, top = self._pyboy.memory, self._pyboy.register_file.SP
+        stack = memory[top : min(top + _STACK_BYTES, 0xFFFF)] if top < 0xFFFF else []
         returns = (low | high << 8 for low, high in itertools.pairwise(stack))
-        return any(3 <= at < 0x8000 and self._peek(at - 3, 1)[0] == _CALL for at in returns)
+        return any(3 <= at < 0x8000 and memory[at - 3] == _CALL for at in returns)
 
     def close(self) -> None:
         self._pyboy.stop(save=False)

@@ -17,10 +17,8 @@ _COLOUR_MEMORY = 0x6000
 SHORTEST = _VIDEO
 _SERIAL, _MOST_SOUND = 36, 4000
 _GROWTH, _CLOCK_GROWTH = 12_426, 27  # from version 12 to PyBoy 2.8's own
-_CLOCK, _AFTER_CLOCK = (
-    33,
-    2 + _SERIAL + 10_379,
-)  # the joypad, the serial port and the Super Game Boy
+_CLOCK = 33
+_AFTER_CLOCK = 2 + _SERIAL + 10_379  # the joypad, the serial port and the Super Game Boy
 _RUMBLE = dict.fromkeys([0x19, 0x1A, 0x1B], b"\0") | dict.fromkeys([0x1C, 0x1D, 0x1E], b"\1\0")
 
 
@@ -48,7 +46,7 @@ def is_halted(state: bytes) -> bool:
 
 
 def without_time_of_day(state: bytes) -> bytes:
-    """PyBoy 2.8's state of a cartridge with a clock, less two times that a locked clock ignores."""
+    """Zero the two times in a cartridge's clock. PyBoy 2.8 ignores them while it is locked."""
     end = len(state) - _AFTER_CLOCK
     start = end - _CLOCK
     return state[:start] + bytes(8) + state[start + 8 : end - 8] + bytes(8) + state[end:]
@@ -59,9 +57,10 @@ def needs_mending(state: bytes) -> bool:
 
 
 def mended(state: bytes, rom: Rom, own_length: int) -> bytes:
-    """A state that PyBoy 2.8 reads rightly. ``own_length`` is that of its own for the cartridge.
+    """Convert an older state to one that PyBoy 2.8 reads rightly.
 
-    One of version 13 or later becomes version 12, which has no sound.
+    One of version 13 or later becomes version 12, which has no sound. ``own_length`` is the length
+    of PyBoy 2.8's own states of the cartridge.
     """
     version, colour = state[0], bool(state[4])
     flags = _processor(state) + 18 + 8 * (version >= 12) + _VIDEO + 720 * (version >= 11) + 2

@@ -25,6 +25,8 @@ _JUMP = re.compile(rb"[\x00\xf3]?[\xc3\x18]")  # perhaps nop or di, and then jp 
 
 @dataclass(frozen=True)
 class Rom:
+    """A cartridge's bytes, and the file that they came from."""
+
     path: Path
     data: bytes = field(repr=False)
 
@@ -66,9 +68,9 @@ class Rom:
 def load_rom(
     path: PathLike | None, sha1: Sequence[str] = (), game: str = "this game", *, fix: str = ""
 ) -> Rom:
-    """The ROM at ``path``. With none, one with a listed hash, in ``$GBPIXEL_ROMS`` or the cache,
-    or where it was when it was taught.
+    """Read and check the ROM at ``path``, or with no path, find one with a listed hash.
 
+    It is looked for in ``$GBPIXEL_ROMS``, in the cache, and where it was when it was taught.
     ``fix`` says how to get it, if there is a better way than to give its path.
     """
     rom = _find(sha1, game, fix) if path is None else _read(Path(path).expanduser())
@@ -95,14 +97,14 @@ def remember(rom: Rom) -> None:
 
 
 def _remembered(sha1: Sequence[str]) -> Iterator[Rom]:
-    for it in sha1:
+    for wanted in sha1:
         with contextlib.suppress(BadInput):
-            note = read_bytes(cache_folder() / _PLACES / it, "note")
+            note = read_bytes(cache_folder() / _PLACES / wanted, "note")
             yield _read(Path(os.fsdecode(note)))
 
 
 def roms_among(paths: Iterable[Path]) -> Iterator[Rom]:
-    """Other files, and damaged ones, are passed over."""
+    """The ROMs among those files. Other files, and damaged ones, are passed over."""
     for path in sorted(paths):
         if path.suffix.lower() in (*_SUFFIXES, ".zip"):
             with contextlib.suppress(BadInput):
@@ -114,8 +116,9 @@ def _find(sha1: Sequence[str], game: str, better_fix: str) -> Rom:
     if not sha1:
         raise BadInput(f"No ROM was given for {game}. {fix}.")
     folder = os.environ.get(FOLDER_VARIABLE)
-    places = (Path(it).expanduser().glob("*") for it in filter(None, [folder, cache_folder()]))
-    for rom in itertools.chain(*map(roms_among, places), _remembered(sha1)):
+    folders = [Path(folder).expanduser(), cache_folder()] if folder else [cache_folder()]
+    found = (roms_among(place.glob("*")) for place in folders)
+    for rom in itertools.chain(*found, _remembered(sha1)):
         if rom.sha1 in sha1:
             return rom
     if better_fix:
@@ -184,7 +187,7 @@ def _problem(data: bytes, *, zipped: bool) -> str | None:
 
 
 def _never_padded(data: bytes) -> bool:
-    """Straight from a linker: no size is filled in, and it ends where its code does."""
+    """Whether it is straight from a linker: it gives no size, and ends where its code does."""
     return not data[0x148] and len(data) % 256 > 0 and len(set(data[-8:])) > 1
 
 

@@ -1,4 +1,4 @@
-"""State files. Emulators load another ROM's state without complaint, so ours say whose they are."""
+"""State files. Ours name their ROM, since emulators load another ROM's without complaint."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def write_state(path: Path, emulator: Emulator, rom: Rom, start: Start | None = 
 
 
 def saved_with_sound(path: Path) -> bool | None:
-    """None for an emulator's own kind of file, which does not say."""
+    """Whether a state was saved with sound on. None for an emulator's own kind of file."""
     state = read_bytes(path, "state file", limit=SIZE_LIMIT)
     if not state.startswith(b"PK"):
         return None
@@ -45,7 +45,7 @@ def _has_sound(emulator: Emulator) -> bool:
 
 
 def read_state(path: Path, emulator: Emulator, rom: Rom) -> Start:
-    """One of our state files, or the emulator's own kind, checked by loading it."""
+    """Read one of our state files, or the emulator's own kind, and check it by loading it."""
     state = read_bytes(path, "state file", limit=SIZE_LIMIT)
     ours, stack, progress = state.startswith(b"PK"), None, {}
     if ours:

@@ -25,6 +25,8 @@ class EmulatorHung(BadInput):
 
 
 class Watched(Protocol):
+    """What the watchdog needs of an emulator."""
+
     def frame_in_progress(self) -> int | None:
         """A number that no other frame has, or None if no frame is being run."""
 
@@ -57,7 +59,10 @@ class Watchdog:
         stalls: dict[weakref.ref[Watched], tuple[int | None, float]] = {}
         while True:
             time.sleep(_LOOK_SECONDS)
-            stalls = {it: self._look(it, *stalls.get(it, (None, 0))) for it in self._open.copy()}
+            stalls = {
+                emulator: self._look(emulator, *stalls.get(emulator, (None, 0)))
+                for emulator in self._open.copy()
+            }
 
     def _look(
         self, reference: weakref.ref[Watched], seen: int | None, stalled: float

@@ -17,26 +17,25 @@ def play_blended(
     blend: int,
     each_frame: Callable[[], None] | None = None,
 ) -> Pixels:
-    """The pooled mean of the last ``blend`` frames, or of all if there are fewer.
+    """Play the presses, and return the pooled mean of their last ``blend`` frames, or of all.
 
     The game plays the same whatever ``blend`` is. With no presses, it is the screen as it stands.
     """
     total = frames_in(presses)
     count = min(blend, total)
-    calls = [each_frame] if each_frame else []  # a user's back end may take no such argument
     if count <= 1:
         for press in presses:
-            emulator.press(*press, *calls)
+            emulator.press(*press, each_frame)
         return pool(emulator.grey())
     unseen, sums = total - count, np.zeros((4 * HEIGHT, 4 * WIDTH), np.uint32)
     for button, hold, idle in presses:
         if skipped := min(unseen, hold + idle):
             held = min(hold, skipped)
-            emulator.press(button, held, skipped - held, *calls)
+            emulator.press(button, held, skipped - held, each_frame)
             unseen -= skipped
         for frame in range(skipped, hold + idle):
             down = button is not None and frame < hold
-            emulator.press(button if down else None, int(down), int(not down), *calls)
+            emulator.press(button if down else None, int(down), int(not down), each_frame)
             sums += emulator.grey()
     blocks = sums.reshape(HEIGHT, 4, -1).sum(axis=1).reshape(HEIGHT, WIDTH, 4).sum(axis=2)
     return np.asarray((blocks + 8 * count) // (16 * count), np.uint8)

@@ -1,4 +1,4 @@
-"""From a built-in name, a folder or a path to one of a game's files."""
+"""The built-in games, and finding a game's files from a name, a folder or a path."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ FONT, ATLAS, TEACHER, DEMO = "font.json", "atlas.json", "teacher.npz", "play.dem
 
 @dataclass(frozen=True)
 class BuiltIn:
+    """What can be known of a built-in game without loading its whole profile."""
+
     id: str
     profile: Path
     default: bool
@@ -28,6 +30,7 @@ class BuiltIn:
 
 @functools.cache
 def built_in() -> dict[str, BuiltIn]:
+    """Every game that has a data folder here, by name."""
     games = {}
     for path in sorted(Path(__file__).parent.glob("*/game*.toml")):
         content = tomllib.loads(path.read_text(encoding="utf-8"))
@@ -50,12 +53,12 @@ def suite() -> dict[str, BuiltIn]:
 
 def name_of(sha1: str | None) -> str | None:
     """The built-in game whose ROM has that hash. A ROM of the suite, given alone, stays bare."""
-    names = (name for name, it in built_in().items() if sha1 in it.sha1 and not it.of_suite)
+    names = (name for name, game in built_in().items() if sha1 in game.sha1 and not game.of_suite)
     return next(names, None)
 
 
 def how_to_get(sha1: Collection[str]) -> str:
-    """Sentences for one who lacks that ROM, if it is of the suite."""
+    """Advice on getting the ROM with one of those hashes, if it is of the suite."""
     for name, game in suite().items():
         if set(game.sha1) & set(sha1):
             return (
@@ -66,7 +69,7 @@ def how_to_get(sha1: Collection[str]) -> str:
 
 
 def is_name(source: object, beside: Path = Path(), file: str = PROFILE) -> bool:
-    """Whether it means a built-in game. A suite's name gives way to a folder with ``file``."""
+    """Whether ``source`` names a built-in game. A folder with ``file`` wins over a suite game."""
     if not isinstance(source, str) or source not in built_in():
         return False
     return not (built_in()[source].of_suite and (beside / source / file).exists())

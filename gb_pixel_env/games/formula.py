@@ -31,9 +31,9 @@ _OPERATORS: dict[type, Callable[[int, int], int]] = {
 def parse_formula(
     text: str, labels: Collection[str], stands_for: Callable[[str], str] = str
 ) -> Formula:
-    """``labels`` are the names that the formula may use. Truth is 1 and falsehood 0.
+    """Turn a formula into a function of the labels. Truth is 1 and falsehood 0.
 
-    ``stands_for`` is asked which label each of the formula's names means.
+    ``labels`` are the names that it may use, and ``stands_for`` says which label a name means.
     """
     if len(text) > LENGTH_LIMIT:
         raise BadInput(f"The formula is over {LENGTH_LIMIT} characters. Split it between labels.")

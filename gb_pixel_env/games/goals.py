@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-import tomli_w
 from pydantic import Field, model_validator
 
 from gb_pixel_env.common.models import Many, Model, one_of
@@ -54,7 +53,8 @@ class ConditionEntry(Model):
     @property
     def recogniser(self) -> str | None:
         """The file or scene that it names, if it is about a recogniser."""
-        return next((it for it in (self.above, self.below, self.released) if it is not None), None)
+        names = self.above, self.below, self.released
+        return next((name for name in names if name is not None), None)
 
     def walk(self, depth: int = 0) -> Iterator[tuple[ConditionEntry, int]]:
         """Itself and every condition within it, each with its depth."""
@@ -101,16 +101,19 @@ class GoalFile(Model):
     def dumps(self) -> str:
         """The file's text, with each condition on one line, as the manual writes them."""
         head = self.content()
-        lines = (
-            "\n[[goals]]\n" + "".join(f"{key} = {_inline(value)}\n" for key, value in goal.items())
-            for goal in head.pop("goals", ())
-        )
-        return tomli_w.dumps(head) + "".join(lines)
+        goals = head.pop("goals", ())
+        return "\n[[goals]]\n".join(map(_lines, [head, *goals]))
+
+
+def _lines(table: dict[str, Any]) -> str:
+    return "".join(f"{key} = {_inline(value)}\n" for key, value in table.items())
 
 
 def _inline(value: Any) -> str:
+    import tomlkit  # which playing never needs
+
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{key} = {_inline(part)}" for key, part in value.items()) + " }"
     if isinstance(value, list):
         return f"[{', '.join(map(_inline, value))}]"
-    return tomli_w.dumps({"it": value}).removeprefix("it = ").strip()
+    return str(tomlkit.item(value).as_string())

@@ -91,7 +91,8 @@ class LabelEntry(Model):
 
 
 class Label(NamedTuple):
-    """
+    """One label, ready to be read.
+
     Attributes:
         entry: The key in ``[labels]`` that made it.
         spans: The addresses that ``read`` needs in the image.
@@ -105,7 +106,7 @@ class Label(NamedTuple):
 
 
 class LabelReader:
-    """``past`` is all that labels remember of the episode."""
+    """Reads a profile's labels from memory. ``past`` is all that they remember of the episode."""
 
     def __init__(self, labels: Mapping[str, Label]) -> None:
         self._readings = [(name, label.read) for name, label in labels.items()]
@@ -123,7 +124,7 @@ class LabelReader:
         self.past: tuple[Labels, Labels] = {}, {}
 
     def read(self, emulator: Emulator) -> Labels:
-        """Call once a decision."""
+        """Read every label. Call it once a decision, since some remember the last one."""
         image, (previous, scratch) = self._image, self.past
         for start, stop in self._spans:
             if start < _SPACE:
@@ -164,11 +165,13 @@ def _labels_of(
     if entry.address is not None:
         addresses = range(entry.address, _SPACE, entry.stride or entry.bytes)
         return {
-            name + it: _in_memory(name, entry, at + _SPACE * (entry.bank or 0))
-            for it, at in zip(suffixes, addresses, strict=False)
+            name + suffix: _in_memory(name, entry, at + _SPACE * (entry.bank or 0))
+            for suffix, at in zip(suffixes, addresses, strict=False)
         }
     if entry.formula is not None:
-        return {name + it: _formula(name, entry.formula, earlier, it) for it in suffixes}
+        return {
+            name + suffix: _formula(name, entry.formula, earlier, suffix) for suffix in suffixes
+        }
     if entry.says is not None:
         return {name: _says(name, entry.says, text)}
     if entry.before is not None:
@@ -212,7 +215,7 @@ def _says(name: str, words: str, text: TextLayout | None) -> Label:
 
 
 def _formula(name: str, text: str, earlier: Mapping[str, Label], suffix: str) -> Label:
-    """With a ``count``, number ``i`` takes each counted label that it names as that one's ``i``."""
+    """A label from a formula. In ``tile_1``, ``fine`` means ``fine_1``, if there is one."""
     needs: list[str] = []
 
     def stands_for(word: str) -> str:

@@ -12,7 +12,7 @@ from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.common.models import Place, blame, labels_used
 from gb_pixel_env.common.selector import check_label
 from gb_pixel_env.controls import Controls
-from gb_pixel_env.emulators import load_rom
+from gb_pixel_env.emulators.rom import load_rom
 from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import make_labels
@@ -23,11 +23,11 @@ from gb_pixel_env.games.script import parse_script
 __all__ = ["Profile", "load_profile"]
 
 _UNKNOWN, _BUILT_IN = "this cartridge", Path(__file__).resolve().parent
-_SPELT_OUT = re.compile(rb'(?m)^(sound = false|harmless = \["b"\])\n')
+_SPELT_OUT = re.compile(rb'(?m)^sound = false\n(harmless = \["b"\]\n)?')
 
 
 class Profile:
-    """What is known about a game. With no arguments it serves a cartridge of which nothing is.
+    """What is known about a game. With no arguments, it is the profile of an unknown cartridge.
 
     Attributes:
         source: Its file and those that it extends, as one model. Most attributes are its keys.
@@ -49,9 +49,8 @@ class Profile:
         self.folders = tuple(path.parent for path in paths)
         texts = b"".join(map(_hashed_text, paths))
         self.sha256 = hashlib.sha256(texts).hexdigest() if paths else None
-        self.rom, self.state = (
-            None if it is None else Path(it) for it in (source.rom, source.state)
-        )
+        self.rom = None if source.rom is None else Path(source.rom)
+        self.state = None if source.state is None else Path(source.state)
         self.sha1, self.caveat, self.budget = source.sha1, source.caveat, source.budget
         self.hold, self.release, self.lost = source.hold, source.release, source.lost
         with blame(where):
@@ -109,20 +108,24 @@ class Profile:
             if (name := unread.pop()) not in used:
                 used.add(name)
                 unread += self.labels[name].needs
-        entries = {it: self.source.labels[it] for it in (self.labels[name].entry for name in used)}
+        keys = (self.labels[name].entry for name in used)
+        entries = {key: self.source.labels[key] for key in keys}
         reads_text = any(entry.says for entry in entries.values())
         return {"labels": entries, "text": self.text if reads_text else None}
 
 
 def _hashed_text(path: Path) -> bytes:
-    """Stored runs and corpora name a built-in profile by its hash. So that leaves out the lines
-    which only spell out what release 0.1 took for granted."""
+    """The part of a profile's text that its hash covers.
+
+    Stored runs and corpora name a built-in profile by its hash, which must therefore not change.
+    So it leaves out the lines that only spell out what release 0.1 took for granted.
+    """
     text = path.read_bytes()
     return _SPELT_OUT.sub(b"", text) if path.is_relative_to(_BUILT_IN) else text
 
 
 def load_profile(game: PathLike | Profile | None) -> Profile:
-    """``game`` is a built-in name, a profile's path, a taught folder, or None for no knowledge."""
+    """Load a profile by a built-in name, its path or a taught folder. None gives an empty one."""
     if game is None or isinstance(game, Profile):
         return game or Profile()
     path = catalogue.locate(game, catalogue.PROFILE, "game profile")
@@ -132,7 +135,7 @@ def load_profile(game: PathLike | Profile | None) -> Profile:
 def game_and_rom(
     game: PathLike | None, rom: PathLike | None
 ) -> tuple[PathLike | None, PathLike | None]:
-    """A command's GAME, which may be a ROM. That gets the built-in profile of its hash, or none."""
+    """Resolve a command's GAME. If it is a ROM, its profile is the built-in one of its hash."""
     if game is None:
         return catalogue.default_game(), rom
     if Path(game).suffix.lower() not in (".gb", ".gbc", ".zip"):
@@ -143,6 +146,7 @@ def game_and_rom(
 
 
 def links_until(links: tuple[Link, ...], last: str) -> tuple[Link, ...]:
+    """The links up to and including the one called ``last``."""
     names = [link.name for link in links]
     if last not in names:
         raise BadInput(f"There is no link {last!r}. {choices(last, names)}")

@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import tomli_w
 from pydantic import Field
 from pydantic_core import core_schema
 
@@ -181,12 +180,15 @@ class ProfileFile(Model):
 
     def dumps(self) -> str:
         """The file's text."""
-        return as_text(tomli_w.dumps(self.content()))
+        import tomlkit  # which playing never needs
+
+        return as_text(tomlkit.dumps(self.content()))
 
     def all_goals(self) -> list[GoalEntry]:
         """Its own goals and its goal files'. A later one replaces its namesake."""
         parts = (
-            GoalFile.load(Path(it)).goals if isinstance(it, str) else [it] for it in self.goals
+            GoalFile.load(Path(entry)).goals if isinstance(entry, str) else [entry]
+            for entry in self.goals
         )
         return list({goal.name: goal for goals in parts for goal in goals}.values())
 
@@ -196,7 +198,7 @@ def _is_taught(path: Path) -> bool:
 
 
 def _read(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], tuple[Path, ...]]:
-    """A profile that extends another may hold part of a table, so they merge before validation."""
+    """Read a profile and merge in those that it extends, unchecked: each may hold half a table."""
     whole_path = path.resolve()
     if whole_path in children:
         raise BadInput(f"{path} ends up extending itself. Remove one 'extends' from the circle.")
@@ -224,7 +226,7 @@ def _read(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], tuple
     if "goals" in base and "goals" in content:
         sides = base["goals"], content["goals"]
         merged["goals"] = [
-            it for side in sides for it in (side if isinstance(side, list) else [side])
+            goal for side in sides for goal in (side if isinstance(side, list) else [side])
         ]
     for key in {"last_link", "finish"} - content.keys() if "links" in content else ():
         merged.pop(key, None)  # it belongs to the other route

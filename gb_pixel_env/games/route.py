@@ -52,7 +52,8 @@ class Reflex:
 
 @dataclass(frozen=True)
 class Route:
-    """
+    """A profile's route, with its hints as lookup tables.
+
     Attributes:
         position: The labels of the map, x and y, in steps.
         free: Holds when a direction would start a step.
@@ -99,7 +100,7 @@ def make_route(entry: RouteEntry, labels: Collection[str]) -> Route:
         position=tuple(check_label(str(name), labels) for name in entry.position),
         free=entry.free,
         upset=entry.upset,
-        facing=(str(facing.label), tuple(getattr(facing, it) for it in DIRECTIONS))
+        facing=(str(facing.label), tuple(getattr(facing, way) for way in DIRECTIONS))
         if facing
         else None,
         people=_people(entry.people, labels) if entry.people else (),

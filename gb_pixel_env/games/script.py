@@ -25,6 +25,7 @@ class Press(NamedTuple):
 
 
 def parse_script(text: str) -> tuple[Press, ...]:
+    """The presses that a script's words stand for."""
     presses: list[Press] = []
     total = 0
     for word in text.split():
@@ -53,7 +54,7 @@ def parse_script(text: str) -> tuple[Press, ...]:
 
 
 def frames_in(presses: Iterable[Press]) -> int:
-    return sum(it.hold + it.idle for it in presses)
+    return sum(press.hold + press.idle for press in presses)
 
 
 def write_script(presses: Iterable[Press]) -> str:

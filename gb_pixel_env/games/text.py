@@ -53,7 +53,11 @@ class TextLayout(Model):
     @functools.cached_property
     def codes(self) -> dict[str, int]:
         """Each character's tile code."""
-        return {it: run.first + i for run in self.characters for i, it in enumerate(run.are)}
+        return {
+            character: run.first + i
+            for run in self.characters
+            for i, character in enumerate(run.are)
+        }
 
     def encode(self, phrase: str) -> bytes:
         if not phrase or (set(phrase) - set(self.codes)):

@@ -7,6 +7,7 @@ import sys
 import tomllib
 
 import numpy as np
+import pytest
 
 from gb_pixel_env.corpus import occurrences
 from gb_pixel_env.observation import pool
@@ -23,6 +24,7 @@ SYMBOLS = {
 }  # fmt: skip
 
 
+@pytest.mark.slow
 def test_the_committed_rom_and_its_labels_come_from_the_source(tmp_path):
     command = [sys.executable, "-m", "packer", "a.gb", "--symbols", "a.noi"]
     subprocess.run(
@@ -56,6 +58,7 @@ def black(stacks):
     return stacks[:, -1].max(axis=(1, 2)) == 0
 
 
+@pytest.mark.slow
 def test_the_map_byte_changes_before_the_picture_and_doors_pass_through_black(games):
     stacks, labels = games[0]
     changes = np.flatnonzero(np.diff(labels["map"])[:-4]) + 1
@@ -65,6 +68,7 @@ def test_the_map_byte_changes_before_the_picture_and_doors_pass_through_black(ga
     assert all(not black(stacks)[row] and black(stacks)[row + 1] for row in doors)
 
 
+@pytest.mark.slow
 def test_the_battle_byte_leads_a_wild_battle_and_lags_a_trainers(games):
     leads, lags = [], []
     for stacks, labels in games:
@@ -79,6 +83,7 @@ def test_the_battle_byte_leads_a_wild_battle_and_lags_a_trainers(games):
     assert len(lags) > 15 and set(lags) <= {5, 6, 7}
 
 
+@pytest.mark.slow
 def test_the_party_row_shows_for_trainers_only_and_briefly(games):
     for _, labels in games:
         shown = occurrences(labels["party_row"] == 1)
@@ -86,6 +91,7 @@ def test_the_party_row_shows_for_trainers_only_and_briefly(games):
         assert {end - start for start, end in shown} <= {1, 2, 3}
 
 
+@pytest.mark.slow
 def test_damage_is_random_bounded_and_carried_over(games):
     dealt, taken, carried = set(), set(), 0
     for _, labels in games:
@@ -99,11 +105,15 @@ def test_damage_is_random_bounded_and_carried_over(games):
     assert carried
 
 
+@pytest.mark.slow
 def test_the_healer_shares_one_line_with_the_clerk_and_has_one_of_her_own(games):
     def places(text):
         phrase = Phrase(text, "thicket")
         return {
-            at for stacks, it in games for x, at in zip(stacks, it["map"], strict=True) if phrase(x)
+            at
+            for stacks, labels in games
+            for x, at in zip(stacks, labels["map"], strict=True)
+            if phrase(x)
         }
 
     assert places("Safe travels") == {SHOP, CLINIC}
@@ -111,7 +121,9 @@ def test_the_healer_shares_one_line_with_the_clerk_and_has_one_of_her_own(games)
 
 
 def test_each_phrase_of_the_goals_is_in_one_text_only_even_after_pooling():
-    pooled = {letter: pool(it).tobytes() for letter, it in Font.load("thicket").glyphs.items()}
+    pooled = {
+        letter: pool(glyph).tobytes() for letter, glyph in Font.load("thicket").glyphs.items()
+    }
     twin = {c: min(other for other in pooled if pooled[other] == pooled[c]) for c in pooled}
     texts = (ROOT / "cartridge" / "dialogue.txt").read_text().split("\n@ ")[1:]
     texts = [text.partition("\n")[2].translate(str.maketrans(twin)) for text in texts]
@@ -120,6 +132,7 @@ def test_each_phrase_of_the_goals_is_in_one_text_only_even_after_pooling():
         assert sum(phrase.translate(str.maketrans(twin)) in text for text in texts) == 1, phrase
 
 
+@pytest.mark.slow
 def test_the_shipped_goals_track_what_memory_says(games):
     machine, seen = GoalMachine(load_goals("thicket")), set()
     for stacks, labels in games:
@@ -141,6 +154,7 @@ def test_the_shipped_goals_track_what_memory_says(games):
     assert machine.goals == Student.load("thicket").goals
 
 
+@pytest.mark.slow
 def test_the_health_bars_crop_is_read_only_inside_the_gate(games):
     low, gate = (Recogniser.load(THICKET / f"{name}.npz") for name in ("low-health", "battle"))
     stacks, labels = games[0]

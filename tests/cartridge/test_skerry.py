@@ -104,6 +104,7 @@ def hold_until(game, action, label, value):
     pytest.fail(f"{label} never became {value}")
 
 
+@pytest.mark.slow
 def test_the_committed_rom_and_its_labels_come_from_the_source(tmp_path):
     command = [sys.executable, "-m", "packer", "a.gb", "--game", "skerry", "--symbols", "a.noi"]
     subprocess.run(

@@ -18,7 +18,7 @@ PRESSES = st.lists(
 
 
 def each_frame(presses):
-    return [it for button, hold, idle in presses for it in [button] * hold + [None] * idle]
+    return [held for button, hold, idle in presses for held in [button] * hold + [None] * idle]
 
 
 @given(PRESSES, PRESSES)

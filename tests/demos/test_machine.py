@@ -112,7 +112,7 @@ def test_a_file_of_format_1_takes_the_state_that_is_given_or_asks_for_it(title, 
 
 
 def test_demonstrations_that_were_not_played_alike_are_refused(states):
-    a, b = (from_state(it.with_suffix(".demo"), it) for it in states)
+    a, b = (from_state(state.with_suffix(".demo"), state) for state in states)
     plain, other = write(Path("p.demo"), "9"), write(Path("g.demo"), "# emulator = Gambatte\n9")
 
     for demos in ([a, b], [plain, a], [a, plain], [plain, other], [other, plain]):
@@ -137,8 +137,8 @@ def test_the_sound_setting_is_recorded_and_a_file_with_none_has_it_off(person):
     def volume(game, demo):
         return api.look(game, demo=demo).labels[-1]["volume"]
 
-    assert [volume(it, played) for it in (quiet, unsaid)] == [0x77, 0x77]
-    assert [volume(it, typed) for it in (loud, unsaid)] == [0x77, 0]
+    assert [volume(game, played) for game in (quiet, unsaid)] == [0x77, 0x77]
+    assert [volume(game, typed) for game in (loud, unsaid)] == [0x77, 0]
     assert machine_for([typed], unsaid, None, None, None).sound is False
     with pytest.raises(BadInput, match=r"with sound on, and typed\.demo with sound off"):
         machine_for([played, typed], unsaid, None, None, None)

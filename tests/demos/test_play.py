@@ -76,6 +76,7 @@ def amber(picture):
     return (picture == (255, 190, 60)).all(axis=2).sum()
 
 
+@pytest.mark.slow
 def test_keys_play_at_the_consoles_speed_and_the_corpus_replays(display, tmp_path):
     desk = Desk(display, "--out", tmp_path)
     before = desk.until(amber)
@@ -95,6 +96,7 @@ def test_keys_play_at_the_consoles_speed_and_the_corpus_replays(display, tmp_pat
     assert (resumed[-1] == episode.frames()[-1]).all()
 
 
+@pytest.mark.slow
 def test_start_gets_past_a_title_with_no_profile_and_ctrl_c_keeps_the_play(display, tmp_path):
     rom = tmp_path / "unknown.gb"
     rom.write_bytes(ROM.read_bytes()[:-1] + b"\0")
@@ -107,13 +109,16 @@ def test_start_gets_past_a_title_with_no_profile_and_ctrl_c_keeps_the_play(displ
     desk.process.communicate(timeout=60)
 
     title, loft = Corpus(tmp_path / "c")
-    assert [(len(it.buttons), it.midway, it.label_names) for it in (title, loft)] == [
+    assert [
+        (len(episode.buttons), episode.midway, episode.label_names) for episode in (title, loft)
+    ] == [
         (9, False, ("mark",)),
         (6, True, ("mark",)),
     ]
     assert (title.frames()[-1] != loft.frames()[-1]).mean() > 0.3
 
 
+@pytest.mark.slow
 def test_a_trigger_from_key_marks_alone_holds_in_new_live_play(display, tmp_path):
     """The keys come from a twin of each game, whose labels stand in for a player's eyes."""
     game = write(
@@ -145,7 +150,7 @@ def test_a_trigger_from_key_marks_alone_holds_in_new_live_play(display, tmp_path
     trigger, false_fires, rows, caught = Recogniser.load(result["weights"]), 0, 0, []
     for seed in range(1_000_000, 1_000_030):
         fired, asked = np.array(
-            [(trigger(it) >= trigger.threshold, ask) for it, ask, _ in outing(seed)]
+            [(trigger(stack) >= trigger.threshold, ask) for stack, ask, _ in outing(seed)]
         ).T
         false_fires, rows = false_fires + (fired & ~asked).sum(), rows + (~asked).sum()
         caught += [fired[start:end].any() for start, end in occurrences(asked)]
@@ -172,7 +177,7 @@ def test_keys_that_are_down_together_make_a_chord(display, tmp_path):
     desk.leave()
 
     (episode,) = Corpus(tmp_path)
-    names = [episode.controls.actions[it] for it in episode.buttons]
+    names = [episode.controls.actions[action] for action in episode.buttons]
     assert list(dict.fromkeys(names))[:3] == ["none", "right", "right&a"]
 
 
@@ -246,6 +251,7 @@ def on_tape(folder, wanted):
     raise AssertionError(f"{wanted} was never written")
 
 
+@pytest.mark.slow
 def test_real_time_play_has_chords_takes_seconds_back_and_replays_to_its_screen(display, tmp_path):
     desk = RealTimeDesk(display, "skerry", tmp_path)
 
@@ -259,11 +265,12 @@ def test_real_time_play_has_chords_takes_seconds_back_and_replays_to_its_screen(
     shown = desk.until(lambda _: True)
     emulator, presses = replayed(desk.leave()["demo"], SKERRY_ROM)
 
-    buttons = [it.button for it in presses]
+    buttons = [press.button for press in presses]
     assert "right&a" in buttons and "up" in buttons and "left" not in buttons
     assert (shown[14:446:3, 110:590:3] == emulator.rgb()).all()
 
 
+@pytest.mark.slow
 def test_a_crash_in_real_time_keeps_the_play_and_an_earlier_demonstration(display, tmp_path):
     write(tmp_path / "play.demo", "go left=5")
     desk = RealTimeDesk(display, unknown_copy(SKERRY_ROM, tmp_path / "bare.gb"), tmp_path)
@@ -274,6 +281,6 @@ def test_a_crash_in_real_time_keeps_the_play_and_an_earlier_demonstration(displa
     desk.process.communicate()
 
     assert "start" in [
-        it.button for it in replayed(tmp_path / "play.demo", tmp_path / "bare.gb")[1]
+        press.button for press in replayed(tmp_path / "play.demo", tmp_path / "bare.gb")[1]
     ]
-    assert [it.read_text() for it in tmp_path.glob("play.*.demo")] == ["go left=5"]
+    assert [path.read_text() for path in tmp_path.glob("play.*.demo")] == ["go left=5"]

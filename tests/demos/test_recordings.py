@@ -14,7 +14,11 @@ from helpers import ROM, gbpixel, unknown_copy, write
 
 def pressed(path):
     """The directions, which the jitter never presses."""
-    return [it.button for it in parse_demo(Path(path)).presses if it.button not in (None, "a", "b")]
+    return [
+        press.button
+        for press in parse_demo(Path(path)).presses
+        if press.button not in (None, "a", "b")
+    ]
 
 
 @pytest.mark.parametrize("moves", [[], ["r"], ["space"]])
@@ -24,7 +28,7 @@ def test_a_window_in_which_no_button_is_pressed_writes_no_demonstration(moves, p
 
     result = api.play("skerry", speed=0, out="mine")
 
-    assert [it.read_text() for it in Path("mine").glob("*.demo")] == ["go left=5"]
+    assert [path.read_text() for path in Path("mine").glob("*.demo")] == ["go left=5"]
     assert result.demo is None
 
 
@@ -64,7 +68,7 @@ def test_a_second_window_on_one_folder_is_refused_and_the_first_loses_nothing(pe
     ((code, _, errors),) = heard
     assert code == 2 and "at work in mine" in errors
     assert pressed(first.demo) == ["up", "left"]
-    assert [Path(it).stem for it in first.states + later.states] == ["1", "2", "3"]
+    assert [Path(state).stem for state in first.states + later.states] == ["1", "2", "3"]
 
 
 @pytest.mark.parametrize("flags", [[], ["--real-time"]])

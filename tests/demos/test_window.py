@@ -65,7 +65,7 @@ def test_a_human_window_closes_alone_and_its_game_plays_on_at_full_speed(how, mo
         gym.make("GBPixel/Thicket-v0", render_mode="human") as other,
     ):
         closed.reset(seed=0), other.reset(seed=0)
-        numbers = [sdl2.SDL_GetWindowID(it.unwrapped._window._window) for it in (closed, other)]
+        numbers = [sdl2.SDL_GetWindowID(env.unwrapped._window._window) for env in (closed, other)]
         event, sleeps = sdl2.SDL_Event(), []
         if how == "Esc":
             event.type, event.key.windowID = sdl2.SDL_KEYDOWN, numbers[0]
@@ -82,7 +82,9 @@ def test_a_human_window_closes_alone_and_its_game_plays_on_at_full_speed(how, mo
             patch.setattr(
                 time,
                 "sleep",
-                lambda it: (sleeps.append if threading.current_thread() is ours else sleep)(it),
+                lambda seconds: (sleeps.append if threading.current_thread() is ours else sleep)(
+                    seconds
+                ),
             )
             closed.reset(seed=1), closed.step(1)
 

@@ -105,7 +105,11 @@ def test_ctrl_c_is_heard_in_the_middle_of_a_frame():
 
 def test_closing_unloads_the_library_and_later_use_is_an_error():
     def copies():
-        return {it.path for it in psutil.Process().memory_maps() if "gambatte_libretro" in it.path}
+        return {
+            region.path
+            for region in psutil.Process().memory_maps()
+            if "gambatte_libretro" in region.path
+        }
 
     before, env = copies(), gambatte().unwrapped
     env.reset(seed=0)

@@ -52,7 +52,7 @@ def test_sound_is_on_by_default_only_for_a_game_that_stops_without_it(tmp_path):
 def test_the_option_wins_over_the_profile_and_that_over_the_trial(tmp_path):
     game = profile(tmp_path, NEEDS_SOUND, "sound = false")
 
-    assert [plays(make(game, sound=it)) for it in (None, True, False)] == [False, True, False]
+    assert [plays(make(game, sound=sound)) for sound in (None, True, False)] == [False, True, False]
     with pytest.raises(BadInput, match="sound must be True, False or None, not 'off'"):
         make(game, sound="off")
 
@@ -145,7 +145,7 @@ def test_check_names_why_a_game_answers_nothing(tmp_path, monkeypatch, data, mor
 
     checks = api.check(profile(tmp_path, data, more), out=tmp_path / "out").checks
 
-    (said,) = (it["detail"] for it in checks if it["result"] == "fail")
+    (said,) = (check["detail"] for check in checks if check["result"] == "fail")
     assert advice in said and ("lengthen" in said) == (advice == "lengthen")
 
 

@@ -55,7 +55,9 @@ def test_its_palette_and_held_buttons_are_not_carried_over(tmp_path):
 def test_another_roms_raw_state_is_refused_and_its_own_is_not(tmp_path, code, ram):
     rom = tmp_path / "other.gb"
     rom.write_bytes(cartridge(code, kind=3 * bool(ram), ram=ram))
-    theirs, ours = (pyboys_own(it.read_bytes(), tmp_path / f"{it.stem}.state") for it in (rom, ROM))
+    theirs, ours = (
+        pyboys_own(path.read_bytes(), tmp_path / f"{path.stem}.state") for path in (rom, ROM)
+    )
 
     with pytest.raises(BadInput, match="is not a state of"):
         thicket(state=theirs)
@@ -75,7 +77,9 @@ def with_colour_flag(flag, path):
 def test_a_state_from_the_other_console_plays_as_one_from_the_usual_grey_one(tmp_path, flag, cgb):
     rom = with_colour_flag(flag, tmp_path / "game.gb")
     state = pyboys_own(rom.read_bytes(), tmp_path / "other.state", cgb=cgb)
-    env, twin = (gym.make("GBPixel/Cartridge-v0", rom=rom, state=it) for it in (state, None))
+    env, twin = (
+        gym.make("GBPixel/Cartridge-v0", rom=rom, state=source) for source in (state, None)
+    )
     usual = thicket(state=pyboys_own(ROM.read_bytes(), tmp_path / "usual.state"))
     expected = frames_of(usual, 0, [UP, UP])
 
@@ -108,6 +112,7 @@ def test_our_own_state_opens_though_its_rom_was_then_taken_for_grey(tmp_path):
     assert (env.unwrapped.emulator.grey() == emulator.grey()).all() and emulator.grey().std() > 0
 
 
+@pytest.mark.slow
 def test_links_behind_a_state_count_as_done(tmp_path):
     walk = Walk(seed=0).until(has_lamp=1).until(map=TOWN, busy=0)
     (tmp_path / "town.state").write_bytes(walk.env.unwrapped.emulator.save())

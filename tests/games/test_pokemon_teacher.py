@@ -49,7 +49,9 @@ def test_the_teacher_finishes_every_link_in_a_world_made_of_the_published_facts(
                 game.set("met_oak").say("Hey").advice()
                 game.set(*CHOOSING).stand((40, 5, 3))
             elif game.cell == (40, 5, 6) and game.labels["party"]:
-                game.set("rival").people = [it for it in game.people if it != (40, 6, 4)]
+                game.set("rival").people = [
+                    person for person in game.people if person != (40, 6, 4)
+                ]
             elif game.cell in ((42, 3, 7), (51, 1, 18)):
                 game.set("parcel" if game.cell[0] == 42 else "bug_catcher")
         elif (button, facing) == (A, 4):
@@ -229,14 +231,14 @@ def test_people_are_read_with_their_offset_and_only_while_shown():
 
     game.poke({0xC122: 0x10}).advice()
 
-    assert [game.labels[f"person_{it}_1"] for it in ("x", "y", "hidden")] == [8, 6, 0]
+    assert [game.labels[f"person_{part}_1"] for part in ("x", "y", "hidden")] == [8, 6, 0]
 
 
 def test_a_survey_of_the_lab_gets_to_a_starter_though_far_people_read_as_absent():
     people = [(4, 3), (6, 3), (7, 3), (8, 3), (5, 2), (2, 1), (3, 1), (1, 9), (2, 10), (8, 10)]
     floor = {(x, y) for x in range(10) for y in range(2, 6)} - set(people)
     game = Memory((40, 5, 3), *CHOOSING)
-    game.people = [(40, *it) for it in people]
+    game.people = [(40, *person) for person in people]
     game.stand(game.cell).teacher = Teacher(RED, atlas=Atlas(), curious=True)
     for _ in range(1000):
         if (button := game.advice()[0]) >= A:

@@ -85,7 +85,9 @@ def test_the_announcement_is_the_first_text_and_not_the_battle_byte():
 
 
 RNG = np.random.default_rng(0)
-FONT = Font({it: RNG.integers(256, size=(8, 8)) for it in RED.text.codes}, rows=RED.text.rows)
+FONT = Font(
+    {letter: RNG.integers(256, size=(8, 8)) for letter in RED.text.codes}, rows=RED.text.rows
+)
 SCENES = list(PLAN.scenes)
 
 

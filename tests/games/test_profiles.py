@@ -1,5 +1,6 @@
 import contextlib
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.common.selector import Selector
+from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.formula import parse_formula
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.games.script import parse_script
@@ -109,12 +111,12 @@ def test_labels_read_bytes_in_either_order_and_single_bits(tmp_path):
 
 def test_labels_that_remember_follow_the_game_and_forget_at_reset():
     walk = Walk(seed=0).until(met_rival=1)
-    battle = [it for it in walk.history if it["battle"]]
-    first_menu = next(i for i, it in enumerate(battle) if it["menu"])
+    battle = [labels for labels in walk.history if labels["battle"]]
+    first_menu = next(i for i, labels in enumerate(battle) if labels["menu"])
 
-    assert list(dict.fromkeys(it["came_from"] for it in walk.history)) == [-1, 0, 1, 2]
-    assert all(it["opening"] == it["text"] for it in battle[:first_menu])
-    assert not any(it["opening"] for it in battle[first_menu:])
+    assert list(dict.fromkeys(labels["came_from"] for labels in walk.history)) == [-1, 0, 1, 2]
+    assert all(labels["opening"] == labels["text"] for labels in battle[:first_menu])
+    assert not any(labels["opening"] for labels in battle[first_menu:])
     assert walk.until(says_mended=1, has_lamp=1).until(text=0).labels["rested"] == 1
     fresh = walk.env.reset(seed=0)[1]["labels"]
     assert (fresh["came_from"], fresh["rested"]) == (-1, 0)
@@ -173,3 +175,33 @@ def test_a_bad_profile_names_the_file_the_cause_and_the_fix(tmp_path, text, mess
         load_profile(path)
 
     assert str(path) in str(caught.value)
+
+
+# Stored runs and corpora name their profile by its hash. These are the released ones.
+RELEASED = {
+    "big2small": "6d94d5d658bbced3",
+    "carazu": "d7b4c2b6a4eaeb58",
+    "defcon32": "91bb33fd1c37312e",
+    "labirinth": "a908a5ae6ef82b9f",
+    "mistery": "97290090b98eada5",
+    "pokemon-blue": "748709a85f06700b",
+    "pokemon-red": "446f388c164c382e",
+    "sange": "30cd68cc16ece274",
+    "skeleton-crew": "51db040a7ab66a8d",
+    "skerry": "372b2156ec7aa130",
+    "squishy": "b400dd78a179602e",
+    "thicket": "b4ab8512a34664c3",
+}
+
+
+def test_the_built_in_profiles_keep_their_hashes():
+    assert {name: load_profile(name).sha256[:16] for name in RELEASED} == RELEASED
+
+
+def test_each_game_has_one_profile():
+    hashes = [sha1 for game in catalogue.built_in().values() for sha1 in game.sha1]
+    for path in Path(__file__).with_name("free_games").glob("*.toml"):
+        source = load_profile(path).source
+        hashes += () if source.extends else source.sha1
+
+    assert len(hashes) == len(set(hashes)) > len(RELEASED)

@@ -44,7 +44,7 @@ def test_each_thread_hears_of_its_own_hang_alone():
     emulators = [booted(WAITS_FOR_RIGHT + ending) for ending in endings]
 
     with ThreadPoolExecutor(3) as pool:
-        presses = [pool.submit(it.press, "right", 8, 16) for it in emulators]
+        presses = [pool.submit(emulator.press, "right", 8, 16) for emulator in emulators]
 
     for press, expected in zip(presses, endings.values(), strict=True):
         assert expected in str(press.exception())

@@ -6,7 +6,7 @@ import shutil
 import tomllib
 
 import pytest
-import tomli_w
+import tomlkit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -29,6 +29,7 @@ def near(*pieces):
     return st.text() | st.lists(st.sampled_from(pieces) | st.integers().map(str)).map("".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(near("map", "x", "y", "=", "==", "!=", "<", ">=", ",", " ", "0x", "F", ".", "-", "٣", "e"))
 def test_selectors(text):
@@ -97,7 +98,7 @@ def mistyped(draw, content):
         holder[key] = draw(VALUES)
     elif (value := holder.pop(key)) is not None and change == "rename" and isinstance(holder, dict):
         holder[draw(st.sampled_from(WORDS))] = value
-    return tomli_w.dumps(content)
+    return tomlkit.dumps(content)
 
 
 def content_of(path):
@@ -114,8 +115,9 @@ class Zeros:
         return bytes(count)
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
-@given(st.one_of(*(mistyped(content_of(it.profile)) for it in catalogue.built_in().values())))
+@given(st.one_of(*(mistyped(content_of(game.profile)) for game in catalogue.built_in().values())))
 def test_profiles(folder, text):
     (folder / "typed.toml").write_text(text, encoding="utf-8")
 
@@ -125,6 +127,7 @@ def test_profiles(folder, text):
         assert len(Plan(profile).goals([])) <= 14
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(mistyped(content_of(THICKET / "goals.toml")))
 def test_goal_files(folder, text):
