@@ -194,4 +194,4 @@ def _colours(colour: bool) -> Pixels:
 
 @functools.cache
 def _greys(colour: bool) -> Pixels:
-    return luma(Image.fromarray(_colours(colour)[None]))[0]
+    return luma(Image.fromarray(_colours(colour)[None])).ravel()
