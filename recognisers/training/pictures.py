@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 import math
-import threading
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.corpus import Episode
 from gb_pixel_env.corpus.select import Mask
 from gb_pixel_env.observation import HEIGHT, STACK, WIDTH, Pixels
 from gb_pixel_env.recognisers.phrase import Phrase
@@ -19,8 +17,7 @@ from gb_pixel_env.recognisers.recogniser import Recogniser, Scores
 Keys = NDArray[np.int64]
 _RANDOM = np.random.default_rng(0).integers(1 << 64, size=HEIGHT * WIDTH + 1, dtype=np.uint64) | 1
 _WORDS_AT_ONCE = 1 << 16  # which stay in the processor's cache
-_CELLS_AT_ONCE = 500_000
-_TABLE_BITS, _PLACES = 21, 5  # 32 MB
+_MOST_KNOWN = 1_000_000  # scores that a scorer keeps, which take about 100 MB
 
 
 def blank(frames: Pixels) -> Mask:
@@ -59,76 +56,18 @@ class Scorer:
     def __init__(self, recogniser: Recogniser | Phrase) -> None:
         self._recogniser = recogniser
         self.threshold = recogniser.threshold
-        self._known = _Table()
+        self._known: dict[int, float] = {}
 
-    def __call__(self, frames: Pixels, wanted: Mask) -> tuple[Scores, Keys]:
+    def __call__(self, episode: Episode, wanted: Mask) -> tuple[Scores, Keys]:
         """Each row's score, which is -1 where it is not wanted, and its picture's key."""
-        return self.together([(self._recogniser.crop.cut(frames), wanted)])[0]
-
-    def groups(self, lengths: Sequence[int]) -> list[range]:
-        """Episodes of those lengths, in groups that are worth scoring together."""
-        cells = np.cumsum(lengths) * math.prod(self._recogniser.crop.size)
-        ends = np.flatnonzero(np.diff(cells // _CELLS_AT_ONCE, append=-1)) + 1
-        return list(map(range, [0, *ends], ends))
-
-    def together(self, episodes: Iterable[tuple[Pixels, Mask]]) -> list[tuple[Scores, Keys]]:
-        """The same for many episodes, already cropped. One may give NumPy too little to do."""
-        between = np.zeros(STACK - 1, bool)
-        pieces, masks = zip(*episodes, strict=True)
-        cropped = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
-        wanted = np.concatenate([part for mask in masks for part in (mask, between)][:-1])
-        keys = stack_keys(cropped)
-        scores, missing = self._known.recall(keys)
-        if len(rows := np.flatnonzero(missing & wanted)):
-            new, first, back = np.unique(keys[rows], return_index=True, return_inverse=True)
-            found = self._recogniser.score_rows(cropped, rows[first])
-            self._known.keep(new, found)
-            scores[rows] = found[back]
-        scores[~wanted] = -1
-        ends = itertools.accumulate(map(len, pieces))
-        own = (
-            slice(end - len(piece), end - len(between))
-            for end, piece in zip(ends, pieces, strict=True)
-        )
-        return [(scores[rows], keys[rows]) for rows in own]
-
-
-class _Table:
-    """Scores by key. Unlike a dict, it is asked for a whole episode at once.
-
-    A key has a few places where it may be. If all are taken, its score is not kept.
-    """
-
-    def __init__(self) -> None:
-        self._keys = np.zeros(1 << _TABLE_BITS, np.int64)  # 0 is a free place
-        self._scores = np.zeros(1 << _TABLE_BITS)
-        self._lock = threading.Lock()
-
-    def recall(self, keys: Keys) -> tuple[Scores, Mask]:
-        """The scores, and which of them are missing."""
-        keys = keys | 1
-        places = self._places(keys, 0)
-        there = self._keys[places]
-        for attempt in range(1, _PLACES):
-            if not len(others := np.flatnonzero((there != keys) & (there != 0))):
-                break
-            places[others] = self._places(keys[others], attempt)
-            there[others] = self._keys[places[others]]
-        return self._scores[places], there != keys
-
-    def keep(self, keys: Keys, scores: Scores) -> None:
-        keys = keys | 1
-        with self._lock:
-            for attempt in range(_PLACES):
-                places, first = np.unique(self._places(keys, attempt), return_index=True)
-                free = self._keys[places] == 0
-                places, first = places[free], first[free]
-                self._scores[places] = scores[first]  # before its key, for threads that are reading
-                self._keys[places] = keys[first]
-                if len(first) == len(keys):
-                    return
-                keys, scores = np.delete(keys, first), np.delete(scores, first)
-
-    @staticmethod
-    def _places(keys: Keys, attempt: int) -> Keys:
-        return (keys >> 64 - _TABLE_BITS - 10 * attempt) & ((1 << _TABLE_BITS) - 1)
+        cropped = episode.frames(self._recogniser.crop.cut)
+        keys, rows = stack_keys(cropped), np.flatnonzero(wanted)
+        distinct, first, back = np.unique(keys[rows], return_index=True, return_inverse=True)
+        found = np.array([self._known.get(key, math.nan) for key in distinct.tolist()])
+        if (new := np.isnan(found)).any():
+            found[new] = self._recogniser.score_rows(cropped, rows[first[new]])
+            if len(self._known) < _MOST_KNOWN:
+                self._known.update(zip(distinct[new].tolist(), found[new].tolist(), strict=True))
+        scores = np.full(len(keys), -1.0)
+        scores[rows] = found[back]
+        return scores, keys

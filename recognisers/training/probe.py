@@ -34,16 +34,11 @@ class Probe:
     ) -> None:
         """``scorer`` is one of the same network, which remembers what other probes scored."""
         scorer = scorer or Scorer(recogniser)
-
-        def score(group: range) -> list[tuple[Scores, Keys]]:
-            own, cut = [episodes[i] for i in group], recogniser.crop.cut
-            return scorer.together((rows.episode.frames(cut), rows.open) for rows in own)
-
         self.recogniser, self.episodes = recogniser, list(episodes)
-        groups = scorer.groups([len(rows.open) for rows in episodes])
         with ThreadPoolExecutor(workers) as pool:  # inference releases the GIL
-            scored = [result for group in pool.map(score, groups) for result in group]
-        self.scores, self._keys = [result[0] for result in scored], [result[1] for result in scored]
+            scored = list(pool.map(lambda rows: scorer(rows.episode, rows.open), episodes))
+        self.scores = [scores for scores, _ in scored]
+        self._keys = [keys for _, keys in scored]
 
     def __iter__(self) -> Iterator[tuple[EpisodeRows, Scores]]:
         return zip(self.episodes, self.scores, strict=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Collection
 from typing import Annotated, Any, Self
 
@@ -155,10 +154,10 @@ class EpisodeRows:
             ends = [end for start, end in under_way if start < STACK - 1]
             ignored[: max(STACK - 1, *(end + scene.margin for end in ends), 0)] = True
         self.matched = in_scene & ~ignored
-        self.open, frames = ~nothing, functools.cache(episode.frames)
+        self.open = ~nothing
         if roles.gate is not None:
-            self.open = roles.gate(frames(), self.open)[0] >= roles.gate.threshold
-        usable = ~blank(frames()[STACK - 1 :]) if scene.drop_blank else ~nothing
+            self.open = roles.gate(episode, self.open)[0] >= roles.gate.threshold
+        usable = ~blank(episode.frames()[STACK - 1 :]) if scene.drop_blank else ~nothing
 
         self.positive = nothing.copy()
         self.windows: list[slice] = []
