@@ -1,9 +1,7 @@
 """Storing recorded play: whole episodes of frames, buttons and labels."""
 
-from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.corpus.episode import Episode
 from gb_pixel_env.corpus.folder import Corpus
 from gb_pixel_env.corpus.record import RecordCorpus
-from gb_pixel_env.corpus.select import occurrences, selected_rows
 
-__all__ = ["Corpus", "Episode", "RecordCorpus", "Selector", "occurrences", "selected_rows"]
+__all__ = ["Corpus", "Episode", "RecordCorpus"]
