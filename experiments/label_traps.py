@@ -12,7 +12,10 @@ from study import Study, table
 
 from gb_pixel_env.corpus import Corpus, Episode, RecordCorpus
 from gb_pixel_env.recognisers import Recogniser
-from gb_pixel_env.recognisers.training import Probe, Roles, Scene, blank
+from gb_pixel_env.recognisers.training import Scene
+from gb_pixel_env.recognisers.training.pictures import blank
+from gb_pixel_env.recognisers.training.probe import Probe
+from gb_pixel_env.recognisers.training.scene import Roles
 
 Row = list[object]
 STACK, _, _ = SHAPE = 4, 36, 40

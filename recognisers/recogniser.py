@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.common.files import PathLike, damage
 from gb_pixel_env.controls import Controls
-from gb_pixel_env.lockstep import Turn, in_a_batch, together
 from gb_pixel_env.network import Crop, Inference, Weights
 from gb_pixel_env.network.memo import Memo, memo_of
 from gb_pixel_env.network.weights import layer_shapes
@@ -64,11 +63,7 @@ class Recogniser:
         key = hash(picture.tobytes())
         score = self._memo.get(key)
         if score is None:
-            network = self._network
-            if in_a_batch() and isinstance(network, Inference):
-                no, yes = together(Turn.RECOGNISER, self.sha256, network.many, picture).tolist()
-            else:
-                no, yes = network(picture)
+            no, yes = self._network(picture)
             score = self._memo.keep(key, 1 / (1 + math.exp(min(no - yes, _MOST))))
         return score
 

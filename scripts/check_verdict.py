@@ -13,8 +13,8 @@ from pathlib import Path
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.jobs.pool import in_order, usable_cores
 from gb_pixel_env.jobs.worker import Lost
-from gb_pixel_env.jobs.workers import in_order, usable_cores
 from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.verdict import STICKY

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-import tomli_w
+import tomlkit
 
 from gb_pixel_env import api
 from gb_pixel_env.emulators import PyBoyEmulator
@@ -60,7 +60,7 @@ def main() -> None:
     }
     options.out.mkdir(parents=True, exist_ok=True)
     profile = options.out / "known.toml"
-    profile.write_text(tomli_w.dumps(content | {key: taught[key] for key in OWN if key in taught}))
+    profile.write_text(tomlkit.dumps(content | {key: taught[key] for key in OWN if key in taught}))
     student = options.folder / "student.npz"
     players = {
         "student": (student, options.folder),

@@ -15,7 +15,7 @@ import numpy as np
 
 from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.demos.demo_file import presses_of, write_demo
-from gb_pixel_env.demos.machine import demo_of
+from gb_pixel_env.demos.replaying import demo_of
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import ATLAS
 from gb_pixel_env.games.script import Press

@@ -13,14 +13,14 @@ from gb_pixel_env import api
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import load_profile
-from gb_pixel_env.jobs.workers import usable_cores
+from gb_pixel_env.jobs.pool import usable_cores
 from gb_pixel_env.recognisers import Phrase, Recogniser
 from gb_pixel_env.recognisers.training.judge import judge
 from gb_pixel_env.recognisers.training.probe import Probe
 from gb_pixel_env.recognisers.training.scene import Roles, Scene
 from gb_pixel_env.reports.montage import montage
 from gb_pixel_env.reports.scores import show_score
-from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.goal_plan import GoalPlan
 
 SHIPPED = catalogue.built_in()["thicket"].profile.parent
 PLAY: dict[str, dict[str, Any]] = {
@@ -34,7 +34,7 @@ PLAY: dict[str, dict[str, Any]] = {
 
 def triggers() -> list[tuple[Scene, Recogniser | Phrase]]:
     profile = load_profile("thicket")
-    plan, found = Plan(profile), list[tuple[Scene, Recogniser | Phrase]]()
+    plan, found = GoalPlan(profile), list[tuple[Scene, Recogniser | Phrase]]()
     for name, planned in plan.scenes.items():
         recogniser = Recogniser.load(SHIPPED / f"{name}.npz")
         gate = Recogniser.load(SHIPPED / f"{planned.gate}.npz") if planned.gate else None

@@ -17,7 +17,7 @@ import numpy as np
 
 from gb_pixel_env.controls import NONE
 from gb_pixel_env.demos.demo_file import presses_of, write_demo
-from gb_pixel_env.demos.machine import demo_of, read_demo_for
+from gb_pixel_env.demos.replaying import demo_of, read_demo_for
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.games.script import Press, frames_in

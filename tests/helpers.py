@@ -3,10 +3,8 @@
 import contextlib
 import io
 import json
-import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import gymnasium as gym
@@ -22,7 +20,6 @@ ROOT = Path(__file__).parent.parent
 THICKET = catalogue.built_in()["thicket"].profile.parent
 ROM = THICKET / "thicket.gb"
 SKERRY_ROM = THICKET.with_name("skerry") / "skerry.gb"
-CAN_COMPILE = shutil.which("cc") and Path(sysconfig.get_path("include"), "Python.h").exists()
 UP, DOWN, LEFT, RIGHT, A, B = range(6)
 LOFT, HOME, VILLAGE, LODGE, MEADOW, TOWN, SHOP, CLINIC, LANE = range(9)
 SOUTH_GATE, FOREST, NORTH_GATE, HILLTOP, COTTAGE, INN = range(9, 15)

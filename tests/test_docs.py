@@ -9,7 +9,7 @@ import pytest
 
 from gb_pixel_env import cli
 from gb_pixel_env.games.profile import load_profile
-from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.goal_plan import GoalPlan
 from gb_pixel_env.wrappers import load_goals
 from helpers import ROOT, THICKET, gbpixel, write
 
@@ -61,7 +61,7 @@ def test_the_guides_profiles_load_and_its_parts_are_those_of_the_shipped_one(tmp
         load_profile(ROOT / "profiles" / "mistery.toml"),
     )
 
-    assert len(Plan(guide).goals(Plan(guide).scenes)) == 2
+    assert len(GoalPlan(guide).goals(GoalPlan(guide).scenes)) == 2
     for key in ("labels", "scenes"):
         assert getattr(guide.source, key).items() <= getattr(shipped.source, key).items()
     assert "doormat" in load_profile(write(tmp_path / "b.toml", doormat)).labels

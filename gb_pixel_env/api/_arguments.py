@@ -13,7 +13,7 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.games.profile import game_and_rom, load_profile
 from gb_pixel_env.jobs.cluster import Cluster
-from gb_pixel_env.jobs.workers import Workers, usable_cores
+from gb_pixel_env.jobs.pool import Workers, usable_cores
 from gb_pixel_env.teaching.drivers import NamedDriver
 
 Paths = PathLike | Iterable[PathLike]

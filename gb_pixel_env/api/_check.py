@@ -8,7 +8,7 @@ from gb_pixel_env.common.files import PathLike, recipe_path, write_json
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.jobs.folders import claim_folder, unused_folder
 from gb_pixel_env.teaching.checks import checking
-from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.goal_plan import GoalPlan
 
 _CHECK = "check"
 
@@ -29,7 +29,7 @@ def check(
     """
     seed = first_seed(seed)
     with open_game(game, rom, state, emulator) as opened:
-        Plan(opened.profile)  # a fault in it should leave no folder
+        GoalPlan(opened.profile)  # a fault in it should leave no folder
         folder = optional_path(out) or unused_folder("checks", opened.profile.name)
         claim_folder(
             folder, _CHECK, {"rom_sha1": opened.rom.sha1}, checking.PICTURE, catalogue.FONT

@@ -7,7 +7,7 @@ import contextlib
 from gb_pixel_env.api._arguments import open_game, optional_path
 from gb_pixel_env.api.results import LookResult
 from gb_pixel_env.common.files import PathLike, as_text
-from gb_pixel_env.demos.machine import machine_for
+from gb_pixel_env.demos.replaying import replay_options_for
 from gb_pixel_env.discovery import looking
 from gb_pixel_env.jobs.folders import claim_folder, unused_folder
 
@@ -33,7 +33,7 @@ def look(
             replaced, but for any that were edited.
     """
     path = optional_path(demo)
-    state, emulator, sound = machine_for([path] if path else [], game, rom, state, emulator)
+    state, emulator, sound = replay_options_for([path] if path else [], game, rom, state, emulator)
     with contextlib.closing(
         open_game(game, rom, state, emulator, sound=sound, jitter=False)
     ) as opened:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from gb_pixel_env.api._arguments import Paths, listed, optional_path
 from gb_pixel_env.api.results import MontageResult
 from gb_pixel_env.common.files import PathLike, replace_keeping
-from gb_pixel_env.corpus import Corpus, Selector
+from gb_pixel_env.common.selector import Selector
+from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.select import commonest_stacks
 from gb_pixel_env.errors import one_of
 from gb_pixel_env.jobs.folders import unused_folder

@@ -8,13 +8,14 @@ import shlex
 from gb_pixel_env.api._arguments import Paths, first_seed, listed, open_game, optional_path
 from gb_pixel_env.api.results import PlayResult
 from gb_pixel_env.common.files import PathLike
-from gb_pixel_env.corpus import Corpus, occurrences
+from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.folder import EPISODES
 from gb_pixel_env.corpus.origin import KIND as CORPUS
+from gb_pixel_env.corpus.select import occurrences
 from gb_pixel_env.demos.keyboard import MARK, KeyboardPlay, rules_to_watch
-from gb_pixel_env.demos.machine import keep_state
 from gb_pixel_env.demos.real_time import RealTimePlay
-from gb_pixel_env.demos.tape import Tape
+from gb_pixel_env.demos.recorder import DemoRecorder
+from gb_pixel_env.demos.replaying import keep_state
 from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games import catalogue
@@ -58,7 +59,7 @@ def play(
         rules = rules_to_watch(setup.goals, listed(watch))
         folder = optional_path(out) or unused_folder("corpora", opened.profile.name)
         earlier = [old.seed + 1 for old in Corpus.so_far(folder) if old.seed is not None]
-        tape = Tape(opened, folder / catalogue.DEMO)
+        tape = DemoRecorder(opened, folder / catalogue.DEMO)
         person = (
             RealTimePlay(tape, speed)
             if real_time

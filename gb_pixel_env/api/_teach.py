@@ -24,7 +24,7 @@ from gb_pixel_env.common.files import (
     as_text,
     file_stem,
 )
-from gb_pixel_env.demos.machine import machine_for
+from gb_pixel_env.demos.replaying import replay_options_for
 from gb_pixel_env.discovery.found_profile import FoundProfile
 from gb_pixel_env.emulators.rom import remember
 from gb_pixel_env.errors import one_of, require
@@ -55,15 +55,16 @@ def teach(
     on_problem: Callable[[str], None] = ignore,
     on_links: Callable[[str], None] = ignore,
 ) -> TeachResult:
-    """Go from demonstrations, a route or a bare ROM to a student, its triggers and a goal file.
+    """Teach an agent from demonstrations, from a written route, or from a bare ROM.
 
     Args:
         demo: Up to 8 demonstrations: their files, folders that ``play`` wrote, or a built-in
             game's name. With none and no route, it takes the game's own, or else explores.
-        actions: With demonstrations, the student's actions, such as ``["left", "right&a"]``.
+        actions: With demonstrations, the student's actions, such as ``left`` and ``right&a``. By
+            default, those that are found.
         effort: ``"quick"`` or ``"full"``. By default a taught folder's own, or else quick.
         until: Make this link the finish, and teach only that far.
-        out: By default ``taught/NAME``, or ``game`` itself if that is a taught folder.
+        out: The taught folder. By default ``taught/NAME``, or the game itself if that is one.
         on_problem: It is told of each failed link or refused trigger as soon as that is known.
         on_links: It is given a picture of a demonstration's links, before the long work starts.
     """
@@ -71,7 +72,7 @@ def teach(
     earlier = TaughtFolder.of(profile)
     demos = demos_for(profile, listed(demo), earlier.demos() if earlier else [])
     effort = one_of("effort", effort or (earlier and earlier.effort) or "quick", EFFORTS)
-    machine = machine_for(demos, game, rom, state, emulator)
+    machine = replay_options_for(demos, game, rom, state, emulator)
     with training_on(device), open_game(game, rom, **machine._asdict()) as opened:
         named = Path("taught", file_stem(FoundProfile(opened).name))
         itself = game if game and earlier and Path(game).expanduser().is_dir() else None

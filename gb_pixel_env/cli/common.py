@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import contextlib
 from collections.abc import Iterator
 from typing import Any
@@ -59,22 +58,3 @@ def print_table(headings: list[str], rows: list[list[object]]) -> None:
     for row in rows:
         table.add_row(*("" if cell is None else str(cell) for cell in row))
     Console(markup=False, highlight=False, emoji=False).print(table)
-
-
-# Only teach.add_arguments uses these three. Its flags now come from flags.add_flags.
-
-
-def add_job_flags(parser: argparse.ArgumentParser, out: str) -> None:
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--workers", type=int)
-    parser.add_argument("--out", help=f"where results go (default: {out})")
-
-
-def add_device_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", default="auto")
-
-
-def add_game_flags(parser: argparse.ArgumentParser, *, goals: bool) -> None:
-    parser.add_argument("game", nargs="?")
-    for flag in ["--rom", "--state", "--emulator", *["--goals", "--budget"] * goals]:
-        parser.add_argument(flag)

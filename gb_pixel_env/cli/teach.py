@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import shlex
 import sys
 import textwrap
@@ -12,18 +11,6 @@ from gb_pixel_env import api
 from gb_pixel_env.cli import common
 from gb_pixel_env.cli.check import show_checks
 from gb_pixel_env.reports.teach_page import rate_in_words
-from gb_pixel_env.teaching.efforts import EFFORTS
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    common.add_game_flags(parser, goals=False)
-    add = parser.add_argument
-    add("--demo", nargs="+", action="extend", default=[], metavar="FILE", help="demonstrations")
-    add("--actions", nargs="+", metavar="ACTION", help="the student's (default: those found)")
-    add("--effort", choices=EFFORTS, help="(default: a taught folder's own, or else quick)")
-    add("--until", metavar="LINK", help="make this link the finish, and teach only that far")
-    common.add_device_flag(parser)
-    common.add_job_flags(parser, "taught/NAME")
 
 
 def execute(**flags: Any) -> api.TeachResult:

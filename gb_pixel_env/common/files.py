@@ -112,7 +112,7 @@ def remove_partials(folder: Path, prefix: str = "") -> None:
             leftover.unlink(missing_ok=True)
 
 
-def aside(path: Path, new: bytes | None) -> Path | None:
+def backup_path(path: Path, new: bytes | None) -> Path | None:
     """Where to keep a file that ``new`` would replace. None if there is none, or they are equal."""
     if not path.exists() or (old := path.read_bytes()) == new:
         return None
@@ -122,7 +122,7 @@ def aside(path: Path, new: bytes | None) -> Path | None:
 def replace_keeping(path: Path, data: bytes) -> Path | None:
     """Write a file. Returns where another that had its name is now kept, if there was one."""
     with written_together({path: data}):
-        if earlier := aside(path, data):
+        if earlier := backup_path(path, data):
             path.replace(earlier)
     return earlier
 
@@ -202,15 +202,6 @@ def unpack_array(data: bytes, path: Path, kind: str, name: str) -> NDArray[Any]:
     """One array, of a file whose header has been checked."""
     with _opened(data, path, kind) as archive:
         return np.asarray(archive[name])
-
-
-def end_of_dense(data: bytes, name: str) -> int | None:
-    """Where that array ends in the file, if it is stored as it is. A slice is far faster."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        member = archive.getinfo(f"{name}.npy")
-    if member.compress_type != zipfile.ZIP_STORED:
-        return None
-    return data.index(np.lib.format.MAGIC_PREFIX, member.header_offset) + member.file_size
 
 
 @contextlib.contextmanager

@@ -19,16 +19,16 @@ from gb_pixel_env.observation import DEFAULT_GOAL, SHAPE
 UNKNOWN = -1
 
 
-class Story(NamedTuple):
+class GoalsAndEnding(NamedTuple):
     """The goal on each of an episode's rows, if that is known, and how the episode ended."""
 
     goals: Sequence[str] | None
     ending: Ending | None
 
 
-def recorded_story(episode: Episode) -> Story:
+def recorded_story(episode: Episode) -> GoalsAndEnding:
     goals = None if episode.goals is None else [episode.goal_names[i] for i in episode.goals]
-    return Story(goals, episode.ending)
+    return GoalsAndEnding(goals, episode.ending)
 
 
 def export_minari(
@@ -37,7 +37,7 @@ def export_minari(
     *,
     goals: Sequence[str] = (),
     env_spec: EnvSpec | None = None,
-    story_of: Callable[[Episode], Story] = recorded_story,
+    story_of: Callable[[Episode], GoalsAndEnding] = recorded_story,
     on_episode: Callable[[int], None] = lambda _: None,
 ) -> tuple[int, int, Path]:
     """Write the dataset, whole or not at all, and return its episodes, its steps and its folder.
@@ -76,7 +76,7 @@ def export_minari(
 
 
 def _buffer(
-    episode: Episode, story: Story, names: Sequence[str], labels: Iterable[str]
+    episode: Episode, story: GoalsAndEnding, names: Sequence[str], labels: Iterable[str]
 ) -> dict[str, Any]:
     """An ``EpisodeBuffer``'s arguments. The last row has an info too, but no action."""
     pressed = [UNKNOWN] * len(episode.buttons) if episode.pressed is None else episode.pressed

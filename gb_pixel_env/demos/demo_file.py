@@ -6,7 +6,6 @@ Its format and what it was played on are in comments, so that a file typed by ha
 from __future__ import annotations
 
 import functools
-import itertools
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -24,6 +23,7 @@ from gb_pixel_env.games.script import (
     FRAME_LIMIT,
     MOST_HOURS,
     Press,
+    frame_by_frame,
     frames_in,
     parse_script,
     write_script,
@@ -67,14 +67,10 @@ def presses_of(actions: Iterable[int], controls: Controls) -> tuple[Press, ...]:
 
 def actions_in(presses: Iterable[Press], controls: Controls) -> list[int] | None:
     """The actions that press exactly the same, frame for frame. None if there are none."""
-
-    def frames(these: Iterable[Press]) -> tuple[str | None, ...]:
-        runs = ([button] * hold + [None] * idle for button, hold, idle in these)
-        return tuple(itertools.chain.from_iterable(runs))
-
-    known = {frames(presses_of([i], controls)): i for i in range(len(controls.actions))}
-    tape, step = frames(presses), controls.frames
-    pieces = [tape[at : at + step] for at in range(0, len(tape), step)]
+    actions = range(len(controls.actions))
+    known = {tuple(frame_by_frame(presses_of([action], controls))): action for action in actions}
+    frames, step = tuple(frame_by_frame(presses)), controls.frames
+    pieces = [frames[at : at + step] for at in range(0, len(frames), step)]
     return [known[piece] for piece in pieces] if known.keys() >= set(pieces) else None
 
 

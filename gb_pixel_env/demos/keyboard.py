@@ -17,7 +17,7 @@ from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.controls import FRAMES_A_SECOND, NONE
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.corpus.recorder import Recorder
-from gb_pixel_env.demos.tape import Tape
+from gb_pixel_env.demos.recorder import DemoRecorder
 from gb_pixel_env.demos.window import QUIT, Window
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
@@ -81,7 +81,13 @@ class KeyboardPlay(Driver):
     name = "play"
 
     def __init__(
-        self, game: GBPixelEnv, rules: Sequence[Rule], tape: Tape, *, seed: int, speed: float
+        self,
+        game: GBPixelEnv,
+        rules: Sequence[Rule],
+        tape: DemoRecorder,
+        *,
+        seed: int,
+        speed: float,
     ) -> None:
         if MARK in game.profile.labels:
             raise BadInput(f"The profile has a label {MARK!r}, which play needs. Rename it.")

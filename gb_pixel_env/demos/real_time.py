@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, chord
 from gb_pixel_env.demos.keyboard import KEYS, interrupt_as_a_key
-from gb_pixel_env.demos.tape import Tape
+from gb_pixel_env.demos.recorder import DemoRecorder
 from gb_pixel_env.demos.window import QUIT, Window
 
 UNDO, TAKEN_BACK = "u", 180  # frames
@@ -24,7 +24,7 @@ class RealTimePlay:
 
     states: tuple[Path, ...] = ()
 
-    def __init__(self, tape: Tape, speed: float) -> None:
+    def __init__(self, tape: DemoRecorder, speed: float) -> None:
         self._tape, self._speed = tape, speed
         self._first = 0, tape.emulator.save()
         self._saves: deque[tuple[int, bytes]] = deque(maxlen=_SAVES)

@@ -13,10 +13,9 @@ from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.memory import Mask, MemoryReader, Values
 from gb_pixel_env.discovery.position import AXES
-from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, squeezed, unsqueezed
+from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, compressed, decompressed
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.games.press_frames import frame_by_frame
-from gb_pixel_env.games.script import Press
+from gb_pixel_env.games.script import Press, frame_by_frame
 from gb_pixel_env.observation import Pixels
 from gb_pixel_env.starts import take_start
 
@@ -70,7 +69,7 @@ class DemoReplay:
             rows.append(self.now())
             if window is not None:
                 if row % every == 0:
-                    starts[row] = squeezed(take_start(game))
+                    starts[row] = compressed(take_start(game))
                 game.perform(window)
         self.frames: Pixels = np.stack(frames)
         actions = bytes(map(self._action, self.windows))
@@ -92,7 +91,7 @@ class DemoReplay:
     def go_to(self, row: int) -> None:
         """Put the game at that row."""
         saved = max(start for start in self.trip.starts if start <= row)
-        self.game.reset(options={"state": functools.partial(unsqueezed, self.trip.starts[saved])})
+        self.game.reset(options={"state": functools.partial(decompressed, self.trip.starts[saved])})
         for window in self.windows[saved:row]:
             self.game.perform(window)
 

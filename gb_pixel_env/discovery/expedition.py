@@ -17,16 +17,16 @@ import numpy as np
 from gb_pixel_env.common.files import replace_keeping, write_json, write_whole
 from gb_pixel_env.controls import MOST_ACTIONS
 from gb_pixel_env.demos.demo_file import pack_demo
-from gb_pixel_env.demos.machine import demo_of, keep_state
+from gb_pixel_env.demos.replaying import demo_of, keep_state
 from gb_pixel_env.discovery import scene_demos, skip_title
 from gb_pixel_env.discovery.explorer import Explorer
 from gb_pixel_env.discovery.find_controls import find_controls
-from gb_pixel_env.discovery.findings import GAME_OVER, Findings
+from gb_pixel_env.discovery.findings import GAME_OVER, FoundLabels
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
 from gb_pixel_env.discovery.memory import GivenLabel
 from gb_pixel_env.discovery.takeover import at_power_on
 from gb_pixel_env.discovery.trip_player import PlayedTrip, TripPlan, TripPlayer
-from gb_pixel_env.discovery.trips import Log, ReturnPath, Trip, way_to
+from gb_pixel_env.discovery.trips import ReturnPath, Trip, TripLog, way_to
 from gb_pixel_env.emulators.diagnosis import why_it_stops
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import Damaged
@@ -34,9 +34,9 @@ from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.script import frames_in, write_script
 from gb_pixel_env.jobs.outputs import replace_outputs
+from gb_pixel_env.jobs.pool import Workers, in_order
 from gb_pixel_env.jobs.stages import StageCache
 from gb_pixel_env.jobs.worker import HUNG, Lost
-from gb_pixel_env.jobs.workers import Workers, in_order
 from gb_pixel_env.reports import scene_map
 
 KIND, ARCHIVE, SCENES, REPORT = "explore", "archive", "scenes", "report.html"
@@ -104,8 +104,10 @@ class Expedition:
             explorer, warnings = self._explore(game, folder / ARCHIVE, decisions or usual, deadline)
             self._tell("testing the labels on fresh play", 0, None)
             fresh = self._fresh_play(game, explorer)
-            log = Log([replace(trip, parent=None) for trip in fresh or explorer.trips[:1]])
-            findings = Findings(explorer.archive.label_set, log, game.controls, game.profile.labels)
+            log = TripLog([replace(trip, parent=None) for trip in fresh or explorer.trips[:1]])
+            findings = FoundLabels(
+                explorer.archive.label_set, log, game.controls, game.profile.labels
+            )
             explorer.sort_trips(replace(findings.label_set, cell=()))
             notes, profile = _notes(game, way_in["found"], findings), folder / catalogue.PROFILE
             warnings += _write_profile(profile, content, way_in["why"], findings, notes)
@@ -216,7 +218,7 @@ class Expedition:
         self,
         game: GBPixelEnv,
         explorer: Explorer,
-        findings: Findings,
+        findings: FoundLabels,
         profile: Path,
         deadline: float,
     ) -> tuple[list[dict[str, Any]], int, list[str]]:
@@ -267,7 +269,7 @@ class Expedition:
         return scenes, frames, warnings + replace_outputs(folder, files)
 
 
-def _notes(game: GBPixelEnv, found: str, findings: Findings) -> list[str]:
+def _notes(game: GBPixelEnv, found: str, findings: FoundLabels) -> list[str]:
     """What was not found, and why."""
     notes = [f"Not found: {name}, since {why}." for name, why in findings.missing.items()]
     if not (findings.label_set.x or findings.label_set.y):
@@ -283,7 +285,11 @@ def _notes(game: GBPixelEnv, found: str, findings: Findings) -> list[str]:
 
 
 def _write_profile(
-    path: Path, content: dict[str, Any], why: dict[str, str], findings: Findings, notes: list[str]
+    path: Path,
+    content: dict[str, Any],
+    why: dict[str, str],
+    findings: FoundLabels,
+    notes: list[str],
 ) -> list[str]:
     """Write the profile, and return a warning if another had to be moved aside."""
     if over := findings.name_of(GAME_OVER):
@@ -294,7 +300,7 @@ def _write_profile(
     return [f"The profile that was there before is now {earlier}."] if earlier else []
 
 
-def _at(cells: Any, findings: Findings) -> list[int] | None:
+def _at(cells: Any, findings: FoundLabels) -> list[int] | None:
     """The commonest of a door's cells, in the position's units."""
     if not findings.label_set.placed:
         return None

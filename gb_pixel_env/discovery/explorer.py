@@ -20,10 +20,10 @@ from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.discovery.archive import Archive
 from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.trip_player import TRIP, PlayedTrip, TripPlan, TripPlayer
-from gb_pixel_env.discovery.trips import Log, ReturnPath, Trip, way_to
+from gb_pixel_env.discovery.trips import ReturnPath, Trip, TripLog, way_to
 from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.jobs.pool import Workers, in_order
 from gb_pixel_env.jobs.worker import Lost
-from gb_pixel_env.jobs.workers import Workers, in_order
 from gb_pixel_env.rollout.collecting import note_lost
 
 MOST_DECISIONS = 300_000  # for one archive, which then takes about 1 GB
@@ -104,7 +104,7 @@ class Explorer:
             self.archive.note(result.trip)
 
     def _relabel(self, *, position: bool) -> None:
-        log, label_set, controls = Log(self.trips), self.archive.label_set, self._game.controls
+        log, label_set, controls = TripLog(self.trips), self.archive.label_set, self._game.controls
         self._labelled_at = len(self.trips)
         if position:
             label_set = label_set.with_position(log, controls, self._given)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.discovery import memory
 from gb_pixel_env.discovery.memory import Mask, MemoryRows, Number, Sum, Values
-from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.discovery.walk import Walk
 
 MOST_FLAGS = 48
@@ -87,7 +87,7 @@ def find_free(walk: Walk, scenes: Values) -> EqualsLabel | None:
     return EqualsLabel(tuple(columns[chosen].tolist()), tuple(usual[chosen].tolist()))
 
 
-def one_way(log: Log) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def one_way(log: TripLog) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """For each column, the bits that have ever been set, and those ever cleared."""
     rose, fell = np.zeros((2, memory.COLUMNS), np.uint8)
     for trip in log.trips:

@@ -15,7 +15,7 @@ from gb_pixel_env.discovery.find_flags import EqualsLabel, Flag
 from gb_pixel_env.discovery.label_set import FREE, LIVES, LabelSet
 from gb_pixel_env.discovery.memory import SPRITES, Number, Sum
 from gb_pixel_env.discovery.position import AXES, Axis, change
-from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.discovery.walk import Walk
 from gb_pixel_env.emulators.interface import BANK_BYTES
 from gb_pixel_env.games.labels import AREA
@@ -34,7 +34,7 @@ _NOT_FOUND = {
 }
 
 
-class Finding(NamedTuple):
+class FoundLabel(NamedTuple):
     """A label that was found. ``entries``, for ``[labels]``, has its parts and then itself."""
 
     name: str
@@ -42,7 +42,7 @@ class Finding(NamedTuple):
     evidence: str
 
 
-class Findings:
+class FoundLabels:
     """The labels that hold on fresh play, each with its profile entries and its evidence.
 
     Args:
@@ -55,11 +55,11 @@ class Findings:
     """
 
     def __init__(
-        self, label_set: LabelSet, fresh: Log, controls: Controls, taken: Collection[str]
+        self, label_set: LabelSet, fresh: TripLog, controls: Controls, taken: Collection[str]
     ) -> None:
         self.label_set, self._fresh = label_set, fresh
         self._controls, self._taken = controls, set(taken)
-        self.found: list[Finding] = []
+        self.found: list[FoundLabel] = []
         self.missing: dict[str, str] = {}
         banks_switch = any(trip.first[2 * BANK_BYTES : SPRITES].any() for trip in fresh.trips)
         self._entry = functools.partial(Number.entry, banks_switch=banks_switch)
@@ -157,7 +157,7 @@ class Findings:
                 f"It turned on {flag.times} time{'s' * (flag.times > 1)}, only near {where}, and "
                 f"never off again, in exploring or in {len(self._fresh):,} fresh decisions."
             )
-            self.found.append(Finding(name, entries, evidence))
+            self.found.append(FoundLabel(name, entries, evidence))
         self.label_set = replace(self.label_set, flags=tuple(kept))
 
     def _lives(self) -> None:
@@ -179,7 +179,7 @@ class Findings:
         self, name: str, field: str, holds: object, entries: dict[str, Any], evidence: str
     ) -> None:
         if holds:
-            self.found.append(Finding(name, entries, f"In fresh play, {evidence}."))
+            self.found.append(FoundLabel(name, entries, f"In fresh play, {evidence}."))
         else:
             self.drop(name, field)
             self.missing[name] = f"the best candidate failed in fresh play, where {evidence}"

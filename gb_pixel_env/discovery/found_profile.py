@@ -12,7 +12,7 @@ from tomlkit.items import AoT, Integer, Table, Trivia
 
 from gb_pixel_env.common.files import as_text
 from gb_pixel_env.common.toml_files import read_typed
-from gb_pixel_env.discovery.findings import Finding
+from gb_pixel_env.discovery.findings import FoundLabel
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ProfileFile
@@ -82,7 +82,7 @@ class FoundProfile:
 def profile_text(
     content: Mapping[str, Any],
     why: Mapping[str, str],
-    found: Sequence[Finding],
+    found: Sequence[FoundLabel],
     notes: Sequence[str],
     command: str,
     base: str | None = None,

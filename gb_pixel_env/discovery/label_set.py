@@ -15,7 +15,7 @@ from gb_pixel_env.discovery.find_flags import EqualsLabel, Flag
 from gb_pixel_env.discovery.memory import GivenLabel, Mask, MemoryRows, Reading, Sum, Values
 from gb_pixel_env.discovery.position import find_position, is_side_on
 from gb_pixel_env.discovery.scene import find_scene
-from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.discovery.walk import Walk
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.profile import Profile
@@ -117,11 +117,11 @@ class LabelSet:
         rest = read(self.free, True), flags.tolist(), read(self.lives, 0), read(self.lost, False)
         return list(map(LabelRow, zip(*parts, strict=True), *rest))
 
-    def with_position(self, log: Log, controls: Controls, given: LabelSet) -> LabelSet:
+    def with_position(self, log: TripLog, controls: Controls, given: LabelSet) -> LabelSet:
         x = given.x or find_position(log, controls, "x")
         return replace(self, x=x, y=given.y or find_position(log, controls, "y", x))
 
-    def with_the_rest(self, log: Log, controls: Controls, given: LabelSet) -> LabelSet:
+    def with_the_rest(self, log: TripLog, controls: Controls, given: LabelSet) -> LabelSet:
         """With the labels that can be found once the position is known."""
         if not (self.x or self.y):
             return given

@@ -11,7 +11,7 @@ from PIL import Image
 
 from gb_pixel_env.common.files import png
 from gb_pixel_env.common.models import blame
-from gb_pixel_env.demos.machine import read_demo_for
+from gb_pixel_env.demos.replaying import read_demo_for
 from gb_pixel_env.discovery.takeover import at_power_on
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput

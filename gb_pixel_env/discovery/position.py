@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.discovery import memory, pictures
 from gb_pixel_env.discovery.memory import Mask, Number, Reading, Sum, Values, wrapped
-from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.discovery.trips import TripLog
 
 AXES = {"x": ("left", "right"), "y": ("up", "down")}
 _PLAIN = {NONE, *AXES["x"], *AXES["y"]}
@@ -34,7 +34,7 @@ _JUMP = 48  # frames
 _BLOCK, _MOSTLY = 16, 0.9  # a coarser position is this near to a finer one, this often
 
 
-def pressed(log: Log, controls: Controls, axis: str) -> Values:
+def pressed(log: TripLog, controls: Controls, axis: str) -> Values:
     """For each row, -1, 0 or 1: the way along the axis that its action points."""
     less, more = AXES[axis]
     held = [name.split("&") for name in controls.actions]
@@ -77,7 +77,9 @@ class Axis:
         still: Where it should not.
     """
 
-    def __init__(self, log: Log, controls: Controls, axis: str, x: Reading | None = None) -> None:
+    def __init__(
+        self, log: TripLog, controls: Controls, axis: str, x: Reading | None = None
+    ) -> None:
         self._landed = np.ones(len(log), bool)
         self.log, self.axis = log, axis
         self.falls = axis == "y" and is_side_on(controls)
@@ -137,7 +139,7 @@ class Axis:
         return float(np.median(moves[seen] / self.sprite[seen])) if seen.sum() > 5 else None
 
 
-def _sprites(log: Log, along: str, way: Values, wanted: str) -> Values:
+def _sprites(log: TripLog, along: str, way: Values, wanted: str) -> Values:
     """The moves in pixels, scroll included, of the sprites that go ``way`` along an axis.
 
     The best is first. The player may be any of them, since its place in the table can change.
@@ -154,7 +156,9 @@ def _sprites(log: Log, along: str, way: Values, wanted: str) -> Values:
     return moves[wanted][:, order[: 1 + (scores[order[1:]] > scores.max() / 4).sum()]].astype(int)
 
 
-def find_position(log: Log, controls: Controls, axis: str, x: Reading | None = None) -> Sum | None:
+def find_position(
+    log: TripLog, controls: Controls, axis: str, x: Reading | None = None
+) -> Sum | None:
     """The number that best follows an axis, if any. ``x``, if it is known, helps to find ``y``."""
     log = log.sample(_SAMPLE)
     target = Axis(log, controls, axis, x)
@@ -233,7 +237,7 @@ def _shortlist(target: Axis, way: Values, usable: Mask, count: int) -> list[int]
     return sorted(found)
 
 
-def _numbers(log: Log, columns: list[int]) -> list[tuple[int, Number]]:
+def _numbers(log: TripLog, columns: list[int]) -> list[tuple[int, Number]]:
     """Every way to read those bytes, with either sign, the plainest first."""
     forms = (
         Number(column - back, size, order, signed)
@@ -298,7 +302,7 @@ def _is_the_speed(values: Values, moves: Values, target: Axis) -> bool:
     return bool(np.ptp(after) and np.ptp(ways) and abs(np.corrcoef(after, ways)[0, 1]) > _TELLS)
 
 
-def _copy_of_the_sprites(log: Log) -> Mask:
+def _copy_of_the_sprites(log: TripLog) -> Mask:
     """The columns in which the game builds its sprite table, which hold screen coordinates."""
     firsts = np.stack([trip.first for trip in log.trips[-20:]])
     table = firsts[:, None, memory.SPRITES : memory.SPRITES_Y[-1] + 4]

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from gb_pixel_env.discovery.findings import Findings
+from gb_pixel_env.discovery.findings import FoundLabels
 from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.random_walks import can_step
 from gb_pixel_env.discovery.trip_player import TripPlan, TripPlayer
-from gb_pixel_env.discovery.trips import Log, LogPosition, ReturnPath, Trip
+from gb_pixel_env.discovery.trips import LogPosition, ReturnPath, Trip, TripLog
 from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.jobs.pool import Workers, in_order
 from gb_pixel_env.jobs.worker import Lost
-from gb_pixel_env.jobs.workers import Workers, in_order
 
 _TRIP, _FIRST, _FRESH = 60, 36, 16  # decisions, and trips
 _ROWS_A_TRIP, _LEAST, _MOST = 10, 36, 120  # for each later round
@@ -29,7 +29,7 @@ def find_labels(
     workers: Workers,
     *,
     without: Collection[str] = (),
-) -> tuple[Findings, Log]:
+) -> tuple[FoundLabels, TripLog]:
     """Find the labels. With them comes the play that they were found in, ``demos`` first.
 
     Args:
@@ -55,11 +55,13 @@ def find_labels(
     for count in (_FIRST, *[later] * _LATER_ROUNDS):
         trips += branch(count)
         # A demonstration's presses do not fit the decisions, so they would blur the position.
-        label_set = label_set.with_position(Log(_unrooted(trips)), controls, given)
+        label_set = label_set.with_position(TripLog(_unrooted(trips)), controls, given)
         label_set = replace(
-            label_set.with_the_rest(log := Log([*demos, *trips]), controls, given), **blank
+            label_set.with_the_rest(log := TripLog([*demos, *trips]), controls, given), **blank
         )
-    return Findings(label_set, Log(_unrooted(branch(_FRESH))), controls, game.profile.labels), log
+    return FoundLabels(
+        label_set, TripLog(_unrooted(branch(_FRESH))), controls, game.profile.labels
+    ), log
 
 
 def _unrooted(trips: Sequence[Trip]) -> list[Trip]:

@@ -15,7 +15,7 @@ from gb_pixel_env.discovery.label_set import LabelRow, LabelSet
 from gb_pixel_env.discovery.memory import MemoryReader
 from gb_pixel_env.discovery.random_walks import FrontierWalk, PathFollower, RandomWalk
 from gb_pixel_env.discovery.steps import Move, Steps
-from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, squeezed, unsqueezed
+from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, compressed, decompressed
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.observation import Info
 from gb_pixel_env.rollout.drivers import Driver
@@ -85,7 +85,7 @@ class _TripDriver(Driver):
         self.rows.append(now)
         self._label_rows += self._plan.label_set.look(now)
         if self._unsaved >= _SAVED_EVERY and self._plan.saves and not self._plan.goal:
-            self.starts[len(self.actions)], self._unsaved = squeezed(take_start(self._game)), 0
+            self.starts[len(self.actions)], self._unsaved = compressed(take_start(self._game)), 0
         if self._is_over():
             return None
         if (action := self._walk.choose(self._label_rows[-1], stirred=stirred)) is not None:
@@ -127,7 +127,7 @@ class TripPlayer:
         game.controls = game.controls.replace(sticky=0)  # or a way would not lead back to its cell
         game.jitter = self._jitter if way.start is None else False
         if way.start is not None:
-            start = unsqueezed(way.start)
+            start = decompressed(way.start)
             resume, _ = game.reset(options={"state": lambda: start})
         files: list[bytes] = []
         recorder = Recorder(files.append) if self._record else None

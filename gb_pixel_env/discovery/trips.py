@@ -137,16 +137,16 @@ class Trip:
             )  # fmt: skip
 
 
-def squeezed(start: Start) -> Start:
+def compressed(start: Start) -> Start:
     """The start with its machine compressed, as trips keep it."""
     return Start(zlib.compress(start.machine, 1), start.stack, start.progress)
 
 
-def unsqueezed(start: Start) -> Start:
+def decompressed(start: Start) -> Start:
     return Start(zlib.decompress(start.machine), start.stack, start.progress)
 
 
-class Log:
+class TripLog:
     """Trips, each of which may carry on from an earlier one. Their rows are numbered throughout."""
 
     def __init__(self, trips: Sequence[Trip]) -> None:
@@ -157,12 +157,12 @@ class Log:
     def __len__(self) -> int:
         return int(self.offsets[-1])
 
-    def sample(self, rows: int) -> Log:
+    def sample(self, rows: int) -> TripLog:
         """About that many rows, in whole trips that are evenly spread. It has no lineage."""
         if len(self) <= rows:
             return self
         chosen = np.linspace(0, len(self.trips) - 1, len(self.trips) * rows // len(self))
-        return Log([self.trips[int(number)] for number in chosen])
+        return TripLog([self.trips[int(number)] for number in chosen])
 
     def take(self, columns: Columns) -> Bytes:
         self.keep(columns)

@@ -12,7 +12,7 @@ from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.memory import SCROLL_X, SCROLL_Y, Mask, Reading, Values, wrapped
 from gb_pixel_env.discovery.position import AXES, change, is_side_on, pressed
-from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.discovery.trips import TripLog
 
 _LEAP = 3  # strides. A move that is longer is a jump to another place
 _MOST_SCROLL = 10  # thumbnail pixels
@@ -32,7 +32,9 @@ class Walk:
         stretch: For each row, a number that lasts until the player leaps or the picture cuts.
     """
 
-    def __init__(self, log: Log, controls: Controls, x: Reading | None, y: Reading | None) -> None:
+    def __init__(
+        self, log: TripLog, controls: Controls, x: Reading | None, y: Reading | None
+    ) -> None:
         self.log, self.side_on = log, is_side_on(controls)
         self.places = np.stack([read(log) if read else 0 * log.actions for read in (x, y)], axis=1)
         self.ways = np.stack([pressed(log, controls, axis) for axis in AXES], axis=1)

@@ -13,7 +13,7 @@ from typing import Any
 
 from gb_pixel_env.evaluation.runs import Record, actions_of, play_runs, shortest_win
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.jobs.workers import Workers
+from gb_pixel_env.jobs.pool import Workers
 from gb_pixel_env.rollout.drivers import ScriptedDriver
 
 ABOUT_AS_WELL = 0.75  # of the policy's own rate

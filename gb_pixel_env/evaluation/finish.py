@@ -77,7 +77,7 @@ class Finish:
     def is_alike(self, emulator: Emulator) -> bool:
         screen = emulator.grey()
         return not len(self.screens) or any(
-            likeness(seen, screen) >= _ALIKE for seen in self.screens
+            edge_correlation(seen, screen) >= _ALIKE for seen in self.screens
         )
 
     def pack(self) -> bytes:
@@ -111,7 +111,7 @@ def at_rest(emulator: Emulator) -> Generator[None, None, None]:
         emulator.load(state)
 
 
-def settle(game: GBPixelEnv) -> Pixels:
+def wait_out_fade(game: GBPixelEnv) -> Pixels:
     """Wait for a door's fade to end, to picture what is beyond it. Returns the observation."""
     for frames in RESTS:
         stack = game.perform([Press(None, 0, frames)])
@@ -120,7 +120,7 @@ def settle(game: GBPixelEnv) -> Pixels:
     return stack
 
 
-def likeness(first: Pixels, second: Pixels) -> float:
+def edge_correlation(first: Pixels, second: Pixels) -> float:
     """The correlation of two grey screens' edges, at the scroll that fits best: 1 for equal ones.
 
     Edges, because two levels on a plain background have nearly all their pixels in common.

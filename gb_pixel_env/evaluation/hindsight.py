@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gb_pixel_env.corpus import Episode
 from gb_pixel_env.corpus.episode import Ending
-from gb_pixel_env.corpus.export import Story, recorded_story
+from gb_pixel_env.corpus.export import GoalsAndEnding, recorded_story
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.wrappers import GoalMachine
 
@@ -19,17 +19,17 @@ class Hindsight:
     def __init__(self, profile: Profile, machine: GoalMachine | None) -> None:
         self._links, self._machine = profile.links, machine
 
-    def __call__(self, episode: Episode) -> Story:
+    def __call__(self, episode: Episode) -> GoalsAndEnding:
         goals, ending = recorded_story(episode)
         if episode.midway:
-            return Story(goals, ending)
+            return GoalsAndEnding(goals, ending)
         if goals is None and self._machine:
             goals = self._machine.replay(episode.observations())
         needed = {name for link in self._links for name in link.done.labels}
         if ending is None and needed and needed <= set(episode.label_names):
             crossed = self._crosses(episode)
             ending = Ending(crossed, not crossed, crossed)
-        return Story(goals, ending)
+        return GoalsAndEnding(goals, ending)
 
     def _crosses(self, episode: Episode) -> bool:
         labels, row = episode.labels(), 0

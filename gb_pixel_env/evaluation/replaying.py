@@ -10,7 +10,7 @@ from typing import Any
 from PIL import Image
 
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.evaluation.finish import settle
+from gb_pixel_env.evaluation.finish import wait_out_fade
 from gb_pixel_env.evaluation.runs import Record, actions_of, read_records, read_settings
 from gb_pixel_env.evaluation.setup import GradedRollout, MakeDriver, Setup
 from gb_pixel_env.games import catalogue
@@ -56,7 +56,7 @@ def _frames(
                 caption += f", link {reached} of {len(grader.links)}: {name}"
             yield panel.paint(rollout.game.emulator.rgb(), observation["pixels"], caption)
     if grader and len(grader.reached) == len(grader.links) and len(actions) in shown:
-        stack = settle(rollout.game)  # the last link is often at a door, in its fade
+        stack = wait_out_fade(rollout.game)  # the last link is often at a door, in its fade
         yield from [panel.paint(rollout.game.emulator.rgb(), stack, "The finish")] * _HELD
 
 

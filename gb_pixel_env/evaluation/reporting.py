@@ -12,8 +12,8 @@ from gb_pixel_env.evaluation.blind_replay import blind_replay, caveat
 from gb_pixel_env.evaluation.replaying import film_run
 from gb_pixel_env.evaluation.runs import RECORDS, Record, actions_of, play_runs
 from gb_pixel_env.evaluation.setup import GradedRollout
-from gb_pixel_env.evaluation.statistics import Tally, summarise
-from gb_pixel_env.jobs.workers import Workers
+from gb_pixel_env.evaluation.statistics import RunScalars, summarise
+from gb_pixel_env.jobs.pool import Workers
 from gb_pixel_env.reports.curves import EVENTS, Curves
 from gb_pixel_env.reports.timeline import draw_timeline
 
@@ -38,7 +38,7 @@ def report_runs(
     """
     links = [link.name for link in rollout.game.profile.links]
     records: list[Record] = []
-    tally = Tally(links)
+    tally = RunScalars(links)
     with Curves(folder) as curves:
         for record in play_runs(rollout, folder, seeds, workers):
             records.append(record)

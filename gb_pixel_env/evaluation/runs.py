@@ -21,8 +21,8 @@ from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.failures import LOST, WRONG_FINISH, classify
 from gb_pixel_env.evaluation.setup import GradedRollout
 from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.jobs.pool import Workers, in_order
 from gb_pixel_env.jobs.worker import Lost
-from gb_pixel_env.jobs.workers import Workers, in_order
 
 FORMAT = 1
 KIND, RECORDS = "run", "runs.jsonl"
@@ -30,7 +30,7 @@ _LEAST = '{"seed": 0, "crossed": true}'
 Record = dict[str, Any]
 
 
-class Runner:
+class RunRecorder:
     """Call it with a seed to play that seed and get its record."""
 
     def __init__(self, rollout: GradedRollout) -> None:
@@ -124,7 +124,7 @@ def play_runs(
     kept = {record["seed"]: record for record in (read_records(folder) if path.exists() else ())}
     write_whole(path, "".join(map(_line, kept.values())).encode())
     wanted = [seed for seed in seeds if seed not in kept]
-    played = in_order(Runner(rollout), wanted, workers)
+    played = in_order(RunRecorder(rollout), wanted, workers)
     with contextlib.closing(played), path.open("a", encoding="utf-8", newline="\n") as file:
         for seed in seeds:
             if seed not in kept:

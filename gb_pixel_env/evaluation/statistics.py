@@ -143,7 +143,7 @@ def crossing_scalars(crossed: int, runs: int) -> dict[str, float]:
     return {f"crossing/{name}": rate for name, rate in rates.items()}
 
 
-class Tally:
+class RunScalars:
     """TensorBoard scalars of the runs so far. Counts of events and decisions are means per run."""
 
     def __init__(self, links: Sequence[str]) -> None:

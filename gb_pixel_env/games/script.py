@@ -81,3 +81,8 @@ def _words(button: str | None, hold: int, idle: int) -> list[str]:
     if idle == IDLE_AFTER_HOLD:
         return [f"{button}+{hold}"]
     return [f"{button}={hold}", *[str(idle)] * bool(idle)]
+
+
+def frame_by_frame(presses: Iterable[Press]) -> list[str | None]:
+    """The button or chord that is down on each frame, or None."""
+    return [down for button, hold, idle in presses for down in [button] * hold + [None] * idle]

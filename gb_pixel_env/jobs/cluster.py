@@ -16,8 +16,8 @@ from urllib.parse import urlsplit
 import cloudpickle
 
 from gb_pixel_env.errors import BadInput, require
+from gb_pixel_env.jobs.pool import as_submitted
 from gb_pixel_env.jobs.worker import ATTEMPTS, DIED, Lost, load_job
-from gb_pixel_env.jobs.workers import as_submitted
 
 _CONNECT_SECONDS = 5  # Ray itself keeps trying for many minutes
 _START = "Start one with: ray start --head --disable-usage-stats"

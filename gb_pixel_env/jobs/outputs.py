@@ -7,7 +7,7 @@ import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from gb_pixel_env.common.files import aside, pack_json, read_json, written_together
+from gb_pixel_env.common.files import backup_path, pack_json, read_json, written_together
 from gb_pixel_env.errors import BadInput
 
 _KIND, _RECORD = "written", ".written.json"
@@ -22,7 +22,7 @@ def replace_outputs(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     ours, moves = _untouched(folder), {}
     new = {folder / name: data for name, data in files.items()}
     for path, data in new.items():
-        if path not in ours and (earlier := aside(path, data)):
+        if path not in ours and (earlier := backup_path(path, data)):
             moves[path] = earlier
     hashes = {name: _hash(data) for name, data in files.items()}
     record = pack_json(_KIND, 1, {"sha256": hashes})

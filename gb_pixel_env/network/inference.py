@@ -35,11 +35,11 @@ class Inference:
         outputs: list[float] = self.many(cropped[None])[0].tolist()
         return outputs
 
-    def many(self, cropped: Pixels | list[Pixels]) -> Outputs:
+    def many(self, cropped: Pixels) -> Outputs:
         """The outputs for a batch of stacks."""
         if self._session is None:
             self._session = _open_session(_model(self._arrays, self._crop))
-        outputs: Outputs = self._session.run(["outputs"], {"pixels": np.asarray(cropped)})[0]
+        outputs: Outputs = self._session.run(["outputs"], {"pixels": cropped})[0]
         return outputs
 
     def rows(self, frames: Pixels, rows: NDArray[np.int64]) -> Outputs:

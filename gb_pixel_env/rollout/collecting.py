@@ -13,15 +13,15 @@ from gb_pixel_env.common.files import read_bytes, write_whole
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.corpus.recorder import Recorder
+from gb_pixel_env.jobs.pool import Workers, in_order
 from gb_pixel_env.jobs.worker import Lost
-from gb_pixel_env.jobs.workers import Workers, in_order
-from gb_pixel_env.rollout.loop import Moment, Rollout
+from gb_pixel_env.rollout.loop import Rollout, TimeStep
 
 LOST = "lost.txt"
 
 
 def record_episode(
-    rollout: Rollout, seed: int, watch: Callable[[Moment], None] = lambda _: None
+    rollout: Rollout, seed: int, watch: Callable[[TimeStep], None] = lambda _: None
 ) -> tuple[bytes, int]:
     """Play a seed, for as long as one file can hold. Returns that file, and its decisions."""
     files: list[bytes] = []

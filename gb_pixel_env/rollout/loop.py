@@ -15,7 +15,7 @@ from gb_pixel_env.observation import Info, pixels_of
 from gb_pixel_env.rollout.drivers import Driver
 
 
-class Moment(NamedTuple):
+class TimeStep(NamedTuple):
     """An observation, and the action chosen on seeing it: None once the episode is over.
 
     ``ending`` says how the environment ended it, if it did.
@@ -35,7 +35,7 @@ def play(
     resume: Any = None,
     endless: bool = False,
     recorder: Recorder | None = None,
-) -> Iterator[Moment]:
+) -> Iterator[TimeStep]:
     """Play one episode. While a moment is yielded, the environment is at that moment.
 
     Args:
@@ -65,7 +65,7 @@ def play(
             else:
                 pressed = game.last_action if game.controls.sticky else None
                 recorder.add(last, row, noise=noisy, pressed=pressed)
-        yield Moment(observation, info, action, ending)
+        yield TimeStep(observation, info, action, ending)
         if action is None:
             return
         last, noisy = action, driver.noisy
@@ -83,5 +83,5 @@ class Rollout:
     env: gym.Env[Any, Any]
     driver: Driver
 
-    def play(self, seed: int, recorder: Recorder | None = None) -> Iterator[Moment]:
+    def play(self, seed: int, recorder: Recorder | None = None) -> Iterator[TimeStep]:
         return play(self.env, self.driver, seed, recorder=recorder)

@@ -11,7 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from gb_pixel_env.errors import BadInput, whole_number
-from gb_pixel_env.jobs.workers import usable_cores
+from gb_pixel_env.jobs.pool import usable_cores
 from gb_pixel_env.vector.batched import Wrap, env_fn
 from gb_pixel_env.vector.pool import Env, EnvFn, EnvPool
 

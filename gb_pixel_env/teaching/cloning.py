@@ -12,7 +12,7 @@ from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.evaluation.statistics import Tally
+from gb_pixel_env.evaluation.statistics import RunScalars
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
 from gb_pixel_env.reports.curves import Curves
@@ -114,7 +114,7 @@ def clone(
             alone, seeds = setup(NamedDriver(str(student))), range(unseen, unseen + screen)
             most = failures if enough else None
             screened[:] = screen_runs(alone, stage / "screen", seeds, workers, most)
-            tally = Tally([link.name for link in profile.links])
+            tally = RunScalars([link.name for link in profile.links])
             *_, scalars = map(tally.add, screened)
             curves.add(sum(done.steps for done in rounds[: number + 1]), scalars)
             report(f"round {number}: crossed {tally.crossed}/{tally.runs}")

@@ -10,8 +10,8 @@ from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.jobs.stages import Result
 from gb_pixel_env.teaching.causes import Explainer
+from gb_pixel_env.teaching.demonstrated.link_chain import Refinement
 from gb_pixel_env.teaching.demonstrated.refining import Landmarks
-from gb_pixel_env.teaching.demonstrated.route import Refinement
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.efforts import Effort
 from gb_pixel_env.teaching.teachers.progress_reward import Distances

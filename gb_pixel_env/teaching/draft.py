@@ -21,8 +21,8 @@ from gb_pixel_env.games.labels import LabelEntry
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ProfileFile
 from gb_pixel_env.jobs.stages import digest
+from gb_pixel_env.teaching.goal_plan import GoalPlan, recogniser_file
 from gb_pixel_env.teaching.job import Job
-from gb_pixel_env.teaching.plan import Plan, recogniser_file
 
 STATE, FINISH = "start.state", "finish.npz"
 _NOT_INHERITED = ("extends", "id", "default", "last_link", "finish", "state")
@@ -64,7 +64,7 @@ class Draft:
 
     job: Job
     original: Original
-    plan: Plan
+    plan: GoalPlan
     source: ProfileFile
     last_link: str | None
     files: Mapping[str, bytes]
@@ -74,7 +74,7 @@ class Draft:
     @classmethod
     def of(cls, job: Job, game: GBPixelEnv) -> Draft:
         """The game with nothing taught, pinned to its ROM and its emulator."""
-        plan, source = Plan(game.profile), game.profile.source
+        plan, source = GoalPlan(game.profile), game.profile.source
         labelled = {entry.says for entry in source.labels.values()}
         phrases = {
             f"says_x{zlib.crc32(words.encode()):08x}": LabelEntry(says=words)

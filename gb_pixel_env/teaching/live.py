@@ -13,19 +13,19 @@ import numpy as np
 from gb_pixel_env.corpus import Episode
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.jobs.pool import in_order
 from gb_pixel_env.jobs.worker import Lost
-from gb_pixel_env.jobs.workers import in_order
 from gb_pixel_env.recognisers import Phrase, Recogniser
 from gb_pixel_env.recognisers.training.scene import Roles, Scene
 from gb_pixel_env.recognisers.training.verdict import Verdict
 from gb_pixel_env.rollout.collecting import record_episode
-from gb_pixel_env.rollout.loop import Moment
+from gb_pixel_env.rollout.loop import TimeStep
 from gb_pixel_env.wrappers import Above, Condition, Gated, GoalMachine, Rule
 
 ROUNDS = 3
 
 
-class _Watcher:
+class _LiveRun:
     """Plays a seed. Returns the episode, and whether the candidate fired on each row."""
 
     def __init__(self, setup: Setup, scene: Scene, candidate: Recogniser | Phrase) -> None:
@@ -38,7 +38,7 @@ class _Watcher:
     def __call__(self, seed: int) -> tuple[bytes, list[bool]]:
         fired = []
 
-        def watch(moment: Moment) -> None:
+        def watch(moment: TimeStep) -> None:
             fired.append(self._machine.step(moment.observation["pixels"]) == "candidate")
 
         self._machine.reset()
@@ -55,7 +55,7 @@ def live_check(
 ) -> dict[str, Any]:
     """Count its false fires and catches. Episodes with a mistake join the corpus ``mistakes``."""
     totals = dict.fromkeys(["false_fires", "probed", "caught", "occurrences"], 0)
-    watcher = _Watcher(setup, scene, candidate)
+    watcher = _LiveRun(setup, scene, candidate)
     roles = functools.cache(functools.partial(Roles, scene))
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "episode.npz")

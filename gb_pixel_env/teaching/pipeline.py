@@ -11,9 +11,9 @@ from gb_pixel_env.jobs.stages import Result
 from gb_pixel_env.teaching import conclusion, triggers, verdict
 from gb_pixel_env.teaching.course import Course, Expert, Source
 from gb_pixel_env.teaching.demonstrated.finding_goals import FoundGoals, find_goals
+from gb_pixel_env.teaching.demonstrated.link_chain import Refinement
 from gb_pixel_env.teaching.demonstrated.refining import Landmarks
 from gb_pixel_env.teaching.demonstrated.report import write_report
-from gb_pixel_env.teaching.demonstrated.route import Refinement
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Effort

@@ -14,9 +14,9 @@ import torch
 
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import STUDENT
+from gb_pixel_env.jobs.pool import in_order
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
 from gb_pixel_env.jobs.worker import Lost
-from gb_pixel_env.jobs.workers import in_order
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork, fit
 from gb_pixel_env.teaching.drivers import NamedDriver

@@ -9,10 +9,16 @@ from pathlib import Path
 
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.demos.demo_file import actions_in
-from gb_pixel_env.demos.machine import read_demo_for
+from gb_pixel_env.demos.replaying import read_demo_for
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.evaluation.runs import RECORDS, Runner, actions_of, read_records, shortest_win
+from gb_pixel_env.evaluation.runs import (
+    RECORDS,
+    RunRecorder,
+    actions_of,
+    read_records,
+    shortest_win,
+)
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile, load_profile
@@ -34,7 +40,7 @@ def with_replay(setup: Setup, named: NamedDriver) -> Setup:
         return _replaying(setup, ScriptedDriver(shown, profile.controls), shown)
     if profile:
         goals = setup.goals or profile.file(catalogue.GOALS)
-        runner = Runner(replace(setup, driver=guide, goals=goals).open())
+        runner = RunRecorder(replace(setup, driver=guide, goals=goals).open())
         best = next((record for record in map(runner, _SEEDS) if record["crossed"]), None)
     else:
         best = shortest_win(read_records(Path(named.name)))

@@ -16,7 +16,8 @@ from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import game_and_rom, load_profile
 from gb_pixel_env.jobs.folders import unused_folder
 from gb_pixel_env.recognisers import Phrase
-from gb_pixel_env.recognisers.training import Roles, Scene, Verdict, probe_phrase, train_scene
+from gb_pixel_env.recognisers.training import Scene, Verdict, probe_phrase, train_scene
+from gb_pixel_env.recognisers.training.scene import Roles
 from gb_pixel_env.recognisers.training.shipping import write_verdict
 from gb_pixel_env.teaching.live import with_live_check
 

@@ -13,7 +13,7 @@ from gb_pixel_env.teaching.course import Curriculum, Expert
 from gb_pixel_env.teaching.draft import Draft, hashes
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import LESSON_SEED, Effort, Reinforcement
-from gb_pixel_env.teaching.plan import recogniser_file, scene_name
+from gb_pixel_env.teaching.goal_plan import recogniser_file, scene_name
 from gb_pixel_env.teaching.progress import DECISION, PPO_DECISION, STEP, cost_of
 from gb_pixel_env.teaching.teachers.progress_reward import Distances
 

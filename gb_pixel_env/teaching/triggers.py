@@ -23,7 +23,7 @@ from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.teaching import causes
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.efforts import CorpusSpec, Effort
-from gb_pixel_env.teaching.plan import recogniser_file
+from gb_pixel_env.teaching.goal_plan import recogniser_file
 from gb_pixel_env.teaching.progress import DECISION, TRIGGER
 
 SHIP, REFUSE, TOO_RARE, NOT_MET, NOT_PROBED = "ship", "refuse", "too rare", "not met", "not probed"

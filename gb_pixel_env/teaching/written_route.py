@@ -14,7 +14,7 @@ from gb_pixel_env.jobs.stages import Result
 from gb_pixel_env.teaching import causes
 from gb_pixel_env.teaching.checks import checking
 from gb_pixel_env.teaching.course import Course, Expert, Source
-from gb_pixel_env.teaching.demonstrated.route import Refinement
+from gb_pixel_env.teaching.demonstrated.link_chain import Refinement
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Effort

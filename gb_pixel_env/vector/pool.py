@@ -18,8 +18,8 @@ import numpy as np
 from gb_pixel_env.common import interrupts
 from gb_pixel_env.errors import whole_number
 from gb_pixel_env.jobs.pickling import dumps
+from gb_pixel_env.jobs.pool import usable_cores
 from gb_pixel_env.jobs.worker import PIPE_ERRORS, Worker, decode_reply, encode_item
-from gb_pixel_env.jobs.workers import usable_cores
 
 Env = gym.Env[Any, Any]
 EnvFn = Callable[[], Env]

@@ -11,7 +11,7 @@ from typing import Any
 
 from gb_pixel_env.common.files import (
     as_text,
-    aside,
+    backup_path,
     file_stem,
     pack_json,
     read_json,
@@ -50,7 +50,7 @@ def write_verdict(
     record = folder / f"{stem}.json"
     same_scene = _flags_in(record) == json.loads(json.dumps(report["flags"]))
     replaced = {weights: data, entry: text} | ({} if same_scene else {html: None, record: None})
-    moves = {path: to for path, new in replaced.items() if (to := aside(path, new))}
+    moves = {path: to for path, new in replaced.items() if (to := backup_path(path, new))}
     named: Callable[[Path], str] = (lambda path: path.name) if portable else str
     if moves:
         report["warnings"].append(

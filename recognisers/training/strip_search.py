@@ -29,7 +29,7 @@ _TRIED, _AT_ONCE = 40, 2000
 _WEIGHTS = np.random.default_rng(0).integers(1 << 64, size=(HEIGHT, WIDTH), dtype=np.uint64)
 
 
-class Found(NamedTuple):
+class StripMatch(NamedTuple):
     """``share`` of the occurrences show one of the ``strips``, on about that many ``rows``."""
 
     crop: Crop
@@ -55,7 +55,9 @@ class StripSearch:
         chunks = np.split(self._frames, range(_AT_ONCE, len(known), _AT_ONCE))
         self._hashes = np.concatenate(list(map(_hashes, chunks)), axis=1)
 
-    def find(self, windows: Sequence[Numbers], never: Numbers, elsewhere: Numbers) -> Found | None:
+    def find(
+        self, windows: Sequence[Numbers], never: Numbers, elsewhere: Numbers
+    ) -> StripMatch | None:
         """The strips that catch the most ``windows``, and of those, the most peculiar.
 
         Args:
@@ -70,7 +72,7 @@ class StripSearch:
             strips, others = crop(self._frames[frames]), crop(self._frames[never])
             apart = (np.count_nonzero(others != strip, axis=(1, 2)) for strip in strips)
             if all(counts.min(initial=_LEAST_APART) >= _LEAST_APART for counts in apart):
-                return Found(crop, strips.copy(), share, rows)
+                return StripMatch(crop, strips.copy(), share, rows)
         return None
 
     def _cover(

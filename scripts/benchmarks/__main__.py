@@ -22,7 +22,7 @@ from rows import Row
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.jobs.workers import usable_cores
+from gb_pixel_env.jobs.pool import usable_cores
 from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.teaching.efforts import EFFORTS, CorpusSpec
 

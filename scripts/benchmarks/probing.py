@@ -16,7 +16,7 @@ from stepping import torch_network_of
 
 from gb_pixel_env.corpus import Episode
 from gb_pixel_env.corpus.episode import stacks_of
-from gb_pixel_env.jobs.workers import usable_cores
+from gb_pixel_env.jobs.pool import usable_cores
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.recognisers.training.pictures import Scorer
 
@@ -52,9 +52,8 @@ def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> Ro
         with torch.inference_mode():
             return torch.cat([twin(part).softmax(1)[:, 1] for part in parts]).numpy()
 
-    def by_us(group: list[Episode]) -> Any:
-        scored = scorer.together((read(episode), np.ones(len(episode), bool)) for episode in group)
-        return np.concatenate([scores for scores, _ in scored])
+    def by_us(episode: Episode) -> Any:
+        return scorer(episode, np.ones(len(episode), bool))[0]
 
     trials = [functools.partial(by_torch, batch) for batch in BATCHES]
     fastest = min(trials, key=lambda trial: min(timed(trial, episodes[:8])[0] for _ in range(2)))
@@ -62,8 +61,7 @@ def _race(episodes: Sequence[Episode], recogniser: Recogniser, timed: Any) -> Ro
     ours = theirs = 0.0
     for first in range(0, len(episodes), TURN):
         turn = episodes[first : first + TURN]
-        groups = [[turn[i] for i in group] for group in scorer.groups(list(map(len, turn)))]
-        (mine, scores), (other, expected) = timed(by_us, groups), timed(fastest, turn)
+        (mine, scores), (other, expected) = timed(by_us, turn), timed(fastest, turn)
         ours, theirs = ours + mine, theirs + other
         np.testing.assert_allclose(np.concatenate(scores), np.concatenate(expected), atol=1e-3)
     work = f"Reading and probing {sum(map(len, episodes)):,} rows, crop {recogniser.crop}"

@@ -9,7 +9,7 @@ import tomllib
 import numpy as np
 import pytest
 
-from gb_pixel_env.corpus import occurrences
+from gb_pixel_env.corpus.select import occurrences
 from gb_pixel_env.observation import pool
 from gb_pixel_env.recognisers import Font, Phrase, Recogniser
 from gb_pixel_env.student import Student

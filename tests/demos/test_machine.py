@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from gb_pixel_env import BadInput, api
-from gb_pixel_env.demos.machine import machine_for, read_demo_for
+from gb_pixel_env.demos.replaying import read_demo_for, replay_options_for
 from gb_pixel_env.env import GBPixelEnv
 from helpers import DOWN, RIGHT, cartridge, extension, write
 
@@ -76,7 +76,7 @@ def test_a_state_that_is_not_beside_the_file_is_asked_for_and_no_other_will_do(s
     for state in (None, other):
         with pytest.raises(BadInput, match=r"a\.demo was played from the state.*--state"):
             api.look(demo=demo, state=state)
-    assert machine_for([demo], "thicket", None, own, None).state == own
+    assert replay_options_for([demo], "thicket", None, own, None).state == own
     assert not Path("looks").exists()
 
 
@@ -85,7 +85,7 @@ def test_the_files_own_state_takes_the_place_of_the_profiles(profiles, states):
     game = extension(Path("g.toml"), f'state = "elsewhere/{profiles}"')
     demo = from_state("elsewhere/a.demo", states[0])
 
-    assert machine_for([demo], game, None, None, None).state == states[0]
+    assert replay_options_for([demo], game, None, None, None).state == states[0]
 
 
 def test_play_from_power_on_is_refused_from_a_state(person, states):
@@ -117,9 +117,11 @@ def test_demonstrations_that_were_not_played_alike_are_refused(states):
 
     for demos in ([a, b], [plain, a], [a, plain], [plain, other], [other, plain]):
         with pytest.raises(BadInput, match=f"{demos[0].name} was played .*{demos[1].name}"):
-            machine_for(demos, "thicket", None, None, None)
-    assert machine_for([plain, a], "thicket", None, states[0], None).state == states[0]
-    assert machine_for([plain, other], "thicket", None, None, "gambatte").emulator == "gambatte"
+            replay_options_for(demos, "thicket", None, None, None)
+    assert replay_options_for([plain, a], "thicket", None, states[0], None).state == states[0]
+    assert (
+        replay_options_for([plain, other], "thicket", None, None, "gambatte").emulator == "gambatte"
+    )
 
 
 def test_the_sound_setting_is_recorded_and_a_file_with_none_has_it_off(person):
@@ -139,8 +141,8 @@ def test_the_sound_setting_is_recorded_and_a_file_with_none_has_it_off(person):
 
     assert [volume(game, played) for game in (quiet, unsaid)] == [0x77, 0x77]
     assert [volume(game, typed) for game in (loud, unsaid)] == [0x77, 0]
-    assert machine_for([typed], unsaid, None, None, None).sound is False
+    assert replay_options_for([typed], unsaid, None, None, None).sound is False
     with pytest.raises(BadInput, match=r"with sound on, and typed\.demo with sound off"):
-        machine_for([played, typed], unsaid, None, None, None)
+        replay_options_for([played, typed], unsaid, None, None, None)
     with GBPixelEnv(game=quiet) as game, pytest.raises(BadInput, match="sound = true"):
         read_demo_for(played, game)

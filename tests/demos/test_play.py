@@ -13,7 +13,8 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
-from gb_pixel_env.corpus import Corpus, occurrences
+from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.corpus.select import occurrences
 from gb_pixel_env.demos.demo_file import read_demo
 from gb_pixel_env.emulators import PyBoyEmulator, load_rom
 from gb_pixel_env.observation import pool

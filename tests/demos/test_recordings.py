@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gb_pixel_env import api, cli
-from gb_pixel_env.demos import tape
+from gb_pixel_env.demos import recorder
 from gb_pixel_env.demos.demo_file import parse_demo
 from gb_pixel_env.games.script import frames_in
 from helpers import ROM, gbpixel, unknown_copy, write
@@ -76,7 +76,7 @@ def test_a_second_window_on_one_folder_is_refused_and_the_first_loses_nothing(pe
 def test_a_recording_that_reaches_the_limit_says_so(
     flags, limit, full, person, monkeypatch, capsys
 ):
-    monkeypatch.setattr(tape, "FRAME_LIMIT", limit)
+    monkeypatch.setattr(recorder, "FRAME_LIMIT", limit)
     person.moves = ["up"] * (300 if flags else 12)
 
     cli.main(["play", "--speed", "0", "--out", "mine", *flags])

@@ -7,7 +7,7 @@ from gb_pixel_env.discovery import memory, position
 from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.memory import Number, Sum
 from gb_pixel_env.discovery.trip_player import TripPlan, TripPlayer
-from gb_pixel_env.discovery.trips import Log, ReturnPath
+from gb_pixel_env.discovery.trips import ReturnPath, TripLog
 from gb_pixel_env.emulators.interface import WORK_RAM
 from gb_pixel_env.env import GBPixelEnv
 
@@ -18,7 +18,7 @@ X, Y, FALLING_SPEED = (address - WORK_RAM for address in (0xC10C, 0xC10E, 0xC114
 def test_a_jumps_speed_is_never_a_part_of_its_height():
     with GBPixelEnv(game="skerry") as game:
         travel = TripPlayer(game)
-        log = Log(
+        log = TripLog(
             [travel(TripPlan(seed, ReturnPath(None, seed), LabelSet())).trip for seed in range(12)]
         )
     axis = position.Axis(log, game.controls, "y", Sum.of(Number(X, 2)))

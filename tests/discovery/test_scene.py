@@ -9,7 +9,7 @@ from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.memory import Number, Sum
 from gb_pixel_env.discovery.trip_player import TripPlan, TripPlayer
-from gb_pixel_env.discovery.trips import Log, LogPosition, ReturnPath
+from gb_pixel_env.discovery.trips import LogPosition, ReturnPath, TripLog
 from gb_pixel_env.discovery.walk import Walk
 from gb_pixel_env.env import GBPixelEnv
 from helpers import SKERRY_ROM
@@ -27,7 +27,7 @@ def test_a_death_is_no_evidence_of_a_door_and_the_levels_are_told_apart():
         TripPlayer(game)(TripPlan(way.seed, way, LabelSet(), None, 150, saves=False)).trip
         for way in ways
     ]
-    log = Log([demo, *trips])
+    log = TripLog([demo, *trips])
     walk = Walk(log, game.controls, Sum.of(X), Sum.of(Y))
 
     pairs, found, level = scene.evidence(walk), scene.find_scene(walk)(log), LEVEL(log)

@@ -17,7 +17,7 @@ from gb_pixel_env.games.formula import parse_formula
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.games.script import parse_script
-from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.goal_plan import GoalPlan
 from gb_pixel_env.wrappers import load_goals
 from helpers import THICKET
 
@@ -124,7 +124,7 @@ def test_profiles(folder, text):
     with contextlib.suppress(BadInput):
         profile = load_profile(folder / "typed.toml")
         assert list(LabelReader(profile.labels).read(Zeros())) == list(profile.labels)
-        assert len(Plan(profile).goals([])) <= 14
+        assert len(GoalPlan(profile).goals([])) <= 14
 
 
 @pytest.mark.slow

@@ -21,7 +21,7 @@ from gb_pixel_env.observation import pool
 from gb_pixel_env.recognisers import Phrase
 from gb_pixel_env.teaching import Atlas, Teacher
 from gb_pixel_env.teaching.checks.fonts import font_on_show
-from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.goal_plan import GoalPlan
 from helpers import DOWN, RIGHT, ROM, ROOT, THICKET, cartridge, gbpixel
 from red_blue import MAPS, RED
 
@@ -31,7 +31,7 @@ def test_both_games_load_and_have_ids():
 
     assert (RED.sha1[0][:8], blue.sha1[0][:8]) == ("ea9bcae6", "d7037c83")
     assert (blue.route, len(blue.links)) == (RED.route, 25)
-    assert len(Plan(blue).goals(Plan(blue).scenes)) == 13
+    assert len(GoalPlan(blue).goals(GoalPlan(blue).scenes)) == 13
     for name, profile in (("PokemonRed", RED), ("PokemonBlue", blue)):
         with pytest.raises(BadInput, match=f"expects {profile.sha1[0]}"):
             gym.make(f"GBPixel/{name}-v0", rom=ROM)
@@ -63,7 +63,7 @@ def test_every_cell_is_on_its_map_and_leads_to_every_leg():
 
 
 def test_the_crops_hold_their_elements_and_no_name_or_level():
-    crops = {name: planned.scene.crop for name, planned in Plan(RED).scenes.items()}
+    crops = {name: planned.scene.crop for name, planned in GoalPlan(RED).scenes.items()}
 
     def pixels(crop):
         return 4 * crop.left, 4 * crop.right - 1, 4 * crop.top, 4 * crop.bottom - 1
@@ -155,7 +155,7 @@ def test_the_font_is_learnt_and_an_open_box_is_read_from_the_pooled_screen(load)
 
     assert (labels["text"], labels["lettered"], labels["busy"]) == (1, 1, 1)
     assert all(Phrase(words, font)(stack) for words in ("POKéMON LEAGUE", "champion!", "champ"))
-    assert not any(Phrase(words, font)(stack) for words in ("Champion", *Plan(RED).phrases))
+    assert not any(Phrase(words, font)(stack) for words in ("Champion", *GoalPlan(RED).phrases))
 
     emulator, labels = load("beat_champion")  # whose box is open, but still empty
     assert (labels["box"], labels["lettered"]) == (1, 0)

@@ -7,13 +7,13 @@ from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.observation import pool
 from gb_pixel_env.recognisers import Font
 from gb_pixel_env.recognisers.training.scene import Roles
-from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.goal_plan import GoalPlan
 from gb_pixel_env.wrappers import GoalMachine
 from gb_pixel_env.wrappers.goal_file import make_rules
 from helpers import synthetic_corpus
 from red_blue import HIDDEN, OPPONENT, POKEDEX, RED, WINDOW, Memory
 
-PLAN = Plan(RED)
+PLAN = GoalPlan(RED)
 WHITE, PICTURE = np.full((36, 40), 255, np.uint8), np.eye(36, 40, dtype=np.uint8)
 
 

@@ -14,8 +14,8 @@ import threadpoolctl
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.jobs.pool import in_order, usable_cores
 from gb_pixel_env.jobs.worker import Lost
-from gb_pixel_env.jobs.workers import in_order, usable_cores
 from gb_pixel_env.sb3 import make_vec_env
 from gb_pixel_env.student import Student
 from helpers import frames_of, gbpixel, thicket
@@ -112,7 +112,7 @@ def test_a_killed_workers_item_is_done_again_but_not_for_ever(tmp_path, monkeypa
     assert list(in_order(job, range(20), 2)) == list(range(20))
     assert (tmp_path / "died").exists()
     assert list(in_order(job, [1, "poison", 2], 1)) == [1, Lost("worker died"), 2]
-    monkeypatch.setattr("gb_pixel_env.jobs.workers.MAX_LOST", 2)
+    monkeypatch.setattr("gb_pixel_env.jobs.pool.MAX_LOST", 2)
     with pytest.raises(OSError, match="keep dying"):
         list(in_order(job, ["poison"] * 9, 2))
 

@@ -7,7 +7,7 @@ import pytest
 
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.discovery.memory import COLUMNS
-from gb_pixel_env.evaluation.finish import Finish, likeness
+from gb_pixel_env.evaluation.finish import Finish, edge_correlation
 from gb_pixel_env.teaching.demonstrated.arrivals import Arrival, compare_arrivals
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 
@@ -91,6 +91,6 @@ def test_a_view_is_like_itself_scrolled_or_faded_and_unlike_another(seed):
     down, across = rng.integers(25, size=2)
     view = world[:144, :160]
 
-    assert likeness(view, view // 2) == pytest.approx(1, abs=0.01)
-    assert likeness(view, world[down:, across:][:144, :160]) > 0.6
-    assert likeness(view, other[:144, :160]) < 0.25 > likeness(view, 0 * view)
+    assert edge_correlation(view, view // 2) == pytest.approx(1, abs=0.01)
+    assert edge_correlation(view, world[down:, across:][:144, :160]) > 0.6
+    assert edge_correlation(view, other[:144, :160]) < 0.25 > edge_correlation(view, 0 * view)

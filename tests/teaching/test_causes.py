@@ -2,7 +2,7 @@
 
 import pytest
 
-from gb_pixel_env.evaluation.runs import Runner
+from gb_pixel_env.evaluation.runs import RunRecorder
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.rollout.drivers import ScriptedDriver
@@ -28,7 +28,7 @@ def test_a_failure_is_named_and_filmed(tmp_path, actions, without, kind, words):
     game = write(tmp_path / "game.toml", source.model_copy(update=changes).dumps())
     rollout = Setup(game, lambda *_: ScriptedDriver(actions * 250), budget=250).open()
 
-    why = Explainer((16, 16)).explain(rollout, [Runner(rollout)(0)], "teacher", tmp_path)
+    why = Explainer((16, 16)).explain(rollout, [RunRecorder(rollout)(0)], "teacher", tmp_path)
 
     assert why["kind"] == kind and words in why["detail"]
     assert (tmp_path / why["film"]).stat().st_size

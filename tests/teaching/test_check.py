@@ -8,7 +8,7 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.recognisers import Font
 from gb_pixel_env.teaching import Atlas, Teacher
 from gb_pixel_env.teaching.checks import checking
-from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.goal_plan import GoalPlan
 from helpers import ROM, ROOT, cartridge, extension, gbpixel, write
 
 
@@ -140,5 +140,5 @@ def test_an_extension_adds_goals_and_replaces_those_of_the_same_name(tmp_path):
 
     profile = GBPixelEnv(game=extension(tmp_path / "g.toml", 'goals = "more.toml"')).profile
 
-    goals = {goal.name: goal.priority for goal in Plan(profile).all_goals}
+    goals = {goal.name: goal.priority for goal in GoalPlan(profile).all_goals}
     assert (len(goals), goals["talk"], list(goals)[-1]) == (15, 1, "new")

@@ -19,7 +19,7 @@ from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching import efforts
 from gb_pixel_env.teaching.checks import checking
-from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.goal_plan import GoalPlan
 from gb_pixel_env.wrappers import load_goals
 from helpers import ROM, SHORT_TRIAL, THICKET, TINY_EFFORT, command, gbpixel, write
 
@@ -239,7 +239,7 @@ def test_what_cannot_be_taught_is_said_at_once(tmp_path):
 
 
 def test_with_every_scene_the_goal_file_is_the_shipped_one(tmp_path):
-    plan = Plan(load_profile("thicket"))
+    plan = GoalPlan(load_profile("thicket"))
     shutil.copytree(THICKET, tmp_path, dirs_exist_ok=True)
 
     file = GoalFile(format=1, font="font.json", goals=plan.goals(plan.scenes))
@@ -252,7 +252,7 @@ def test_with_every_scene_the_goal_file_is_the_shipped_one(tmp_path):
 
 
 def test_a_goal_that_has_lost_its_trigger_takes_those_that_need_it_along():
-    plan = Plan(load_profile("thicket"))
+    plan = GoalPlan(load_profile("thicket"))
 
     goals = {goal.name: goal.content() for goal in plan.goals(["text-box", "forest-entry"])}
 
@@ -263,7 +263,7 @@ def test_a_goal_that_has_lost_its_trigger_takes_those_that_need_it_along():
 
 
 def test_the_full_effort_builds_the_scenes_as_the_shipped_ones_were():
-    for name, planned in Plan(GBPixelEnv(game="thicket").profile).scenes.items():
+    for name, planned in GoalPlan(GBPixelEnv(game="thicket").profile).scenes.items():
         recipe = Recogniser.load(THICKET / f"{name}.npz").weights.header["recipe"]
         flags = json.loads(json.dumps(planned.scene.flags()))
         gate = planned.gate and Recogniser.load(THICKET / f"{planned.gate}.npz").sha256

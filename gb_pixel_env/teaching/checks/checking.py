@@ -29,7 +29,7 @@ from gb_pixel_env.reports.crop_sheet import Card, crop_sheet
 from gb_pixel_env.rollout.drivers import ScriptedDriver
 from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.teaching.checks.trial import START, TEXT, TrialPlay, play_trial
-from gb_pixel_env.teaching.plan import Plan
+from gb_pixel_env.teaching.goal_plan import GoalPlan
 from gb_pixel_env.teaching.teachers.atlas import ahead
 
 PICTURE = "check.png"
@@ -52,7 +52,7 @@ class Check:
 
 def check(game: GBPixelEnv, folder: Path, *, seed: int) -> dict[str, Any]:
     """Run every check, and return the report. ``folder`` gets the picture, and any font learnt."""
-    profile, plan = game.profile, Plan(game.profile)
+    profile, plan = game.profile, GoalPlan(game.profile)
     scenes = {name: planned.scene.positive for name, planned in plan.scenes.items()}
     trial = play_trial(game, scenes, seed=seed, decisions=_TRIAL)
     checks = [
@@ -88,7 +88,7 @@ def _summary(seen: list[int]) -> dict[str, int]:
     return {"first": seen[0], "least": min(seen), "most": max(seen), "values": len(set(seen))}
 
 
-def _cards(profile: Profile, plan: Plan, trial: TrialPlay) -> list[Card]:
+def _cards(profile: Profile, plan: GoalPlan, trial: TrialPlay) -> list[Card]:
     start = trial.screens[START]
     cards = [Card(START, start)]
     if profile.text:
@@ -232,7 +232,7 @@ def _wraps(values: list[int]) -> bool:
     return gap > FURTHEST or (top & (top + 1) == 0 and far)
 
 
-def _text(profile: Profile, plan: Plan, trial: TrialPlay) -> Iterator[Check]:
+def _text(profile: Profile, plan: GoalPlan, trial: TrialPlay) -> Iterator[Check]:
     if profile.text is None:
         return
     if trial.font is None:

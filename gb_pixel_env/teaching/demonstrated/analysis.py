@@ -17,16 +17,16 @@ from gb_pixel_env.common.models import blame
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.controls import MOST_ACTIONS
-from gb_pixel_env.demos.machine import read_demo_for
+from gb_pixel_env.demos.replaying import read_demo_for
 from gb_pixel_env.discovery.chords import missing_chords, with_chords
 from gb_pixel_env.discovery.demo_replay import DemoReplay
-from gb_pixel_env.discovery.findings import GAME_OVER, Finding, Findings
+from gb_pixel_env.discovery.findings import GAME_OVER, FoundLabel, FoundLabels
 from gb_pixel_env.discovery.flicker import find_flicker
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
 from gb_pixel_env.discovery.label_set import FREE
 from gb_pixel_env.discovery.surroundings import find_labels
 from gb_pixel_env.discovery.takeover import Takeover, at_power_on, take_over
-from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, CannotTeach, Damaged
 from gb_pixel_env.evaluation.finish import RESTS
@@ -37,8 +37,8 @@ from gb_pixel_env.games.script import Press, frames_in, write_script
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.reports.montage import screens
 from gb_pixel_env.teaching.demonstrated import disabling
+from gb_pixel_env.teaching.demonstrated.link_chain import LinkChain, Refinement
 from gb_pixel_env.teaching.demonstrated.links import LinkFinder
-from gb_pixel_env.teaching.demonstrated.route import Refinement, Route
 from gb_pixel_env.teaching.demonstrated.verifying import first_lost
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.teachers.progress_reward import leapt
@@ -184,7 +184,7 @@ class DemoAnalysis:
             finder = LinkFinder(findings, log, demos, self.paths)
             main, played = finder.order[0], [played[it] for it in finder.order]
 
-            def seen(found: Sequence[Finding], demo: Takeover) -> DemoReplay:
+            def seen(found: Sequence[FoundLabel], demo: Takeover) -> DemoReplay:
                 entries = {name: entry for it in found for name, entry in it.entries.items()}
                 keys: dict[str, Any] = content | {
                     "labels": content.get("labels", {}) | entries,
@@ -192,7 +192,7 @@ class DemoAnalysis:
                 }
                 return retrace(keys, _followed_by(demo, _RESTING), Walkthrough.SAVES)
 
-            route = Route(
+            route = LinkChain(
                 lambda found: seen(found, played[0]), self.paths[main], findings, finder, log,
                 last=len(demos[main].windows), until=self._until, disabled=self.disabled,
             )  # fmt: skip
@@ -225,7 +225,7 @@ class DemoAnalysis:
             "seconds": route.seconds,
         }
 
-    def _labels(self, demos: Sequence[DemoReplay], workers: int) -> tuple[Findings, Log]:
+    def _labels(self, demos: Sequence[DemoReplay], workers: int) -> tuple[FoundLabels, TripLog]:
         findings, log = find_labels(
             demos[0].game, [it.trip for it in demos], self._seed, workers,
             without=disabling.lens_fields(self.disabled),
@@ -235,7 +235,7 @@ class DemoAnalysis:
         return findings, log
 
     def _hold_lost(
-        self, content: dict[str, Any], why: dict[str, str], findings: Findings
+        self, content: dict[str, Any], why: dict[str, str], findings: FoundLabels
     ) -> list[str]:
         """Put the found ``lost`` in ``content``, unless a demonstration plays on after it holds."""
         if (over := findings.name_of(GAME_OVER)) and "lost" not in content:
@@ -295,7 +295,7 @@ def _followed_by(demo: Takeover, press: Press) -> Takeover:
     return demo._replace(presses=(*demo.presses, press))
 
 
-def _ends_in_a_door(demo: DemoReplay, findings: Findings) -> bool:
+def _ends_in_a_door(demo: DemoReplay, findings: FoundLabels) -> bool:
     """Whether the position has just leapt, and the scene has yet to follow.
 
     Such a place shows for a moment at most, so it would be a finish that runs can miss.
@@ -304,7 +304,7 @@ def _ends_in_a_door(demo: DemoReplay, findings: Findings) -> bool:
     return cells[0][0] == cells[-1][0] and any(map(leapt, cells, cells[1:]))
 
 
-def _waits_for_start(demo: DemoReplay, findings: Findings) -> bool:
+def _waits_for_start(demo: DemoReplay, findings: FoundLabels) -> bool:
     """Whether START was pressed while the game held the player up, and not to pause it."""
     paused = False
     for row, sight in enumerate(findings.label_set.look(demo.trip)[:-1]):

@@ -19,8 +19,8 @@ from gb_pixel_env.discovery.memory import IS_RAM, Bytes, Mask, MemoryReader, Val
 from gb_pixel_env.evaluation.finish import at_rest
 from gb_pixel_env.evaluation.setup import GradedRollout
 from gb_pixel_env.games.labels import LabelReader
+from gb_pixel_env.jobs.pool import Workers, in_order
 from gb_pixel_env.jobs.worker import Lost
-from gb_pixel_env.jobs.workers import Workers, in_order
 from gb_pixel_env.observation import pixels_of, pool
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 
@@ -50,7 +50,7 @@ class Arrival(NamedTuple):
     left: Values | None = None
 
 
-class Study(NamedTuple):
+class ArrivalStudy(NamedTuple):
     """
     Attributes:
         landmark: Without what differs after its own door.
@@ -72,9 +72,9 @@ def study_arrivals(
     size: tuple[int, int],
     seeds: Sequence[int],
     workers: Workers,
-) -> dict[int, Study]:
+) -> dict[int, ArrivalStudy]:
     """Play those seeds, graded by the labels alone. Both mappings are by the link's index."""
-    runs = list(in_order(_Watcher(rollout, landmarks, size), seeds, workers))
+    runs = list(in_order(_ArrivalRecorder(rollout, landmarks, size), seeds, workers))
     return {
         link: compare_arrivals(
             it, [run[link] for run in runs if not isinstance(run, Lost) and link in run]
@@ -90,7 +90,7 @@ def _watched(landmark: Landmark) -> Values:
     return np.concatenate([landmark.columns, np.flatnonzero(others)])
 
 
-class _Watcher:
+class _ArrivalRecorder:
     """A worker's job: from a seed to its arrivals."""
 
     def __init__(
@@ -178,7 +178,7 @@ def _by_its_door(landmark: Landmark, arrivals: Sequence[Arrival]) -> list[Arriva
     return [it for it, so in zip(arrivals, same, strict=True) if so and it.near[1]]
 
 
-def compare_arrivals(landmark: Landmark, arrivals: Sequence[Arrival]) -> Study:
+def compare_arrivals(landmark: Landmark, arrivals: Sequence[Arrival]) -> ArrivalStudy:
     """What those arrivals at one link show of it."""
     columns, count = _watched(landmark), len(landmark.columns)
     wanted = landmark.memory[columns]
@@ -212,7 +212,7 @@ def compare_arrivals(landmark: Landmark, arrivals: Sequence[Arrival]) -> Study:
         best = np.lexsort((landmark.ranks(columns), ~is_mark, -parted))[0]
         column = int(columns[best]) if 2 * parted[best] > len(wrong) else None
     stalled = sum(it.stalls for it in by_its_door)
-    return Study(
+    return ArrivalStudy(
         landmark.without(history, screens=by_chance, slack=slack), len(arrivals), len(wrong),
         column, stalled * (stalled >= _TO_COMPARE and 2 * stalled > len(by_its_door)),
     )  # fmt: skip

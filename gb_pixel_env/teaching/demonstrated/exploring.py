@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gb_pixel_env.common.graphs import Graph
-from gb_pixel_env.demos.machine import read_demo_for
+from gb_pixel_env.demos.replaying import read_demo_for
 from gb_pixel_env.discovery import expedition, skip_title
 from gb_pixel_env.discovery.takeover import at_power_on
 from gb_pixel_env.env import GBPixelEnv

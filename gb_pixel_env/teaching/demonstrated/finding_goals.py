@@ -32,7 +32,7 @@ from gb_pixel_env.recognisers.strips import STRIPS
 from gb_pixel_env.recognisers.training.scene import Scene
 from gb_pixel_env.recognisers.training.shipping import write_verdict
 from gb_pixel_env.recognisers.training.splits import TooRare
-from gb_pixel_env.recognisers.training.strip_search import Found, StripSearch
+from gb_pixel_env.recognisers.training.strip_search import StripMatch, StripSearch
 from gb_pixel_env.recognisers.training.verdict import Verdict, probe_phrase, train_scene
 from gb_pixel_env.teaching import causes
 from gb_pixel_env.teaching.course import Expert
@@ -40,7 +40,7 @@ from gb_pixel_env.teaching.demonstrated.conflicts import Conflict, find_conflict
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import CorpusSpec
-from gb_pixel_env.teaching.plan import recogniser_file
+from gb_pixel_env.teaching.goal_plan import recogniser_file
 from gb_pixel_env.teaching.progress import TRIGGER
 from gb_pixel_env.teaching.teachers.tabular_policy import TO_NOTICE, TabularPolicy
 from gb_pixel_env.teaching.teachers.transition_model import STAGE
@@ -185,7 +185,7 @@ class GoalFinder:
             roles[before[-1] + 1 :][roles[before[-1] + 1 :] == _UNARMED] = _EARLY
         return roles
 
-    def _strips(self, armed: int, cut: int) -> Found | None:
+    def _strips(self, armed: int, cut: int) -> StripMatch | None:
         windows, never, elsewhere = [], [], []
         for episode, numbers in zip(self._learnt, self._search.numbers, strict=True):
             roles, labels = self._roles(episode, armed, cut), self._labels[episode]
@@ -217,7 +217,7 @@ class GoalFinder:
         ]
         return marked
 
-    def _probe(self, armed: int, cut: int, found: Found) -> Verdict:
+    def _probe(self, armed: int, cut: int, found: StripMatch) -> Verdict:
         scene = self._scene(cut)
         header = {"name": scene.name, "crop": str(found.crop)}
         recogniser = Recogniser(Weights.create("recogniser", header, {STRIPS: found.strips}))

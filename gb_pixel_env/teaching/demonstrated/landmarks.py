@@ -15,7 +15,7 @@ from gb_pixel_env.discovery.crossings import Crossing, are_near, cells_of, cross
 from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.label_set import LIVES
 from gb_pixel_env.discovery.memory import COLUMNS, Bytes, Mask, Number, Values
-from gb_pixel_env.evaluation.finish import RESTS, Finish, likeness
+from gb_pixel_env.evaluation.finish import RESTS, Finish, edge_correlation
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import Pixels, pool
@@ -161,7 +161,7 @@ class LandmarkFinder:
         demo.go_to(row)
         demo.game.perform([Press(None, 0, (self._last - row) * demo.game.controls.frames)])
         (waited,), *_ = self._rest(1)
-        return likeness(played, waited) >= _SAME_VIEW
+        return edge_correlation(played, waited) >= _SAME_VIEW
 
     def _repeatable(self, begin: int, end: int, memory: Bytes, cell: Values | None) -> Mask:
         """The columns that come out the same when the presses between those rows begin later.
@@ -248,7 +248,7 @@ class LandmarkFinder:
         rows = np.arange(door.after if door else 0, crossing.before + 1)
         rows = rows[are_near(self._cells[rows], cell, _RESTING)]
         tried = np.unique(rows[np.linspace(0, len(rows) - 1, 4).astype(int)]) if len(rows) else ()
-        return any(likeness(self._screen(it), view) >= _SAME_VIEW for it in tried)
+        return any(edge_correlation(self._screen(it), view) >= _SAME_VIEW for it in tried)
 
     def _screen(self, row: int) -> Pixels:
         self._demo.go_to(row)

@@ -13,9 +13,9 @@ import numpy as np
 
 from gb_pixel_env.common.graphs import Graph
 from gb_pixel_env.discovery.demo_replay import DemoReplay
-from gb_pixel_env.discovery.findings import Findings
+from gb_pixel_env.discovery.findings import FoundLabels
 from gb_pixel_env.discovery.label_set import FREE, Cell
-from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.script import Press
@@ -44,7 +44,11 @@ class LinkFinder:
     """
 
     def __init__(
-        self, findings: Findings, log: Log, demos: Sequence[DemoReplay], paths: Sequence[Path]
+        self,
+        findings: FoundLabels,
+        log: TripLog,
+        demos: Sequence[DemoReplay],
+        paths: Sequence[Path],
     ) -> None:
         self._findings, self._label_set, self._demos = findings, findings.label_set, demos
         self._ground = {

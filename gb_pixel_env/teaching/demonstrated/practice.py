@@ -14,7 +14,7 @@ import numpy as np
 from gb_pixel_env.common.files import make_folder
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.discovery.label_set import FREE
-from gb_pixel_env.discovery.trips import unsqueezed
+from gb_pixel_env.discovery.trips import decompressed
 from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import TEACHER
@@ -88,7 +88,7 @@ class Experience:
             ]
             noted = replace(start, progress=start.progress | {"goals": latches})
             copies = 1 + round(extra * trouble[stage] / each[stage])
-            pool += [functools.partial(unsqueezed, noted)] * copies
+            pool += [functools.partial(decompressed, noted)] * copies
         return pool
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.teaching.demonstrated import disabling
-from gb_pixel_env.teaching.demonstrated.arrivals import Study, study_arrivals
+from gb_pixel_env.teaching.demonstrated.arrivals import ArrivalStudy, study_arrivals
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
-from gb_pixel_env.teaching.demonstrated.route import Refinement
+from gb_pixel_env.teaching.demonstrated.link_chain import Refinement
 from gb_pixel_env.teaching.draft import Draft, hashes
 from gb_pixel_env.teaching.drivers import NamedDriver
 
@@ -86,7 +86,7 @@ class Landmarks:
         return replace(self, at=at), [Refinement(*fields) for fields in wanted]
 
 
-def _refinements(study: Study, who: str) -> list[Refinement]:
+def _refinements(study: ArrivalStudy, who: str) -> list[Refinement]:
     landmark, link = study.landmark, study.landmark.finish.link
     if study.stalled:
         evidence = (

@@ -11,7 +11,7 @@ from PIL import Image
 from gb_pixel_env.common.files import png, write_whole
 from gb_pixel_env.controls import FRAMES_A_SECOND
 from gb_pixel_env.evaluation.failures import WRONG_FINISH
-from gb_pixel_env.evaluation.finish import settle
+from gb_pixel_env.evaluation.finish import wait_out_fade
 from gb_pixel_env.evaluation.runs import Record, actions_of, read_records
 from gb_pixel_env.evaluation.setup import GradedRollout
 from gb_pixel_env.jobs.folders import inside
@@ -86,7 +86,7 @@ def _draw(rollout: GradedRollout, record: Record, pace: float, folder: Path) -> 
     for decision, _ in moments:  # noqa: B007 (it is wanted afterwards)
         if kind == WRONG_FINISH and grader.false_finishes:
             break
-    settle(game)
+    wait_out_fade(game)
     write_whole(path := folder / f"{record['seed']}.png", png(Image.fromarray(game.emulator.rgb())))
     words = f"Seed {record['seed']}, after {decision * pace:.0f} seconds."
     return {"picture": path.name, "title": kind.capitalize(), "words": words}

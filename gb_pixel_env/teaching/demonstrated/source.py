@@ -15,10 +15,10 @@ from gb_pixel_env.jobs.stages import digest
 from gb_pixel_env.teaching import causes
 from gb_pixel_env.teaching.course import Course, Source
 from gb_pixel_env.teaching.demonstrated.analysis import LINKS, DemoAnalysis
+from gb_pixel_env.teaching.demonstrated.link_chain import Refinement
 from gb_pixel_env.teaching.demonstrated.practice import PRACTISING, practise
 from gb_pixel_env.teaching.demonstrated.refining import Landmarks
 from gb_pixel_env.teaching.demonstrated.report import REPORT
-from gb_pixel_env.teaching.demonstrated.route import Refinement
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.draft import STATE, Draft
 from gb_pixel_env.teaching.efforts import Effort

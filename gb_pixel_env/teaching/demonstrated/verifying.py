@@ -13,11 +13,11 @@ import numpy as np
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.controls import FRAMES_A_SECOND
 from gb_pixel_env.discovery.demo_replay import DemoReplay
-from gb_pixel_env.discovery.memory import Mask, Number
+from gb_pixel_env.discovery.memory import Mask
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.profile_file import Link
-from gb_pixel_env.games.script import Press
+from gb_pixel_env.games.script import Press, frame_by_frame
 
 LinkEntry = dict[str, Any]  # as a profile has it
 _FOUND = re.compile(r"[0-9]+-(scene|story|talk|finish|place)(-[0-9]+)?")
@@ -57,10 +57,9 @@ def first_lost(
 
     It looks at every frame, since an agent's decisions fall on other frames than a replay's do.
     """
-    frames = (it for button, hold, idle in presses for it in [button] * hold + [None] * idle)
     reader, ahead = LabelReader(game.profile.labels), deque(links)
     game.reset()
-    for frame, button in enumerate(frames, 1):
+    for frame, button in enumerate(frame_by_frame(presses), 1):
         game.emulator.press(button, *((1, 0) if button else (0, 1)))
         labels = reader.read(game.emulator)
         while ahead and ahead[0].done(labels):
@@ -107,9 +106,3 @@ def refined(
 def unused(stem: str, taken: Collection[str]) -> str:
     names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
     return next(it for it in names if it not in taken)
-
-
-def entry_of(column: int) -> dict[str, int]:
-    """A label's entry for one byte."""
-    number = Number(column)
-    return {"address": number.address} | ({"bank": number.bank} if number.bank else {})

@@ -15,7 +15,7 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation import Grader
 from gb_pixel_env.evaluation.runs import Record, play_runs
 from gb_pixel_env.evaluation.setup import GradedRollout, Setup
-from gb_pixel_env.jobs.workers import Workers
+from gb_pixel_env.jobs.pool import Workers
 from gb_pixel_env.reports.panel import screenshot
 from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.teaching.teachers.atlas import Atlas

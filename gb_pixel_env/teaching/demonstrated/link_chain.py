@@ -12,12 +12,12 @@ import numpy as np
 
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.discovery.demo_replay import DemoReplay
-from gb_pixel_env.discovery.findings import Finding, Findings
+from gb_pixel_env.discovery.findings import FoundLabel, FoundLabels
 from gb_pixel_env.discovery.memory import IS_RAM, Number
-from gb_pixel_env.discovery.trips import Log
+from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.discovery.walk import Walk
 from gb_pixel_env.errors import BadInput, CannotTeach, choices
-from gb_pixel_env.evaluation.finish import settle
+from gb_pixel_env.evaluation.finish import wait_out_fade
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.observation import Pixels
 from gb_pixel_env.teaching.demonstrated import disabling, verifying
@@ -45,7 +45,7 @@ class Refinement(NamedTuple):
     evidence: str
 
 
-class Route:
+class LinkChain:
     """
     Args:
         retrace: Plays the main demonstration under those findings, with some rest after it.
@@ -58,9 +58,17 @@ class Route:
     """
 
     def __init__(
-        self, retrace: Callable[[Sequence[Finding]], DemoReplay], path: Path, findings: Findings,
-        finder: LinkFinder, log: Log, *, last: int, until: str | None, disabled: Collection[str],
-    ) -> None:  # fmt: skip
+        self,
+        retrace: Callable[[Sequence[FoundLabel]], DemoReplay],
+        path: Path,
+        findings: FoundLabels,
+        finder: LinkFinder,
+        log: TripLog,
+        *,
+        last: int,
+        until: str | None,
+        disabled: Collection[str],
+    ) -> None:
         self._retrace, self._path, self._finder, self._last = retrace, path, finder, last
         self._until, self._disabled, self._size = until, disabled, findings.label_set.size
         self.found, self.notes, self.extended = list(findings.found), list[str](), False
@@ -114,7 +122,7 @@ class Route:
     def last_picture(self) -> Pixels:
         """The finish, at rest."""
         self.demo.go_to(max(self.rows[-1], self._last * self._is_whole))
-        settle(self.demo.game)
+        wait_out_fade(self.demo.game)
         return self.demo.game.emulator.rgb()
 
     @property
@@ -197,7 +205,7 @@ class Route:
             self.notes.append(f"These links are left out: {dropped}. {it.evidence}")
             return
         label = next(name for n in range(1, len(taken) + 2) if (name := f"place_{n}") not in taken)
-        found = [*self.found, Finding(label, {label: verifying.entry_of(it.column)}, it.evidence)]
+        found = [*self.found, FoundLabel(label, {label: Number(it.column).entry()}, it.evidence)]
         labels = self.demo.trip.labels | {label: Number(it.column)(self.demo.trip)}
         tried = [*self.links[:at], {"done": f"{self.links[at]['done']},{label}={it.value}"}]
         if len(rows := verifying.rows_met(tried, labels)) <= at:

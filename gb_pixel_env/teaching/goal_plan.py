@@ -29,7 +29,7 @@ class PlannedScene(NamedTuple):
     gate: str | None
 
 
-class Plan:
+class GoalPlan:
     """Building one checks the scenes and goals against each other, before any is trained.
 
     Attributes:

@@ -27,7 +27,7 @@ class ReplayOptions(NamedTuple):
     sound: bool | None
 
 
-def machine_for(
+def replay_options_for(
     demos: Sequence[Path],
     game: PathLike | None,
     rom: PathLike | None,

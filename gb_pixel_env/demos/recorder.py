@@ -8,12 +8,12 @@ from typing import Any
 
 from gb_pixel_env.common.files import replace_keeping, write_whole
 from gb_pixel_env.demos.demo_file import pack_demo
-from gb_pixel_env.demos.machine import demo_of
+from gb_pixel_env.demos.replaying import demo_of
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.script import FRAME_LIMIT, Press, frames_in
 
 
-class Tape:
+class DemoRecorder:
     """Records every press since the last reset, by standing between a game and its emulator.
 
     Attributes:
