@@ -23,34 +23,21 @@ plugins:
             filters: ["!^_"]
             docstring_options: {warn_missing_types: false}
 nav:
-  - Home: index.md
-  - Tutorial: tutorial.md
-  - Concepts: concepts.md
-  - How to:
-      - Use your own game: own-game.md
-      - Teach from a demonstration: demonstrations.md
-      - Explore a game: explore.md
-      - Train a trigger: trainscene.md
-      - Teach a student: teaching.md
-      - Measure a policy: evaluation.md
-      - Run the benchmark: benchmark.md
-      - Start in the middle of a game: starts.md
-      - Run jobs from Python: python.md
-      - Train with reinforcement learning: rl.md
-      - Make a dataset: datasets.md
-      - Use other libraries: ecosystem.md
-      - Run many environments: parallel.md
-      - Use Pokémon Red and Blue: pokemon.md
+  - Concepts: index.md
+  - Guides:
+      - From a demonstration to an agent: demonstrations.md
+      - Without a demonstration: own-game.md
+      - Measuring a policy: evaluation.md
+      - Training your own agent: rl.md
+      - Training a recogniser: trainscene.md
   - Reference:
-      - Environment: environment.md
-      - Controls: controls.md
-      - Wrappers: goals.md
-      - Commands: commands.md
+      - The environment: environment.md
+      - Goals: goals.md
+      - Teaching: teaching.md
       - Profiles: profiles.md
+      - Commands: commands.md
+      - The games: games.md
       - Formats: formats.md
-      - Thicket: thicket.md
-      - Skerry: skerry.md
       - Results: results.md
-      - Experiments: experiments.md
       - Architecture: architecture.md
       - API: api.md
