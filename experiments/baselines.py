@@ -36,16 +36,29 @@ def ppo(game: str, out: Path, options: Options) -> None:
     seconds = json.loads(record.read_text())["result"]["seconds"]
     count = 1 if options.quick else 8
     envs = make_vec_env(
-        "GBPixel/Cartridge-v0", count, seed=options.seed, wrap=LinkReward, workers=options.workers,
-        game=game, sticky=protocol.STICKY,
-    )  # fmt: skip
+        "GBPixel/Cartridge-v0",
+        count,
+        seed=options.seed,
+        wrap=LinkReward,
+        workers=options.workers,
+        game=game,
+        sticky=protocol.STICKY,
+    )
     recurrent = options.baseline == "recurrent-ppo"
     kind, policy = (RecurrentPPO, "CnnLstmPolicy") if recurrent else (PPO, "CnnPolicy")
     model = kind(
-        policy, envs, policy_kwargs=policy_kwargs(), learning_rate=2.5e-4, n_steps=128,
-        batch_size=32 * count, n_epochs=4, clip_range=0.1, ent_coef=0.01, seed=options.seed,
+        policy,
+        envs,
+        policy_kwargs=policy_kwargs(),
+        learning_rate=2.5e-4,
+        n_steps=128,
+        batch_size=32 * count,
+        n_epochs=4,
+        clip_range=0.1,
+        ent_coef=0.01,
+        seed=options.seed,
         tensorboard_log=str(out.with_suffix("")),
-    )  # fmt: skip
+    )
     deadline = time.monotonic() + seconds
     model.learn(10**10, ConvertCallback(lambda *_: time.monotonic() < deadline))
     envs.close()
@@ -55,9 +68,12 @@ def ppo(game: str, out: Path, options: Options) -> None:
 
 def recurrent_student(game: str, out: Path, options: Options) -> None:
     clone_without_goals(
-        left_by_teach(game, options, "taught/student.npz").parent, out, seed=options.seed,
-        workers=options.workers, report=lambda line: print(f"{game}: {line}", flush=True),
-    )  # fmt: skip
+        left_by_teach(game, options, "taught/student.npz").parent,
+        out,
+        seed=options.seed,
+        workers=options.workers,
+        report=lambda line: print(f"{game}: {line}", flush=True),
+    )
 
 
 def left_by_teach(game: str, options: Options, pattern: str) -> Path:
@@ -96,9 +112,14 @@ def main() -> None:
             if not (out := models / f"{game}{suffix}").exists():
                 learn(game, out, options)
     result = api.benchmark(
-        policy=policy, goals=None if name == "teach" else "none", games=options.games,
-        runs=options.runs, seed=options.seed, workers=options.workers, out=folder / name,
-    )  # fmt: skip
+        policy=policy,
+        goals=None if name == "teach" else "none",
+        games=options.games,
+        runs=options.runs,
+        seed=options.seed,
+        workers=options.workers,
+        out=folder / name,
+    )
     print(Path(result.table).read_text())
 
 

@@ -60,10 +60,19 @@ def train_triggers(folder: Path, quick: bool) -> Path:
     for name, selector in {"loft": "map=0", **WAYPOINTS}.items():
         if not (out / f"{name}.npz").exists():
             result = api.trainscene(
-                name, corpus=corpus, positive_select=selector, stack="newest", margin=1,
-                drop_blank=True, steps=steps, allow=AUDIT_KINDS, tolerate_false_fires=20,
-                tolerate_misses=5, no_patch=quick, out=out,
-            )  # fmt: skip
+                name,
+                corpus=corpus,
+                positive_select=selector,
+                stack="newest",
+                margin=1,
+                drop_blank=True,
+                steps=steps,
+                allow=AUDIT_KINDS,
+                tolerate_false_fires=20,
+                tolerate_misses=5,
+                no_patch=quick,
+                out=out,
+            )
             if result.verdict != "ship":
                 sys.exit(f"The trigger {name} was refused. See {result.report}.")
     return out

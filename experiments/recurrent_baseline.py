@@ -50,10 +50,17 @@ def clone_without_goals(
         rounds = list(_EFFORT.for_route(walks.median_decisions).rounds)
     with GBPixelEnv(game=taught) as game:
         model = clone(
-            taught, taught, work, rounds, screen=screen,
-            enough=_EFFORT.enough, seed=seed + LESSON_SEED, workers=workers, report=report,
-            pupil=RecurrentLearner(game),
-        )  # fmt: skip
+            taught,
+            taught,
+            work,
+            rounds,
+            screen=screen,
+            enough=_EFFORT.enough,
+            seed=seed + LESSON_SEED,
+            workers=workers,
+            report=report,
+            learner=RecurrentLearner(game),
+        )
     write_whole(out, model.read_bytes())
 
 
@@ -68,9 +75,12 @@ class RecurrentLearner(Learner):
     def _new(self, seed: int) -> RecurrentPPO:
         shape = {"lstm_hidden_size": CELLS, "enable_critic_lstm": False, "ortho_init": False}
         model = RecurrentPPO(
-            "CnnLstmPolicy", self._game, policy_kwargs=policy_kwargs() | shape, seed=seed,
+            "CnnLstmPolicy",
+            self._game,
+            policy_kwargs=policy_kwargs() | shape,
+            seed=seed,
             device="cpu",
-        )  # fmt: skip
+        )
         # Half of the cells begin with memories of up to a whole episode (Tallec and Ollivier).
         spans = torch.logspace(0, np.log10(self._game.budget), CELLS // 2).log()
         policy: Any = model.policy
@@ -79,9 +89,15 @@ class RecurrentLearner(Learner):
         return model
 
     def learn(
-        self, corpus: Corpus, last: Path | None, out: Path, plan: Round, seed: int, workers: int,
+        self,
+        corpus: Corpus,
+        last: Path | None,
+        out: Path,
+        plan: Round,
+        seed: int,
+        workers: int,
         on_step: Callable[[int], None],
-    ) -> float:  # fmt: skip
+    ) -> float:
         model = RecurrentPPO.load(last, device="cpu") if last else self._new(seed)
         sequences = _SequenceLoss(model.policy, corpus, seed)
         fit(sequences, lambda: [sequences], steps=plan.steps, rate=plan.rate)

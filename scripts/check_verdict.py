@@ -56,7 +56,7 @@ def main() -> None:
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.runs)
     runs = in_order(Judges(options.folder, options.known), seeds, options.workers)
-    counts = Counter((False, False) if isinstance(it, Lost) else it for it in runs)
+    counts = Counter((False, False) if isinstance(run, Lost) else run for run in runs)
     both, claimed, missed = counts[True, True], counts[True, False], counts[False, True]
     print(
         f"Of {options.runs} runs, the folder says that {both + claimed} cross, and the known links "

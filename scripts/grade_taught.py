@@ -54,7 +54,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--also", nargs="*", choices=["random", "no-goals"], default=["random"])
     options = parser.parse_args()
-    taught, known = (load_profile(it).source.content() for it in (options.folder, options.known))
+    taught, known = (
+        load_profile(game).source.content() for game in (options.folder, options.known)
+    )
     content = {
         key: known[key] for key in ("format", "labels", "text", "links", "lost") if key in known
     }
@@ -70,12 +72,18 @@ def main() -> None:
     for name in ("student", *options.also):
         policy, goals = players[name]
         result = api.run(
-            profile, policy=policy, goals=goals, sticky=STICKY, seed=options.seed,
-            runs=options.runs, no_film=True, out=options.out / name,
-        )  # fmt: skip
+            profile,
+            policy=policy,
+            goals=goals,
+            sticky=STICKY,
+            seed=options.seed,
+            runs=options.runs,
+            no_film=True,
+            out=options.out / name,
+        )
         print(f"{name}: {result.crossed}/{result.runs}, blind {result.blind}", flush=True)
     records = read_records(options.out / "student")[:SEALED_RUNS]
-    same = sum(same_when_sealed(options.folder, it) for it in records)
+    same = sum(same_when_sealed(options.folder, record) for record in records)
     print(f"The same buttons with memory sealed: {same}/{len(records)}")
 
 

@@ -39,14 +39,14 @@ def main() -> None:
     with GBPixelEnv(game="thicket") as game, folder.teaching(game.rom.sha1, "full"):
         result = teach(job, route_source(job, game, EFFORTS["full"]), student)
     print("\n| Trigger | Threshold | False fires | Occurrences caught |\n|---|--:|--:|--:|")
-    for name, it in result["triggers"].items():
-        if it.get("probed"):
-            figures = "{false_fires}/{probed:,} | {caught:,}/{occurrences:,}".format(**it)
-            print(f"| {name} | {show_score(it['threshold'])} | {figures} |")
+    for name, trigger in result["triggers"].items():
+        if trigger.get("probed"):
+            figures = "{false_fires}/{probed:,} | {caught:,}/{occurrences:,}".format(**trigger)
+            print(f"| {name} | {show_score(trigger['threshold'])} | {figures} |")
     print(*result["warnings"], "Crossed {crossed}/{runs}".format(**result), sep="\n")
     if options.install and result["verdict"] == "ship":
         surveyed = (catalogue.ATLAS, catalogue.FONT) if options.student else ()
-        for path in (*options.work.glob("*.npz"), *(options.work / it for it in surveyed)):
+        for path in (*options.work.glob("*.npz"), *(options.work / file for file in surveyed)):
             shutil.copyfile(path, SHIPPED / path.name)
 
 

@@ -31,8 +31,8 @@ PARTS = {
 def seconds_of(folder: Path) -> dict[str, float]:
     record = folder / "teaching.json"
     work = folder / "taught" / "work" if record.exists() else folder / "work"
-    parts = {it: name for name, glob in reversed(PARTS.items()) for it in work.glob(glob)}
-    written = sorted((it.stat().st_mtime, name) for it, name in parts.items() if it.is_file())
+    parts = {path: name for name, glob in reversed(PARTS.items()) for path in work.glob(glob)}
+    written = sorted((path.stat().st_mtime, name) for path, name in parts.items() if path.is_file())
     spent = defaultdict[str, float](float)
     before = written[0][0]
     if record.exists():

@@ -165,4 +165,4 @@ EFFORTS["quick"] = Effort(
     runs=6,
 )
 """
-SHORT_TRIAL = "import gb_pixel_env.teaching.checks.checking as it; it._TRIAL = 100"
+SHORT_TRIAL = "import gb_pixel_env.teaching.checks.checking as checking; checking._TRIAL = 100"

@@ -44,11 +44,11 @@ class Memory:
         self.poke({MAP: area, 0xD362: x, 0xD361: y, 0xC109: facing})
         self.poke({0xD367: tileset, 0xD368: height // 2, 0xD369: width // 2})
         self.bytes[0xC112:0xC200:16] = b"\xff" * 15
-        for i, (_, its_x, its_y) in enumerate(
+        for i, (_, person_x, person_y) in enumerate(
             person for person in self.people if person[0] == area
         ):
-            self.poke({0xC214 + 16 * i: its_y + 4, 0xC215 + 16 * i: its_x + 4})
-            if -4 <= its_x - x <= 5 and abs(its_y - y) <= 4:
+            self.poke({0xC214 + 16 * i: person_y + 4, 0xC215 + 16 * i: person_x + 4})
+            if -4 <= person_x - x <= 5 and abs(person_y - y) <= 4:
                 self.bytes[0xC112 + 16 * i] = 0x10
         return self
 

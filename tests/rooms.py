@@ -50,7 +50,7 @@ def copy_of(result, tmp_path):
 @little_play()
 def understood(rom, folder, *demos, text="", actions=None, until=None):
     """The profile that is found, and the notes on it."""
-    paths = [write(folder / f"{number}.demo", it) for number, it in enumerate(demos)]
+    paths = [write(folder / f"{number}.demo", words) for number, words in enumerate(demos)]
     with GBPixelEnv(game=profile(rom, folder, text)) as game:
         result = DemoAnalysis(game, paths, actions, 0, until=until).work(folder / "found", 1)
     return tomllib.loads((folder / "found" / "game.toml").read_text()), result["notes"]

@@ -22,7 +22,8 @@ from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.sb3 import policy_kwargs
 from gb_pixel_env.student import Student
-from gb_pixel_env.teaching.cloning import Round, clone
+from gb_pixel_env.teaching.cloning import clone
+from gb_pixel_env.teaching.efforts import Round
 from gb_pixel_env.wrappers import Above, Autopilot, Trigger
 from helpers import THICKET, cartridge, extension, frames_of, gbpixel, thicket, write
 

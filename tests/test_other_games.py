@@ -92,9 +92,20 @@ def test_a_trigger_ships_unaided_and_is_right_in_30_live_episodes(
     gbpixel("collect", hinted, *played_by, "--decisions", decisions, "--out", tmp_path / "c")
 
     code, result, _ = gbpixel(
-        "trainscene", game, "--corpus", tmp_path / "c", "--positive-select", *flags.split(),
-        "--live", 30, "--game", hinted, *played_by, "--out", tmp_path,
-    )  # fmt: skip
+        "trainscene",
+        game,
+        "--corpus",
+        tmp_path / "c",
+        "--positive-select",
+        *flags.split(),
+        "--live",
+        30,
+        "--game",
+        hinted,
+        *played_by,
+        "--out",
+        tmp_path,
+    )
 
     print(game, {key: result[key] for key in ("false_fires", "probed", "caught", "live")})
     live = result["live"]

@@ -182,8 +182,11 @@ def test_a_checkout_with_crlf_and_no_symlinks_plays_the_same(checkout, tmp_path)
 
     subprocess.run(
         [sys.executable, "-m", "gb_pixel_env.cli", *job, tmp_path / "there"],
-        cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True, capture_output=True,
-    )  # fmt: skip
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(site)},
+        check=True,
+        capture_output=True,
+    )
     gbpixel(*job, tmp_path / "here")
 
     here, there = (

@@ -118,12 +118,12 @@ def _pack_scene(
         raise PackError(f"{path} has {width} columns. Draw {FEWEST_COLUMNS} to {MOST_COLUMNS}.")
     behind = str.maketrans({PLAYER: SKY, "C": SKY, "G": SKY, "E": SEA})
     columns = zip(*(row.translate(behind) for row in rows), strict=True)
-    assets.array("u8", f"{name}_cells", (cells[symbol] for it in columns for symbol in it))
+    assets.array("u8", f"{name}_cells", (cells[symbol] for column in columns for symbol in column))
     assets.array("u16", f"{name}_colours", _faded_colours(path, scene["colours"]))
     assets.array("Spawn", f"{name}_foes", [*_foes(path, rows), braces("NO_FOE")])
     text: list[int] = []  # for each line: its length, row, column and tiles
     for row, line in scene.get("text", {}).items():
-        text += [len(line), int(row), (20 - len(line)) // 2, *(letters[it] for it in line)]
+        text += [len(line), int(row), (20 - len(line)) // 2, *(letters[letter] for letter in line)]
     assets.array("u8", f"{name}_text", [*text, 0])
     y, x = divmod("".join(rows).index(PLAYER), width)
     parts = (f"{name}_{part}" for part in ("cells", "colours", "foes", "text"))

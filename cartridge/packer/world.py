@@ -14,12 +14,12 @@ MOST_PEOPLE = 6
 
 def pack_creatures(assets: Assets, codes: dict[str, int]) -> None:
     rows = []
-    for number, (name, it) in enumerate(
+    for number, (name, entry) in enumerate(
         tomllib.loads((ROOT / "creatures.toml").read_text()).items()
     ):
         assets.define(f"creature_{name}", number)
         assets.array("u8", f"name_{name}", encode(name.upper(), codes))
-        rows.append(braces(f"name_{name}", f"picture_{name}", it["health"], it["bite"]))
+        rows.append(braces(f"name_{name}", f"picture_{name}", entry["health"], entry["bite"]))
     assets.array("Creature", "creatures", rows)
 
 
@@ -36,11 +36,13 @@ def pack_maps(assets: Assets, cells: dict[str, int], codes: dict[str, int]) -> N
     assets.array("Map", "maps", rows)
 
 
-def _map(assets: Assets, name: str, it: Table, cells: dict[str, int], codes: dict[str, int]) -> str:
-    grid = it["cells"].split()
+def _map(
+    assets: Assets, name: str, entry: Table, cells: dict[str, int], codes: dict[str, int]
+) -> str:
+    grid = entry["cells"].split()
     if len(set(map(len, grid))) != 1:
         raise ValueError("its rows differ in length")
-    if len(it.get("people", ())) > MOST_PEOPLE:
+    if len(entry.get("people", ())) > MOST_PEOPLE:
         raise ValueError(f"it has more than {MOST_PEOPLE} people")
     assets.array("u8", f"cells_{name}", (cells[symbol] for row in grid for symbol in row))
     lists = {
@@ -48,21 +50,21 @@ def _map(assets: Assets, name: str, it: Table, cells: dict[str, int], codes: dic
             braces(
                 *door["at"], f"MAP_{door['to'].upper()}", *door["arrive"], door["facing"].upper()
             )
-            for door in it["doors"]
+            for door in entry["doors"]
         ],
-        "Sign": [braces(*sign["at"], f"text_{sign['says']}") for sign in it.get("signs", ())],
-        "Person": [_person(assets, person, codes) for person in it.get("people", ())],
+        "Sign": [braces(*sign["at"], f"text_{sign['says']}") for sign in entry.get("signs", ())],
+        "Person": [_person(assets, person, codes) for person in entry.get("people", ())],
     }
-    fields: list[object] = [len(grid[0]), len(grid), cells[it["outside"]], f"cells_{name}"]
+    fields: list[object] = [len(grid[0]), len(grid), cells[entry["outside"]], f"cells_{name}"]
     for kind, items in lists.items():
         if items:
             assets.array(kind, f"{kind.lower()}_{name}", items)
         fields += [len(items), f"{kind.lower()}_{name}" if items else 0]
-    if wild := it.get("wild"):
+    if wild := entry.get("wild"):
         fields += [wild["rate"], wild["lowest_level"], _creatures(wild["creatures"])]
     else:
         fields += [0, 0, braces(0)]
-    return braces(*fields, _script(assets, it.get("on_step")))
+    return braces(*fields, _script(assets, entry.get("on_step")))
 
 
 def _creatures(names: list[str]) -> str:
@@ -76,33 +78,33 @@ def _script(assets: Assets, name: str | None) -> str:
     return f"script_{name}"
 
 
-def _person(assets: Assets, it: Table, codes: dict[str, int]) -> str:
+def _person(assets: Assets, person: Table, codes: dict[str, int]) -> str:
     return braces(
-        *it["at"],
-        f"LOOK_{it['look'].upper()}",
-        it.get("facing", "down").upper(),
-        int(it.get("wanders", False)),
-        it.get("needs", "0").upper(),
-        it.get("until", "0").upper(),
-        f"text_{it['says']}" if "says" in it else 0,
-        _script(assets, it.get("script")),
-        _trainer(assets, it["trainer"], it["look"], codes) if "trainer" in it else 0,
+        *person["at"],
+        f"LOOK_{person['look'].upper()}",
+        person.get("facing", "down").upper(),
+        int(person.get("wanders", False)),
+        person.get("needs", "0").upper(),
+        person.get("until", "0").upper(),
+        f"text_{person['says']}" if "says" in person else 0,
+        _script(assets, person.get("script")),
+        _trainer(assets, person["trainer"], person["look"], codes) if "trainer" in person else 0,
     )
 
 
-def _trainer(assets: Assets, it: Table, look: str, codes: dict[str, int]) -> str:
-    key = it["lines"]
-    assets.array("u8", f"name_{key}", encode(it["name"], codes))
-    trainer = braces(
+def _trainer(assets: Assets, trainer: Table, look: str, codes: dict[str, int]) -> str:
+    key = trainer["lines"]
+    assets.array("u8", f"name_{key}", encode(trainer["name"], codes))
+    fields = braces(
         f"name_{key}",
         f"picture_{look}",
         f"text_{key}_challenge",
         f"text_{key}_beaten",
-        it["flag"].upper(),
-        it["sight"],
-        len(it["party"]),
-        _creatures([name for name, _ in it["party"]]),
-        braces(*(level for _, level in it["party"])),
+        trainer["flag"].upper(),
+        trainer["sight"],
+        len(trainer["party"]),
+        _creatures([name for name, _ in trainer["party"]]),
+        braces(*(level for _, level in trainer["party"])),
     )
-    assets.array("Trainer", f"trainer_{key}", [trainer])
+    assets.array("Trainer", f"trainer_{key}", [fields])
     return f"trainer_{key}"

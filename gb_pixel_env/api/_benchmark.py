@@ -73,16 +73,16 @@ def benchmark(
     def row(game: protocol.BenchmarkGame, folder: Path) -> dict[str, Any]:
         report, teaching = functools.partial(tell, game.name), {}
         player = policy.replace("{game}", folder.name)
-        its_goals = goals and os.fspath(goals).replace("{game}", folder.name)
+        goal_file = goals and os.fspath(goals).replace("{game}", folder.name)
         if taught:
             teaching = _teaching(game, folder, teach_one, report)
             if not teaching.pop("student"):
                 return game.row(runs, {}) | teaching
-            player, its_goals = str(folder / _TAUGHT / catalogue.STUDENT), folder / _TAUGHT
+            player, goal_file = str(folder / _TAUGHT / catalogue.STUDENT), folder / _TAUGHT
         played = run_one(
             game.game,
             policy=player,
-            goals=its_goals,
+            goals=goal_file,
             workers=workers,
             ray=ray,
             out=folder / _RUNS,

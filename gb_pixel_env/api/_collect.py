@@ -82,10 +82,17 @@ def collect(
     default, notes = ("corpora", rollout.game.profile.name), {"paths": setup.paths()}
     with job_folder(out, default, CORPUS, recipe, EPISODES, notes=notes) as folder:
         corpus = record(
-            folder, decisions=decisions, seed=seed, workers=pool,
+            folder,
+            decisions=decisions,
+            seed=seed,
+            workers=pool,
             on_progress=lambda done: on_progress(Progress("decisions", done, decisions)),
-        )  # fmt: skip
+        )
     return CollectResult(
-        decisions=corpus.decisions, episodes=len(corpus), lost=collecting.lost_seeds(folder),
-        **geography(corpus), driver=driver, out=str(folder),
-    )  # fmt: skip
+        decisions=corpus.decisions,
+        episodes=len(corpus),
+        lost=collecting.lost_seeds(folder),
+        **geography(corpus),
+        driver=driver,
+        out=str(folder),
+    )

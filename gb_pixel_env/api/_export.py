@@ -42,8 +42,11 @@ def export(
     source = None if goals == "none" else goals or profile.file(catalogue.GOALS)
     machine = GoalMachine(load_goals(source)) if source else None
     count, steps, folder = export_minari(
-        episodes, minari, goals=machine.goals if machine else (),
-        env_spec=env_spec(episodes, profile), story_of=Hindsight(profile, machine),
+        episodes,
+        minari,
+        goals=machine.goals if machine else (),
+        env_spec=env_spec(episodes, profile),
+        story_of=Hindsight(profile, machine),
         on_episode=lambda done: on_progress(Progress("episodes", done, len(episodes))),
-    )  # fmt: skip
+    )
     return ExportResult(episodes=count, steps=steps, minari=minari, out=str(folder))

@@ -92,9 +92,13 @@ def run(
         if not rollout.driver.identified:  # nothing tells whether it is the policy that played them
             set_aside(folder, [*OUTPUTS, "blind-*", "film-*.gif"], recipe_path(folder, RUN))
         summary = report_runs(
-            rollout, folder, seeds, pool, film=not no_film,
+            rollout,
+            folder,
+            seeds,
+            pool,
+            film=not no_film,
             on_run=lambda *now: on_progress(Progress(*now)),
-        )  # fmt: skip
+        )
     return RunResult(**summary)
 
 

@@ -105,14 +105,26 @@ def trainscene(
     selectors = [str(given) for given in listed(negatives) if given not in extra]
     auto_crop = str(crop).strip().lower() == AUTO
     scene = Scene(
-        name=as_text(name), positive=positive_select, ignore=listed(ignore_select),
-        hold=hold_select, negatives=selectors,
-        stack=stack, first=first, skip=skip, margin=margin, drop_blank=drop_blank,
-        crop=_WHOLE_SCREEN if auto_crop else crop, auto_crop=auto_crop, latch=latch, steps=steps,
-        gate=Recogniser.load(gate) if gate else None, patch=not (no_patch or phrase),
-        allow=listed(allow), tolerate_false_fires=tolerate_false_fires,
+        name=as_text(name),
+        positive=positive_select,
+        ignore=listed(ignore_select),
+        hold=hold_select,
+        negatives=selectors,
+        stack=stack,
+        first=first,
+        skip=skip,
+        margin=margin,
+        drop_blank=drop_blank,
+        crop=_WHOLE_SCREEN if auto_crop else crop,
+        auto_crop=auto_crop,
+        latch=latch,
+        steps=steps,
+        gate=Recogniser.load(gate) if gate else None,
+        patch=not (no_patch or phrase),
+        allow=listed(allow),
+        tolerate_false_fires=tolerate_false_fires,
         tolerate_misses=tolerate_misses,
-    )  # fmt: skip
+    )
     if not (folders := listed(corpus)):
         raise BadInput("corpus names no folder. Give one that collect recorded.")
     learning, probes, warnings = Corpus(*folders), listed(probe), list[str]()
@@ -123,10 +135,15 @@ def trainscene(
     flags = {"rom": rom, "state": state, "emulator": emulator, "goals": goals, "budget": budget}
     setup = live and Setup.of_command(game, named, own_goals=driver == "student", **flags)
     job = SceneJob(
-        scene, learning, Corpus(*probes) if probes else None, extra,
+        scene,
+        learning,
+        Corpus(*probes) if probes else None,
+        extra,
         None if phrase is None else (as_text(phrase), os.fspath(font or font_of(game))),
         (setup, live) if setup else None,
-        first_seed(seed), processes_of(workers), lambda stage: on_progress(Progress(stage)),
-    )  # fmt: skip
+        first_seed(seed),
+        processes_of(workers),
+        lambda stage: on_progress(Progress(stage)),
+    )
     with training_on(device):
         return TrainSceneResult(**job.run(optional_path(out) or Path("scenes"), warnings))

@@ -34,9 +34,12 @@ def progress_bar(*, counts: bool = True) -> Iterator[api.OnProgress]:
     with Progress(*columns, TimeElapsedColumn(), console=console, transient=True) as progress:
         task = progress.add_task("starting", total=None, count="")
         yield lambda now: progress.update(
-            task, description=now.doing, completed=now.done, total=now.total,
+            task,
+            description=now.doing,
+            completed=now.done,
+            total=now.total,
             count=f"{now.done:,}/{now.total:,}" if now.total else "",
-        )  # fmt: skip
+        )
 
 
 def beside_the_rate(result: Result) -> str:

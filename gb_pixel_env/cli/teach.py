@@ -1,4 +1,4 @@
-"""From a demonstration, a route or a bare ROM to a student and its goals."""
+"""What ``gbpixel teach`` prints."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def show(result: common.Result) -> None:
     if result["caveat"]:
         print(result["caveat"])
     if result["check"]["ok"]:
-        show_checks([it for it in result["check"]["checks"] if it["result"] != "ok"])
+        show_checks([check for check in result["check"]["checks"] if check["result"] != "ok"])
     else:
         print(f"The profile does not fit. See {result['check']['picture']}.")
     if result["student"]:
@@ -46,10 +46,10 @@ def show(result: common.Result) -> None:
     for warning in result["warnings"]:
         print(f"Warning: {warning}")
     print(_rate(result) if result["student"] else "Nothing was taught.")
-    for it in result["causes"]:
-        print(f"Refused ({it['kind']}): {it['detail']}")
-        if it["film"]:
-            print(f"  Film: {it['film']}")
+    for cause in result["causes"]:
+        print(f"Refused ({cause['kind']}): {cause['detail']}")
+        if cause["film"]:
+            print(f"  Film: {cause['film']}")
     if failure := result["failed_link"]:
         labels = " ".join(f"{name}={value}" for name, value in failure["labels"].items())
         print(f"Where the teacher ended: {failure['screenshot']}")
@@ -62,15 +62,18 @@ def show(result: common.Result) -> None:
 
 
 def _show_triggers(triggers: common.Result) -> None:
-    def figures(it: common.Result) -> list[object]:
+    def figures(trigger: common.Result) -> list[object]:
         counts = "{false_fires:,}/{probed:,}", "{caught:,}/{occurrences:,}"
-        return [it["verdict"], *(text.format(**it) if it.get("probed") else "" for text in counts)]
+        return [
+            trigger["verdict"],
+            *(text.format(**trigger) if trigger.get("probed") else "" for text in counts),
+        ]
 
-    rows = [[name, *figures(it)] for name, it in triggers.items()]
+    rows = [[name, *figures(trigger)] for name, trigger in triggers.items()]
     common.print_table(["trigger", "verdict", "false fires", "caught"], rows)
-    for name, it in triggers.items():
-        if it["verdict"] == "refuse" and it["page"]:
-            print(f"Why {name} was refused: {it['page']}")
+    for name, trigger in triggers.items():
+        if trigger["verdict"] == "refuse" and trigger["page"]:
+            print(f"Why {name} was refused: {trigger['page']}")
 
 
 def _rate(result: common.Result) -> str:

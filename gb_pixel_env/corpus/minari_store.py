@@ -99,8 +99,10 @@ def _send(messages: Iterable[Any], datasets: Path) -> str | None:
     writer: Any = subprocess.Popen(
         [sys.executable, "-c", _SERVE, *sys.path],
         env=os.environ | {"MINARI_DATASETS_PATH": str(datasets)},
-        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-    )  # fmt: skip
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    )
     try:
         for message in messages:
             try:

@@ -162,11 +162,17 @@ class Archive:
         if not self.areas:
             return None
         most = max(self._best.values(), default=0)
-        area = _draw(rng, list(self.areas), [
-            _behind(most - self._best[name]) * min(len(cells), 20)
-            / (1 + self._trips_since_news[name]) ** 2 / (1 + self._trips[name]) ** 0.75
-            for name, cells in self.areas.items()
-        ])  # fmt: skip
+        area = _draw(
+            rng,
+            list(self.areas),
+            [
+                _behind(most - self._best[name])
+                * min(len(cells), 20)
+                / (1 + self._trips_since_news[name]) ** 2
+                / (1 + self._trips[name]) ** 0.75
+                for name, cells in self.areas.items()
+            ],
+        )
         cells = list(self.areas[area].items())
         best = self._best[area]
         weights = np.array(

@@ -259,12 +259,18 @@ class Expedition:
                 picture = demo.with_suffix(".png")
                 files[demo.name] = pack_demo(demo_of(game, start, made.presses), about)
                 files[picture.name] = made.picture
-                scenes.append({
-                    "demo": str(demo), "picture": str(picture), AREA: area,
-                    "frames": frames_in(made.presses),
-                    "look": shlex.join(["gbpixel", "look", str(profile), "--demo", str(demo)]),
-                    "teach": shlex.join(["gbpixel", "teach", str(profile), "--demo", str(demo)]),
-                })  # fmt: skip
+                scenes.append(
+                    {
+                        "demo": str(demo),
+                        "picture": str(picture),
+                        AREA: area,
+                        "frames": frames_in(made.presses),
+                        "look": shlex.join(["gbpixel", "look", str(profile), "--demo", str(demo)]),
+                        "teach": shlex.join(
+                            ["gbpixel", "teach", str(profile), "--demo", str(demo)]
+                        ),
+                    }
+                )
         keep_state(game, folder)
         return scenes, frames, warnings + replace_outputs(folder, files)
 

@@ -74,9 +74,14 @@ class FoundProfile:
             else Profile(ProfileFile.parse(content, given.profile.where))
         )
         return GBPixelEnv(
-            game=game, rom=given.rom.path, state=given.from_state, emulator=given.emulator.name,
-            sound=given.sound, jitter=False, **options,
-        )  # fmt: skip
+            game=game,
+            rom=given.rom.path,
+            state=given.from_state,
+            emulator=given.emulator.name,
+            sound=given.sound,
+            jitter=False,
+            **options,
+        )
 
 
 def profile_text(

@@ -73,10 +73,14 @@ class LabelSet:
         if free is None and FREE in profile.labels:
             free = Selector.parse(f"{FREE}!=0")
         return cls(
-            x, y, scene, SelectorLabel(free) if free else None, lives,
+            x,
+            y,
+            scene,
+            SelectorLabel(free) if free else None,
+            lives,
             SelectorLabel(profile.lost) if profile.lost else None,
             cell=tuple(map(GivenLabel, profile.explore)),
-        )  # fmt: skip
+        )
 
     @property
     def names(self) -> list[str]:

@@ -86,10 +86,18 @@ class Trip:
         small = np.concatenate([row.thumbnails for row in rows])
         labels = {name: np.array([row.labels[name] for row in rows]) for name in rows[0].labels}
         return cls(
-            way.node, way.seed, np.frombuffer(actions, np.uint8), rows[0].memory, changing,
-            memory[:, changing], small, pictures.difference(small[:-1], small[1:]), labels, starts,
+            way.node,
+            way.seed,
+            np.frombuffer(actions, np.uint8),
+            rows[0].memory,
+            changing,
+            memory[:, changing],
+            small,
+            pictures.difference(small[:-1], small[1:]),
+            labels,
+            starts,
             len(way.actions) + len(actions),
-        )  # fmt: skip
+        )
 
     def __len__(self) -> int:
         return len(self.values)
@@ -113,10 +121,12 @@ class Trip:
             arrays[f"machine{row}"] = np.frombuffer(start.machine, np.uint8)
             arrays[f"stack{row}"] = np.frombuffer(start.stack or b"", np.uint8)
         header = {
-            "parent": self.parent, "seed": self.seed, "labels": list(self.labels),
+            "parent": self.parent,
+            "seed": self.seed,
+            "labels": list(self.labels),
             "decisions": self.decisions,
             "starts": [[row, start.progress] for row, start in self.starts.items()],
-        }  # fmt: skip
+        }
         return pack_arrays(KIND, FORMAT, header, arrays)
 
     @classmethod
@@ -130,11 +140,13 @@ class Trip:
                 for row, progress in header["starts"]
             }
             return cls(
-                header["parent"] and LogPosition(*header["parent"]), header["seed"],
+                header["parent"] and LogPosition(*header["parent"]),
+                header["seed"],
                 **{name: arrays[name] for name in _ARRAYS},
-                labels=dict(zip(header["labels"], arrays["labels"], strict=True)), starts=starts,
+                labels=dict(zip(header["labels"], arrays["labels"], strict=True)),
+                starts=starts,
                 decisions=int(header["decisions"]),
-            )  # fmt: skip
+            )
 
 
 def compressed(start: Start) -> Start:

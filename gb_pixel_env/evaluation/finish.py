@@ -92,9 +92,10 @@ class Finish:
             marks = arrays["marks"].astype(np.int64).reshape(-1, 3)
             banks, addresses, _ = marks.T
             least, most = np.where(banks, BANKED, 0), np.where(banks, 0xDFFF, 0xFFFE)
-            if len(screens) > _MOST_SCREENS or (
-                (banks < 0) | (banks > 7) | (addresses < least) | (addresses > most)
-            ).any():  # fmt: skip
+            if (
+                len(screens) > _MOST_SCREENS
+                or ((banks < 0) | (banks > 7) | (addresses < least) | (addresses > most)).any()
+            ):
                 raise ValueError
             near = header["near"] and Selector.parse(header["near"])
             return cls(str(header["link"]), screens, marks, near, int(header["slack"]))

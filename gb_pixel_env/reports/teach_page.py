@@ -21,17 +21,22 @@ figure.both { width: 496px }
 
 
 def page(
-    profile: Profile, result: Report, links: Sequence[Report], found: Report, evidence: Report,
+    profile: Profile,
+    result: Report,
+    links: Sequence[Report],
+    found: Report,
+    evidence: Report,
     relative: Callable[[str], str],
-) -> str:  # fmt: skip
-    """
+) -> str:
+    """The report as one HTML page.
+
     Args:
         found: The goals, and the conflicts that none settles.
         evidence: That of the labels, and the pictures of the finish and of the runs' endings.
         relative: Takes the folder's own path out of a sentence.
     """
-    rates = {it["name"]: it for it in result.get("links", ())}
-    used = (it for it in found["goals"] if it["name"] in result.get("triggers", ()))
+    rates = {link["name"]: link for link in result.get("links", ())}
+    used = (goal for goal in found["goals"] if goal["name"] in result.get("triggers", ()))
     goals = [*map(_goal, used), *map(_unsettled, found["unsettled"])]
     none = "<p>No goal was found: no picture needs different actions at different stages.</p>"
     start = [
@@ -40,7 +45,8 @@ def page(
     ]
     finish = _figure(evidence["finish"], "The demonstration", "Where it ended, at rest.", "shown")
     endings = (
-        _figure(it["picture"], it["title"], escape(it["words"])) for it in evidence["endings"]
+        _figure(ending["picture"], ending["title"], escape(ending["words"]))
+        for ending in evidence["endings"]
     )
     parts = [
         f"<h1>{escape(profile.name)}</h1>",
@@ -48,23 +54,23 @@ def page(
         "<h2>The finish</h2>",
         _cards([finish, *endings]),
         "<h2>Links</h2>",
-        _cards([_link(it, rates.get(it["name"])) for it in links]),
+        _cards([_link(link, rates.get(link["name"])) for link in links]),
         "<h2>Goals</h2>" * bool(result["student"]),
         _cards(goals) if goals else none * bool(result["student"] and not result["goals"]),
         "<h2>What was found</h2>",
         table([*start, *evidence["labels"].items()]),
-        *(f"<p>{escape(it)}</p>" for it in evidence["notes"] + evidence["missing"]),
+        *(f"<p>{escape(note)}</p>" for note in evidence["notes"] + evidence["missing"]),
     ]
     return document(profile.name, parts, _STYLE)
 
 
 def rate_in_words(result: Report) -> Iterator[str]:
-    """Of a teaching that has a student."""
+    """Sentences that say how a teaching's student did, for the page and the terminal."""
     yield (
         "The student reached the finish in {crossed}/{runs} runs, on new seeds and with sticky "
         "actions. Random play did in {random[crossed]}/{random[runs]}."
     ).format(**result)
-    names, furthest = [it["name"] for it in result["links"]], result["furthest"]
+    names, furthest = [link["name"] for link in result["links"]], result["furthest"]
     if furthest is None:
         yield "Most runs do not reach the first link."
     elif furthest["link"] != names[-1]:
@@ -83,11 +89,13 @@ def _summary(result: Report, relative: Callable[[str], str]) -> Iterator[str]:
         rate.append("Blind replay crossed {crossed}/{runs}.".format(**result["blind"]))
     title = "It works." if result["verdict"] == "ship" else "Refused."
     yield f'<p class="{result["verdict"]}"><b>{title}</b> {escape(" ".join(rate))}</p>'
-    yield from (f"<p><b>Warning.</b> {escape(relative(it))}</p>" for it in result["warnings"])
-    for it in result["causes"]:
-        yield f"<p><b>Cause: {escape(it['kind'])}.</b> {escape(relative(it['detail']))}</p>"
-        if it["film"]:
-            yield f'<img alt="A run that shows it" src="{_source(it["film"], "gif")}">'
+    yield from (
+        f"<p><b>Warning.</b> {escape(relative(warning))}</p>" for warning in result["warnings"]
+    )
+    for cause in result["causes"]:
+        yield f"<p><b>Cause: {escape(cause['kind'])}.</b> {escape(relative(cause['detail']))}</p>"
+        if cause["film"]:
+            yield f'<img alt="A run that shows it" src="{_source(cause["film"], "gif")}">'
     if result["student"] and (film := Path(result["evaluation"], "film.gif")).exists():
         yield f'<h2>The best run</h2><img alt="The best run" src="{_source(film, "gif")}">'
 

@@ -30,12 +30,14 @@ _PUT_BACK = 2  # cells from where it began
 
 
 def cause(kind: str, detail: str, film: str | None = None) -> Result:
+    """One entry of a result's ``causes``."""
     return {"kind": kind, "detail": detail, "film": film}
 
 
 @dataclass(frozen=True)
 class Explainer:
-    """
+    """Replays failed runs, to find out why they failed.
+
     Attributes:
         size: A cell's, in the position's units.
         spots: For a link's index, the cell from which the demonstration met it.
@@ -48,13 +50,13 @@ class Explainer:
         self, rollout: GradedRollout, records: Sequence[Record], who: str, folder: Path
     ) -> Result:
         """The commonest cause at the link that fails most. Its film is named within ``folder``."""
-        failed = [it for it in records if not it["crossed"]]
-        reached, count = Counter(len(it["links"]) for it in failed).most_common(1)[0]
-        there = [it for it in failed if len(it["links"]) == reached][:_LOOKED_AT]
-        findings = [self._finding(rollout, it) for it in there]
-        kind = Counter(it[0] for it in findings).most_common(1)[0][0]
+        failed = [run for run in records if not run["crossed"]]
+        reached, count = Counter(len(run["links"]) for run in failed).most_common(1)[0]
+        there = [run for run in failed if len(run["links"]) == reached][:_LOOKED_AT]
+        findings = [self._finding(rollout, run) for run in there]
+        kind = Counter(finding[0] for finding in findings).most_common(1)[0][0]
         record, (_, words) = next(
-            it for it in zip(there, findings, strict=True) if it[1][0] == kind
+            pair for pair in zip(there, findings, strict=True) if pair[1][0] == kind
         )
         link = rollout.game.profile.links[reached]
         detail = (
@@ -111,7 +113,7 @@ class Explainer:
         for moment in play(rollout.env, ScriptedDriver(actions_of(record)), record["seed"]):
             rows.append(game.read_labels())
             small.append(pictures.thumbnail(pixels_of(moment.observation)[-1]))
-        labels = {name: np.array([it[name] for it in rows]) for name in rows[0]}
+        labels = {name: np.array([row[name] for row in rows]) for name in rows[0]}
         names = game.profile.route.position if game.profile.route else POSITION
         return labels, cells_of(labels, self.size, names), np.stack(small)
 
@@ -124,7 +126,14 @@ class Explainer:
 
         def settled(row: int) -> int:
             """A link, or the run's first decision, may come before the position does."""
-            return next((it.after for it in found if it.before - 1 <= row < it.after), row)
+            return next(
+                (
+                    crossing.after
+                    for crossing in found
+                    if crossing.before - 1 <= row < crossing.after
+                ),
+                row,
+            )
 
         entry, first = settled(began), settled(0)
 
@@ -137,7 +146,7 @@ class Explainer:
 
 
 def film(rollout: GradedRollout, record: Record, folder: Path) -> str | None:
-    """The name of the film that it writes, unless the run's buttons went with its worker."""
+    """Film a run, and return the file's name. None if its worker died and lost its buttons."""
     if not record["buttons"]:
         return None
     film_run(rollout, record["seed"], actions_of(record), folder / FILM)

@@ -46,10 +46,12 @@ def clone(
     report: Callable[[str], None] = lambda _: None,
     on_work: Callable[[int, int, int], None] = lambda *_: None,
     prepare: Callable[[Setup, Sequence[Path], Sequence[Record]], Setup] = lambda setup, *_: setup,
-    pupil: Learner | None = None,
+    learner: Learner | None = None,
     failures: int = 4,
 ) -> Path:
-    """Return the last round's weights file. Work already in ``folder`` is not done again.
+    """Train a student by DAgger, and return the last round's weights file.
+
+    Work that is already in ``folder`` is not done again.
 
     Each round is a stage, so one is made afresh if its inputs differ, and the earlier one is kept.
 
@@ -61,20 +63,20 @@ def clone(
         on_work: Hears the round's number, and its decisions and training steps so far.
         prepare: It may change how a round's lessons are played, given the earlier lessons and
             the runs of the last screening.
-        pupil: Something other than the student, to learn in its place.
+        learner: Something other than the student, to learn in its place.
         failures: With ``enough``, a screening ends at this many.
     """
     if not rounds:
         raise BadInput("There are no rounds to clone with. Give at least one Round.")
     shown, profile = GoalMachine(load_goals(goals)).goals, load_profile(game)
     base = None if onto is None else Student.load(onto)
-    pupil = pupil or StudentLearner(shown, profile.controls, base, seed)
+    learner = learner or StudentLearner(shown, profile.controls, base, seed)
     setup = functools.partial(Setup, game, rom=rom, goals=goals, emulator=emulator)
     stages, lessons, screened = StageCache(make_folder(folder)), list[Path](), list[Record]()
     unseen = seed + len(rounds) * _SEEDS_PER_ROUND  # the first seed that no lesson has
 
     def learn(number: int, plan: Round, last: Path | None, stage: Path) -> Result:
-        if pupil.adopts(folder, number, stage):
+        if learner.adopts(folder, number, stage):
             return {}
         dagger = setup(MakeDaggerPolicy(last, plan.stray))
         if plan.sticky > profile.controls.sticky:
@@ -92,21 +94,21 @@ def clone(
             record(review.open(), decisions=plan.review)
         new = record(lesson.open(), decisions=plan.decisions)
         report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
-        corpus, out = Corpus(*lessons, stage / LESSONS), stage / pupil.file
+        corpus, out = Corpus(*lessons, stage / LESSONS), stage / learner.file
         on_step = functools.partial(on_work, number, plan.decisions)
-        loss = pupil.learn(corpus, last, out, plan, seed + number, workers, on_step)
+        loss = learner.learn(corpus, last, out, plan, seed + number, workers, on_step)
         report(f"round {number}: loss {loss:.4f}")
         return {}
 
-    key = digest(setup(MakeDaggerPolicy(None, 0)).open().describe(), seed, pupil.onto)
+    key = digest(setup(MakeDaggerPolicy(None, 0)).open().describe(), seed, learner.onto)
     last = None
     with Curves(folder) as curves:
         for number, plan in enumerate(rounds):
             key, work = digest(key, plan), functools.partial(learn, number, plan, last)
             stage, _ = stages.stage(f"round {number}", key, work)
             lessons.append(stage / LESSONS)
-            last = student = (folder / pupil.file).with_stem(f"student-{number}")
-            made = (stage / pupil.file).read_bytes()
+            last = student = (folder / learner.file).with_stem(f"student-{number}")
+            made = (stage / learner.file).read_bytes()
             if not student.exists() or student.read_bytes() != made:
                 replace_keeping(student, made)
             if not screen:

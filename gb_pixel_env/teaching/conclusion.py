@@ -1,4 +1,4 @@
-"""The end of a teaching: evaluate the student, publish the better one, and say why not, if not."""
+"""The end of a teaching: evaluate the student, publish the best one, and explain any refusal."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ def conclude(
 
 
 def blame(course: Course, who: str, setup: Setup, runs: Path) -> Result:
-    """The cause of the failures in that folder of runs."""
+    """Explain why the runs in that folder failed. ``who`` played them."""
 
     def explain(folder: Path) -> Result:
         return course.explainer.explain(setup.open(), read_records(runs), who, folder)
@@ -100,7 +100,10 @@ def _filmed(job: Job, runs: Path, work: Callable[[Path], Result]) -> Result:
 
 
 def _keep_earlier(draft: Draft, files: Files, earlier: Evaluation, new: Evaluation) -> Result:
-    """It gets the new route and finish, if its controls fit them. Returns its own figures."""
+    """Keep the folder's earlier student, and return its goals and triggers for the result.
+
+    It gets the new route and finish, if its controls fit them.
+    """
     taught = draft.job.taught
     where = taught.set_beside(files)
     taught.warnings.append(_KEPT.format(*earlier.merit, *new.merit, where))

@@ -29,11 +29,11 @@ class Curriculum:
     def lessons(
         self, draft: Draft, setup: Setup, earlier: Sequence[Path], screened: Sequence[Record]
     ) -> Setup:
-        """Given the folders of the earlier lessons, and the runs of the last screening."""
+        """The setup for a round, given the earlier lessons' folders and the last screening."""
         return setup
 
     def in_parts(self, draft: Draft, setup: Setup) -> Setup:
-        """Short episodes from all along the route, if it has starts there."""
+        """A setup of short episodes from all along the route, if there are starts there."""
         return setup
 
 
@@ -59,7 +59,10 @@ class Expert:
     outgrown: bool = False
 
     def effort(self, planned: Effort) -> Effort:
-        """Sized to the route. A teacher that will be outgrown is cloned only once."""
+        """The planned effort, sized to the route.
+
+        A teacher that PPO will outgrow is cloned for only one round.
+        """
         sized = planned.for_route(self.decisions)
         return replace(sized, rounds=sized.rounds[:1], screen=0) if self.outgrown else sized
 

@@ -103,7 +103,7 @@ class Draft:
         return replace(self, files={**self.files, **files})
 
     def with_triggers(self, weights: Mapping[str, Path], found: Sequence[GoalEntry] = ()) -> Draft:
-        """With those recognisers and no others, the goals that they allow, and ``found``."""
+        """A copy with just those recognisers, the goals that they allow, and ``found``."""
         planned = set(map(recogniser_file, self.plan.scenes))
         files = {name: data for name, data in self.files.items() if name not in planned}
         files |= {recogniser_file(name): path.read_bytes() for name, path in weights.items()}
@@ -128,7 +128,7 @@ class Draft:
         return folder
 
     def setup(self, driver: MakeDriver, *, goals: bool = False, at: Path | None = None) -> Setup:
-        """For playing it, or with ``at``, the copy of it that is in that folder."""
+        """A setup that plays the draft, or with ``at``, the copy of it in that folder."""
         folder, rom, emulator = at or self.folder, self.original.rom.path, self.original.emulator
         return Setup(folder, driver, rom, goals=folder if goals else None, emulator=emulator)
 

@@ -21,8 +21,10 @@ from gb_pixel_env.teaching.teachers.tabular_policy import TabularDriver, Tabular
 
 @dataclass(frozen=True)
 class NamedDriver:
-    """``name`` is teacher, random, student (the game's own), a student's or a model's file,
-    or ``MODULE:CALLABLE``.
+    """Makes the driver that a command names.
+
+    ``name`` is teacher, random, student (the game's own), a student's or a model's file, or
+    ``MODULE:CALLABLE``.
 
     ``by_goal`` pairs some goals with the files of other policies to drive them. With
     ``needs_goals``, a student that plays by goals is refused in a game that has none.
@@ -65,7 +67,7 @@ def teacher_of(profile: Profile) -> Adviser:
     """The route's teacher, or else the one that a folder got from demonstrations."""
     if profile.route is None and (path := profile.file(catalogue.TEACHER)):
         driver = TabularDriver(TabularPolicy.load(path))
-        driver.identified = False  # a run's settings hold no hash of the table
+        driver.identified = False  # a run's settings hold no hash of the policy
         return driver
     return TeacherDriver(Teacher(profile))
 
@@ -92,4 +94,4 @@ def _policy(name: str, profile: Profile, goals: Sequence[str], driven: Sequence[
             "Let the teacher or random play instead, or give a student's file."
         )
     # It need not know the goals that others drive.
-    return Student.load(source, goals=[it if it in driven else DEFAULT_GOAL for it in goals])
+    return Student.load(source, goals=[goal if goal in driven else DEFAULT_GOAL for goal in goals])

@@ -15,7 +15,9 @@ _GOOD_ENOUGH, _LITTLE_GAIN = 0.95, 0.04  # of a screen's runs
 
 @dataclass(frozen=True)
 class Round:
-    """Record ``decisions`` of lessons, then train for ``steps`` on all lessons so far.
+    """One round of DAgger.
+
+    It records ``decisions`` of lessons, and then trains for ``steps`` on all lessons so far.
 
     The teacher drives the first round, and the latest student each one after.
 
@@ -36,7 +38,10 @@ class Round:
 
 @dataclass(frozen=True)
 class Reinforcement:
-    """At most ``rounds``, each of ``decisions`` to learn from and ``screen`` runs to judge by.
+    """How much PPO to do.
+
+    There are at most ``rounds``, each with ``decisions`` to learn from and ``screen`` runs to judge
+    by.
 
     Attributes:
         content_with: A crossing rate from which a round that gains little is the last.
@@ -50,13 +55,13 @@ class Reinforcement:
     patience: int | None = None
 
     def is_done(self, crossed: Sequence[int]) -> bool:
-        """Given the runs that crossed for the clone, and then after each round."""
-        *earlier, rate = (it / self.screen for it in crossed)
+        """Whether to stop, given how many runs crossed for the clone and after each round."""
+        *earlier, rate = (count / self.screen for count in crossed)
         levelled = rate >= self.content_with and rate - max(earlier, default=0) < _LITTLE_GAIN
         return len(earlier) >= self.rounds or rate >= _GOOD_ENOUGH or levelled
 
     def is_hopeless(self, crossed: Sequence[int], links: Sequence[int]) -> bool:
-        """Given also the links that each one's runs reached, in all."""
+        """Whether to give up, given also the total of links that each one's runs reached."""
         if self.patience is None or any(crossed):
             return False
         return len(links) - 1 - links.index(max(links)) >= self.patience
@@ -74,7 +79,8 @@ class CorpusSpec:
 
 @dataclass(frozen=True)
 class Effort:
-    """
+    """How much play and training each stage of a teaching gets.
+
     Attributes:
         corpora: What the triggers learn from. Part of it is held out, to judge them.
         reserves: One more is added each time that a trigger is refused, or is too rare.
@@ -99,14 +105,15 @@ class Effort:
     written_rounds: tuple[Round, ...] = ()
 
     def likely_rounds(self, begun: int = 0) -> tuple[Round, ...]:
-        """For the time left: one more than is enough, or all that have been begun."""
+        """The rounds to estimate time by: one more than is enough, or all that were begun."""
         return self.rounds[: max(self.enough + 1, begun)] if self.enough else self.rounds
 
     def without_doors(self) -> Effort:
-        """For a teacher that does not know where the doors are."""
+        """A copy for a teacher that does not know where the doors are."""
         plays = ("corpora", "reserves", "final_corpora", "probes")
         kept: dict[str, Any] = {
-            key: tuple(it for it in getattr(self, key) if not it.driver.doors) for key in plays
+            key: tuple(spec for spec in getattr(self, key) if not spec.driver.doors)
+            for key in plays
         }
         return replace(self, **kept)
 
@@ -117,11 +124,11 @@ class Effort:
         scale = min(max(round((decisions / self.sized_for) ** 0.6, 1), 0.1), 2)
 
         def plays(these: tuple[CorpusSpec, ...]) -> tuple[CorpusSpec, ...]:
-            return tuple(replace(it, decisions=round(scale * it.decisions)) for it in these)
+            return tuple(replace(spec, decisions=round(scale * spec.decisions)) for spec in these)
 
         def scaled(plan: Round) -> Round:
             decisions, steps, review = (
-                round(scale * it) for it in (plan.decisions, plan.steps, plan.review)
+                round(scale * count) for count in (plan.decisions, plan.steps, plan.review)
             )
             return replace(plan, decisions=decisions, steps=steps, review=review)
 
@@ -129,9 +136,12 @@ class Effort:
         if attempts := self.reinforcement:
             attempts = replace(attempts, decisions=round(scale * attempts.decisions))
         return replace(
-            self, corpora=plays(self.corpora), reserves=plays(self.reserves), rounds=rounds,
+            self,
+            corpora=plays(self.corpora),
+            reserves=plays(self.reserves),
+            rounds=rounds,
             reinforcement=attempts,
-        )  # fmt: skip
+        )
 
 
 _TEACHER = NamedDriver("teacher", stray=0.04)

@@ -23,14 +23,14 @@ from gb_pixel_env.wrappers.goal_file import make_rules
 
 
 class PlannedScene(NamedTuple):
-    """``gate`` names an earlier scene."""
+    """A scene to train, and the name of the earlier scene that gates it."""
 
     scene: Scene
     gate: str | None
 
 
 class GoalPlan:
-    """Building one checks the scenes and goals against each other, before any is trained.
+    """A profile's scenes and goals, checked against each other before any is trained.
 
     Attributes:
         all_goals: Every goal, whether or not its trigger can be built.
@@ -58,7 +58,9 @@ class GoalPlan:
         self.all_goals = profile.source.all_goals()
         rules = make_rules(self.all_goals, self._stand_in, self._blank_font, profile.where)
         used = GoalMachine(rules).thresholds()
-        self.phrases = [it.recogniser.text for it in used if isinstance(it.recogniser, Phrase)]
+        self.phrases = [
+            test.recogniser.text for test in used if isinstance(test.recogniser, Phrase)
+        ]
 
     def goals(self, built: Collection[str], *, font: bool = True) -> list[GoalEntry]:
         """The goals that can fire with just those scenes.
@@ -76,7 +78,7 @@ class GoalPlan:
     def _stand_in(self, file: str) -> Any:
         name = scene_name(file)
         if name in self.scenes:
-            return _StandIn(release=(0.5, 2) if self.scenes[name].scene.latch else None)
+            return _UntrainedRecogniser(release=(0.5, 2) if self.scenes[name].scene.latch else None)
         if (path := self._profile.file(as_path(f"{name}.npz"))) is None:
             raise BadInput(f"there is no scene or file {file!r}. {choices(name, self.scenes)}")
         self.given[name] = path
@@ -90,7 +92,7 @@ class GoalPlan:
 
 
 @dataclass(frozen=True)
-class _StandIn:
+class _UntrainedRecogniser:
     release: tuple[float, int] | None
     threshold = 0.5
 
@@ -131,7 +133,7 @@ class _Pruner:
         return condition.model_copy(update=changes | {"gate": None if gate is True else gate})
 
     def _bare(self, condition: ConditionEntry) -> dict[str, Any] | bool:
-        """Its answer if that is now fixed, and otherwise the changes that it needs."""
+        """The condition's answer if that is now fixed, and otherwise the changes that it needs."""
         for kind in ON_A_RECOGNISER:
             if (file := getattr(condition, kind)) is not None:
                 if (name := scene_name(file)) in self.recognisers:

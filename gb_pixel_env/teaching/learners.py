@@ -32,7 +32,8 @@ OnStep = Callable[[int], None]
 
 
 class Learner:
-    """
+    """The base of whatever ``clone`` trains on each round of lessons.
+
     Attributes:
         file: The name that it is saved under, whose suffix tells ``--policy`` how to play it.
         onto: The hash of the weights that it adds to, if it does.
@@ -46,21 +47,30 @@ class Learner:
         return False
 
     def learn(
-        self, corpus: Corpus, last: Path | None, out: Path, plan: Round, seed: int, workers: int,
+        self,
+        corpus: Corpus,
+        last: Path | None,
+        out: Path,
+        plan: Round,
+        seed: int,
+        workers: int,
         on_step: OnStep,
-    ) -> float:  # fmt: skip
+    ) -> float:
         """Carry on from the file ``last``, write ``out``, and return the loss."""
         raise NotImplementedError
 
 
 def losses_of(logits: torch.Tensor, right: NDArray[np.bool_]) -> torch.Tensor:
-    """Any button that the teacher accepts will do, so ties between shortest ways cost nothing."""
+    """Each row's cross-entropy loss.
+
+    Any button that the teacher accepts will do, so ties between shortest ways cost nothing.
+    """
     accepted = logits.masked_fill(~torch.from_numpy(right), -torch.inf)
     return logits.logsumexp(1) - accepted.logsumexp(1)
 
 
 class StudentLearner(Learner):
-    """The part of a student that learns: all of it, or the adapters of goals new to ``base``."""
+    """Trains a whole student, or only the adapters of goals that are new to ``base``."""
 
     file = STUDENT
 
@@ -95,9 +105,15 @@ class StudentLearner(Learner):
         return True
 
     def learn(
-        self, corpus: Corpus, last: Path | None, out: Path, plan: Round, seed: int, workers: int,
+        self,
+        corpus: Corpus,
+        last: Path | None,
+        out: Path,
+        plan: Round,
+        seed: int,
+        workers: int,
         on_step: OnStep,
-    ) -> float:  # fmt: skip
+    ) -> float:
         network = self._network(last)
         loss = _train(network, self._lessons(corpus), plan, seed, workers, on_step)
         self._weights(network, {"seed": self._seed, "lessons": corpus.sha256}).save(out)
@@ -122,7 +138,7 @@ class StudentLearner(Learner):
         if self._base is None:
             return Lessons(corpus)
         lessons = Lessons(corpus, only=[self._shown.index(goal) for goal in self._new])
-        if missing := [it for i, it in enumerate(self._new, 1) if i not in lessons.goals]:
+        if missing := [goal for i, goal in enumerate(self._new, 1) if i not in lessons.goals]:
             raise BadInput(
                 f"The new goal {missing[0]!r} never drove in the lessons, so cannot be taught. "
                 "Check its condition and priority, or record more decisions."
@@ -151,7 +167,7 @@ def _train(
     workers: int,
     on_step: OnStep,
 ) -> float:
-    """Returns the mean of each row's last loss, over the rows that were drawn."""
+    """Train for one round. Returns the mean of the last loss of each row that was drawn."""
     rng = np.random.default_rng(seed)
     losses = np.full(len(lessons), np.nan, np.float32)
     batches: list[np.ndarray] = []
@@ -168,7 +184,9 @@ def _train(
             shape = (_REDRAW_EVERY, *latest.shape)
             batches.extend(rng.choice(len(weights), shape, p=weights / weights.sum()))
         drawn = batches.pop()
-        return [functools.partial(loss, i, lessons.stacks(it, rng)) for i, it in enumerate(drawn)]
+        return [
+            functools.partial(loss, i, lessons.stacks(rows, rng)) for i, rows in enumerate(drawn)
+        ]
 
     def loss(share: int, stacks: Pixels) -> torch.Tensor:
         rows = drawn[share]
@@ -179,8 +197,13 @@ def _train(
 
     # A goal must be able to reverse the base's choice, and has few parameters to do it with.
     fit(
-        network, shares, steps=plan.steps, rate=plan.rate, adapter_rate=10 * plan.rate,
-        workers=workers, muon=plan.muon,
-    )  # fmt: skip
+        network,
+        shares,
+        steps=plan.steps,
+        rate=plan.rate,
+        adapter_rate=10 * plan.rate,
+        workers=workers,
+        muon=plan.muon,
+    )
     losses[drawn] = latest
     return float(np.nanmean(losses))

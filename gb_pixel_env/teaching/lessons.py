@@ -73,6 +73,8 @@ class DaggerPolicy(Driver):
 
 @dataclass(frozen=True)
 class MakeDaggerPolicy:
+    """Makes a noisy ``DaggerPolicy`` from the game's teacher and the latest student's file."""
+
     student: Path | None
     stray: float
 

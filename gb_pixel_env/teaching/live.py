@@ -53,14 +53,14 @@ def live_check(
     mistakes: Path,
     workers: int,
 ) -> dict[str, Any]:
-    """Count its false fires and catches. Episodes with a mistake join the corpus ``mistakes``."""
+    """Count the candidate's false fires and catches. Episodes with one wrong join ``mistakes``."""
     totals = dict.fromkeys(["false_fires", "probed", "caught", "occurrences"], 0)
     watcher = _LiveRun(setup, scene, candidate)
     roles = functools.cache(functools.partial(Roles, scene))
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "episode.npz")
         results = in_order(watcher, seeds, workers)
-        for packed, fires in (it for it in results if not isinstance(it, Lost)):
+        for packed, fires in (result for result in results if not isinstance(result, Lost)):
             path.write_bytes(packed)
             episode, fired = Episode(path), np.array(fires)
             rows = roles(episode.label_names)(episode)

@@ -80,7 +80,10 @@ def teach(job: Job, source: Source, student: Path | None = None) -> Result:
 
 
 def _attempt(course: Course, student: Path | None, *, may_restart: bool) -> _Attempt:
-    """Each stage's failure ends it, but for a link that the teacher fails after others."""
+    """Run the stages in order, until one fails or asks for a restart.
+
+    If the teacher fails a link after the first, the links before it are still taught.
+    """
     draft, landmarks, job = course.draft, course.landmarks, course.draft.job
     _forecast(draft, course.effort, student)
     job.taught.announce(files := draft.published(landmarks.finish))
@@ -125,7 +128,7 @@ def _attempt(course: Course, student: Path | None, *, may_restart: bool) -> _Att
 def _triggers_and_student(
     course: Course, draft: Draft, expert: Expert, effort: Effort, student: Path | None
 ) -> tuple[Draft, FoundGoals, dict[str, Result]]:
-    """Lessons are played under the real pixel goals, so the triggers come first.
+    """Build the triggers, and then the student, whose lessons are played under them.
 
     Returns the draft with both, any goals that were found, and each trigger's figures.
     """

@@ -47,7 +47,7 @@ def reinforce(
     workers: int,
     on_work: Callable[[int, int], None] = lambda *_: None,
 ) -> Path:
-    """Returns the best student of all rounds, which may be the one given.
+    """Train by PPO, and return the best student of all rounds, which may be the one given.
 
     Args:
         whole: Runs of the whole route, on which each round's student is screened.
@@ -71,9 +71,12 @@ def reinforce(
 
     def learn(number: int, before: Path, stage: Path) -> Result:
         model = _ActorCritic(cloned, before / f"{_CRITIC}.npz" if number > 1 else None)
-        progress, its_seed = (number - 1) / max(plan.rounds - 1, 1), seed + number * _SEEDS_A_ROUND
+        progress, round_seed = (
+            (number - 1) / max(plan.rounds - 1, 1),
+            seed + number * _SEEDS_A_ROUND,
+        )
         on_decisions = functools.partial(on_work, number)
-        model.learn(collector, plan.decisions, progress, its_seed, workers, on_decisions)
+        model.learn(collector, plan.decisions, progress, round_seed, workers, on_decisions)
         model.save(stage)
         return screen(stage / STUDENT, stage)
 

@@ -14,6 +14,7 @@ OnProgress = Callable[[str, float, float], None]  # what is going on, the share 
 
 
 def cost_of(rounds: Sequence[Round]) -> float:
+    """The rough seconds that those rounds take."""
     return sum(plan.decisions * DECISION + plan.steps * STEP + SMALL_STAGE for plan in rounds)
 
 

@@ -37,7 +37,8 @@ def demo_name(index: int) -> str:
 
 
 class TaughtFolder:
-    """
+    """A folder that ``teach`` writes its results to.
+
     Attributes:
         record: What ``teach.json`` says of how the folder's files were made.
         warnings: For the user, of this teaching: what was moved, and whatever others add.
@@ -46,7 +47,7 @@ class TaughtFolder:
     def __init__(self, path: Path) -> None:
         self.path, self._file = path, recipe_path(path, KIND)
         if self.exists:
-            refuse_links(path, WORK, ATTEMPT, f"{EARLIER}-*", *(f"*{it}" for it in _TAUGHT))
+            refuse_links(path, WORK, ATTEMPT, f"{EARLIER}-*", *(f"*{suffix}" for suffix in _TAUGHT))
         self.record: Result = read_json(self._file, KIND, FORMAT) if self.exists else {}
         self.warnings: list[str] = []
         self._recipe: Result = {}
@@ -54,14 +55,14 @@ class TaughtFolder:
 
     @classmethod
     def of(cls, profile: Profile) -> TaughtFolder | None:
-        """The one whose own profile that is, if any."""
+        """The taught folder that holds this profile, if it is in one."""
         path = Path(str(profile.where))
         folder = cls(path.parent) if profile.folders and path.name == catalogue.PROFILE else None
         return folder if folder and folder.exists else None
 
     @property
     def effort(self) -> str:
-        """Empty if it does not say."""
+        """The effort that it was taught with. Empty if it does not say."""
         return str(self.record.get("effort", ""))
 
     @property
@@ -78,9 +79,9 @@ class TaughtFolder:
         return (self.path / catalogue.STUDENT).exists()
 
     def demos(self) -> list[Path]:
-        """Those that it was taught from, if it says."""
+        """The demonstrations that it was taught from, if it says."""
         with damage(self._file, KIND):
-            return [inside(self.path, it) for it in self.record.get("demos", ())]
+            return [inside(self.path, name) for name in self.record.get("demos", ())]
 
     def disabled(self) -> list[str]:
         """The findings that the user has switched off in its profile."""
@@ -105,7 +106,7 @@ class TaughtFolder:
                 shutil.rmtree(self.drafts, ignore_errors=True)
 
     def begin(self, recipe: Mapping[str, Any]) -> None:
-        """``recipe`` goes into the record along with the next files that are published."""
+        """Begin a teaching. ``recipe`` is recorded with the next files that are published."""
         self._recipe = dict(recipe)
         if (kept := self.path / WORK / EARLIER).is_dir():  # where release 0.1 put the user's files
             kept.rename(unused_earlier(self.path))
@@ -116,7 +117,7 @@ class TaughtFolder:
             self.publish(files)
 
     def publish_findings(self, files: Mapping[str, bytes]) -> Path:
-        """For a teaching that ends with no student. Returns the folder that they went to."""
+        """Publish a teaching that ends with no student. Returns the folder that it went to."""
         if not self.has_student:
             self.publish(files)
             return self.path
@@ -136,9 +137,11 @@ class TaughtFolder:
 
         The student goes first and comes last, so it never plays among another's files.
         """
-        old = {it: (self.path / it).read_bytes() for it in files if (self.path / it).exists()}
-        changed = [it for it in files if old.get(it) != files[it]]
-        replaced = [it for it in changed if it in old and old[it] != self._ours.get(it)]
+        old = {
+            name: (self.path / name).read_bytes() for name in files if (self.path / name).exists()
+        }
+        changed = [name for name in files if old.get(name) != files[name]]
+        replaced = [name for name in changed if name in old and old[name] != self._ours.get(name)]
         if replaced:
             earlier = unused_earlier(self.path)
             for path in (
@@ -149,7 +152,7 @@ class TaughtFolder:
             self.warnings.append(f"The earlier {', '.join(replaced)} moved to {earlier}.")
         if changed:
             last = [catalogue.STUDENT] * (catalogue.STUDENT in files)
-            names = [*(it for it in changed if it not in last), *last]
+            names = [*(name for name in changed if name not in last), *last]
             with written_together({self.path / name: files[name] for name in names}):
                 for name in last:
                     (self.path / name).unlink(missing_ok=True)
@@ -167,7 +170,7 @@ class TaughtFolder:
     def relative(self, value: Any) -> Any:
         """The same data or words, with each path into the folder made relative to it."""
         if isinstance(value, dict):
-            return {key: self.relative(it) for key, it in value.items()}
+            return {key: self.relative(part) for key, part in value.items()}
         if isinstance(value, list | tuple):
             return list(map(self.relative, value))
         if not isinstance(value, str):

@@ -37,8 +37,8 @@ class RolloutBatch(NamedTuple):
     ended: NDArray[np.bool_]
 
 
-class _Drawing(Driver):
-    """It draws every action by its logit, so that it tries what it is unsure of."""
+class _SamplingDriver(Driver):
+    """Samples every action from the student's logits, so that it tries what it is unsure of."""
 
     name = "student"
 
@@ -63,16 +63,16 @@ class RolloutCollector:
 
     def __call__(self, order: tuple[Weights, int]) -> RolloutBatch:
         (weights, first_seed), rollout, rows = order, self._rollout, list[Any]()
-        grader, driver = rollout.grader, _Drawing(Student(weights))
+        grader, driver = rollout.grader, _SamplingDriver(Student(weights))
         assert grader is not None
         rollout.driver = driver
         seeds = first_seed + np.random.default_rng([first_seed, 12]).integers(
             _SEEDS, size=DECISIONS
         )
         for seed in itertools.takewhile(lambda _: len(rows) < DECISIONS, seeds.tolist()):
-            headway, first = ProgressReward(self._distances), len(rows)
+            reward, first = ProgressReward(self._distances), len(rows)
             for observation, _, action, ending in rollout.play(seed):
-                step = headway.see(rollout.game.read_labels(), len(grader.reached))
+                step = reward.see(rollout.game.read_labels(), len(grader.reached))
                 step = Transition(-1, True) if grader.lost else step
                 if len(rows) > first:
                     rows[-1] += (*step, step.died or bool(ending and ending.terminated))

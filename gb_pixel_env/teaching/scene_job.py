@@ -77,7 +77,7 @@ class SceneJob:
     def run(self, folder: Path, warnings: Sequence[str]) -> dict[str, Any]:
         """Write the results into ``folder``, and return the report."""
         scene, phrase = self.scene, self.phrase and Phrase(*self.phrase)
-        corpora = [it for it in (self.corpus, self.probe) if it is not None]
+        corpora = [corpus for corpus in (self.corpus, self.probe) if corpus is not None]
         if phrase and scene.latch:
             raise BadInput("A phrase has no release to measure. End its latch on another phrase.")
         if self.live:
@@ -102,7 +102,9 @@ class SceneJob:
             verdict = with_live_check(
                 build,
                 self.live[0],
-                first_seed=max(self.seed, 1 + max(it.seed or 0 for each in corpora for it in each)),
+                first_seed=max(
+                    self.seed, 1 + max(episode.seed or 0 for each in corpora for episode in each)
+                ),
                 episodes=self.live[1],
                 mistakes=unused_folder(str(folder), f"{file_stem(scene.name)}-live"),
                 workers=self.workers,

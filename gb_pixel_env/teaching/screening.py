@@ -21,7 +21,7 @@ _MOST_REVIEWED, _STARTS_A_RUN, _REVIEW_DECISIONS = 4, 12, 60
 def screen_runs(
     setup: Setup, folder: Path, seeds: Sequence[int], workers: int, failures: int | None = None
 ) -> list[Record]:
-    """Play the seeds in order. A failed run may last the whole budget, so stop at ``failures``."""
+    """Play the seeds in order, and stop at so many ``failures``, since each takes long."""
     records: list[Record] = []
     with contextlib.closing(play_runs(setup.open(), folder, seeds, workers)) as runs:
         for record in runs:
@@ -32,7 +32,7 @@ def screen_runs(
 
 
 def reviewing(lesson: Setup, screening: Setup, screened: Sequence[Record]) -> Setup | None:
-    """Short episodes of ``lesson``, from moments after each failed run's last link.
+    """A setup of short episodes of ``lesson``, from moments after each failed run's last link.
 
     Ordinary lessons may never come to the place of a rare failure. None if no run failed.
     """

@@ -20,7 +20,11 @@ from gb_pixel_env.teaching.written_route import route_source
 
 
 def demos_for(profile: Profile, given: Sequence[PathLike], kept: Sequence[Path]) -> list[Path]:
-    """Those that are ``given``. With none and no route, a folder's ``kept``, or the game's own."""
+    """The demonstrations to teach from.
+
+    They are those that are ``given``. With none and no route, they are a folder's ``kept``, or the
+    game's own.
+    """
     if given or profile.route:
         return [catalogue.locate(demo, catalogue.DEMO, "demonstration") for demo in given]
     return list(kept or filter(None, [profile.file(catalogue.DEMO)]))
@@ -34,7 +38,7 @@ def choose_source(
     actions: str | Sequence[str] | None,
     on_links: Callable[[Path], None],
 ) -> tuple[Source, tuple[str, ...]]:
-    """Returns it, and the patterns of the files that it adds to those of every taught folder."""
+    """The source, and patterns for the files that it adds to those of every taught folder."""
     if not demos and (game.profile.route or game.profile.links):
         if actions is not None:
             raise BadInput("--actions needs --demo. For a route, set 'actions' in the profile.")

@@ -23,7 +23,7 @@ _MEANING = ("positive", "hold", "stack", "first", "skip")  # the rest of a scene
 
 
 def train_student(draft: Draft, expert: Expert, effort: Effort) -> Draft:
-    """Returns the draft, which has its triggers, with a student."""
+    """Clone the teacher, go on by PPO if that is planned, and add the student to the draft."""
     plan = effort.reinforcement
     if plan and expert.outgrown:  # otherwise the clone is often good enough
         draft.job.meter.expect(REINFORCING, _cost(plan))
@@ -34,7 +34,10 @@ def train_student(draft: Draft, expert: Expert, effort: Effort) -> Draft:
 
 
 def _key(draft: Draft) -> str:
-    """A student is kept when a scene is only trained differently, since its goals mean the same."""
+    """The student's cache key.
+
+    A student is kept when a scene is only trained differently, since its goals mean the same.
+    """
     conditions = (condition for goal in draft.goals for condition, _ in goal.walk())
     used = {scene_name(condition.recogniser) for condition in conditions if condition.recogniser}
     scenes = [

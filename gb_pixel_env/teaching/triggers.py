@@ -52,13 +52,15 @@ def build_planned(
 
     Returns the draft with them all, and each trigger's figures.
     """
-    builder = _Builder(draft, _FIRST, effort.corpora, effort.reserves)
+    builder = _TriggerBuilder(draft, _FIRST, effort.corpora, effort.reserves)
     first, figures = builder.scenes()
     for spec in effort.corpora:
         draft.job.meter.finish(_collecting(spec))
     draft = train(draft.with_triggers(first))
     if effort.probes:
-        builder = _Builder(draft, _FINAL, effort.final_corpora, effort.reserves, effort.probes)
+        builder = _TriggerBuilder(
+            draft, _FINAL, effort.final_corpora, effort.reserves, effort.probes
+        )
         final, figures = builder.scenes()
         draft = draft.with_triggers({name: final[name] for name in first if name in final})
     return draft, figures | builder.phrases()
@@ -80,7 +82,7 @@ def refusals(draft: Draft, figures: Mapping[str, Result]) -> list[Result]:
 
 
 def collect_corpus(draft: Draft, spec: CorpusSpec, *, episodes: int = 0) -> Path:
-    """The folder of that corpus, which has at least so many ``episodes``."""
+    """Collect that corpus, with at least so many ``episodes``, and return its folder."""
     job, task, by_student = draft.job, _collecting(spec), spec.driver.name == "student"
 
     def work(folder: Path) -> Result:
@@ -110,7 +112,10 @@ def _collecting(spec: CorpusSpec) -> str:
 
 
 def _is_a_fault(draft: Draft, name: str, trigger: Result) -> bool:
-    """A route that is cut short misses some scenes, and any route may miss a phrase."""
+    """Whether to report a trigger's verdict.
+
+    A route that is cut short misses some scenes, and any route may miss a phrase.
+    """
     may_be_missed = draft.last_link is not None or name not in draft.plan.scenes
     return bool(trigger["verdict"] == REFUSE if may_be_missed else trigger["verdict"] != SHIP)
 
@@ -120,8 +125,8 @@ def _words(name: str, trigger: Result) -> str:
 
 
 @dataclass(frozen=True)
-class _Builder:
-    """A corpus is collected only if a trigger has to be built from it."""
+class _TriggerBuilder:
+    """Builds a draft's triggers. It collects a corpus only when a trigger needs it."""
 
     draft: Draft
     title: str
@@ -130,7 +135,7 @@ class _Builder:
     probes: Sequence[CorpusSpec] = ()
 
     def scenes(self) -> tuple[dict[str, Path], dict[str, Result]]:
-        """The weights of those that ship, and every scene's figures."""
+        """Train the scenes. Returns the weights of those that ship, and every one's figures."""
         weights: dict[str, Path] = {}
         figures: dict[str, Result] = {}
         for name, (scene, gate) in self.draft.plan.scenes.items():
@@ -185,7 +190,10 @@ class _Builder:
         return Corpus(*(collect_corpus(self.draft, spec) for spec in specs))
 
     def _train(self, scene: Scene, folder: Path) -> Result:
-        """A scene that the corpora never show is not on the route, so no reserve is spent on it."""
+        """Train a scene, adding a reserve corpus each time that it is refused or too rare.
+
+        A scene that the corpora never show is not on the route, so no reserve is spent on it.
+        """
         job, probe = self.draft.job, self._read(self.probes) if self.probes else None
         for spent in range(len(self.reserves) + 1):
             corpus = self._read([*self.corpora, *self.reserves[:spent]])

@@ -38,7 +38,10 @@ def crosses_enough(crossed: int, runs: int) -> bool:
 
 
 def beats_random(crossed: int, by_chance: int, runs: int) -> bool:
-    """At least twice as many of as many runs, and too many for luck, by Fisher's exact test."""
+    """Whether it crossed at least twice as often as random play, and by more than luck.
+
+    Luck is ruled out by Fisher's exact test.
+    """
     with interrupts.held():
         from scipy.stats import fisher_exact  # which is slow to import
 
@@ -71,14 +74,14 @@ class Evaluation:
         return {"link": links[-1]["name"], "reached": links[-1]["reached"]} if links else None
 
     def works(self, chance: Evaluation) -> bool:
-        """The rule for shipping, given random play's evaluation."""
+        """Whether the student may ship, given random play's evaluation."""
         crossed, runs = self.summary["crossed"], self.summary["runs"]
         by_chance = chance.summary["crossed"]
         return crosses_enough(crossed, runs) and beats_random(crossed, by_chance, runs)
 
 
 def evaluate_student(draft: Draft, files: Files, runs: int) -> Evaluation:
-    """With a film, a timeline and a blind replay."""
+    """Evaluate the new student, with a film, a timeline and a blind replay."""
 
     def as_student(setup: Setup) -> Setup:
         return replace(setup, driver=NamedDriver("student"), goals=setup.game)
@@ -91,7 +94,7 @@ def evaluate_random(draft: Draft, files: Files, runs: int) -> Evaluation:
 
 
 def evaluate_earlier(draft: Draft, files: Files, runs: int) -> Evaluation | None:
-    """The student that is in the folder now, with its own goals and controls, on the same test.
+    """Evaluate the folder's present student on the same test, with its own goals and controls.
 
     None if there is no other student there, or it can no longer play.
     """
@@ -135,7 +138,9 @@ def _evaluate(
     reported: bool = False,
     player: object = None,
 ) -> Evaluation:
-    """The stage's folder becomes a run folder, which names its game by a path within it.
+    """Play the runs as a stage.
+
+    Its folder becomes a run folder, which names its game by a path within it.
 
     Args:
         change: Turns random play into the play that is wanted.

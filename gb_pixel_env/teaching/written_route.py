@@ -28,7 +28,7 @@ _SETTLED_BY_TEACHING = checking.ROM, checking.LINKS  # it pins the one, and walk
 
 
 def route_source(job: Job, game: GBPixelEnv, effort: Effort) -> Source:
-    """Raises ``BadInput`` at once for a profile that cannot be taught."""
+    """A source from the profile's route. One that cannot be taught raises ``BadInput`` at once."""
     profile = game.profile
     if profile.route is None or not profile.links:
         raise BadInput(
@@ -58,7 +58,7 @@ def route_source(job: Job, game: GBPixelEnv, effort: Effort) -> Source:
 
 
 def _check(game: GBPixelEnv, draft: Draft) -> tuple[Draft, Result]:
-    """Returns the draft with any font that the check learnt, and the check's report."""
+    """Check the profile on the ROM. Returns the draft with any font learnt, and the report."""
     job = draft.job
     folder, report = job.stages.stage(
         _CHECKING,

@@ -113,8 +113,12 @@ class StripSearch:
 def _hashes(frames: Pixels) -> NDArray[np.uint64]:
     """For each crop and frame, from a table of running sums."""
     sums = np.pad((frames * _WEIGHTS).cumsum(axis=1).cumsum(axis=2), ((0, 0), (1, 0), (1, 0)))
-    return np.stack([
-        sums[:, crop.bottom, crop.right] - sums[:, crop.top, crop.right]
-        - sums[:, crop.bottom, crop.left] + sums[:, crop.top, crop.left]
-        for crop in CROPS
-    ])  # fmt: skip
+    return np.stack(
+        [
+            sums[:, crop.bottom, crop.right]
+            - sums[:, crop.top, crop.right]
+            - sums[:, crop.bottom, crop.left]
+            + sums[:, crop.top, crop.left]
+            for crop in CROPS
+        ]
+    )

@@ -76,9 +76,15 @@ def test_paths_and_lists_may_be_given_as_python_has_them(played, tmp_path):
     api.run(str(THICKET), drive=f"duel={student}", out=str(tmp_path / "b"), **flags)
 
     result = api.trainscene(
-        "healed", corpus=played, positive_select="says_mended=1", phrase="mended", stack="newest",
-        margin=1, ignore_select="battle>0", out=tmp_path,
-    )  # fmt: skip
+        "healed",
+        corpus=played,
+        positive_select="says_mended=1",
+        phrase="mended",
+        stack="newest",
+        margin=1,
+        ignore_select="battle>0",
+        out=tmp_path,
+    )
 
     assert read_records(tmp_path / "a") == read_records(tmp_path / "b")
     assert (result.verdict, result.false_fires, result.flags["ignore"]) == ("ship", 0, ["battle>0"])

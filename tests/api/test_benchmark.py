@@ -175,9 +175,18 @@ def test_each_game_gets_its_own_files(tmp_path):
     folder = THICKET.with_name("{game}")
 
     _, result, _ = gbpixel(
-        "benchmark", "--games", game, "--policy", folder / "student.npz", "--goals", folder,
-        "--runs", 2, "--out", tmp_path / "out",
-    )  # fmt: skip
+        "benchmark",
+        "--games",
+        game,
+        "--policy",
+        folder / "student.npz",
+        "--goals",
+        folder,
+        "--runs",
+        2,
+        "--out",
+        tmp_path / "out",
+    )
 
     assert result["score"] == 1
 

@@ -253,9 +253,12 @@ def test_a_killed_worker_costs_nothing(tmp_path):
 
 def test_a_normal_run_prints_no_warnings(tmp_path):
     done = subprocess.run(
-        command("run", "--runs", 2, "--budget", 50, "--json"), cwd=tmp_path, capture_output=True,
-        text=True, env=os.environ | {"PYTHONWARNINGS": "default"},
-    )  # fmt: skip
+        command("run", "--runs", 2, "--budget", 50, "--json"),
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PYTHONWARNINGS": "default"},
+    )
 
     assert (done.returncode, done.stderr, json.loads(done.stdout)["runs"]) == (0, "", 2)
 

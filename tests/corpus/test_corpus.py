@@ -103,9 +103,17 @@ def test_a_row_is_selected_when_all_four_of_its_frames_match(values):
 
 def collect(folder, decisions, *flags):
     return gbpixel(
-        "collect", "--driver", "random", "--budget", 50, "--decisions", decisions,
-        "--out", folder, *flags,
-    )  # fmt: skip
+        "collect",
+        "--driver",
+        "random",
+        "--budget",
+        50,
+        "--decisions",
+        decisions,
+        "--out",
+        folder,
+        *flags,
+    )
 
 
 @pytest.mark.slow

@@ -73,9 +73,13 @@ class ReadsTheCorner:
 def test_misses_count_by_occurrence_and_dropouts_only_after_the_firing(tmp_path):
     flags = scene(hold="held=1", stack="newest")
     rows = rows_of(
-        tmp_path, flags, "00091109206607",
-        scene="00110000001100", held="01111111100000", map="33333333344444",
-    )  # fmt: skip
+        tmp_path,
+        flags,
+        "00091109206607",
+        scene="00110000001100",
+        held="01111111100000",
+        map="33333333344444",
+    )
 
     probe = Probe(ReadsTheCorner(), [rows], 1)
 

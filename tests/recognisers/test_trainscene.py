@@ -195,10 +195,24 @@ def test_the_live_check_finds_what_a_narrow_corpus_hid_and_learns_from_it(tmp_pa
         tmp_path / "c",
     )
     flags = [
-        "--corpus", tmp_path / "c", "--positive-select", "offer=1", "--stack", "newest",
-        "--crop", "24:36,0:40", "--live", 2, "--game", game, "--budget", 110, "--steps", 150,
+        "--corpus",
+        tmp_path / "c",
+        "--positive-select",
+        "offer=1",
+        "--stack",
+        "newest",
+        "--crop",
+        "24:36,0:40",
+        "--live",
+        2,
+        "--game",
+        game,
+        "--budget",
+        110,
+        "--steps",
+        150,
         *shared,
-    ]  # fmt: skip
+    ]
 
     code, result, _ = gbpixel("trainscene", "a", *flags, "--no-patch", "--out", tmp_path)
 
@@ -272,9 +286,21 @@ def test_the_live_check_and_the_font_are_those_of_the_corpus_own_game(tmp_path):
     flags = "--driver", "random", "--decisions", 400, "--out", tmp_path / "c"
     gbpixel("collect", game, "--rom", rom, *flags)
     job = (
-        "trainscene", "a", "--corpus", tmp_path / "c", "--positive-select", "column=2", "--stack",
-        "newest", "--phrase", "LAMP", "--tolerate-misses", 999, "--out", tmp_path / "s",
-    )  # fmt: skip
+        "trainscene",
+        "a",
+        "--corpus",
+        tmp_path / "c",
+        "--positive-select",
+        "column=2",
+        "--stack",
+        "newest",
+        "--phrase",
+        "LAMP",
+        "--tolerate-misses",
+        999,
+        "--out",
+        tmp_path / "s",
+    )
 
     assert "no font.json beside the profile of game" in gbpixel(*job)[2]
 

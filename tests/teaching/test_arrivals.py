@@ -26,7 +26,7 @@ def landmark(near=None, followers=0):
 def arrival(*differing, width=MARKS, same_door=True, near=True, alike=True, stalls=False):
     memory = np.zeros((4, width), np.uint8)
     memory[:, list(differing)] = 7
-    looks = (np.array([True, *[it] * 3]) for it in (near, near, alike))
+    looks = (np.array([True, *[holds] * 3]) for holds in (near, near, alike))
     return Arrival(memory, *looks, same_door, stalls)
 
 
@@ -36,7 +36,7 @@ def test_what_differs_after_the_same_door_is_dropped_and_after_another_refines()
     study = compare_arrivals(landmark(), runs)
 
     assert (study.elsewhere, study.column) == (5, 9)
-    assert study.landmark.columns.tolist() == [it for it in range(MARKS) if it != 3]
+    assert study.landmark.columns.tolist() == [mark for mark in range(MARKS) if mark != 3]
     assert study.landmark.finish.slack == 0
 
 
@@ -52,7 +52,7 @@ def test_a_wide_door_is_one_door_and_a_separate_one_is_not():
 
 def test_a_door_from_which_one_run_has_every_mark_leads_to_the_same_place():
     far = np.array([1, 19, 9])
-    runs = [arrival(*it, same_door=False)._replace(left=far) for it in [[3]] * 18 + [[]] * 2]
+    runs = [arrival(*marks, same_door=False)._replace(left=far) for marks in [[3]] * 18 + [[]] * 2]
     shown = replace(landmark(), door=np.array([[1, 19, 1], [2, 1, 7]]))
 
     assert compare_arrivals(shown, runs)[2:4] == (0, None)
@@ -75,7 +75,7 @@ def test_a_spot_that_is_fallen_past_is_refined_by_what_tells_standing_from_falli
 
 
 def test_a_level_that_is_drawn_by_chance_keeps_only_the_marks_that_always_come():
-    runs = [arrival(it, 20 + it, alike=False, stalls=it < 7) for it in range(10)]
+    runs = [arrival(number, 20 + number, alike=False, stalls=number < 7) for number in range(10)]
 
     study = compare_arrivals(landmark(followers=2), runs)
 

@@ -23,7 +23,7 @@ STANDING, HOPPING = [0], [5, 2, 2, 2]  # none; right&a, and then right
 )
 def test_a_failure_is_named_and_filmed(tmp_path, actions, without, kind, words):
     source = load_profile("skerry").source
-    labels = {name: it for name, it in source.labels.items() if name not in without}
+    labels = {name: entry for name, entry in source.labels.items() if name not in without}
     changes = {"labels": labels, "sane": (), "started": None} | ({"lost": None} if without else {})
     game = write(tmp_path / "game.toml", source.model_copy(update=changes).dumps())
     rollout = Setup(game, lambda *_: ScriptedDriver(actions * 250), budget=250).open()

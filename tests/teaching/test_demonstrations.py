@@ -58,11 +58,11 @@ def played():
             presses.append(Press(BUTTONS[button], int(rng.integers(6, 9)), 19 + pause))
             game.perform(presses[-1:])
 
-    until(lambda it: it["map"] == VILLAGE and not it["busy"])
+    until(lambda labels: labels["map"] == VILLAGE and not labels["busy"])
     teacher.detour(HOME)
-    until(lambda it: it["map"] == HOME and not it["busy"])
+    until(lambda labels: labels["map"] == HOME and not labels["busy"])
     teacher.detour(HOME)
-    until(lambda it: it["met_rival"] and it["map"] == VILLAGE)
+    until(lambda labels: labels["met_rival"] and labels["map"] == VILLAGE)
     return Demo(None, (*game.profile.start, *presses, Press(None, 0, 50)))
 
 
@@ -84,9 +84,10 @@ def taught(tmp_path_factory):
 def known_labels(setup, seed):
     """Each row of a run, by Thicket's own addresses."""
     rollout, reader = setup.open(), LabelReader(load_profile("thicket").labels)
-    return [(reader.read(rollout.game.emulator), it.info) for it in rollout.play(seed)]
+    return [(reader.read(rollout.game.emulator), moment.info) for moment in rollout.play(seed)]
 
 
+@pytest.mark.slow
 def test_the_links_are_the_doors_and_the_story_without_the_wrong_turn(taught):
     folder = Path(taught[2]["out"])
     rollout = Setup(folder, NamedDriver("teacher")).open()
@@ -95,32 +96,39 @@ def test_the_links_are_the_doors_and_the_story_without_the_wrong_turn(taught):
     for _ in rollout.play(5):
         at.setdefault(len(rollout.grader.reached), reader.read(rollout.game.emulator))
 
-    seen = [(it["map"], it["has_tuft"]) for it in at.values()]
+    seen = [(labels["map"], labels["has_tuft"]) for labels in at.values()]
     assert list(dict.fromkeys(seen)) == [
         (LOFT, 0), (HOME, 0), (VILLAGE, 0), (LODGE, 0), (LODGE, 1), (VILLAGE, 1)
     ]  # fmt: skip
     assert seen.count((HOME, 0)) == 1 and len(at) == len(rollout.grader.links) + 1
 
 
+@pytest.mark.slow
 def test_the_teacher_finishes_under_sticky_actions_and_noise_within_the_budget(taught):
     rom, demo, result, _ = taught
     profile = load_profile(result["out"])
     frames = frames_in(read_demo(demo, load_rom(rom)).whole) - frames_in(profile.start)
 
-    ends = [known_labels(Setup(result["out"], NamedDriver("teacher", 0.02)), it) for it in range(4)]
+    ends = [
+        known_labels(Setup(result["out"], NamedDriver("teacher", 0.02)), seed) for seed in range(4)
+    ]
 
-    assert all(it[-1][0]["met_rival"] and it[-1][1]["is_success"] for it in ends)
+    assert all(rows[-1][0]["met_rival"] and rows[-1][1]["is_success"] for rows in ends)
     assert profile.controls.sticky == 0.25
     assert 0 <= profile.budget * profile.controls.frames - 4 * frames < profile.controls.frames
 
 
+@pytest.mark.slow
 def test_a_goal_comes_on_from_the_screen_once_the_mentor_has_spoken_and_not_before(taught):
     result = taught[2]
 
     rows = known_labels(Setup(result["out"], NamedDriver("teacher"), goals=result["out"]), 77)
 
     assert 1 <= len(result["goals"]) <= 2
-    assert all(it["verdict"] == "ship" and it["probed"] for it in result["triggers"].values())
+    assert all(
+        trigger["verdict"] == "ship" and trigger["probed"]
+        for trigger in result["triggers"].values()
+    )
     first = next(row for row, (_, info) in enumerate(rows) if info["goal"] != "default")
     free_again = next(labels for labels, _ in rows[first:] if not labels["busy"])
     assert free_again["has_tuft"] and free_again["map"] == LODGE
@@ -131,6 +139,7 @@ class Sealed(PyBoyEmulator):
         raise AssertionError("memory was read")
 
 
+@pytest.mark.slow
 def test_the_student_presses_the_same_buttons_when_memory_raises(taught):
     folder, record = taught[2]["out"], read_records(Path(taught[2]["evaluation"]))[0]
     env = gym.make("GBPixel/Cartridge-v0", game=folder, goals=folder, emulator=Sealed)
@@ -145,6 +154,7 @@ def test_the_student_presses_the_same_buttons_when_memory_raises(taught):
     assert len(record["links"]) >= 2
 
 
+@pytest.mark.slow
 def test_the_links_are_shown_first_and_the_report_keeps_a_name_as_text(taught):
     *_, result, log = taught
     page = Path(result["report"]).read_text()
@@ -154,6 +164,7 @@ def test_the_links_are_shown_first_and_the_report_keeps_a_name_as_text(taught):
     assert "&lt;b&gt;mine" in page and "<b>mine" not in page and "data:image/gif" in page
 
 
+@pytest.mark.slow
 def test_the_same_demonstration_as_another_editor_saves_it_redoes_no_teaching(taught, tmp_path):
     rom, demo, first, _ = taught
     saved = tmp_path / "saved.demo"
@@ -200,6 +211,7 @@ def test_a_built_in_games_demonstration_finishes_its_links(name):
 
 
 @pytest.mark.parametrize("misled", [False, True])
+@pytest.mark.slow
 def test_lessons_change_the_teacher_only_if_it_still_finishes(
     taught, tmp_path, monkeypatch, misled
 ):

@@ -33,20 +33,20 @@ def shown():
     path, profile = catalogue.locate("skerry", catalogue.DEMO, "demonstration"), game.profile
     demo = DemoReplay(game, read_demo(path, game.rom).whole[len(profile.start) :], 10)
     walkthrough, pictures = Walkthrough.of([demo], profile.links, CELL)
-    counts, labels = (
+    model, labels = (
         TransitionModel(profile.controls, CELL, profile.links),
         walkthrough.trips[0].labels,
     )
-    counts.follow({name: labels[name] for name in ("map", "x", "y", "free", STAGE, GOT)})
-    return distances(counts), pictures
+    model.follow({name: labels[name] for name in ("map", "x", "y", "free", STAGE, GOT)})
+    return distances(model), pictures
 
 
 def steps_of(choose, far):
     game = GBPixelEnv(game="skerry")
-    env, headway, steps = Grader(game), ProgressReward(far), []
+    env, reward, steps = Grader(game), ProgressReward(far), []
     env.reset(seed=3)
     while True:
-        steps.append(headway.see(labels := game.read_labels(), len(env.reached)))
+        steps.append(reward.see(labels := game.read_labels(), len(env.reached)))
         if any(env.step(game.controls.actions.index(choose(labels)))[2:4]):
             return steps, labels
 
@@ -59,8 +59,8 @@ def test_good_play_gains_on_standing_still_and_only_a_lost_life_is_a_death(shown
     steps, last = steps_of(platformer_bot.choose, shown[0])
     idle, _ = steps_of(lambda _: "none", shown[0])
 
-    assert sum(it.died for it in steps) == 3 - last["lives"]
-    assert np.mean([it.gain for it in steps]) > 0 > np.mean([it.gain for it in idle])
+    assert sum(step.died for step in steps) == 3 - last["lives"]
+    assert np.mean([step.gain for step in steps]) > 0 > np.mean([step.gain for step in idle])
 
 
 def test_a_death_is_told_of_once_though_the_player_is_then_put_back(shown):
@@ -69,10 +69,11 @@ def test_a_death_is_told_of_once_though_the_player_is_then_put_back(shown):
     steps, last = steps_of(lambda _: next(hops), shown[0])
 
     assert last["lives"] == 1  # the last one is lost on the step that ends the episode
-    assert sum(it.died for it in steps) == 2
+    assert sum(step.died for step in steps) == 2
 
 
-def test_a_student_makes_more_headway_after_a_round_with_any_number_of_workers(shown, tmp_path):
+@pytest.mark.slow
+def test_a_student_makes_more_progress_after_a_round_with_any_number_of_workers(shown, tmp_path):
     parts = Setup("skerry", NamedDriver("random"), budget=30)
     controls = parts.open().game.controls
     header = {"goals": ["default"], "controls": controls.content()}
@@ -91,7 +92,8 @@ def test_a_student_makes_more_headway_after_a_round_with_any_number_of_workers(s
     one, two = learnt(1), learnt(2)
 
     before, after = (
-        RolloutCollector(parts.open(), shown[0])((it, 9)).gains.mean() for it in (blank, one)
+        RolloutCollector(parts.open(), shown[0])((student, 9)).gains.mean()
+        for student in (blank, one)
     )
     assert one.sha256 == two.sha256
     assert after > before + 0.05

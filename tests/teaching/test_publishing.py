@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from gb_pixel_env.jobs import stages
 from helpers import gbpixel, write
 from rooms import TO_THE_STUDY, UNTRAINED, copy_of, teach
+
+pytestmark = pytest.mark.slow
 
 ANOTHER_WAY = "120 go up:24*6 right:24*7 up:24 60"
 
@@ -25,7 +26,7 @@ def taught(look_alikes, tmp_path_factory):
 
 
 def files_of(folder):
-    return {it.name: it.read_bytes() for it in folder.iterdir() if it.is_file()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def test_teaching_the_folder_again_keeps_its_demonstrations_and_effort_and_redoes_no_training(
@@ -38,11 +39,13 @@ def test_teaching_the_folder_again_keeps_its_demonstrations_and_effort_and_redoe
 
     assert (code, again["runs"], again["redone"]) == (0, 12, ["understanding"])
     assert {before["play.demo"].decode(), before["play-2.demo"].decode()} == {
-        TO_THE_STUDY, ANOTHER_WAY
-    }  # fmt: skip
-    assert {it for it, data in files_of(folder).items() if before[it] != data} <= {
-        "teach.json", "report.html"
-    }  # fmt: skip
+        TO_THE_STUDY,
+        ANOTHER_WAY,
+    }
+    assert {name for name, data in files_of(folder).items() if before[name] != data} <= {
+        "teach.json",
+        "report.html",
+    }
 
 
 def test_no_path_of_this_computer_is_in_the_folder_and_it_still_finds_its_rom(taught, tmp_path):
@@ -66,7 +69,7 @@ def test_a_worse_student_does_not_replace_a_better_one(taught, tmp_path):
 
     code, result, _ = teach(folder, effort=UNTRAINED)
 
-    assert all(files_of(folder)[it] == before[it] for it in ("student.npz", "goals.toml"))
+    assert all(files_of(folder)[name] == before[name] for name in ("student.npz", "goals.toml"))
     assert (code, result["crossed"]) == (0, taught["crossed"])
     assert "keeps its earlier student" in result["warnings"][0]
     _, worse, _ = gbpixel("run", folder / "attempt", "--runs", 2, "--out", tmp_path / "runs")
@@ -82,7 +85,7 @@ def test_nothing_of_the_users_is_kept_only_in_work(taught, tmp_path):
     teach(folder)
     shutil.rmtree(folder / "work")
 
-    texts = [it.read_text() for it in folder.rglob("*game.toml")]
+    texts = [path.read_text() for path in folder.rglob("*game.toml")]
     assert mine in texts and "as release 0.1 kept it" in texts
     assert "# my own note" in (folder / "game.toml").read_text()
     assert gbpixel("run", folder / "earlier-2", "--runs", 1, "--out", tmp_path / "r")[0] == 0
@@ -115,11 +118,11 @@ def test_a_link_out_of_a_strangers_folder_is_refused(taught, tmp_path, name):
 @pytest.mark.parametrize(
     ("record", "edit"),
     [
-        ("teach.json", lambda it, path: it.update(demos=[path])),
-        ("work/cloning-*/stage.json", lambda it, path: it["result"].update(student=path)),
+        ("teach.json", lambda content, path: content.update(demos=[path])),
+        ("work/cloning-*/stage.json", lambda content, path: content["result"].update(student=path)),
         (
             "work/drawing*/stage.json",
-            lambda it, path: it["result"]["endings"][0].update(picture=path),
+            lambda content, path: content["result"]["endings"][0].update(picture=path),
         ),
     ],
 )
@@ -132,10 +135,3 @@ def test_a_strangers_record_cannot_name_a_file_outside(taught, tmp_path, record,
     code, _, errors = teach(folder)
 
     assert code == 2 and "outside it" in errors
-
-
-def test_another_version_reuses_no_stage(monkeypatch):
-    key = stages.digest("the same inputs")
-    monkeypatch.setattr(stages, "_version", lambda: "9.9")
-
-    assert stages.digest("the same inputs") != key

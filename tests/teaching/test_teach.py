@@ -11,17 +11,14 @@ import pytest
 import tomlkit
 from PIL import Image
 
-from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.runs import read_records
-from gb_pixel_env.games.goals import GoalFile
-from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching import efforts
 from gb_pixel_env.teaching.checks import checking
-from gb_pixel_env.teaching.goal_plan import GoalPlan
-from gb_pixel_env.wrappers import load_goals
 from helpers import ROM, SHORT_TRIAL, THICKET, TINY_EFFORT, command, gbpixel, write
+
+pytestmark = pytest.mark.slow
 
 # The way to the lodge, with one scene on it and one beyond it.
 PROFILE = """
@@ -87,7 +84,7 @@ def taught(tmp_path_factory):
                 time.sleep(0.02)
             process.send_signal(how)
         assert process.returncode in (-9, 130) and not (folder / "student.npz").exists()
-        kept |= {it: it.stat().st_mtime_ns for it in folder.glob("work/[ct]*/**/*.npz")}
+        kept |= {path: path.stat().st_mtime_ns for path in folder.glob("work/[ct]*/**/*.npz")}
     done = subprocess.run(line, cwd=home, capture_output=True, text=True)
     assert {path: path.stat().st_mtime_ns for path in kept} == kept
     return folder, done
@@ -114,10 +111,10 @@ def test_a_failed_link_is_named_and_the_rest_is_still_taught(taught):
     assert (failure["labels"]["map"], failure["leg"]) == (3, "to the lodge")
     with Image.open(folder.parent.parent / failure["screenshot"]) as screenshot:
         assert screenshot.size == (480, 432)
-    assert [it["verdict"] for it in result["triggers"].values()] == ["ship", "not met"]
+    assert [trigger["verdict"] for trigger in result["triggers"].values()] == ["ship", "not met"]
     assert result["goals"] == ["outdoors"]
     assert result["warnings"][-1] == "These goals are left out, for want of a trigger: fight."
-    assert {it["result"] for it in result["check"]["checks"]} == {"ok"}
+    assert {check["result"] for check in result["check"]["checks"]} == {"ok"}
 
 
 def test_a_route_that_is_cut_short_is_still_graded_to_its_own_finish(taught):
@@ -133,7 +130,7 @@ def test_a_route_that_is_cut_short_is_still_graded_to_its_own_finish(taught):
     )
     assert "address = 0xC104" in (folder / "game.toml").read_text()
     for local in (str(THICKET), str(folder.parent), "taught/a-short-walk"):
-        assert not [it for it in folder.rglob("*.*") if local.encode() in it.read_bytes()]
+        assert not [path for path in folder.rglob("*.*") if local.encode() in path.read_bytes()]
 
 
 def test_a_failed_link_and_a_refused_trigger_are_told_before_the_long_work(taught, tmp_path):
@@ -156,7 +153,12 @@ def test_run_and_gym_make_take_the_folder_wherever_it_is_moved(taught, tmp_path)
     env = gym.make("GBPixel/Cartridge-v0", game=folder, goals=folder)
 
     assert result["crossed"] == 0 and result["links"][2]["reached"] >= 3
-    assert [it["name"] for it in result["links"]] == ["downstairs", "village", "lodge", "forest"]
+    assert [link["name"] for link in result["links"]] == [
+        "downstairs",
+        "village",
+        "lodge",
+        "forest",
+    ]
     assert result["goals"]["outdoors"]["fired"] >= 3
     assert env.observation_space["goal"].n == len(Student.load(folder).goals) == 2
 
@@ -204,7 +206,7 @@ def test_until_stops_on_purpose_and_an_edited_file_is_kept(taught, tmp_path):
     folder, code, result = again([source], tmp_path, PROFILE, "--until", "lodge")
 
     assert (code, result["failed_link"], "cloning" in result["redone"]) == (0, None, False)
-    assert any("goals.toml moved to" in it for it in result["warnings"])
+    assert any("goals.toml moved to" in warning for warning in result["warnings"])
     assert (folder / "earlier-1" / "goals.toml").read_text() == "format = 1  # mine"
 
 
@@ -236,52 +238,3 @@ def test_what_cannot_be_taught_is_said_at_once(tmp_path):
     code, result, _ = gbpixel("teach", stuck, "--rom", ROM, "--out", tmp_path / "b")
     assert (code, result["check"]["ok"], result["student"]) == (3, False, None)
     assert mine.read_text() == PROFILE and not (tmp_path / "a").exists()
-
-
-def test_with_every_scene_the_goal_file_is_the_shipped_one(tmp_path):
-    plan = GoalPlan(load_profile("thicket"))
-    shutil.copytree(THICKET, tmp_path, dirs_exist_ok=True)
-
-    file = GoalFile(format=1, font="font.json", goals=plan.goals(plan.scenes))
-    write(tmp_path / "goals.toml", file.dumps())
-
-    ours, shipped = (
-        [it.outline() for it in load_goals(source)] for source in (tmp_path, "thicket")
-    )
-    assert ours == shipped
-
-
-def test_a_goal_that_has_lost_its_trigger_takes_those_that_need_it_along():
-    plan = GoalPlan(load_profile("thicket"))
-
-    goals = {goal.name: goal.content() for goal in plan.goals(["text-box", "forest-entry"])}
-
-    assert list(goals)[5:] == ["forest", "talk", "decline", "back"]
-    assert plan.goals(["battle", "forest-entry"], font=False) == []
-    assert goals["forest"]["until"] == {"any": [{"says": "Everything"}, {"says": "mended"}]}
-    assert goals["forest"]["when"]["all"][1]["gate"] == {"blank": 4}
-
-
-def test_the_full_effort_builds_the_scenes_as_the_shipped_ones_were():
-    for name, planned in GoalPlan(GBPixelEnv(game="thicket").profile).scenes.items():
-        recipe = Recogniser.load(THICKET / f"{name}.npz").weights.header["recipe"]
-        flags = json.loads(json.dumps(planned.scene.flags()))
-        gate = planned.gate and Recogniser.load(THICKET / f"{planned.gate}.npz").sha256
-        # A recipe with no steps is from when every scene trained for 1,200.
-        assert flags | {"gate": gate} == {"steps": 1200} | {
-            key: value
-            for key, value in recipe.items()
-            if key not in ("seed", "corpus", "probe", "extra")
-        }
-
-
-def test_quick_grows_more_slowly_than_the_route_and_full_does_not_grow(monkeypatch):
-    monkeypatch.undo()
-    quick, full = efforts.EFFORTS["quick"], efforts.EFFORTS["full"]
-
-    short, long, endless, longer = (
-        quick.for_route(decisions).rounds[0].steps for decisions in (100, 1000, 10**5, 10**6)
-    )
-
-    assert short < long < 10 * short and endless == longer
-    assert full.for_route(20) == full

@@ -22,7 +22,7 @@ def step(x, y, action):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_gliding_player_is_led_through_a_door_from_either_half_of_a_cell(seed):
     rng = np.random.default_rng(seed)
-    counts = TransitionModel(
+    model = TransitionModel(
         CONTROLS, CELL, [Link.parse({"name": "out", "done": "map=1"}, "a test")]
     )
     for _ in range(150):
@@ -30,11 +30,9 @@ def test_a_gliding_player_is_led_through_a_door_from_either_half_of_a_cell(seed)
         while len(rows) < 30 and rows[-1][0] >= 0:
             rows.append((*step(*rows[-1][:2], action := int(rng.integers(4))), action))
         x, y, got = np.array(rows).T
-        counts.learn(
-            {"map": (x < 0) * 1, STAGE: (x < 0) * 1, "x": x, "y": y, GOT: got}, ended=False
-        )
+        model.learn({"map": (x < 0) * 1, STAGE: (x < 0) * 1, "x": x, "y": y, GOT: got}, ended=False)
 
-    (table,) = solve(counts, final=True)
+    (table,) = solve(model, final=True)
 
     for y in range(0, 96, 8):
         x = 48

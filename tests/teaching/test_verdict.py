@@ -44,19 +44,21 @@ def unrefined(look_alikes, tmp_path_factory):
     return taught_from(look_alikes, tmp_path_factory.mktemp("unrefined"), TO_THE_STUDY, text)
 
 
+@pytest.mark.slow
 def test_a_link_that_two_rooms_share_is_refined_and_taught_again(shared):
     code, result, log = shared
     found = tomllib.loads(Path(result["out"], "game.toml").read_text())
 
     endings = true_rooms(result["out"], result["evaluation"])
 
-    assert [it["done"] for it in found["links"]] == [f"map=1,place_1={STUDY}"]
+    assert [link["done"] for link in found["links"]] == [f"map=1,place_1={STUDY}"]
     assert found["labels"]["place_1"] == {"address": ROOM} and "begins again" in log
     assert (code, result["verdict"], result["causes"]) == (0, "ship", [])
     assert result["crossed"] == endings.count((True, STUDY)) >= 8
     assert result["random"]["runs"] == 10 and result["random"]["crossed"] <= 2
 
 
+@pytest.mark.slow
 def test_a_look_alike_room_is_not_the_finish_whatever_the_labels_say(unrefined, tmp_path):
     code, result, _ = unrefined
     (why,) = result["causes"]
@@ -71,25 +73,27 @@ def test_a_look_alike_room_is_not_the_finish_whatever_the_labels_say(unrefined, 
         assert film.n_frames > 5
 
 
+@pytest.mark.slow
 def test_looking_at_a_finish_leaves_the_game_as_it_was(unrefined):
     folder = unrefined[1]["out"]
     actions = [RIGHT] + [UP] * 9 + [DOWN, RIGHT, UP] * 4  # into the decoy, and about in it
     graded, plain = (
-        gym.make("GBPixel/Cartridge-v0", game=folder, graded=it, sticky=0) for it in (True, False)
+        gym.make("GBPixel/Cartridge-v0", game=folder, graded=on, sticky=0) for on in (True, False)
     )
     for env in (graded, plain):
         env.reset(seed=1)
     saved = snapshot(graded)
 
-    ours, theirs = ([env.step(it) for it in actions] for env in (graded, plain))
+    ours, theirs = ([env.step(action) for action in actions] for env in (graded, plain))
     looks = graded.get_wrapper_attr("false_finishes")
     restore(graded, saved)
 
-    assert np.array_equal([it[0] for it in ours], [it[0] for it in theirs])
-    assert looks > 1 and not any(it[2] for it in ours)
+    assert np.array_equal([step[0] for step in ours], [step[0] for step in theirs])
+    assert looks > 1 and not any(step[2] for step in ours)
     assert graded.get_wrapper_attr("false_finishes") == 0
 
 
+@pytest.mark.slow
 def test_the_report_sets_the_finishes_and_the_times_side_by_side(shared):
     result = shared[1]
     page, seconds = Path(result["report"]).read_text(), result["seconds"]
@@ -99,6 +103,7 @@ def test_the_report_sets_the_finishes_and_the_times_side_by_side(shared):
     assert page.count("<b>The demonstration</b>") == 1 and page.count("<b>Crossed</b>") == 7
 
 
+@pytest.mark.slow
 def test_a_finish_that_random_play_reaches_is_refused_before_any_training(look_alikes, tmp_path):
     code, result, log = taught_from(look_alikes, tmp_path, "120 go 2000 up:24 48")
     (why,) = result["causes"]
@@ -109,6 +114,7 @@ def test_a_finish_that_random_play_reaches_is_refused_before_any_training(look_a
     assert "address = 0xC010" in (tmp_path / "taught" / "game.toml").read_text()
 
 
+@pytest.mark.slow
 def test_a_student_that_does_no_better_than_random_play_is_refused(look_alikes, tmp_path):
     near = 'budget = 150\nlinks = [{ name = "east", done = "x>=48" }]\nlabels.x.address = 0xC010'
 
@@ -117,9 +123,10 @@ def test_a_student_that_does_no_better_than_random_play_is_refused(look_alikes, 
     )
 
     assert result["crossed"] >= 5 and result["random"]["crossed"] >= 8
-    assert (code, [it["kind"] for it in result["causes"]]) == (3, ["random play"])
+    assert (code, [cause["kind"] for cause in result["causes"]]) == (3, ["random play"])
 
 
+@pytest.mark.slow
 def test_a_student_that_seldom_crosses_is_refused_with_a_film(look_alikes, tmp_path):
     code, result, _ = taught_from(
         look_alikes, tmp_path, TO_THE_STUDY, "labels.map.address = 0xC030", effort=UNTRAINED
@@ -131,6 +138,7 @@ def test_a_student_that_seldom_crosses_is_refused_with_a_film(look_alikes, tmp_p
     assert Path(why["film"]).exists()
 
 
+@pytest.mark.slow
 def test_a_longer_demonstration_for_a_folder_is_taught_to_its_end(shared, tmp_path):
     folder, longer = copy_of(shared[1], tmp_path), write(tmp_path / "longer.demo", TO_THE_ATTIC)
 
@@ -143,6 +151,7 @@ def test_a_longer_demonstration_for_a_folder_is_taught_to_its_end(shared, tmp_pa
     assert "this byte parts them" in (folder / "game.toml").read_text()
 
 
+@pytest.mark.slow
 def test_a_demonstration_is_taught_and_then_run_on_its_own_emulator(look_alikes, tmp_path):
     words = "# format = 2\n# emulator = gambatte\n120 go 2000 up:24 48"
 

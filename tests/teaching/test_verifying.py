@@ -91,12 +91,18 @@ def test_a_spot_that_is_only_passed_is_not_the_finish(look_alikes, tmp_path):
 
     def crosses(words):
         env = gym.make(
-            "GBPixel/Cartridge-v0", game=folder, rom=look_alikes, graded=True, sticky=0,
-            actions=["none", "up", "right", "right&b"], hold=8, release=0,
-        )  # fmt: skip
+            "GBPixel/Cartridge-v0",
+            game=folder,
+            rom=look_alikes,
+            graded=True,
+            sticky=0,
+            actions=["none", "up", "right", "right&b"],
+            hold=8,
+            release=0,
+        )
         env.reset(seed=0)
-        steps = [env.step(it) for word in words for it in (word, 0, 0)]
-        return any(it[4]["is_success"] for it in steps), env.get_wrapper_attr("false_finishes")
+        steps = [env.step(action) for word in words for action in (word, 0, 0)]
+        return any(step[4]["is_success"] for step in steps), env.get_wrapper_attr("false_finishes")
 
     assert crosses([1, 1, 1, 2, 2]) == (True, 0)
     assert crosses([1, 1, 1, 3, 0, 0, 0]) == (False, 1)
@@ -111,6 +117,7 @@ def test_a_chord_that_the_game_needs_is_added_and_one_that_it_ignores_is_not(loo
     assert not is_side_on(Controls(tuple(found["actions"])))
 
 
+@pytest.mark.slow
 def test_actions_of_the_users_own_that_cannot_do_it_are_named_at_once(look_alikes, tmp_path):
     demo = write(tmp_path / "a.demo", f"120 go {DASH} up:24*7 48")
     flags = "--demo", demo, "--actions", "up", "left", "a", "--out", tmp_path / "t"
@@ -129,7 +136,7 @@ def test_the_longest_way_is_taught_whichever_demonstration_comes_first(
 
     found, _ = understood(look_alikes, tmp_path, *[slow, TO_THE_ATTIC][::order], text=SHARED_LABEL)
 
-    assert [it["done"] for it in found["links"]] == ["map=1", "map=3"]
+    assert [link["done"] for link in found["links"]] == ["map=1", "map=3"]
 
 
 def test_demonstrations_that_end_in_different_rooms_are_refused(look_alikes, tmp_path):
@@ -150,7 +157,7 @@ def test_the_users_links_are_carried_on_to_the_demonstrations_end_unless_until_s
     both = f"links = {links}\n{SHARED_LABEL}"
     short, _ = understood(look_alikes, tmp_path, TO_THE_STUDY, text=both, until="study")
 
-    assert [it["done"] for it in longer["links"]] == ["map=1", "map=3"]
+    assert [link["done"] for link in longer["links"]] == ["map=1", "map=3"]
     assert len(stopped["links"]) == 1 and len(short["links"]) == 2
     with pytest.raises(BadInput, match="never finishes the link 'attic'"):
         understood(look_alikes, tmp_path, TO_THE_STUDY, text=both)

@@ -64,7 +64,7 @@ def test_recognisers_with_one_hash_share_a_score_in_a_remade_environment(monkeyp
     env = Latch(env, goal="b", priority=2, when=Below(second, 0.5))
     env.reset(seed=0)
     calls, real = [], Recogniser.__call__
-    monkeypatch.setattr(Recogniser, "__call__", lambda *it: calls.append(1) or real(*it))
+    monkeypatch.setattr(Recogniser, "__call__", lambda *args: calls.append(1) or real(*args))
 
     _, info = gym.make(env.spec).reset(seed=0)
 

@@ -59,7 +59,9 @@ _NO_POSITION = (
 
 
 class DemoAnalysis:
-    """Building one reads the demonstrations, and refuses a bad one before any long work.
+    """Finds a profile from demonstrations.
+
+    Building one reads the demonstrations, and refuses a bad one before any long work.
 
     Args:
         actions: They replace the profile's, and those that are found.
@@ -88,15 +90,15 @@ class DemoAnalysis:
         self._found = FoundProfile(game)
         with blame(game.profile.where, "disabled"):
             self.disabled = disabling.checked([*game.profile.source.disabled, *disabled])
-        read = {it: read_demo_for(it, game) for it in paths}
+        read = {path: read_demo_for(path, game) for path in paths}
         self.paths = sorted(
-            read, key=lambda it: (-frames_in(read[it].whole), write_script(read[it].whole))
+            read, key=lambda path: (-frames_in(read[path].whole), write_script(read[path].whole))
         )
-        self._demos = [take_over(game, read[it], it) for it in self.paths]
+        self._demos = [take_over(game, read[path], path) for path in self.paths]
         self._content, self._why = self._first_content(self._demos[0], actions)
         with self._found.open(self._content) as opened:
             self._controls = opened.controls
-        decisions = sum(frames_in(it.presses) for it in self._demos) // self._controls.frames
+        decisions = sum(frames_in(demo.presses) for demo in self._demos) // self._controls.frames
         if decisions > MOST_DECISIONS:
             raise BadInput(
                 f"The play after the start lasts {decisions:,} decisions of "
@@ -107,7 +109,7 @@ class DemoAnalysis:
         self._add_blend()
         self._known: tuple[Any, ...] = self._content, self._why, (), ()
         state = game.from_state and hashlib.sha256(game.from_state.read_bytes()).hexdigest()
-        self.demos_key = digest([it[:2] for it in self._demos])
+        self.demos_key = digest([demo[:2] for demo in self._demos])
         self.key = digest(self._content, state, self.demos_key, game.emulator.name, seed, until)
 
     def _first_content(
@@ -120,12 +122,12 @@ class DemoAnalysis:
         own |= {"disabled": sorted(self.disabled)} if self.disabled else {}
         keys = {"sticky": STICKY} | self._found.unless_given(demo.controls)
         keys = disabling.without(keys, self.disabled)
-        why = {key: it for key, it in demo.controls["why"].items() if key in keys}
+        why = {key: reason for key, reason in demo.controls["why"].items() if key in keys}
         keys |= {} if self._game.from_state else {"start": write_script(demo.start)}
         if actions is not None:
             own["actions"] = list(actions)
             why.pop("actions", None)
-        return own | {key: it for key, it in keys.items() if key not in own}, why
+        return own | {key: value for key, value in keys.items() if key not in own}, why
 
     def _add_chords(self) -> list[str]:
         """Give found actions all that the demonstrations need. Returns what is still missing."""
@@ -160,7 +162,7 @@ class DemoAnalysis:
                     self._content["blend"], self._why["blend"] = found
 
     def work(self, folder: Path, workers: int, refinements: Sequence[Refinement] = ()) -> Result:
-        """Writes the profile, each link's picture and landmark, and the walkthrough."""
+        """Analyse, and write the profile, each link's picture and landmark, and the walkthrough."""
         content, why = dict(self._content), dict(self._why)
         with contextlib.ExitStack() as opened:
 
@@ -170,10 +172,10 @@ class DemoAnalysis:
 
             actions = list(content.get("actions", self._controls.actions))
             wider = content | {"actions": list(dict.fromkeys([*actions, "start"]))[:MOST_ACTIONS]}
-            demos = [retrace(wider, it) for it in self._demos]
+            demos = [retrace(wider, demo) for demo in self._demos]
             findings, log = self._labels(demos, workers)
             notes = self._hold_lost(content, why, findings)
-            if "actions" in why and any(_waits_for_start(it, findings) for it in demos):
+            if "actions" in why and any(_waits_for_start(demo, findings) for demo in demos):
                 content["actions"] = list(dict.fromkeys([*actions, "start"]))
             self._known = content, why, findings.found, notes
             played = list(self._demos)
@@ -182,10 +184,10 @@ class DemoAnalysis:
                     played[i] = _followed_by(played[i], _ARRIVING)
                     demos[i] = retrace(wider, played[i])
             finder = LinkFinder(findings, log, demos, self.paths)
-            main, played = finder.order[0], [played[it] for it in finder.order]
+            main, played = finder.order[0], [played[index] for index in finder.order]
 
             def seen(found: Sequence[FoundLabel], demo: Takeover) -> DemoReplay:
-                entries = {name: entry for it in found for name, entry in it.entries.items()}
+                entries = {name: entry for label in found for name, entry in label.entries.items()}
                 keys: dict[str, Any] = content | {
                     "labels": content.get("labels", {}) | entries,
                     "links": [],
@@ -193,20 +195,30 @@ class DemoAnalysis:
                 return retrace(keys, _followed_by(demo, _RESTING), Walkthrough.SAVES)
 
             route = LinkChain(
-                lambda found: seen(found, played[0]), self.paths[main], findings, finder, log,
-                last=len(demos[main].windows), until=self._until, disabled=self.disabled,
-            )  # fmt: skip
+                lambda found: seen(found, played[0]),
+                self.paths[main],
+                findings,
+                finder,
+                log,
+                last=len(demos[main].windows),
+                until=self._until,
+                disabled=self.disabled,
+            )
             route.settle(content.get("links"), refinements)
             budget = math.ceil(
-                PATIENCE * max(frames_in(it.presses) for it in self._demos) / self._controls.frames
+                PATIENCE
+                * max(frames_in(demo.presses) for demo in self._demos)
+                / self._controls.frames
             )
             if "budget" not in content or route.extended:
                 content["budget"] = max(budget, content.get("budget", 0))
             content["links"], notes = route.links, notes + route.notes
-            missing = [f"Not found: {name}, since {it}." for name, it in findings.missing.items()]
+            missing = [
+                f"Not found: {name}, since {reason}." for name, reason in findings.missing.items()
+            ]
             self._known = content, why, route.found, notes + missing
             write_whole(folder / catalogue.PROFILE, self.text_so_far())
-            others = [seen(route.found, it) for it in played[1:]]
+            others = [seen(route.found, demo) for demo in played[1:]]
             walkthrough, pictures = Walkthrough.of(
                 [route.demo, *others], route.taught, findings.label_set.size
             )
@@ -218,7 +230,7 @@ class DemoAnalysis:
         for number, (_, screen) in enumerate(pictures, 1):
             write_whole(picture_of(folder, number), png(Image.fromarray(screen)))
         return {
-            "labels": {it.name: it.evidence for it in route.found},
+            "labels": {label.name: label.evidence for label in route.found},
             "notes": notes,
             "missing": missing,
             "landmarks": list(route.landmarks),
@@ -227,9 +239,12 @@ class DemoAnalysis:
 
     def _labels(self, demos: Sequence[DemoReplay], workers: int) -> tuple[FoundLabels, TripLog]:
         findings, log = find_labels(
-            demos[0].game, [it.trip for it in demos], self._seed, workers,
-            without=disabling.lens_fields(self.disabled),
-        )  # fmt: skip
+            demos[0].game,
+            [demo.trip for demo in demos],
+            self._seed,
+            workers,
+            without=disabling.label_set_fields(self.disabled),
+        )
         if not (findings.label_set.x or findings.label_set.y):
             raise CannotTeach(_NO_POSITION.format(self.paths[0]))
         return findings, log
@@ -274,7 +289,7 @@ class DemoAnalysis:
         content = read_toml(path := folder / catalogue.PROFILE, "game profile", FORMAT)
         goals = content.get("goals", [])
         if content.keys() & {"extends", "state", "finish"} or not (
-            isinstance(goals, list) and all(isinstance(it, dict) for it in goals)
+            isinstance(goals, list) and all(isinstance(goal, dict) for goal in goals)
         ):
             raise Damaged(f"{path} is not as teach wrote it. Delete {folder}.")
         game = self._game
@@ -300,30 +315,37 @@ def _ends_in_a_door(demo: DemoReplay, findings: FoundLabels) -> bool:
 
     Such a place shows for a moment at most, so it would be a finish that runs can miss.
     """
-    cells: list[Any] = [it.cell for it in findings.label_set.look(demo.trip)[-_LAST_ROWS:]]
+    cells: list[Any] = [row.cell for row in findings.label_set.look(demo.trip)[-_LAST_ROWS:]]
     return cells[0][0] == cells[-1][0] and any(map(leapt, cells, cells[1:]))
 
 
 def _waits_for_start(demo: DemoReplay, findings: FoundLabels) -> bool:
     """Whether START was pressed while the game held the player up, and not to pause it."""
     paused = False
-    for row, sight in enumerate(findings.label_set.look(demo.trip)[:-1]):
+    for row, label_row in enumerate(findings.label_set.look(demo.trip)[:-1]):
         if "start" in demo.begun(row):
-            if not (sight.free or paused):
+            if not (label_row.free or paused):
                 return True
             paused = True
-        elif sight.free and not (row and "start" in demo.begun(row - 1)):
+        elif label_row.free and not (row and "start" in demo.begun(row - 1)):
             paused = False
     return False
 
 
 def _without_route(content: dict[str, Any]) -> dict[str, Any]:
-    """A route's goals go with it. What it says of the position and of being free is kept."""
+    """A profile's content without its route and that route's goals.
+
+    What the route says of the position and of being free is kept, as labels.
+    """
     if (route := content.get("route")) is None:
         return content
     formulas = dict(zip((AREA, "x", "y"), route.get("position", ()), strict=False))
     if "free" in route:
         formulas[FREE] = re.sub("(?<![<>!=])=(?!=)", "==", route["free"]).replace(",", " and ")
     labels = content.get("labels", {})
-    labels = labels | {name: {"formula": it} for name, it in formulas.items() if name not in labels}
-    return {key: it for key, it in content.items() if key not in _OF_THE_ROUTE} | {"labels": labels}
+    labels = labels | {
+        name: {"formula": formula} for name, formula in formulas.items() if name not in labels
+    }
+    return {key: value for key, value in content.items() if key not in _OF_THE_ROUTE} | {
+        "labels": labels
+    }

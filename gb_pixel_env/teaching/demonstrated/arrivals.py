@@ -32,7 +32,9 @@ _ROWS = 400  # that are looked back over for a run's last door
 
 
 class Arrival(NamedTuple):
-    """Each array has a line for the moment of arriving, and then one for each look at rest.
+    """The game's state when one run meets a link.
+
+    Each array has a line for the moment of arriving, and then one for each look at rest.
 
     Attributes:
         memory: The columns that ``_watched`` gives.
@@ -51,7 +53,8 @@ class Arrival(NamedTuple):
 
 
 class ArrivalStudy(NamedTuple):
-    """
+    """What many runs' arrivals at one link show of its landmark.
+
     Attributes:
         landmark: Without what differs after its own door.
         elsewhere: The arrivals that are unlike the demonstration's, of ``arrivals``.
@@ -73,18 +76,24 @@ def study_arrivals(
     seeds: Sequence[int],
     workers: Workers,
 ) -> dict[int, ArrivalStudy]:
-    """Play those seeds, graded by the labels alone. Both mappings are by the link's index."""
+    """Play those seeds, and compare their arrivals with each landmark.
+
+    The runs are graded by the labels alone. Both mappings are by the link's index.
+    """
     runs = list(in_order(_ArrivalRecorder(rollout, landmarks, size), seeds, workers))
     return {
         link: compare_arrivals(
-            it, [run[link] for run in runs if not isinstance(run, Lost) and link in run]
+            landmark, [run[link] for run in runs if not isinstance(run, Lost) and link in run]
         )
-        for link, it in landmarks.items()
+        for link, landmark in landmarks.items()
     }
 
 
 def _watched(landmark: Landmark) -> Values:
-    """The marks, and for a spot to stand on, all else that may tell standing from falling."""
+    """The columns of memory to compare at an arrival.
+
+    They are the marks, and for a spot to stand on, all else that may tell standing from falling.
+    """
     others = IS_RAM & (landmark.changes > 0) & (landmark.finish.near is not None)
     others[landmark.columns] = False
     return np.concatenate([landmark.columns, np.flatnonzero(others)])
@@ -109,8 +118,10 @@ class _ArrivalRecorder:
                 if link < len(grader.reached) and link not in arrivals:
                     arrivals[link] = self._look(link, labels[-_ROWS:], frames[-_ROWS:])
         return {
-            link: it._replace(stalls=len(grader.reached) <= link + self._landmarks[link].followers)
-            for link, it in arrivals.items()
+            link: arrival._replace(
+                stalls=len(grader.reached) <= link + self._landmarks[link].followers
+            )
+            for link, arrival in arrivals.items()
         }
 
     def _look(self, link: int, labels: list[Any], frames: list[Any]) -> Arrival:
@@ -142,13 +153,15 @@ class _ArrivalRecorder:
         if door is None:
             return False, None
         cells = cells_of(
-            {key: np.array([it[key] for it in labels]) for key in labels[0]}, self._size
+            {key: np.array([row[key] for row in labels]) for key in labels[0]}, self._size
         )
         found = crossings(cells, np.stack(list(map(pictures.thumbnail, frames))))
-        doors = [it for it in found if cells[it.before, 0] != cells[it.after, 0]]
+        doors = [
+            crossing for crossing in found if cells[crossing.before, 0] != cells[crossing.after, 0]
+        ]
         leaps = not are_near((door[1] - door[0]) * (0, 1, 1), 0 * door[0])
         left = None
-        for before, after in (cells[list(it)] for it in found[-1:] + doors[-1:]):
+        for before, after in (cells[list(crossing)] for crossing in found[-1:] + doors[-1:]):
             alike = (
                 leaps and before[0] == door[0, 0] and are_near(after - before, door[1] - door[0])
             )
@@ -158,34 +171,45 @@ class _ArrivalRecorder:
         return False, left
 
 
-def _by_its_door(landmark: Landmark, arrivals: Sequence[Arrival]) -> list[Arrival]:
-    """A door is as wide as the cells, each close to the last, from which runs land as it does.
+def _by_same_door(landmark: Landmark, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    """The arrivals that came by the demonstration's own door.
+
+    A door is as wide as the cells, each close to the last, from which runs land as it does.
 
     An arrival with every mark shows that its own cell leads here too, however far off that is.
     """
     wanted, count = landmark.memory[landmark.columns], len(landmark.columns)
     same = [
-        it.same_door or (it.left is not None and (it.memory[1:, :count] == wanted).all(1).any())
-        for it in arrivals
+        arrival.same_door
+        or (arrival.left is not None and (arrival.memory[1:, :count] == wanted).all(1).any())
+        for arrival in arrivals
     ]
     cells = [] if landmark.door is None else [landmark.door[0]]
-    cells += [it.left for it, so in zip(arrivals, same, strict=True) if so and it.left is not None]
+    cells += [
+        arrival.left
+        for arrival, by_door in zip(arrivals, same, strict=True)
+        if by_door and arrival.left is not None
+    ]
     for cell in cells:  # which grows
-        for i, it in enumerate(arrivals):
-            if not same[i] and it.left is not None and are_near(it.left, cell, _CLOSE):
+        for i, arrival in enumerate(arrivals):
+            if not same[i] and arrival.left is not None and are_near(arrival.left, cell, _CLOSE):
                 same[i] = True
-                cells.append(it.left)
-    return [it for it, so in zip(arrivals, same, strict=True) if so and it.near[1]]
+                cells.append(arrival.left)
+    return [
+        arrival
+        for arrival, by_door in zip(arrivals, same, strict=True)
+        if by_door and arrival.near[1]
+    ]
 
 
 def compare_arrivals(landmark: Landmark, arrivals: Sequence[Arrival]) -> ArrivalStudy:
-    """What those arrivals at one link show of it."""
+    """Compare the arrivals at one link with the demonstration's."""
     columns, count = _watched(landmark), len(landmark.columns)
     wanted = landmark.memory[columns]
-    by_its_door = _by_its_door(landmark, arrivals)
-    differ = np.zeros((len(by_its_door), count), bool)
-    for row, it in zip(differ, by_its_door, strict=True):
-        row[:] = min((it.memory != wanted)[1:, :count], key=np.sum)
+    by_same_door = _by_same_door(landmark, arrivals)
+    differ = np.zeros((len(by_same_door), count), bool)
+    for row, arrival in zip(differ, by_same_door, strict=True):
+        row[:] = min((arrival.memory != wanted)[1:, :count], key=np.sum)
     # If arrivals keep disproving marks that no other does, later ones will too.
     times = differ.sum(axis=0)
     history, alone = times > 0, (differ & (times == 1)).sum(axis=1)
@@ -195,24 +219,33 @@ def compare_arrivals(landmark: Landmark, arrivals: Sequence[Arrival]) -> Arrival
         else 0
     )
     # A level that is drawn by chance looks different each time.
-    by_chance = 2 * sum(not it.alike[1:].any() for it in by_its_door) > len(by_its_door)
+    by_chance = 2 * sum(not arrival.alike[1:].any() for arrival in by_same_door) > len(by_same_door)
     is_mark = np.append(~history, np.zeros(len(columns) - count, bool))
 
-    def is_right(it: Arrival) -> bool:
-        marked = (it.memory != wanted)[:, is_mark].sum(axis=1) <= slack
-        return bool((marked & it.near & (it.alike | by_chance))[1:].any())
+    def is_right(arrival: Arrival) -> bool:
+        marked = (arrival.memory != wanted)[:, is_mark].sum(axis=1) <= slack
+        return bool((marked & arrival.near & (arrival.alike | by_chance))[1:].any())
 
-    right, wrong = ([it for it in arrivals if is_right(it) == side] for side in (True, False))
+    right, wrong = (
+        [arrival for arrival in arrivals if is_right(arrival) == side] for side in (True, False)
+    )
     column = None
     if len(wrong) >= max(_LEAST, _A_GROUP * len(arrivals)) and len(columns):
         usable = is_mark.copy()
         if len(right) >= _TO_COMPARE:
-            usable[count:] = np.all([it.memory[0] == wanted for it in right], axis=0)[count:]
-        parted = usable * np.sum([(it.memory != wanted)[it.done].all(0) for it in wrong], axis=0)
+            usable[count:] = np.all([arrival.memory[0] == wanted for arrival in right], axis=0)[
+                count:
+            ]
+        parted = usable * np.sum(
+            [(arrival.memory != wanted)[arrival.done].all(0) for arrival in wrong], axis=0
+        )
         best = np.lexsort((landmark.ranks(columns), ~is_mark, -parted))[0]
         column = int(columns[best]) if 2 * parted[best] > len(wrong) else None
-    stalled = sum(it.stalls for it in by_its_door)
+    stalled = sum(arrival.stalls for arrival in by_same_door)
     return ArrivalStudy(
-        landmark.without(history, screens=by_chance, slack=slack), len(arrivals), len(wrong),
-        column, stalled * (stalled >= _TO_COMPARE and 2 * stalled > len(by_its_door)),
-    )  # fmt: skip
+        landmark.without(history, screens=by_chance, slack=slack),
+        len(arrivals),
+        len(wrong),
+        column,
+        stalled * (stalled >= _TO_COMPARE and 2 * stalled > len(by_same_door)),
+    )

@@ -17,7 +17,7 @@ _ON_THE_WAY = 0.2  # of the episodes that reach a stage pass a place, or it is o
 
 
 class Conflict(NamedTuple):
-    """Two stages, and a frame from each that shows the trouble."""
+    """Two stages that need different actions in one place, and a frame from each."""
 
     earlier: int
     later: int
@@ -25,7 +25,10 @@ class Conflict(NamedTuple):
 
 
 def find_conflicts(corpus: Corpus) -> list[Conflict]:
-    """One for each such pair of stages, by the later and then the earlier, nearest first."""
+    """One conflict for each such pair of stages.
+
+    They are sorted by the later stage, and then by the earlier, nearest first.
+    """
     rights: dict[int | bytes, dict[int, int]] = defaultdict(lambda: defaultdict(int))
     passes, reached = Counter[tuple[int | bytes, int]](), Counter[int]()
     pictures: dict[tuple[int | bytes, int], bytes] = {}
@@ -43,12 +46,14 @@ def find_conflicts(corpus: Corpus) -> list[Conflict]:
         passes.update(met)
     found = {}
     for key, masks in rights.items():
-        usual = [it for it in sorted(masks) if passes[key, it] >= _ON_THE_WAY * reached[it]]
+        usual = [
+            stage for stage in sorted(masks) if passes[key, stage] >= _ON_THE_WAY * reached[stage]
+        ]
         for i, later in enumerate(usual):
-            for earlier in (it for it in usual[:i] if not masks[it] & masks[later]):
+            for earlier in (stage for stage in usual[:i] if not masks[stage] & masks[later]):
                 first, second = (
-                    np.frombuffer(pictures[key, it], np.uint8).reshape(frames.shape[1:])
-                    for it in (earlier, later)
+                    np.frombuffer(pictures[key, stage], np.uint8).reshape(frames.shape[1:])
+                    for stage in (earlier, later)
                 )
                 found[later, -earlier] = Conflict(earlier, later, (first, second))
-    return [found[it] for it in sorted(found)]
+    return [found[pair] for pair in sorted(found)]

@@ -11,7 +11,7 @@ from gb_pixel_env.errors import one_of
 from gb_pixel_env.teaching.demonstrated.verifying import is_found
 
 FINISH, REFINING, CHORDS, BLEND, LOST = "finish", "refining", "chords", "blend", "lost"
-# For each label that is found: its field of the Lens, and the names that it and its parts get.
+# For each label that is found: its field of a LabelSet, and the names that it and its parts get.
 _LABELS = {
     "map": ("scene", "map"),
     "free": ("free", "free"),
@@ -24,27 +24,35 @@ _NAMES_FOR = {"game_over": LOST}  # what game.toml calls it
 
 
 def checked(names: Collection[str]) -> frozenset[str]:
-    typed = (it.strip().lower() for it in names)
-    return frozenset(one_of("finding", _NAMES_FOR.get(it, it), FINDINGS) for it in typed)
+    """Those names of findings in their usual spelling. An unknown one is refused."""
+    typed = (name.strip().lower() for name in names)
+    return frozenset(one_of("finding", _NAMES_FOR.get(name, name), FINDINGS) for name in typed)
 
 
-def lens_fields(disabled: Collection[str]) -> list[str]:
+def label_set_fields(disabled: Collection[str]) -> list[str]:
+    """The fields of a ``LabelSet`` that must stay empty."""
     return [field for name, (field, _) in _LABELS.items() if name in disabled]
 
 
 def without(content: Mapping[str, Any], disabled: Collection[str]) -> dict[str, Any]:
-    """A profile's content, less what an earlier teaching found of those, and its links on them."""
+    """A profile's content without the disabled findings, or the found links that use them."""
     stems = "|".join(stem for name, (_, stem) in _LABELS.items() if name in disabled)
     gone = {
-        it for it in content.get("labels", ()) if re.fullmatch(f"({stems})_*(_part_.+|_unset)?", it)
+        name
+        for name in content.get("labels", ())
+        if re.fullmatch(f"({stems})_*(_part_.+|_unset)?", name)
     }
-    kept = {key: it for key, it in content.items() if key not in {LOST, BLEND} & set(disabled)}
+    kept = {
+        key: value for key, value in content.items() if key not in {LOST, BLEND} & set(disabled)
+    }
     if gone:
-        kept["labels"] = {name: it for name, it in content["labels"].items() if name not in gone}
+        kept["labels"] = {
+            name: entry for name, entry in content["labels"].items() if name not in gone
+        }
     if gone and "links" in content:
         kept["links"] = [
-            it
-            for it in content["links"]
-            if not is_found(it) or gone.isdisjoint(Selector.parse(it["done"]).labels)
+            link
+            for link in content["links"]
+            if not is_found(link) or gone.isdisjoint(Selector.parse(link["done"]).labels)
         ]
     return kept

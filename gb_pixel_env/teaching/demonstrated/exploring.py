@@ -25,7 +25,7 @@ _EXPLORING, _COST = "exploring", 200.0  # seconds
 def explorer_source(
     job: Job, game: GBPixelEnv, from_demos: Callable[[Sequence[Path]], Source]
 ) -> Source:
-    """It explores when it is first asked for a course."""
+    """A source that explores when it is first asked for a course."""
     source = functools.cache(lambda: from_demos([_explore(job, game)]))
     return lambda refinements: source()(refinements)
 
@@ -48,7 +48,10 @@ def _explore(job: Job, game: GBPixelEnv) -> Path:
 
 
 def _furthest_demo(game: GBPixelEnv, explored: Mapping[str, Any]) -> Path:
-    """The furthest by doors from the start, and then the soonest, of those that end in play."""
+    """The demonstration that is most doors from the start, of those that end in play.
+
+    Between equals, the shorter wins.
+    """
     scenes = explored["scenes"]
     doors = Graph((door["from"], door["to"]) for door in explored["doors"])
     depths = doors.distances_from([scene["map"] for scene in scenes[:1]])
@@ -63,7 +66,7 @@ def _furthest_demo(game: GBPixelEnv, explored: Mapping[str, Any]) -> Path:
 
 
 def _ends_in_play(game: GBPixelEnv, path: Path) -> bool:
-    """In a death or a menu, the directions move no player."""
+    """Whether the directions move a player at its end, unlike in a death or a menu."""
     with at_power_on(game) as prober:
         for press in read_demo_for(path, game).whole:
             prober.press(*press)

@@ -59,7 +59,10 @@ _ALIKE = (
 
 @dataclass(frozen=True)
 class FoundGoals:
-    """``goals`` have their stages and triggers. ``unsettled`` are conflicts with no trigger."""
+    """The goals that were found, with their stages and triggers.
+
+    ``unsettled`` are the conflicts for which no trigger was found.
+    """
 
     goals: Sequence[Result] = ()
     unsettled: Sequence[Result] = ()
@@ -107,7 +110,7 @@ def _latches(names: Sequence[str]) -> list[GoalEntry]:
     return goals
 
 
-class _Marked(Episode):
+class _EpisodeWithRoles(Episode):
     """An episode with one more label: each row's role for one trigger."""
 
     def __init__(self, episode: Episode, roles: NDArray[Any]) -> None:
@@ -120,18 +123,21 @@ class _Marked(Episode):
 
 
 class GoalFinder:
-    """``corpus`` has whole runs by the teacher. Each trigger's files are written to ``folder``."""
+    """Finds a goal and its trigger for each conflict.
+
+    ``corpus`` has whole runs by the teacher. Each trigger's files are written to ``folder``.
+    """
 
     def __init__(
         self, corpus: Corpus, links: Sequence[Link], folder: Path, seed: int, workers: int
     ) -> None:
         self._corpus, self._links, self._folder = corpus, links, folder
         self._seed, self._workers = seed, workers
-        self._labels = [it.labels() for it in corpus]
+        self._labels = [episode.labels() for episode in corpus]
         self._learnt = [i for i in range(len(corpus)) if i % _PROBED]
 
     def find(self) -> Result:
-        """``goals`` have their stages and triggers. ``unsettled`` are conflicts with no trigger."""
+        """The fields of a ``FoundGoals``."""
         goals: list[Result] = []
         unsettled: list[Result] = []
         conflicts, armed = find_conflicts(self._corpus), 0
@@ -143,25 +149,34 @@ class GoalFinder:
             if conflict.earlier < armed:
                 continue
             cuts = range(conflict.later, conflict.earlier, -1)
-            untried = [it for it in cuts if (armed, it) not in failed]
-            shipped = (it for it in self._verdicts(armed, untried) if it[1].ships)
+            untried = [cut for cut in cuts if (armed, cut) not in failed]
+            shipped = (tried for tried in self._verdicts(armed, untried) if tried[1].ships)
             if (found := next(shipped, None)) is None:
-                failed.update((armed, it) for it in cuts)
+                failed.update((armed, cut) for cut in cuts)
                 unsettled += [self._unsettled(conflict)] * bool(untried)
                 continue
             armed, verdict = found
             report = write_verdict(verdict, self._folder, portable=True)
-            goals.append({
-                "name": verdict.scene.name, "stage": armed, "picture": self._picture(verdict),
-                "between": [self._links[it].name for it in conflict[:2]], **figures_of(report),
-            })  # fmt: skip
+            goals.append(
+                {
+                    "name": verdict.scene.name,
+                    "stage": armed,
+                    "picture": self._picture(verdict),
+                    "between": [self._links[stage].name for stage in conflict[:2]],
+                    **figures_of(report),
+                }
+            )
         return {"goals": goals, "unsettled": unsettled}
 
     def _verdicts(self, armed: int, cuts: Sequence[int]) -> Iterator[tuple[int, Verdict]]:
-        """Strips first, since they cost nothing, and the surest first. Then a trained network."""
-        strips = [(cut, it) for cut in cuts if (it := self._strips(armed, cut))]
+        """Candidate triggers, each with the stage at which its goal would begin.
+
+        Strips come first, since they cost nothing, and the surest first. Then comes a trained
+        network.
+        """
+        strips = [(cut, match) for cut in cuts if (match := self._strips(armed, cut))]
         for cut, found in sorted(
-            strips, key=lambda it: (-it[1].share, len(it[1].strips), -it[1].rows)
+            strips, key=lambda pair: (-pair[1].share, len(pair[1].strips), -pair[1].rows)
         ):
             if found.share >= 1 - _MISSED:
                 with contextlib.suppress(TooRare):
@@ -173,7 +188,10 @@ class GoalFinder:
                 yield cut, train_scene(scene, marked, seed=self._seed, workers=self._workers)
 
     def _roles(self, episode: int, armed: int, cut: int) -> NDArray[Any]:
-        """It is due from when the player was last free before the link, until soon after it."""
+        """Each row's role for the trigger of the goal that begins at stage ``cut``.
+
+        The trigger is due from when the player was last free before the link, until soon after it.
+        """
         stages = self._labels[episode][STAGE]
         free = np.flatnonzero(self._labels[episode].get(FREE, np.ones(len(stages))))
         roles = np.where(stages < armed, _UNARMED, np.where(stages < cut, _EARLY, _AFTER))
@@ -198,14 +216,14 @@ class GoalFinder:
             elsewhere.append(numbers[other_talks | in_a_room])
         if not windows:
             return None
-        others = (np.unique(np.concatenate(it)) for it in (never, elsewhere))
+        others = (np.unique(np.concatenate(frames)) for frames in (never, elsewhere))
         return self._search.find(windows, *others)
 
     def _scene(self, cut: int) -> Scene:
         return Scene(
             name=file_stem(f"after-{self._links[cut - 1].name}"),
             positive=f"{_ROLE}={_DUE}",
-            ignore=[f"{_ROLE}={it}" for it in (_UNARMED, _AFTER)],
+            ignore=[f"{_ROLE}={role}" for role in (_UNARMED, _AFTER)],
             stack="newest",
             tolerate_misses=int(_MISSED * len(self._corpus) / _PROBED + 0.5),
         )
@@ -213,7 +231,7 @@ class GoalFinder:
     def _marked(self, armed: int, cut: int, episodes: Sequence[int]) -> Corpus:
         marked = copy.copy(self._corpus)
         marked.episodes = [
-            _Marked(marked.episodes[i], self._roles(i, armed, cut)) for i in episodes
+            _EpisodeWithRoles(marked.episodes[i], self._roles(i, armed, cut)) for i in episodes
         ]
         return marked
 
@@ -225,7 +243,7 @@ class GoalFinder:
         return probe_phrase(scene, recogniser, unseen, workers=self._workers)
 
     def _picture(self, verdict: Verdict) -> str:
-        """A frame on which it fires, dimmed outside its crop."""
+        """Draw a frame on which the trigger fires, dimmed outside its crop."""
         assert verdict.probe is not None
         frame, crop = verdict.probe.weakest(len(self._corpus))[-1][1][-1], verdict.scene.crop
         shown = frame // 3 + 40
@@ -234,8 +252,8 @@ class GoalFinder:
 
     def _unsettled(self, conflict: Conflict) -> Result:
         name = f"alike-{conflict.earlier + 1}-{conflict.later + 1}.png"
-        both = np.hstack([np.pad(it, 1, constant_values=128) for it in conflict.frames])
-        links = [self._links[it].name for it in conflict[:2]]
+        both = np.hstack([np.pad(frame, 1, constant_values=128) for frame in conflict.frames])
+        links = [self._links[stage].name for stage in conflict[:2]]
         return {"between": links, "picture": self._write(name, both)}
 
     def _write(self, name: str, frame: NDArray[Any]) -> str:

@@ -26,14 +26,15 @@ _RESTING = 2  # cells that a player may slide on after letting go
 _WAITS = range(1, 60, 5)  # frames, to see what chance alone changes
 _SMALL = 32  # a room's number is usually below this
 # Where games keep their stack, whose leftovers differ with the routine that ran last.
-_ADDRESSES = np.array([Number(it).address for it in range(COLUMNS)])
+_ADDRESSES = np.array([Number(column).address for column in range(COLUMNS)])
 _STACK = ((_ADDRESSES >= 0xDE00) & (_ADDRESSES < 0xE000)) | (_ADDRESSES >= 0xFFD0)
 _EARLY = 2  # rows by which memory may be through a door before anything shows it
 
 
 @dataclass(frozen=True, eq=False)
 class Landmark:
-    """
+    """The screen and memory of a demonstration where it meets one link.
+
     Attributes:
         columns: Those of the finish's marks.
         door: The cells before and after the demonstration last went somewhere new, if it did.
@@ -50,7 +51,7 @@ class Landmark:
     followers: int = 0
 
     def without(self, marks: Mask, *, screens: bool, slack: int) -> Landmark:
-        """With those marks dropped, and perhaps the pictures, and with at least that slack."""
+        """A copy without those marks, and perhaps the pictures, and with at least that slack."""
         kept = self.finish.screens[: 0 if screens else None]
         finish = replace(
             self.finish,
@@ -61,12 +62,12 @@ class Landmark:
         return replace(self, finish=finish, columns=self.columns[~marks])
 
     def ranks(self, columns: Values) -> Values:
-        """Lower for those more likely to be a room's number than a leftover: small, and steady."""
+        """A rank for each column. A small, steady value is likelier a room's number, so is low."""
         large = (self.memory[columns] >= _SMALL) | _STACK[columns]
         return np.asarray(self.changes[columns] + large * (self.changes.max() + 1))
 
     def save(self, folder: Path, number: int) -> None:
-        arrays = {it: getattr(self, it) for it in ("columns", "memory", "changes")}
+        arrays = {name: getattr(self, name) for name in ("columns", "memory", "changes")}
         door = None if self.door is None else self.door.tolist()
         header = {"door": door, "followers": self.followers}
         write_whole(folder / f"landmark-{number}.npz", pack_arrays(_KIND, 1, header, arrays))
@@ -87,7 +88,8 @@ class Landmark:
 
 
 class LandmarkFinder:
-    """
+    """Finds landmarks, by replaying parts of one demonstration.
+
     Args:
         last: The row on which the demonstration stops.
         size: A cell's, in the position's units.
@@ -102,7 +104,10 @@ class LandmarkFinder:
         self._cells, self._last = cells_of(demo.trip.labels, size), last
 
     def at(self, link: Link, row: int, *, last: bool) -> Landmark:
-        """``row`` is where the link is met. For the ``last``, the demonstration's end counts."""
+        """The landmark of a link that is met on ``row``.
+
+        For the ``last`` link, it is taken at the demonstration's end.
+        """
         demo, end = self._demo, max(row, self._last * last)
         demo.go_to(end)
         screens, (memory, later), cells = self._rest(2)
@@ -120,10 +125,10 @@ class LandmarkFinder:
         columns = np.flatnonzero(marks)
         finish = Finish(
             link.name,
-            np.stack(screens)[[not _is_blank(it) for it in screens]],
-            np.array([(*_place_of(it), memory[it]) for it in columns.tolist()], np.int64).reshape(
-                -1, 3
-            ),
+            np.stack(screens)[[not _is_blank(picture) for picture in screens]],
+            np.array(
+                [(*_place_of(column), memory[column]) for column in columns.tolist()], np.int64
+            ).reshape(-1, 3),
             self._near(sorted(stands), self._cells[row]) if stands and stays else None,
         )
         ends = None if door is None else np.vstack([self._cells[: end + 1], cells[0]])[list(door)]
@@ -187,7 +192,7 @@ class LandmarkFinder:
             now = self._demo.now()
             screens.append(game.emulator.grey().copy())
             memory.append(now.memory)
-            cells.append(cells_of({it: now.label(it) for it in now.labels}, self._size)[0])
+            cells.append(cells_of({name: now.label(name) for name in now.labels}, self._size)[0])
         return screens, memory, cells
 
     def _memory(self, row: int) -> Bytes:
@@ -242,13 +247,16 @@ class LandmarkFinder:
     def _is_back(
         self, crossing: Crossing, door: Crossing | None, cell: Values, view: Pixels
     ) -> bool:
-        """After a death, a battle or a menu: where the player has been since the last door."""
+        """Whether a crossing ends where the player has been since the last door.
+
+        That is so after a death, a battle or a menu.
+        """
         if self._loses_a_life(crossing):
             return True
         rows = np.arange(door.after if door else 0, crossing.before + 1)
         rows = rows[are_near(self._cells[rows], cell, _RESTING)]
         tried = np.unique(rows[np.linspace(0, len(rows) - 1, 4).astype(int)]) if len(rows) else ()
-        return any(edge_correlation(self._screen(it), view) >= _SAME_VIEW for it in tried)
+        return any(edge_correlation(self._screen(row), view) >= _SAME_VIEW for row in tried)
 
     def _screen(self, row: int) -> Pixels:
         self._demo.go_to(row)

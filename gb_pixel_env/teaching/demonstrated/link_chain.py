@@ -46,7 +46,8 @@ class Refinement(NamedTuple):
 
 
 class LinkChain:
-    """
+    """The links to teach, with their landmarks and the labels that they need.
+
     Args:
         retrace: Plays the main demonstration under those findings, with some rest after it.
         last: Its last row before that rest.
@@ -82,9 +83,9 @@ class LinkChain:
     @property
     def taught(self) -> list[Link]:
         """The links as far as ``until``."""
-        names = [it["name"] for it in self.links]
+        names = [link["name"] for link in self.links]
         count = names.index(self._until) + 1 if self._until in names else len(names)
-        return [Link.parse(it, self._path) for it in self.links[:count]]
+        return [Link.parse(link, self._path) for link in self.links[:count]]
 
     @property
     def rows(self) -> list[int]:
@@ -92,18 +93,21 @@ class LinkChain:
 
     @property
     def seconds(self) -> float:
-        """Those that the demonstration takes to its finish."""
+        """The seconds that the demonstration takes to its finish."""
         return verifying.seconds(self.demo, self.rows[-1])
 
     def settle(self, given: Sequence[LinkEntry] | None, refinements: Sequence[Refinement]) -> None:
-        """Raises ``CannotTeach`` or ``BadInput`` for what cannot be mended."""
+        """Choose the links, mend and refine them, and find their landmarks.
+
+        Raises ``CannotTeach`` or ``BadInput`` for what cannot be mended.
+        """
         self._choose(given)
         for _ in range(_MOST_MENDS):
             if (mend := self._mend()) is None:
                 break
             self._refine(mend)
-        for it in refinements:
-            self._refine(it)
+        for refinement in refinements:
+            self._refine(refinement)
         self._refuse_if_too_soon()
         links, rows, finder = self.taught, self.rows, self._landmark_finder()
         for i, (link, row) in enumerate(zip(links, rows, strict=True)):
@@ -114,9 +118,11 @@ class LinkChain:
                 followers = finder.followers(row, links[i + 1 :][: found * self._is_whole])
                 self.landmarks[i] = replace(landmark, followers=followers)
         if given is not None:  # the flags that it has were found before
-            used = {name for it in self.links for name in Selector.parse(it["done"]).labels}
+            used = {name for link in self.links for name in Selector.parse(link["done"]).labels}
             self.found = [
-                it for it in self.found if not it.name.startswith("flag") or used & set(it.entries)
+                label
+                for label in self.found
+                if not label.name.startswith("flag") or used & set(label.entries)
             ]
 
     def last_picture(self) -> Pixels:
@@ -135,12 +141,12 @@ class LinkChain:
     def _choose(self, given: Sequence[LinkEntry] | None) -> None:
         labels = self.demo.trip.labels
         links = self._finder.links() if given is None else list(given)
-        names = [it["name"] for it in links]
+        names = [link["name"] for link in links]
         count = names.index(self._until) + 1 if self._until in names else len(links)
         met = verifying.without_unmet(links[:count], labels)
-        for it in (it for it in links[:count] if it not in met):
+        for unmet in (link for link in links[:count] if link not in met):
             self.notes.append(
-                f"The link {it['done']} is left out: the demonstration never meets it."
+                f"The link {unmet['done']} is left out: the demonstration never meets it."
             )
         if len(rows := verifying.rows_met(met, labels)) < len(met):
             link = met[len(rows)]
@@ -152,21 +158,21 @@ class LinkChain:
         if self._until not in names and (given is not None or links[-1] not in met):
             self._extend(rows[-1] if rows else None)
         if self._until is not None and self._until not in (
-            names := [it["name"] for it in self.links]
+            names := [link["name"] for link in self.links]
         ):
             raise BadInput(f"There is no link {self._until!r}. {choices(self._until, names)}")
         if not self.links:
             raise CannotTeach(f"No link was found along {self._path}. Play it further.")
 
     def _extend(self, row: int | None) -> None:
-        """Add the links that come after that row. A spot where play once stopped is none."""
+        """Add the links after that row, in place of one that only marks where play stopped."""
         if not (more := self._finder.links(after=row, first=len(self.links) + 1)):
             return
         if self.links and is_found(self.links[-1]) and self.links[-1]["name"].endswith(END):
             del self.links[-1]
-        for it in more:
-            name = verifying.unused(it["name"], [link["name"] for link in self.links])
-            self.links.append(it | {"name": name})
+        for new in more:
+            name = verifying.unused(new["name"], [link["name"] for link in self.links])
+            self.links.append(new | {"name": name})
         self.links, self.extended = verifying.without_unmet(self.links, self.demo.trip.labels), True
         self.notes.append("The demonstration goes on past the last link, and is taught to its end.")
 
@@ -194,40 +200,46 @@ class LinkChain:
         )
         return Refinement(link.name, column, int(landmark.memory[column]), evidence)
 
-    def _refine(self, it: Refinement) -> None:
-        """One that the demonstration would not meet is not made."""
-        if it.link not in (names := [link["name"] for link in self.links]):
+    def _refine(self, refinement: Refinement) -> None:
+        """Apply a refinement, unless the demonstration would then not meet the link."""
+        refined, column, value, evidence = refinement
+        if refined not in (names := [link["name"] for link in self.links]):
             return
-        at, taken = names.index(it.link), self.demo.game.profile.labels
-        if it.column is None:
-            dropped = ", ".join(link["done"] for link in self.links[at + 1 :][: it.value])
-            del self.links[at + 1 : at + 1 + it.value]
-            self.notes.append(f"These links are left out: {dropped}. {it.evidence}")
+        at, taken = names.index(refined), self.demo.game.profile.labels
+        if column is None:
+            dropped = ", ".join(link["done"] for link in self.links[at + 1 :][:value])
+            del self.links[at + 1 : at + 1 + value]
+            self.notes.append(f"These links are left out: {dropped}. {evidence}")
             return
         label = next(name for n in range(1, len(taken) + 2) if (name := f"place_{n}") not in taken)
-        found = [*self.found, FoundLabel(label, {label: Number(it.column).entry()}, it.evidence)]
-        labels = self.demo.trip.labels | {label: Number(it.column)(self.demo.trip)}
-        tried = [*self.links[:at], {"done": f"{self.links[at]['done']},{label}={it.value}"}]
+        found = [*self.found, FoundLabel(label, {label: Number(column).entry()}, evidence)]
+        labels = self.demo.trip.labels | {label: Number(column)(self.demo.trip)}
+        tried = [*self.links[:at], {"done": f"{self.links[at]['done']},{label}={value}"}]
         if len(rows := verifying.rows_met(tried, labels)) <= at:
             return
-        holds, since = labels[label][: rows[-1] + 1] == it.value, ([0, *rows])[-2]
-        links = verifying.refined(self.links, it.link, label, it.value, holds, since)
+        holds, since = labels[label][: rows[-1] + 1] == value, ([0, *rows])[-2]
+        links = verifying.refined(self.links, refined, label, value, holds, since)
         if len(verifying.rows_met(links, labels)) >= len(self.rows) + len(links) - len(self.links):
             self.links, self.found, self.demo = links, found, self._retrace(found)
-            self.notes.append(f"The link {it.link} also needs {label}={it.value}. {it.evidence}")
+            self.notes.append(f"The link {refined} also needs {label}={value}. {evidence}")
 
     def _refuse_if_too_soon(self) -> None:
-        """Play that goes on after the finish is harmless if waiting there would end the same."""
+        """Refuse a finish that is met long before the demonstration ends.
+
+        Play that goes on after the finish is harmless if waiting there would end the same.
+        """
         row, demo = self.rows[-1], self.demo
         if not self._may_refine() or (row and not verifying.plays_long_after(demo, row)):
             return
         if not row or not self._landmark_finder().ends_alike_unplayed(row):
             raise CannotTeach(
                 _TOO_SOON.format(
-                    path=self._path, done=self.links[-1]["done"], met=self.seconds,
+                    path=self._path,
+                    done=self.links[-1]["done"],
+                    met=self.seconds,
                     all=verifying.seconds(demo, self._last),
                 )
-            )  # fmt: skip
+            )
         self.notes.append(
             f"The demonstration is at its finish after {self.seconds:.0f} seconds. "
             "What it does after that changes nothing, and is not taught."

@@ -1,5 +1,8 @@
-"""A demonstration's links: its doors, the turns of its story, the talks that it went out of its
-way for, and its end. Deaths, chance meetings and doors that were passed twice are left out."""
+"""Finding a demonstration's links.
+
+They are its doors, the turns of its story, the talks that it went out of its way for, and its end.
+Deaths, chance meetings and doors that were passed twice are left out.
+"""
 
 from __future__ import annotations
 
@@ -28,7 +31,10 @@ _WAITS, _TO_BEGIN = (3, 7, 13), 2  # frames; rows
 
 
 class Event(NamedTuple):
-    """``before`` is the last row before it on which the player was free, and ``after`` the next."""
+    """A door, a turn of the story, a talk, a death or the end of a demonstration.
+
+    ``before`` is the last row before it on which the player was free, and ``after`` the next.
+    """
 
     kind: str
     done: str
@@ -37,7 +43,9 @@ class Event(NamedTuple):
 
 
 class LinkFinder:
-    """``log`` is all the play around the demonstrations, which shows where one can walk.
+    """Finds the links along one or more demonstrations.
+
+    ``log`` is all the play around the demonstrations, which shows where one can walk.
 
     Attributes:
         order: The demonstrations' indices. The first goes furthest, and its finish is the route's.
@@ -52,13 +60,13 @@ class LinkFinder:
     ) -> None:
         self._findings, self._label_set, self._demos = findings, findings.label_set, demos
         self._ground = {
-            it.cell for trip in log.trips for it in self._label_set.look(trip) if it.free
+            row.cell for trip in log.trips for row in self._label_set.look(trip) if row.free
         }
         self._routes = list(map(self._route, demos))
-        scenes = [self._label_set.scenes(it.trip) for it in demos]
-        passes = [[other[-1] in its for other in scenes] for its in scenes]
+        scenes = [self._label_set.scenes(demo.trip) for demo in demos]
+        passes = [[other[-1] in visited for other in scenes] for visited in scenes]
         self.order = sorted(
-            range(len(demos)), key=lambda it: (-sum(passes[it]), -len(self._routes[it]))
+            range(len(demos)), key=lambda index: (-sum(passes[index]), -len(self._routes[index]))
         )
         if not all(passed := passes[self.order[0]]):
             raise BadInput(
@@ -67,61 +75,69 @@ class LinkFinder:
             )
 
     def links(self, *, after: int | None = None, first: int = 1) -> list[dict[str, Any]]:
-        """As a profile has them. Of several ways to the one finish, only those that they share.
+        """The links, as a profile has them.
+
+        Of several ways to the one finish, only the links that they share are kept.
 
         Args:
             after: Only those that come after this row, and only if they lead somewhere.
             first: The number of the first.
         """
-        events, *others = (self._routes[it] for it in self.order)
-        for other in (it for it in others if it[-1].done == events[-1].done):
-            ours, theirs = ([it.done for it in side[:-1]] for side in (events, other))
+        events, *others = (self._routes[index] for index in self.order)
+        for other in (route for route in others if route[-1].done == events[-1].done):
+            ours, theirs = ([event.done for event in side[:-1]] for side in (events, other))
             blocks = difflib.SequenceMatcher(None, ours, theirs, False).get_matching_blocks()
-            events = [*(it for at, _, size in blocks for it in events[at : at + size]), events[-1]]
-        events = [next(same) for _, same in itertools.groupby(events, lambda it: it.done)]
+            events = [
+                *(event for at, _, size in blocks for event in events[at : at + size]),
+                events[-1],
+            ]
+        events = [next(same) for _, same in itertools.groupby(events, lambda event: event.done)]
         if after is not None:
             self._look_at(self._demos[self.order[0]])
-            last = len(self._sights) - 1
-            events = [it for it in events if it.before > after]
+            last = len(self._label_rows) - 1
+            events = [event for event in events if event.before > after]
             walks_on = self._steps(self._landing(min(after, last)), last) > _JUST_INSIDE
-            events *= walks_on or any(it.kind in (DOOR, STORY) for it in events)
+            events *= walks_on or any(event.kind in (DOOR, STORY) for event in events)
         return [
-            {"name": f"{number}-{it.kind}", "done": it.done}
-            | ({"lasting": True} if it.kind == STORY else {})
-            for number, it in enumerate(events, first)
+            {"name": f"{number}-{event.kind}", "done": event.done}
+            | ({"lasting": True} if event.kind == STORY else {})
+            for number, event in enumerate(events, first)
         ]
 
     def _look_at(self, demo: DemoReplay) -> None:
         label_set, nowhere = self._label_set, np.zeros(len(demo.trip), int)
         steered = demo.steered(
-            *(it(demo.trip) if it else nowhere for it in (label_set.x, label_set.y))
+            *(read(demo.trip) if read else nowhere for read in (label_set.x, label_set.y))
         )
-        sights = zip(label_set.look(demo.trip), steered.tolist(), strict=True)
-        self._demo, self._sights = demo, [it._replace(free=it.free or so) for it, so in sights]
+        pairs = zip(label_set.look(demo.trip), steered.tolist(), strict=True)
+        self._demo, self._label_rows = (
+            demo,
+            [row._replace(free=row.free or moved) for row, moved in pairs],
+        )
 
     def _route(self, demo: DemoReplay) -> list[Event]:
         self._look_at(demo)
         events = self._without_loops(list(self._events()))
         kept: list[Event] = []
         for i, event in enumerate(events):
-            ahead = next((it.before for it in events[i + 1 :] if it.kind != TALK), None)
+            ahead = next((event.before for event in events[i + 1 :] if event.kind != TALK), None)
             if event.kind != TALK or self._is_sought(event, kept[-1].after if kept else 0, ahead):
                 kept.append(event)
-        last = len(self._sights) - 1
+        last = len(self._label_rows) - 1
         if not kept or self._steps(kept[-1].after, last) > (kept[-1].kind == DOOR):
             kept.append(Event(END, self._place(last), last, last))
         return kept
 
     def _events(self) -> Iterator[Event]:
-        sights = self._sights
-        scenes = [it.cell[0] for it in sights]
+        label_rows = self._label_rows
+        scenes = [row.cell[0] for row in label_rows]
         settled = [
             row
-            for row, it in enumerate(sights[:-1])
-            if not row or (it.free and scenes[row] in (scenes[row - 1], scenes[row + 1]))
+            for row, label_row in enumerate(label_rows[:-1])
+            if not row or (label_row.free and scenes[row] in (scenes[row - 1], scenes[row + 1]))
         ]
-        for before, after in itertools.pairwise([*settled, len(sights) - 1]):
-            was, now, rows = sights[before], sights[after], after - before
+        for before, after in itertools.pairwise([*settled, len(label_rows) - 1]):
+            was, now, rows = label_rows[before], label_rows[after], after - before
             turned = now.flags & ~was.flags
             door = scenes[before] != scenes[after]
             if now.lives < was.lives or now.lost:
@@ -138,30 +154,34 @@ class LinkFinder:
                 yield Event(TALK, f"{self._place(held)},{FREE}=0", before, after)
 
     def _landing(self, row: int) -> int:
-        """The scene may change some rows before the position does."""
-        cells = np.array([it.cell for it in self._sights[row : row + _LONG]])
+        """The row on which the player lands after a door, which may follow the scene's change."""
+        cells = np.array([row.cell for row in self._label_rows[row : row + _LONG]])
         cells = cells[np.minimum.accumulate(cells[:, 0] == cells[0, 0])]
         leaps = np.abs(np.diff(cells, axis=0)).max(axis=1, initial=0) > _JUST_INSIDE
         return row + int(max(np.flatnonzero(leaps), default=-1)) + 1
 
     def _without_loops(self, events: list[Event]) -> list[Event]:
-        """All between two passings of one door is dropped, unless the story moved on. So is the
-        way back from a death."""
-        sights, kept = self._sights, list[Event]()
+        """The events, less the way back from a death and all between two passings of one door.
+
+        A loop is kept if the story moved on during it.
+        """
+        label_rows, kept = self._label_rows, list[Event]()
         back_to = None
         for i, event in enumerate(events):
-            was, now = sights[event.before], sights[event.after]
+            was, now = label_rows[event.before], label_rows[event.after]
             if event.kind == _DEATH:
-                returns = any(sights[it.after].cell[0] == was.cell[0] for it in events[i:])
+                returns = any(
+                    label_rows[later.after].cell[0] == was.cell[0] for later in events[i:]
+                )
                 back_to = was.cell[0] if back_to is None and returns else back_to
             elif back_to is None or event.kind == STORY:
                 back_to = None
                 twice = (
                     at
-                    for at, it in enumerate(kept)
-                    if it.kind == event.kind == DOOR
-                    and (it.done, sights[it.after].flags) == (event.done, now.flags)
-                    and self._steps(it.before, event.before) <= _JUST_INSIDE
+                    for at, earlier in enumerate(kept)
+                    if earlier.kind == event.kind == DOOR
+                    and (earlier.done, label_rows[earlier.after].flags) == (event.done, now.flags)
+                    and self._steps(earlier.before, event.before) <= _JUST_INSIDE
                 )
                 kept[next(twice, len(kept)) :] = [event]
             if now.cell[0] == back_to:
@@ -169,7 +189,7 @@ class LinkFinder:
         return kept
 
     def _is_sought(self, talk: Event, came_from: int, goes_to: int | None) -> bool:
-        last = len(self._sights) - 1
+        last = len(self._label_rows) - 1
         if self._steps(talk.after, last) or goes_to is not None:
             goes_to = last if goes_to is None else goes_to
             by_it = self._steps(came_from, talk.before) + self._steps(talk.before, goes_to)
@@ -192,8 +212,8 @@ class LinkFinder:
         return True
 
     def _steps(self, start: int, end: int) -> float:
-        """Between two rows' cells, over ground that anyone has stood on."""
-        ends: Any = (self._sights[row].cell for row in (start, end))
+        """The steps between two rows' cells, over ground that anyone has stood on."""
+        ends: Any = (self._label_rows[row].cell for row in (start, end))
         first, goal = ends
         if first[0] != goal[0]:
             return np.inf
@@ -209,7 +229,7 @@ class LinkFinder:
 
     def _place(self, row: int) -> str:
         label_set = self._label_set
-        scene, *cell = self._sights[row].cell
+        scene, *cell = self._label_rows[row].cell
         terms = [f"{AREA}={scene}"] * bool(label_set.scene)
         for name, label, at, size in zip(
             "xy", (label_set.x, label_set.y), cell, label_set.size, strict=True

@@ -47,7 +47,7 @@ class Experience:
 
     def __init__(self, draft: Draft, walkthrough: Walkthrough) -> None:
         links = draft.profile.links
-        self.model = TransitionModel(draft.profile.controls, walkthrough.table.size, links)
+        self.model = TransitionModel(draft.profile.controls, walkthrough.policy.size, links)
         self._starts: list[tuple[int, Start]] = []
         self._learnt: set[Path] = set()
         for trip in walkthrough.trips:
@@ -68,13 +68,13 @@ class Experience:
             self.model.learn(_columns(episode.labels()), ended=ended)
         self._learnt.add(corpus)
 
-    def teacher(self, draft: Draft, table: TabularPolicy, *, final: bool = True) -> Draft:
-        """The draft, with the table's advice solved afresh as its teacher."""
-        solved = replace(table, stages=solve(self.model, final=final))
+    def teacher(self, draft: Draft, policy: TabularPolicy, *, final: bool = True) -> Draft:
+        """The draft, with the policy's advice solved afresh as its teacher."""
+        solved = replace(policy, stages=solve(self.model, final=final))
         return draft.with_files({TEACHER: solved.pack()})
 
     def starts(self, trouble: Counter[int], goals: Mapping[str, int]) -> list[Callable[[], Start]]:
-        """A pool, in which starts at a stage with more ``trouble`` come more often.
+        """A pool of starts, in which those at a stage with more ``trouble`` come more often.
 
         Args:
             goals: The stage at which each goal's latch comes on.
@@ -98,7 +98,7 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
     Args:
         ppo: Whether the student may go on to learn from its own attempts.
     """
-    job, table, rows = draft.job, walkthrough.table, len(walkthrough.trips[0])
+    job, policy, rows = draft.job, walkthrough.policy, len(walkthrough.trips[0])
     experience = Experience(draft, walkthrough)
     # Where buttons stay down between decisions, timing may matter as well as place.
     is_action, walks = not draft.profile.controls.release, experience.model.walks
@@ -112,7 +112,7 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
 
         first = job.seed + _SEED + number * _SEEDS_A_ROUND
         record = functools.partial(collect, decisions=decisions, seed=first, workers=job.workers)
-        setup = experience.teacher(draft, table, final=False).setup(_NOISY_TEACHER)
+        setup = experience.teacher(draft, policy, final=False).setup(_NOISY_TEACHER)
         parts = replace(setup, state=experience.starts(trouble, {}), budget=_EPISODE, jitter=False)
         record(parts.open(), folder / "play", on_progress=on_progress)
         experience.learn(folder / "play")
@@ -122,16 +122,18 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
         if is_action and walks:
             # A wall stops a gliding player in mid-cell, and from then on a door may be missed by
             # half a cell. Short episodes seldom show that.
-            whole = replace(experience.teacher(draft, table).setup(_NOISY_TEACHER), budget=2 * rows)
+            whole = replace(
+                experience.teacher(draft, policy).setup(_NOISY_TEACHER), budget=2 * rows
+            )
             runs = record(whole.open(), folder / "whole", episodes=_TRIAL_RUNS)
             experience.learn(folder / "whole")
             ends = (int(episode.labels()[STAGE][-1]) for episode in runs)
             stuck = [stage for stage in ends if stage < len(draft.profile.links)]
-        trial = _try(experience.teacher(draft, table), first, folder)
+        trial = _try(experience.teacher(draft, policy), first, folder)
         return trial | {"failed_after": trial["failed_after"] + stuck}
 
     labels = draft.profile.label_dependencies(Walkthrough.labels_in(draft.profile))
-    key, trouble = digest(draft.key, demos_key, labels, table.size), Counter[int]()
+    key, trouble = digest(draft.key, demos_key, labels, policy.size), Counter[int]()
     for number in range(_MOST_ROUNDS):
         key, work = digest(key, number), functools.partial(play_round, number, trouble)
         folder, trial = job.stages.stage(f"practice {number + 1}", key, work)
@@ -140,7 +142,7 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
         if trial and not (trouble := Counter(trial["failed_after"])):
             break
         if is_action and number + 1 >= _ACTION_ROUNDS and trial["failure"]:
-            break  # it is timing that it lacks, which more counts would not give
+            break  # it is timing that it lacks, which more practice would not give
     job.meter.finish(PRACTISING)
     reinforces = ppo and is_action
     if outgrown := bool(reinforces and trial["failure"]):
@@ -150,7 +152,7 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
         )
         trial |= {"decisions": rows, "failure": None}
     return Expert(
-        experience.teacher(draft, table),
+        experience.teacher(draft, policy),
         trial["decisions"],
         folder,
         trial["failure"],
@@ -162,7 +164,10 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
 
 @dataclass(frozen=True)
 class DemoCurriculum(Curriculum):
-    """The teacher goes on learning from the lessons, and they go to the links that fail."""
+    """The curriculum of a teacher from demonstrations.
+
+    The teacher goes on learning from the lessons, and the lessons go to the links that fail.
+    """
 
     experience: Experience
     whole_runs: bool  # of no use where the teacher cannot finish one
@@ -188,9 +193,9 @@ class DemoCurriculum(Curriculum):
         return replace(setup, state=starts, budget=_LESSON)
 
     def _improved(self, draft: Draft, lessons: Sequence[Path]) -> Draft:
-        """With a teacher that has learnt from the lessons, if that one still finishes.
+        """The draft with a teacher that has learnt from the lessons, if that one still finishes.
 
-        More counts can mislead: two rooms that share a scene's number lend each other ways
+        More transitions can mislead: two rooms that share a scene's number lend each other ways
         through walls.
         """
         for corpus in lessons:

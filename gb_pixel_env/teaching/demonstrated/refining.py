@@ -19,7 +19,7 @@ _SEED, _RUNS, _STRAY = 800_000, 20, 0.02
 
 @dataclass(frozen=True)
 class Landmarks:
-    """How the game looks at each link that was found. A written route has none.
+    """The landmark of each link that was found. A written route has none.
 
     Attributes:
         at: By the link's index.

@@ -34,7 +34,7 @@ def write_report(
     result: Result,
     evaluation: Evaluation | None,
 ) -> Result:
-    """Returns ``result`` with the report's path, and the ``seconds`` that the route takes."""
+    """Write the page. Returns ``result`` with its path and the route's ``seconds``."""
     (analysed, found), job = evidence, draft.job
     seconds, endings = {"demonstration": found["seconds"]}, []
     if evaluation:
@@ -58,7 +58,7 @@ def write_report(
 
 
 def _draw_endings(rollout: GradedRollout, runs: Path, folder: Path) -> Result:
-    """Some ``endings`` of each kind, and the median ``seconds`` of the runs that cross, if any."""
+    """Draw some ``endings`` of each kind, and find the median ``seconds`` of runs that cross."""
     kinds: dict[str, list[Record]] = {}
     for record in read_records(runs):
         if record["buttons"]:
@@ -79,7 +79,7 @@ def _kind(record: Record) -> str:
 
 
 def _draw(rollout: GradedRollout, record: Record, pace: float, folder: Path) -> Result:
-    """A run with a wrong finish is shown where it first had one."""
+    """Draw where a run ended. One with a wrong finish is shown where it first had one."""
     grader, game, kind = rollout.grader, rollout.game, _kind(record)
     assert grader is not None
     moments = enumerate(play(rollout.env, ScriptedDriver(actions_of(record)), record["seed"]))

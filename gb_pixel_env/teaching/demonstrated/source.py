@@ -42,7 +42,7 @@ def demo_source(
     actions: Sequence[str] | None,
     on_links: Callable[[Path], None],
 ) -> Source:
-    """Raises ``BadInput`` at once for a bad demonstration.
+    """A source from those demonstrations. A bad one raises ``BadInput`` at once.
 
     Args:
         on_links: Hears of the picture of the links, before the long work starts.
@@ -72,7 +72,7 @@ def demo_source(
         with analysis.open(folder) as analysed:
             draft = replace(Draft.of(job, analysed), demos=demos)
         walkthrough = Walkthrough.load(folder)
-        size, last = walkthrough.table.size, len(draft.profile.links) - 1
+        size, last = walkthrough.policy.size, len(draft.profile.links) - 1
         return Course(
             draft,
             effort.without_doors(),

@@ -1,4 +1,4 @@
-"""Holding the links, and the end of the game, against the one thing known to be true."""
+"""Checking the links, and the selector for a lost game, against the demonstration."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ def rows_met(links: Sequence[LinkEntry], labels: Mapping[str, Any]) -> list[int]
 
 
 def without_unmet(links: Sequence[LinkEntry], labels: Mapping[str, Any]) -> list[LinkEntry]:
-    """Without the found links that those rows never meet."""
+    """The links, less any found one that those rows never meet."""
     kept = list(links)
     while (met := len(rows_met(kept, labels))) < len(kept) and is_found(kept[met]):
         del kept[met]
@@ -73,7 +73,7 @@ def first_lost(
 
 def plays_long_after(demo: DemoReplay, row: int) -> bool:
     """Whether much of the pressing comes after that row."""
-    pressing = [any(it.button for it in window) for window in demo.windows]
+    pressing = [any(press.button for press in window) for window in demo.windows]
     later = sum(pressing[row:])
     return later > _LONG_SHARE * sum(pressing) and seconds(demo, later) > _LONG_SECONDS
 
@@ -85,7 +85,7 @@ def seconds(demo: DemoReplay, rows: int) -> float:
 def refined(
     links: Sequence[LinkEntry], name: str, label: str, value: int, holds: Mask, since: int
 ) -> list[LinkEntry]:
-    """With one more condition on the link of that name.
+    """The links, with one more condition on the link of that name.
 
     If the demonstration meets that condition some way before the link, as on entering a look-alike
     room, it is a link of its own too, so that the teacher has a stage for each room.
@@ -94,15 +94,15 @@ def refined(
         holds: The demonstration's rows on which the label has the value, up to the link's own.
         since: The row of the link before.
     """
-    at = [it["name"] for it in links].index(name)
+    at = [link["name"] for link in links].index(name)
     term, began = f"{label}={value}", np.flatnonzero(~holds).max(initial=-1) + 1
     new = [{"name": name, "done": f"{links[at]['done']},{term}"}]
     if since + _AT_ONCE < began < len(holds) - _AT_ONCE and not holds[since:began].any():
         stem = f"{name.partition('-')[0]}-place"
-        new.insert(0, {"name": unused(stem, [it["name"] for it in links]), "done": term})
+        new.insert(0, {"name": unused(stem, [link["name"] for link in links]), "done": term})
     return [*links[:at], *new, *links[at + 1 :]]
 
 
 def unused(stem: str, taken: Collection[str]) -> str:
     names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
-    return next(it for it in names if it not in taken)
+    return next(name for name in names if name not in taken)

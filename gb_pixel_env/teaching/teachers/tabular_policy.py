@@ -80,18 +80,18 @@ class TabularPolicy:
 class TabularDriver(Adviser):
     """Plays a tabular policy. Where that has no advice, it tries things, and accepts any action."""
 
-    def __init__(self, table: TabularPolicy) -> None:
-        self._table, controls = table, table.controls
+    def __init__(self, policy: TabularPolicy) -> None:
+        self._policy, controls = policy, policy.controls
         self._all, self._side_on = tuple(range(len(controls.actions))), is_side_on(controls)
         self._named = {name: i for i, name in enumerate(controls.actions)}
-        self._known = [np.array(list(stage), np.int64).reshape(-1, 4) for stage in table.stages]
+        self._known = [np.array(list(stage), np.int64).reshape(-1, 4) for stage in policy.stages]
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
-        self._table.controls.require(controls_of(env), "The teacher")
+        self._policy.controls.require(controls_of(env), "The teacher")
         layer: Any = env
         while isinstance(layer, gym.Wrapper) and not isinstance(layer, Grader):
             layer = layer.env
-        if not isinstance(layer, Grader) or len(layer.links) > len(self._table.stages):
+        if not isinstance(layer, Grader) or len(layer.links) > len(self._policy.stages):
             raise BadInput("The teacher was made for other links. Teach the game again.")
         self._grader = layer
 
@@ -101,7 +101,7 @@ class TabularDriver(Adviser):
 
     def start(self, seed: int) -> None:
         self._rng = np.random.default_rng([seed, 10])
-        self._encoder = StateEncoder(self._table.controls, self._table.size)
+        self._encoder = StateEncoder(self._policy.controls, self._policy.size)
         self._state: State | None = None
         self._stage = self._got = -1
         self._since = self._blocked = self._right = 0
@@ -130,13 +130,13 @@ class TabularDriver(Adviser):
             return self._read_on(frame)
         self._pictures.clear()
         self.advice, action = self._walk(state, frame)
-        goal = bisect.bisect(self._table.cuts, stage)
-        if self._table.cuts and observation["goal"] != goal and self._since > TO_NOTICE:
+        goal = bisect.bisect(self._policy.cuts, stage)
+        if self._policy.cuts and observation["goal"] != goal and self._since > TO_NOTICE:
             self.advice = self._all  # under a wrong goal, it would undo another stage's lessons
         return action
 
     def _walk(self, state: State, frame: Pixels) -> tuple[tuple[int, ...], int]:
-        table = self._table.stages[self._stage]
+        table = self._policy.stages[self._stage]
         alike = [state]
         if not self._side_on:
             quarters = (in_quarter(state, quarter) for quarter in QUARTERS)
@@ -158,17 +158,17 @@ class TabularDriver(Adviser):
         apart = np.abs(known[:, 1:3] - state[1:3]).sum(axis=1) + 1.5 * (known[:, 3] != state[3])
         scene, x, y, pose = known[apart.argmin()].tolist()
         if self._side_on:
-            return self._table.stages[self._stage][scene, x, y, pose]
+            return self._policy.stages[self._stage][scene, x, y, pose]
         ways = y < state[2], y > state[2], x < state[1], x > state[1]
-        as_button = self._table.controls.as_button
+        as_button = self._policy.controls.as_button
         towards = [i for i in self._all if as_button(i) < A and ways[as_button(i)]]
         return Advice(sum(1 << action for action in towards), True)
 
     def _read_on(self, frame: Pixels) -> int:
         """The action for a player who is not free, which also becomes the advice."""
-        action = self._table.reflexes(frame)
+        action = self._policy.reflexes(frame)
         action = self._named.get("a", 0) if action == READ_ON else action
-        if action == self._got and not self._table.controls.release:  # it must come up first
+        if action == self._got and not self._policy.controls.release:  # it must come up first
             action = self._named.get(NONE, action)
         self._pictures[picture := frame.tobytes()] += 1
         self.advice = (action,)

@@ -54,9 +54,14 @@ class _Stage:
     """
 
     def __init__(
-        self, model: TransitionModel, stage: int, later: dict[int, dict[State, float]],
-        final: bool, *, deaths: bool = True,
-    ) -> None:  # fmt: skip
+        self,
+        model: TransitionModel,
+        stage: int,
+        later: dict[int, dict[State, float]],
+        final: bool,
+        *,
+        deaths: bool = True,
+    ) -> None:
         self._width = width = len(model.controls.actions) + 1
         self._sticky = model.controls.sticky
         self._numbers: dict[State, int] = {}
