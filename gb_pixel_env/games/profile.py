@@ -17,7 +17,7 @@ from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import make_labels
 from gb_pixel_env.games.profile_file import FORMAT, Link, ProfileFile
-from gb_pixel_env.games.route import make_route
+from gb_pixel_env.games.route import Route
 from gb_pixel_env.games.script import parse_script
 
 __all__ = ["Profile", "load_profile"]
@@ -70,7 +70,7 @@ class Profile:
         with blame(where, "start"):
             self.start = parse_script(source.start)
         with blame(where, "route"):
-            self.route = make_route(source.route, self.labels) if source.route else None
+            self.route = Route(source.route, self.labels) if source.route else None
         self.links = self.all_links = source.links
         names = [link.name for link in self.links]
         for i, name in enumerate(names):

@@ -26,7 +26,7 @@ from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import GoalEntry, GoalFile
 from gb_pixel_env.games.labels import LabelEntry
-from gb_pixel_env.games.route_entries import RouteEntry
+from gb_pixel_env.games.route import RouteEntry
 from gb_pixel_env.games.scenes import SceneEntry
 from gb_pixel_env.games.text import TextLayout
 from gb_pixel_env.observation import BUTTONS, CONSOLE_BUTTONS

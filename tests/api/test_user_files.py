@@ -98,7 +98,7 @@ def test_buttons_in_any_case_and_selectors_as_people_type_them(tmp_path):
     assert profile.links[0].done({"map": 10, "x": 3}) and not profile.links[0].done(
         {"map": 9, "x": 3}
     )
-    assert (profile.route.reflexes[0].press, profile.route.legs[0].face) == ((4, 5), 0)
+    assert (profile.route.reflexes[0].press, profile.route.legs[0].face) == (("a", "b"), "up")
 
 
 def weights(path, kind="recogniser", version=1, source="recogniser.npz", drop=None, **header):

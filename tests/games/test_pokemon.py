@@ -30,7 +30,7 @@ def test_both_games_load_and_have_ids():
     blue = load_profile("pokemon-blue")
 
     assert (RED.sha1[0][:8], blue.sha1[0][:8]) == ("ea9bcae6", "d7037c83")
-    assert (blue.route, len(blue.links)) == (RED.route, 25)
+    assert (vars(blue.route), len(blue.links)) == (vars(RED.route), 25)
     assert len(GoalPlan(blue).goals(GoalPlan(blue).scenes)) == 13
     for name, profile in (("PokemonRed", RED), ("PokemonBlue", blue)):
         with pytest.raises(BadInput, match=f"expects {profile.sha1[0]}"):

@@ -20,7 +20,7 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.grader import already_passed
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.games.route_entries import FURTHEST
+from gb_pixel_env.games.route import FURTHEST
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import A
 from gb_pixel_env.recognisers import Phrase

@@ -36,7 +36,7 @@ class TeacherDriver(Adviser, SixButtonDriver):
 
     @property
     def leg(self) -> str:
-        return self.teacher.leg.name
+        return str(self.teacher.leg.name)
 
     def start(self, seed: int) -> None:
         self.teacher.reset()

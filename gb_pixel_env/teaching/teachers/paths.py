@@ -9,8 +9,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from gb_pixel_env.common.graphs import path_to_nearest
-from gb_pixel_env.games.route import MOST_CELLS, USE, Cell, Route
-from gb_pixel_env.games.route_entries import FURTHEST
+from gb_pixel_env.games.route import FURTHEST, MOST_CELLS, USE, Cell, Route
 from gb_pixel_env.observation import DOWN, LEFT, RIGHT, UP
 from gb_pixel_env.teaching.teachers.atlas import Atlas, Edge, ahead
 

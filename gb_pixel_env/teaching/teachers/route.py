@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.games.route import FACES, Cell, Leg, Reflex
-from gb_pixel_env.observation import DOWN, LEFT, RIGHT, UP, A, B
+from gb_pixel_env.games.route import FACES, Cell, LegEntry, ReflexEntry
+from gb_pixel_env.observation import BUTTONS, DOWN, LEFT, RIGHT, UP, A, B
 from gb_pixel_env.teaching.teachers.atlas import Atlas, Edge, ahead
 from gb_pixel_env.teaching.teachers.paths import Pathfinder, SearchRecord
 from gb_pixel_env.teaching.teachers.people import SETTLED, People, apart
@@ -23,7 +23,7 @@ class _PendingStep:
     """A step whose outcome is not yet known."""
 
     step: Edge
-    leg: str
+    leg: str | None
     crowded: bool
     moved: bool = False
     upset: bool = False  # any move after this is a cutscene's or a blackout's, not the step's
@@ -67,14 +67,14 @@ class Teacher:
     def reset(self) -> None:
         """Forget the episode, so that no run depends on those before it."""
         self.atlas = self._first_atlas.copy()
-        self.leg: Leg = self._legs[0]
+        self.leg = self._legs[0]
         self.exploring = False
-        self._closed: dict[str, set[Edge]] = defaultdict(set)
+        self._closed: dict[str | None, set[Edge]] = defaultdict(set)
         self.searches = SearchRecord()
         self._people = People(self.route)
         self._refusals: Counter[Edge] = Counter()
         self._attempt: _PendingStep | None = None
-        self._detour: Leg | None = None
+        self._detour: LegEntry | None = None
         self._here: Cell | None = None  # None while the player cannot move
         self._last_button = B
         self._door: Edge | None = None  # the door that needs A, if the last walk was advised to it
@@ -89,7 +89,8 @@ class Teacher:
         self._learn(labels, here, free)
         self._learn_door(labels, here, free)
         self._here = here if free else None
-        self.leg = next((leg for leg in self._legs if leg.when(labels)), self._legs[-1])
+        due = (leg for leg in self._legs if leg.when is None or leg.when(labels))
+        self.leg = next(due, self._legs[-1])
         if self._detour and (self.leg.heals or self._detour.to == (area,)):
             self._detour = None
         self.leg = self._detour or self.leg
@@ -100,7 +101,7 @@ class Teacher:
 
     def detour(self, area: int) -> None:
         """Go to that map before following the route again, unless it needs to heal first."""
-        self._detour = Leg("a detour", self.route.free, (area,), face=None, heals=False)
+        self._detour = LegEntry(name="a detour", to=(int(area),))
 
     def pressed(self, button: int) -> None:
         """Note the button that was really pressed, so as to learn where it leads."""
@@ -187,7 +188,7 @@ class Teacher:
             if way:
                 return self._buttons(labels, here, way)
         if here[: len(leg.to)] == leg.to:
-            return (B if leg.face is None else self._face_and_press(labels, leg.face),)
+            return (self._face_and_press(labels, BUTTONS.index(leg.face)) if leg.face else B,)
         way = paths.known_way(here, leg.to)
         if len(way) > 1 and not tolls.keys() <= people.in_sight:
             # A student cannot see the remembered, so it should swerve for them only if it must.
@@ -210,11 +211,10 @@ class Teacher:
     def _face_and_press(self, labels: Labels, face: int | None) -> int:
         if face is None:
             return A
-        if self.route.facing is None:
+        if (facing := self.route.facing) is None:
             faces = self._last_button == face
         else:
-            name, values = self.route.facing
-            faces = labels[name] == values[face]
+            faces = labels[facing.label] == getattr(facing, BUTTONS[face])
         return A if faces else face
 
 
@@ -225,10 +225,11 @@ def _at_or_behind(step: Edge, cell: Cell) -> bool:
     return cell[0] == area and in_line and along <= 0
 
 
-def _follow(reflex: Reflex, labels: Labels) -> tuple[int, ...]:
+def _follow(reflex: ReflexEntry, labels: Labels) -> tuple[int, ...]:
     moves = tuple(
-        less if labels[cursor[0]] > cursor[1] else more
+        less if labels[name] > wanted else more
         for cursor, less, more in ((reflex.row, UP, DOWN), (reflex.column, LEFT, RIGHT))
-        if cursor is not None and labels[cursor[0]] != cursor[1]
+        for name, wanted in (cursor or {}).items()
+        if labels[name] != wanted
     )
-    return moves or reflex.press
+    return moves or tuple(map(BUTTONS.index, reflex.press))
