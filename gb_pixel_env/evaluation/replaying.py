@@ -16,8 +16,7 @@ from gb_pixel_env.evaluation.setup import GradedRollout, MakeDriver, Setup
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.reports.film import MOST_FRAMES, write_film
 from gb_pixel_env.reports.panel import Panel
-from gb_pixel_env.rollout.drivers import RandomDriver, ScriptedDriver
-from gb_pixel_env.rollout.loop import play
+from gb_pixel_env.rollout.drivers import RandomDriver
 
 OWN_GAME = "./game"
 _SAME_GAME = ("rom_sha1", "state_sha256", "wait")
@@ -45,8 +44,7 @@ def _frames(
     rollout: GradedRollout, seed: int, actions: Sequence[int], shown: Container[int]
 ) -> Iterator[Image.Image]:
     panel, grader = Panel(rollout.goals.machine), rollout.grader
-    moments = play(rollout.env, ScriptedDriver(actions), seed, endless=True)
-    for decision, (observation, *_) in enumerate(moments):
+    for decision, (observation, *_) in enumerate(rollout.replay(seed, actions)):
         if decision in shown:
             caption = f"Decision {decision:,}"
             if (pressed := rollout.game.last_action) is not None and decision:

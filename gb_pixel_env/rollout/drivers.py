@@ -170,14 +170,3 @@ class NoisyDriver(Driver):
 
     def notes(self) -> dict[str, int]:
         return self._driver.notes()
-
-
-class SixButtonDriver(Driver):
-    """The base of a driver that thinks in up, down, left, right, A and B, whatever the actions."""
-
-    def meet(self, env: gym.Env[Any, Any]) -> None:
-        self._controls = controls_of(env) or Controls()
-        self.action_of = self._controls.six_buttons(f"The {self.name} driver")
-
-    def button_of(self, action: int) -> int:
-        return self._controls.as_button(action)

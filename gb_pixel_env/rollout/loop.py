@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from gb_pixel_env.corpus.episode import Ending
 from gb_pixel_env.corpus.recorder import Recorder, Row, describe, ending_of
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.observation import Info, pixels_of
-from gb_pixel_env.rollout.drivers import Driver
+from gb_pixel_env.rollout.drivers import Driver, ScriptedDriver
 
 
 class TimeStep(NamedTuple):
@@ -85,3 +85,7 @@ class Rollout:
 
     def play(self, seed: int, recorder: Recorder | None = None) -> Iterator[TimeStep]:
         return play(self.env, self.driver, seed, recorder=recorder)
+
+    def replay(self, seed: int, actions: Sequence[int]) -> Iterator[TimeStep]:
+        """Play a recorded run's actions again, in place of the driver."""
+        return play(self.env, ScriptedDriver(actions), seed, endless=True)

@@ -19,8 +19,6 @@ from gb_pixel_env.evaluation.runs import Record, actions_of
 from gb_pixel_env.evaluation.setup import GradedRollout
 from gb_pixel_env.jobs.stages import Result
 from gb_pixel_env.observation import pixels_of
-from gb_pixel_env.rollout.drivers import ScriptedDriver
-from gb_pixel_env.rollout.loop import play
 
 DIED, NEVER_MET, CRASHED = "died", "link never met", "crashed"
 RANDOM, ACTIONS, TRIGGER, CHECK = "random play", "actions", "trigger", "check"
@@ -110,7 +108,7 @@ class Explainer:
         self, rollout: GradedRollout, record: Record
     ) -> tuple[dict[str, Values], Values, np.ndarray]:
         game, rows, small = rollout.game, [], []
-        for moment in play(rollout.env, ScriptedDriver(actions_of(record)), record["seed"]):
+        for moment in rollout.replay(record["seed"], actions_of(record)):
             rows.append(game.read_labels())
             small.append(pictures.thumbnail(pixels_of(moment.observation)[-1]))
         labels = {name: np.array([row[name] for row in rows]) for name in rows[0]}

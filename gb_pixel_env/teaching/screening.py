@@ -11,8 +11,6 @@ import numpy as np
 
 from gb_pixel_env.evaluation.runs import Record, actions_of, play_runs
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.rollout.drivers import ScriptedDriver
-from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.starts import Start, take_start
 
 _MOST_REVIEWED, _STARTS_A_RUN, _REVIEW_DECISIONS = 4, 12, 60
@@ -46,6 +44,6 @@ def _starts(screening: Setup, record: Record) -> list[Callable[[], Start]]:
     last_link = min(max(record["links"], default=0), len(actions) - 1)
     chosen = set(np.linspace(last_link, len(actions), _STARTS_A_RUN, endpoint=False, dtype=int))
     with rollout.env:
-        moments = enumerate(play(rollout.env, ScriptedDriver(actions), record["seed"]))
+        moments = enumerate(rollout.replay(record["seed"], actions))
         starts = [take_start(rollout.env) for decision, _ in moments if decision in chosen]
     return [lambda start=start: start for start in starts]  # type: ignore[misc]

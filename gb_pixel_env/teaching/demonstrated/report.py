@@ -17,8 +17,6 @@ from gb_pixel_env.evaluation.setup import GradedRollout
 from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.reports import teach_page
-from gb_pixel_env.rollout.drivers import ScriptedDriver
-from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.teaching.demonstrated.analysis import FINISH_PICTURE, picture_of
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.verdict import Evaluation
@@ -82,7 +80,7 @@ def _draw(rollout: GradedRollout, record: Record, pace: float, folder: Path) -> 
     """Draw where a run ended. One with a wrong finish is shown where it first had one."""
     grader, game, kind = rollout.grader, rollout.game, _kind(record)
     assert grader is not None
-    moments = enumerate(play(rollout.env, ScriptedDriver(actions_of(record)), record["seed"]))
+    moments = enumerate(rollout.replay(record["seed"], actions_of(record)))
     for decision, _ in moments:  # noqa: B007 (it is wanted afterwards)
         if kind == WRONG_FINISH and grader.false_finishes:
             break

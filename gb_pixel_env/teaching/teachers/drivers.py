@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
+from gb_pixel_env.controls import Controls, controls_of
 from gb_pixel_env.observation import Info
-from gb_pixel_env.rollout.drivers import Driver, SixButtonDriver
+from gb_pixel_env.rollout.drivers import Driver
 from gb_pixel_env.teaching.teachers.route import Teacher
 
 
@@ -28,8 +30,8 @@ class Adviser(Driver):
         return self.advice[rng.integers(len(self.advice))]
 
 
-class TeacherDriver(Adviser, SixButtonDriver):
-    """Plays the route teacher's own choice."""
+class TeacherDriver(Adviser):
+    """Plays the route teacher's own choice, as the action that presses that button."""
 
     def __init__(self, teacher: Teacher) -> None:
         self.teacher = teacher
@@ -38,16 +40,20 @@ class TeacherDriver(Adviser, SixButtonDriver):
     def leg(self) -> str:
         return str(self.teacher.leg.name)
 
+    def meet(self, env: gym.Env[Any, Any]) -> None:
+        self._controls = controls_of(env) or Controls()
+        self._actions = self._controls.six_buttons(f"The {self.name} driver")
+
     def start(self, seed: int) -> None:
         self.teacher.reset()
 
     def choose(self, observation: Any, info: Info) -> int:
         buttons = self.teacher.advise(info["labels"])
-        self.advice = tuple(self.action_of[button] for button in buttons)
+        self.advice = tuple(self._actions[button] for button in buttons)
         return self.advice[0]
 
     def pressed(self, button: int) -> None:
-        self.teacher.pressed(self.button_of(button))
+        self.teacher.pressed(self._controls.as_button(button))
 
 
 class DoorDriver(TeacherDriver):
