@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gb_pixel_env.api._arguments import (
@@ -18,16 +18,22 @@ from gb_pixel_env.api._arguments import (
     processes_of,
 )
 from gb_pixel_env.api.results import Progress, TrainSceneResult
-from gb_pixel_env.common.files import PathLike, as_text
+from gb_pixel_env.common.files import PathLike, as_text, file_stem, make_folder
 from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.corpus.origin import origin
 from gb_pixel_env.errors import BadInput, one_of, whole_number
 from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.profile import game_and_rom, load_profile
 from gb_pixel_env.games.scenes import AUTO, STEPS
+from gb_pixel_env.jobs.folders import unused_folder
 from gb_pixel_env.network import Crop
 from gb_pixel_env.network.devices import training_on
-from gb_pixel_env.recognisers import Recogniser
-from gb_pixel_env.recognisers.training import Scene
-from gb_pixel_env.teaching.scene_job import SceneJob, font_of, game_of
+from gb_pixel_env.recognisers import Phrase, Recogniser
+from gb_pixel_env.recognisers.training import Scene, Verdict, probe_phrase, train_scene
+from gb_pixel_env.recognisers.training.scene import Roles
+from gb_pixel_env.recognisers.training.shipping import write_verdict
+from gb_pixel_env.teaching.live import with_live_check
 
 _WHOLE_SCREEN = str(Crop())
 
@@ -130,20 +136,78 @@ def trainscene(
     learning, probes, warnings = Corpus(*folders), listed(probe), list[str]()
     live = whole_number("live", live, least=0)
     if game is None and (live or (phrase is not None and not font)):
-        game, rom, warnings = game_of(learning, rom)
+        game, rom, warnings = _game_of(learning, rom)
     named = noisy_driver(one_of("driver", driver, DRIVERS))
     flags = {"rom": rom, "state": state, "emulator": emulator, "goals": goals, "budget": budget}
     setup = live and Setup.of_command(game, named, own_goals=driver == "student", **flags)
-    job = SceneJob(
-        scene,
-        learning,
-        Corpus(*probes) if probes else None,
-        extra,
-        None if phrase is None else (as_text(phrase), os.fspath(font or font_of(game))),
-        (setup, live) if setup else None,
-        first_seed(seed),
-        processes_of(workers),
-        lambda stage: on_progress(Progress(stage)),
-    )
+    probing = Corpus(*probes) if probes else None
+    corpora = [learning] if probing is None else [learning, probing]
+    font = None if phrase is None else os.fspath(font or _font_of(game))
+    seed, processes = first_seed(seed), processes_of(workers)
+    printed = None if phrase is None or font is None else Phrase(as_text(phrase), font)
+    if printed and scene.latch:
+        raise BadInput("A phrase has no release to measure. End its latch on another phrase.")
+    if setup:
+        Roles(scene, setup.open().game.profile.labels)  # fail now, not after training
+
+    def on_stage(stage: str) -> None:
+        on_progress(Progress(stage))
+
+    def build(mistakes: Sequence[Path]) -> Verdict:
+        if printed:
+            return probe_phrase(scene, printed, *corpora, workers=processes)
+        more = Corpus(*extra, *mistakes) if extra or mistakes else None
+        return train_scene(
+            scene, learning, probing, extra=more, seed=seed, workers=processes, on_stage=on_stage
+        )
+
     with training_on(device):
-        return TrainSceneResult(**job.run(optional_path(out) or Path("scenes"), warnings))
+        folder = make_folder(optional_path(out) or Path("scenes"))
+        if setup:
+            recorded = max(episode.seed or 0 for each in corpora for episode in each)
+            verdict = with_live_check(
+                build,
+                setup,
+                first_seed=max(seed, recorded + 1),
+                episodes=live,
+                mistakes=unused_folder(str(folder), f"{file_stem(scene.name)}-live"),
+                workers=processes,
+                on_stage=on_stage,
+            )
+        else:
+            verdict = build([])
+    verdict.warnings += warnings
+    return TrainSceneResult(**write_verdict(verdict, folder, font=font))
+
+
+def _game_of(corpus: Corpus, rom: PathLike | None) -> tuple[PathLike, PathLike | None, list[str]]:
+    """The game and the ROM that a corpus was recorded on, and any warning."""
+    found = origin(corpus, frozenset(catalogue.built_in()))
+    game, rom = found.game or catalogue.name_of(found.rom_sha1), rom or found.rom
+    if game is not None:
+        return game, rom, []
+    if found.rom_sha1 is None:
+        game = catalogue.default_game()
+        warning = f"The corpus does not say which game it is from, so it was taken to be {game}."
+        return game, rom, [f"{warning} If it is not, give --game."]
+    if rom:  # a ROM with no profile
+        return rom, None, []
+    raise BadInput(
+        f"The corpus is from the ROM with the SHA-1 {found.rom_sha1}, and does not say where "
+        "that game is now. Give its profile or taught folder with --game."
+    )
+
+
+def _font_of(game: PathLike | None) -> str:
+    """A built-in name, or the path of the game's font."""
+    name = game_and_rom(game, None)[0]
+    if catalogue.is_name(name):
+        return str(name)
+    if name and (path := Path(name, catalogue.FONT)).is_file():
+        return str(path)
+    if (font := (profile := load_profile(name)).file(catalogue.FONT)) is None:
+        raise BadInput(
+            f"There is no {catalogue.FONT} beside the profile of {profile.name}, so --phrase has "
+            "no letters to look for. Give --font the one that gbpixel check learns."
+        )
+    return str(font)
