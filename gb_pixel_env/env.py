@@ -13,7 +13,7 @@ from typing import Any, Literal
 import gymnasium as gym
 import numpy as np
 
-from gb_pixel_env.common.files import PathLike
+from gb_pixel_env.common.files import PathLike, sha256_of
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, action_space
 from gb_pixel_env.emulators import EmulatorFactory, PyBoyEmulator, open_emulator
@@ -248,6 +248,11 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     def from_state(self) -> Path | None:
         """The state file that episodes begin from, or the first of several."""
         return self.state_files[0] if self.state_files else None
+
+    @property
+    def state_sha256(self) -> str | None:
+        """The hash of that file."""
+        return sha256_of(self.from_state.read_bytes()) if self.from_state else None
 
     @property
     def observation(self) -> Pixels:

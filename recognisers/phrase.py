@@ -5,14 +5,13 @@ A tile-aligned 8×8 glyph pools to 2×2 cells, so a phrase is a short run of kno
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.common.files import PathLike, damage, read_json, write_json
+from gb_pixel_env.common.files import PathLike, damage, read_json, sha256_of, write_json
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop
@@ -77,7 +76,7 @@ class Phrase:
         cells = pool(np.hstack([font.glyphs[letter] for letter in text]))
         self._upper, self._lower = cells[0].tobytes(), cells[1].tobytes()
         self._newest = np.s_[-1, self.crop.top : self.crop.bottom]
-        self.sha256 = hashlib.sha256(bytes(font.rows) + b"\xff" + cells.T.tobytes()).hexdigest()
+        self.sha256 = sha256_of(bytes(font.rows) + b"\xff" + cells.T.tobytes())
 
     def __call__(self, observation: Pixels) -> float:
         return self._find(as_stack(observation)[self._newest].tobytes())

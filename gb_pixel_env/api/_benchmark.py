@@ -17,8 +17,8 @@ from gb_pixel_env.common.files import PathLike, as_text, damage, make_folder, wr
 from gb_pixel_env.errors import BadInput, CannotTeach, whole_number
 from gb_pixel_env.evaluation import benchmark as protocol
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.jobs.earlier import set_aside
 from gb_pixel_env.jobs.folders import job_folder
+from gb_pixel_env.jobs.outputs import set_aside
 from gb_pixel_env.jobs.stages import StageCache
 from gb_pixel_env.network.devices import training_on
 

@@ -21,8 +21,8 @@ from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
 from gb_pixel_env.evaluation.runs import KIND as RUN
 from gb_pixel_env.evaluation.runs import read_settings
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.jobs.earlier import set_aside
 from gb_pixel_env.jobs.folders import job_folder
+from gb_pixel_env.jobs.outputs import set_aside
 from gb_pixel_env.teaching.drivers import NamedDriver, guide
 from gb_pixel_env.teaching.replay_policy import with_replay
 

@@ -13,7 +13,7 @@ import tempfile
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -66,16 +66,18 @@ def read_bytes(path: Path, what: str, *, limit: int = 1 << 30) -> bytes:
 
 def write_whole(path: Path, data: bytes) -> None:
     """Write through a temporary name, so that no reader ever meets half a file."""
-    with written_together({path: data}):
-        pass
+    write_together({path: data})
 
 
-@contextlib.contextmanager
-def written_together(files: Mapping[Path, bytes]) -> Iterator[None]:
-    """Write several files, all or none.
+def write_together(
+    files: Mapping[Path, bytes],
+    moves: Mapping[Path, Path] | None = None,
+    stale: Iterable[Path] = (),
+) -> None:
+    """Write several files, all or none, in place of earlier ones.
 
-    The body runs once they are all on the disk, and then they take their names, in order.
-    So move or delete what they replace in the body, and a full disk will cost nothing.
+    Only once they are all on the disk are the ``moves`` made and the ``stale`` files deleted, so
+    a full disk costs nothing. Then they take their names, in order.
     """
     partials: dict[Path, Path] = {}
     try:
@@ -86,7 +88,10 @@ def written_together(files: Mapping[Path, bytes]) -> Iterator[None]:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())  # some disks own up to being full only now
-        yield
+        for path, backup in (moves or {}).items():
+            path.replace(backup)
+        for path in stale:
+            path.unlink(missing_ok=True)
         for path, partial in partials.items():
             with errors_naming(path):
                 partial.replace(path)
@@ -112,19 +117,23 @@ def remove_partials(folder: Path, prefix: str = "") -> None:
             leftover.unlink(missing_ok=True)
 
 
-def backup_path(path: Path, new: bytes | None) -> Path | None:
-    """Where to keep a file that ``new`` would replace. None if there is none, or they are equal."""
-    if not path.exists() or (old := path.read_bytes()) == new:
-        return None
-    return path.with_suffix(f".{hashlib.sha256(old).hexdigest()[:8]}{path.suffix}")
+def backups(files: Mapping[Path, bytes | None]) -> dict[Path, Path]:
+    """Where to keep each of those files that exists, and holds something other than is given."""
+    return {
+        path: path.with_suffix(f".{sha256_of(old)[:8]}{path.suffix}")
+        for path, new in files.items()
+        if path.exists() and (old := path.read_bytes()) != new
+    }
 
 
 def replace_keeping(path: Path, data: bytes) -> Path | None:
     """Write a file. Returns where another that had its name is now kept, if there was one."""
-    with written_together({path: data}):
-        if earlier := backup_path(path, data):
-            path.replace(earlier)
-    return earlier
+    write_together({path: data}, moves := backups({path: data}))
+    return moves.get(path)
+
+
+def sha256_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def check_format(found: object, newest: int, where: object) -> None:

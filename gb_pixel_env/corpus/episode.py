@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import itertools
 import numbers
@@ -23,6 +22,7 @@ from gb_pixel_env.common.files import (
     damage,
     pack_arrays,
     read_bytes,
+    sha256_of,
     unpack_array,
     unpack_arrays,
 )
@@ -164,7 +164,7 @@ class Episode:
         self.path = path
         data = read_bytes(path, "episode file")
         header, arrays = unpack_arrays(data, path, "episode", FORMAT, skip=("frames", "labels"))
-        self.sha256 = hashlib.sha256(data).hexdigest()
+        self.sha256 = sha256_of(data)
         with damage(path, "episode"):
             self.seed = None if header["seed"] is None else int(header["seed"])
             self.midway = bool(header.get("midway"))

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gb_pixel_env.common.files import PathLike, write_whole
+from gb_pixel_env.common.files import PathLike, sha256_of, write_whole
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.corpus.episode import Episode
 from gb_pixel_env.errors import BadInput, Damaged
@@ -28,7 +27,7 @@ def add_episode(folder: Path, packed: bytes) -> None:
     if changed != folder.stat().st_mtime_ns:  # listing it every time would take quadratic time
         taken = re.findall(r"(?m)^episode-(\d+)-", "\n".join(os.listdir(folder)))  # noqa: PTH208
         number = 1 + max(map(int, taken), default=-1)
-    name = f"episode-{number:06d}-{hashlib.sha256(packed).hexdigest()[:8]}.npz"
+    name = f"episode-{number:06d}-{sha256_of(packed)[:8]}.npz"
     write_whole(folder / name, packed)
     _next_numbers[folder.absolute()] = folder.stat().st_mtime_ns, number + 1
 
@@ -101,4 +100,4 @@ class Corpus:
 
     @property
     def sha256(self) -> str:
-        return hashlib.sha256("".join(episode.sha256 for episode in self).encode()).hexdigest()
+        return sha256_of("".join(episode.sha256 for episode in self).encode())

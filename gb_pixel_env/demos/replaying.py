@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gb_pixel_env.common.files import PathLike, read_bytes, replace_keeping
+from gb_pixel_env.common.files import PathLike, read_bytes, replace_keeping, sha256_of
 from gb_pixel_env.demos.demo_file import SOME_STATE, Demo, parse_demo, read_demo
 from gb_pixel_env.demos.notes import NO_STATE, OFF, ON
 from gb_pixel_env.emulators import PyBoyEmulator
@@ -148,4 +147,4 @@ def _read(state: Path) -> bytes:
 
 
 def _hash(state: Path) -> str:
-    return hashlib.sha256(_read(state)).hexdigest()
+    return sha256_of(_read(state))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import itertools
 import shlex
 import time
@@ -82,8 +81,7 @@ class Expedition:
         self.recipe = {
             "rom_sha1": game.rom.sha1,
             "profile_sha256": game.profile.sha256,
-            "state_sha256": game.from_state
-            and hashlib.sha256(game.from_state.read_bytes()).hexdigest(),
+            "state_sha256": game.state_sha256,
             "emulator": game.emulator.name,
             "sound": game.sound or None,  # a folder that does not say had none
             "seed": seed,

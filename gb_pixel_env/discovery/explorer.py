@@ -7,7 +7,6 @@ trips so far, and sorts those trips into cells again.
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -15,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gb_pixel_env.common.files import sha256_of
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.discovery.archive import Archive
@@ -136,7 +136,7 @@ def collect(
                 if isinstance(result := next(results), Lost):
                     note_lost(folder, number, result)
                 elif result.episode is not None:
-                    if hashlib.sha256(result.episode).hexdigest() not in recorded:
+                    if sha256_of(result.episode) not in recorded:
                         add_episode(folder, result.episode)
                     done += result.trip.decisions
                     on_progress(done)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from gb_pixel_env.common.files import PathLike, file_stem, write_json, write_whole
+from gb_pixel_env.common.files import PathLike, file_stem, sha256_of, write_json, write_whole
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.statistics import score
@@ -34,8 +33,8 @@ class BenchmarkGame:
     def __init__(self, game: PathLike, *, taught: bool) -> None:
         with GBPixelEnv(game=game) as opened:
             self.game, self._profile = game, opened.profile
-            state = opened.from_state and _sha256(opened.from_state)
-            self._files = {"rom": opened.rom.sha1, "state": state}  # by content: they may move
+            # By content, since they may move.
+            self._files = {"rom": opened.rom.sha1, "state": opened.state_sha256}
         self.name, self.demo = self._profile.name, self._profile.file(catalogue.DEMO)
         if not self._profile.links:
             raise BadInput(f"The profile of {self.name} has no links to score. Add some.")
@@ -50,7 +49,8 @@ class BenchmarkGame:
 
     def teaching_key(self) -> str:
         """The stage cache's key for all that ``teach`` gets."""
-        return digest(self.given().content() | self._files, self.demo and _sha256(self.demo))
+        demo = self.demo and sha256_of(self.demo.read_bytes())
+        return digest(self.given().content() | self._files, demo)
 
     def row(self, runs: int, summary: Mapping[str, Any]) -> Result:
         """Its figures, from the summary of its runs. With an empty one, no run reached a link."""
@@ -64,10 +64,6 @@ class BenchmarkGame:
             "blind": summary.get("blind"),
             "out": summary.get("out"),
         }
-
-
-def _sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def open_games(games: Sequence[PathLike], *, taught: bool) -> dict[str, BenchmarkGame]:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.common.files import PathLike, read_bytes
+from gb_pixel_env.common.files import PathLike, read_bytes, sha256_of
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.emulators import EmulatorFactory
 from gb_pixel_env.env import GBPixelEnv, Jitter, States
@@ -180,8 +179,10 @@ class GradedRollout(Rollout):
     def _state_hash(self) -> str | None:
         """A pool's depends on its order, since a seed draws a file by its place."""
         if len(pool := self.setup.pool()) > 1:
-            return _hash("".join(_hash(read_bytes(path, "state")) for path in pool).encode())
-        return _hash(self.game.from_state.read_bytes()) if self.game.from_state else None
+            return sha256_of(
+                "".join(sha256_of(read_bytes(path, "state")) for path in pool).encode()
+            )
+        return self.game.state_sha256
 
     def _controls(self) -> dict[str, Any] | None:
         """None for the six buttons at the profile's own timing, which its hash covers."""
@@ -195,12 +196,8 @@ class GradedRollout(Rollout):
         text = catalogue.locate(self._goal_file, catalogue.GOALS, "goal file").read_bytes()
         triggers = self.goals.machine.thresholds()
         parts = [getattr(trigger.recogniser, "sha256", "") for trigger in triggers]
-        return _hash(text + "".join(parts).encode())
+        return sha256_of(text + "".join(parts).encode())
 
 
 def _absolute(path: PathLike) -> Path:
     return Path(path).expanduser().resolve()
-
-
-def _hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gb_pixel_env.common.files import PathLike
+from gb_pixel_env.common.files import PathLike, sha256_of
 from gb_pixel_env.common.models import Place, blame, labels_used
 from gb_pixel_env.common.selector import check_label
 from gb_pixel_env.controls import Controls
@@ -48,7 +47,7 @@ class Profile:
         self.name = source.name or (paths[0].stem if paths else _UNKNOWN)
         self.folders = tuple(path.parent for path in paths)
         texts = b"".join(map(_hashed_text, paths))
-        self.sha256 = hashlib.sha256(texts).hexdigest() if paths else None
+        self.sha256 = sha256_of(texts) if paths else None
         self.rom = None if source.rom is None else Path(source.rom)
         self.state = None if source.state is None else Path(source.state)
         self.sha1, self.caveat, self.budget = source.sha1, source.caveat, source.budget

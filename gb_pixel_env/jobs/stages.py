@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import hashlib
 import json
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol
 
-from gb_pixel_env.common.files import damage, file_stem, make_folder, read_json, write_json
+from gb_pixel_env.common.files import (
+    damage,
+    file_stem,
+    make_folder,
+    read_json,
+    sha256_of,
+    write_json,
+)
 from gb_pixel_env.common.selector import Selector
 
 FORMAT = 1
@@ -24,7 +30,7 @@ def digest(*inputs: object) -> str:
     It covers the package's version too, so that no release reuses the work of another's code.
     """
     text = json.dumps([_version(), inputs], sort_keys=True, default=_content)
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return sha256_of(text.encode())[:12]
 
 
 @functools.cache

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from gb_pixel_env.common.files import Arrays, pack_arrays, read_bytes, unpack_arrays, write_whole
+from gb_pixel_env.common.files import (
+    Arrays,
+    pack_arrays,
+    read_bytes,
+    sha256_of,
+    unpack_arrays,
+    write_whole,
+)
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.network.crop import Crop
 from gb_pixel_env.observation import STACK
@@ -59,7 +65,7 @@ class Weights:
 
     @property
     def sha256(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
+        return sha256_of(self.data)
 
     @property
     def parameters(self) -> int:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import warnings
 from collections.abc import Sequence
@@ -16,7 +15,7 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from gb_pixel_env.common.files import PathLike, read_bytes
+from gb_pixel_env.common.files import PathLike, read_bytes, sha256_of
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.goal_index import legend_of
@@ -44,7 +43,7 @@ class Checkpoint:
 
     def __init__(self, path: PathLike, goals: Sequence[str], seed: int = 0) -> None:
         data = read_bytes(Path(path), "model")
-        self.seed, self.sha256, self._path = seed, hashlib.sha256(data).hexdigest(), path
+        self.seed, self.sha256, self._path = seed, sha256_of(data), path
         saved, self._policy = _load(data, path)
         packages = {type(part).__module__.partition(".")[0] for part in self._policy.modules()}
         self.runs_own_code = not packages <= _LIBRARIES

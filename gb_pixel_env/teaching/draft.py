@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gb_pixel_env.common.files import as_text, write_whole
+from gb_pixel_env.common.files import as_text, sha256_of, write_whole
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
 from gb_pixel_env.emulators import GambatteEmulator, Rom
 from gb_pixel_env.env import GBPixelEnv
@@ -147,7 +146,7 @@ class Draft:
         return digest(self._machine, timing, route, labels, teacher)
 
     def hash_of(self, name: str) -> str | None:
-        return hashlib.sha256(self.files[name]).hexdigest() if name in self.files else None
+        return sha256_of(self.files[name]) if name in self.files else None
 
     def published(self, finish: bytes | None) -> dict[str, bytes]:
         """Its files as the user gets them: with the whole route to run, however much was taught."""
@@ -166,7 +165,7 @@ class Draft:
 
 
 def hashes(files: Mapping[str, bytes]) -> dict[str, str]:
-    return {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    return {name: sha256_of(data) for name, data in files.items()}
 
 
 def game_alone(files: Mapping[str, bytes]) -> dict[str, bytes]:

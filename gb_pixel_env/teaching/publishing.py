@@ -16,14 +16,14 @@ from gb_pixel_env.common.files import (
     read_json,
     recipe_path,
     write_json,
+    write_together,
     write_whole,
-    written_together,
 )
 from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.jobs.earlier import unused_earlier
 from gb_pixel_env.jobs.folders import claim_folder, inside, refuse_links, unfinished
+from gb_pixel_env.jobs.outputs import unused_earlier
 from gb_pixel_env.jobs.stages import Result
 
 KIND, FORMAT = "teach", 1
@@ -153,9 +153,8 @@ class TaughtFolder:
         if changed:
             last = [catalogue.STUDENT] * (catalogue.STUDENT in files)
             names = [*(name for name in changed if name not in last), *last]
-            with written_together({self.path / name: files[name] for name in names}):
-                for name in last:
-                    (self.path / name).unlink(missing_ok=True)
+            new = {self.path / name: files[name] for name in names}
+            write_together(new, stale=map(self.path.joinpath, last))
         self._ours |= files
         demos = list(itertools.takewhile(files.__contains__, map(demo_name, itertools.count())))
         self.record = self._recipe | {"demos": demos}

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from dataclasses import replace
 from pathlib import Path
 
+from gb_pixel_env.common.files import sha256_of
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.demos.demo_file import actions_in
 from gb_pixel_env.demos.replaying import read_demo_for
@@ -56,7 +56,7 @@ def with_replay(setup: Setup, named: NamedDriver) -> Setup:
 
 
 def _replaying(setup: Setup, driver: ScriptedDriver, recording: object) -> Setup:
-    sha256 = hashlib.sha256(json.dumps([recording]).encode()).hexdigest()
+    sha256 = sha256_of(json.dumps([recording]).encode())
     driver.name = f"{REPLAY} of {sha256[:12]}"
     return replace(setup, driver=lambda *_: driver)
 

@@ -11,12 +11,12 @@ from typing import Any
 
 from gb_pixel_env.common.files import (
     as_text,
-    backup_path,
+    backups,
     file_stem,
     pack_json,
     read_json,
     remove_partials,
-    written_together,
+    write_together,
 )
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games import catalogue
@@ -50,7 +50,7 @@ def write_verdict(
     record = folder / f"{stem}.json"
     same_scene = _flags_in(record) == json.loads(json.dumps(report["flags"]))
     replaced = {weights: data, entry: text} | ({} if same_scene else {html: None, record: None})
-    moves = {path: to for path, new in replaced.items() if (to := backup_path(path, new))}
+    moves = backups(replaced)
     named: Callable[[Path], str] = (lambda path: path.name) if portable else str
     if moves:
         report["warnings"].append(
@@ -81,11 +81,8 @@ def write_verdict(
     files[html] = as_text(page(report, headed)).encode()
     files[record] = pack_json(_KIND, REPORT_FORMAT, report)
     remove_partials(folder, f"{stem}.")
-    with written_together(files):
-        for path, to in moves.items():
-            path.replace(to)
-        for heading in (*_HEADINGS, *(f"audit {kind}" for kind in AUDIT_KINDS)):
-            picture(heading).unlink(missing_ok=True)
+    headings = *_HEADINGS, *(f"audit {kind}" for kind in AUDIT_KINDS)
+    write_together(files, moves, stale=map(picture, headings))
     return report
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import math
 import re
 from collections.abc import Sequence
@@ -108,9 +107,9 @@ class DemoAnalysis:
         self.unpressable = self._add_chords()
         self._add_blend()
         self._known: tuple[Any, ...] = self._content, self._why, (), ()
-        state = game.from_state and hashlib.sha256(game.from_state.read_bytes()).hexdigest()
         self.demos_key = digest([demo[:2] for demo in self._demos])
-        self.key = digest(self._content, state, self.demos_key, game.emulator.name, seed, until)
+        inputs = self._content, game.state_sha256, self.demos_key, game.emulator.name
+        self.key = digest(*inputs, seed, until)
 
     def _first_content(
         self, demo: Takeover, actions: Sequence[str] | None
