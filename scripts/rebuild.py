@@ -13,7 +13,7 @@ from pathlib import Path
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.jobs.pool import usable_cores
-from gb_pixel_env.reports.scores import show_score
+from gb_pixel_env.reports.scene_page import show_score
 from gb_pixel_env.teaching.efforts import EFFORTS
 from gb_pixel_env.teaching.job import Job
 from gb_pixel_env.teaching.pipeline import teach

@@ -19,7 +19,7 @@ from gb_pixel_env.recognisers.training.judge import judge
 from gb_pixel_env.recognisers.training.probe import Probe
 from gb_pixel_env.recognisers.training.scene import Roles, Scene
 from gb_pixel_env.reports.montage import montage
-from gb_pixel_env.reports.scores import show_score
+from gb_pixel_env.reports.scene_page import show_score
 from gb_pixel_env.teaching.goal_plan import GoalPlan
 
 SHIPPED = catalogue.built_in()["thicket"].profile.parent

@@ -240,12 +240,6 @@ def as_text(typed: PathLike) -> str:
     return os.fspath(typed).encode(errors="surrogateescape").decode(errors="replace")
 
 
-def png(image: Any) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG")
-    return buffer.getvalue()
-
-
 def make_folder(folder: Path) -> Path:
     """Make a folder and try writing in it, so that a job finds out before its work, not after."""
     try:

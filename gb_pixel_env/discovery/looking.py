@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from gb_pixel_env.common.files import png
 from gb_pixel_env.common.models import blame
 from gb_pixel_env.demos.replaying import read_demo_for
 from gb_pixel_env.discovery.takeover import at_power_on
@@ -18,7 +16,7 @@ from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.script import Press, parse_script, write_script
 from gb_pixel_env.jobs.outputs import replace_outputs
-from gb_pixel_env.reports.montage import screens
+from gb_pixel_env.reports.montage import png, screens
 
 KIND, SHEET, PICTURES = "look", "sheet.png", "screen-[0-9][0-9][0-9].png"
 MOST_PICTURES = 200
@@ -66,8 +64,7 @@ def look(
             shots.append((f"{len(shots) + 1}: {caption}", console.emulator.rgb()))
             labels.append(now)
     pictures = {
-        f"screen-{number:03}.png": png(Image.fromarray(screen))
-        for number, (_, screen) in enumerate(shots, 1)
+        f"screen-{number:03}.png": png(screen) for number, (_, screen) in enumerate(shots, 1)
     }
     return {
         "warnings": replace_outputs(folder, pictures | {SHEET: screens(shots)}),

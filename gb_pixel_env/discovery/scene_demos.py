@@ -5,9 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from PIL import Image
-
-from gb_pixel_env.common.files import png
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.demos.demo_file import presses_of
 from gb_pixel_env.discovery.archive import Archive, outcomes
@@ -19,6 +16,7 @@ from gb_pixel_env.discovery.trips import ReturnPath, Trip, lineage
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.script import Press
+from gb_pixel_env.reports.montage import png
 
 _WORTH_SHORTENING = 12  # decisions
 _LINGER = Press(None, 0, 30)  # so that a fade has ended in the picture
@@ -119,4 +117,4 @@ class DemoMaker:
             if not is_there([_LINGER]):
                 break
             presses, screen = (*presses, _LINGER), console.emulator.rgb()
-        return presses, png(Image.fromarray(screen))
+        return presses, png(screen)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gb_pixel_env.common.files import png
 from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels
 from gb_pixel_env.reports.lettering import typeface
@@ -17,6 +17,13 @@ MOST_STACKS = 60
 _GAP, _EDGE = 10, 2  # pixels between cards; and round each frame, as room for a crop's outline
 _OUTLINE = (255, 80, 60)
 _PAPER = (46, 84, 116)  # no grey, so that black and white frames both show their edges
+
+
+def png(pixels: Pixels, zoom: int = 1) -> bytes:
+    """One picture as a PNG, enlarged that many times."""
+    buffer = io.BytesIO()
+    Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1)).save(buffer, "PNG")
+    return buffer.getvalue()
 
 
 def montage(entries: Sequence[tuple[str, Pixels]], crop: Crop | None = None) -> bytes:
@@ -61,4 +68,4 @@ def contact_sheet(
         ImageDraw.Draw(card).text((0, 0), caption, fill="white", font=typeface(font_size))
         card.paste(picture, (0, caption_height))
         sheet.paste(card, (_GAP + place % columns * across, _GAP + place // columns * down))
-    return png(sheet)
+    return png(np.asarray(sheet))

@@ -7,7 +7,6 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gb_pixel_env.common.files import png
 from gb_pixel_env.observation import Pixels
 from gb_pixel_env.reports.lettering import typeface
 from gb_pixel_env.wrappers import GoalMachine
@@ -22,10 +21,6 @@ _PALETTE = bytes(
 _PAD, _PANEL, _LINE = 10, 340, 13
 _SCORES_TOP, _ROW = 148, 17
 SCREEN_BOX = _PAD, _PAD, 320, 288  # left, top, width, height
-
-
-def screenshot(screen: Pixels) -> bytes:
-    return png(Image.fromarray(screen.repeat(3, 0).repeat(3, 1)))
 
 
 def _enlarged(grey: Pixels) -> Image.Image:

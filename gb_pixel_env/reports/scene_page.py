@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from html import escape
 from typing import Any
 
 from gb_pixel_env.reports.figures import plot
 from gb_pixel_env.reports.pages import document, embedded, table
-from gb_pixel_env.reports.scores import show_score
 
 Report = Mapping[str, Any]
 
@@ -103,3 +103,12 @@ def _sweep_plot(report: Report) -> str:
 
     drawing = plot(draw, (8, 2.8), "svg").decode()
     return drawing[drawing.index("<svg") :]
+
+
+def show_score(score: float) -> str:
+    """A score in a few digits, and never as 0 or 1 unless it is exactly that."""
+    if 1 - 1e-9 < score < 1:
+        return f"1 - {1 - score:.0e}"
+    if 0.5 < score < 1:
+        return f"{score:.{2 + math.ceil(-math.log10(1 - score))}f}".rstrip("0")
+    return f"{score:.3g}"

@@ -26,8 +26,7 @@ from gb_pixel_env.recognisers.phrase import Phrase
 from gb_pixel_env.recognisers.recogniser import Recogniser
 from gb_pixel_env.recognisers.training.verdict import Verdict
 from gb_pixel_env.reports.montage import montage
-from gb_pixel_env.reports.scene_page import page
-from gb_pixel_env.reports.scores import show_score
+from gb_pixel_env.reports.scene_page import page, show_score
 
 _KIND, REPORT_FORMAT = "scene report", 1
 _SHOWN = 16

@@ -13,7 +13,7 @@ from gb_pixel_env.recognisers.training.pictures import stack_keys
 from gb_pixel_env.recognisers.training.probe import Probe
 from gb_pixel_env.recognisers.training.scene import Roles, Scene
 from gb_pixel_env.recognisers.training.sweep import Gap, patience
-from gb_pixel_env.reports.scores import show_score
+from gb_pixel_env.reports.scene_page import show_score
 from helpers import THICKET, synthetic_corpus
 
 STRIPED = np.indices((36, 40))[0].astype(np.uint8)

@@ -25,7 +25,7 @@ from gb_pixel_env.network import Crop
 from gb_pixel_env.observation import A
 from gb_pixel_env.recognisers import Phrase
 from gb_pixel_env.recognisers.training.scene import widened
-from gb_pixel_env.reports.crop_sheet import Card, crop_sheet
+from gb_pixel_env.reports.montage import contact_sheet, side_by_side
 from gb_pixel_env.rollout.drivers import ScriptedDriver
 from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.teaching.checks.trial import START, TEXT, TrialPlay, play_trial
@@ -36,7 +36,7 @@ PICTURE = "check.png"
 ROM, FONT, LINKS = "ROM", "font", "links"
 OK, WARN, FAIL = "ok", "warn", "fail"
 _TRIAL, _RANDOM_DECISIONS = 1500, 60
-_JITTER_SEEDS = 8
+_JITTER_SEEDS, _ZOOM = 8, 8
 _LEAST_WRAP = 16  # steps; a shorter jump is more likely a door
 _LIBRARIES = ("gb-pixel-env", "pyboy", "gymnasium", "numpy", "onnxruntime")
 
@@ -65,7 +65,7 @@ def check(game: GBPixelEnv, folder: Path, *, seed: int) -> dict[str, Any]:
         *_text(profile, plan, trial),
         *_links(game, trial),
     ]
-    write_whole(folder / PICTURE, crop_sheet(_cards(profile, plan, trial)))
+    write_whole(folder / PICTURE, _picture(profile, plan, trial))
     if trial.font:
         trial.font.save(folder / catalogue.FONT)
     return {
@@ -88,19 +88,19 @@ def _summary(seen: list[int]) -> dict[str, int]:
     return {"first": seen[0], "least": min(seen), "most": max(seen), "values": len(set(seen))}
 
 
-def _cards(profile: Profile, plan: GoalPlan, trial: TrialPlay) -> list[Card]:
+def _picture(profile: Profile, plan: GoalPlan, trial: TrialPlay) -> bytes:
+    """A PNG of each crop, drawn over the screen and over the observation."""
     start = trial.screens[START]
-    cards = [Card(START, start)]
+    cards = [(START, side_by_side(start, _ZOOM, ()))]
     if profile.text:
         rows = [Crop(2 * row, 2 * row + 2) for row in profile.text.rows]
         caption = f"text rows: {TEXT}" if trial.font else "text rows"
-        cards.append(Card(caption, trial.screens.get(TEXT, start), rows))
+        cards.append((caption, side_by_side(trial.screens.get(TEXT, start), _ZOOM, rows)))
     for name, (scene, _) in plan.scenes.items():
         unmet = "" if name in trial.screens else " (not met, so drawn over the start)"
-        cards.append(
-            Card(f"{name}, {scene.crop}{unmet}", trial.screens.get(name, start), [scene.crop])
-        )
-    return cards
+        drawn = side_by_side(trial.screens.get(name, start), _ZOOM, [scene.crop])
+        cards.append((f"{name}, {scene.crop}{unmet}", drawn))
+    return contact_sheet(cards, columns=2, font_size=13)
 
 
 def _identity(game: GBPixelEnv) -> Check:

@@ -9,9 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
-from gb_pixel_env.common.files import png, write_whole
+from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.common.models import blame
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.common.toml_files import read_toml
@@ -34,7 +32,7 @@ from gb_pixel_env.games.labels import AREA
 from gb_pixel_env.games.profile_file import FORMAT
 from gb_pixel_env.games.script import Press, frames_in, write_script
 from gb_pixel_env.jobs.stages import Result, digest
-from gb_pixel_env.reports.montage import screens
+from gb_pixel_env.reports.montage import png, screens
 from gb_pixel_env.teaching.demonstrated import disabling
 from gb_pixel_env.teaching.demonstrated.link_chain import LinkChain, Refinement
 from gb_pixel_env.teaching.demonstrated.links import LinkFinder
@@ -221,13 +219,13 @@ class DemoAnalysis:
             walkthrough, pictures = Walkthrough.of(
                 [route.demo, *others], route.taught, findings.label_set.size
             )
-            write_whole(folder / FINISH_PICTURE, png(Image.fromarray(route.last_picture())))
+            write_whole(folder / FINISH_PICTURE, png(route.last_picture()))
         walkthrough.save(folder)
         for link, landmark in route.landmarks.items():
             landmark.save(folder, link)
         write_whole(folder / LINKS, screens(pictures))
         for number, (_, screen) in enumerate(pictures, 1):
-            write_whole(picture_of(folder, number), png(Image.fromarray(screen)))
+            write_whole(picture_of(folder, number), png(screen))
         return {
             "labels": {label.name: label.evidence for label in route.found},
             "notes": notes,

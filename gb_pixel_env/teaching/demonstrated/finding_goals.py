@@ -14,9 +14,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
-from gb_pixel_env.common.files import file_stem, png, write_whole
+from gb_pixel_env.common.files import file_stem, write_whole
 from gb_pixel_env.corpus import Corpus, Episode
 from gb_pixel_env.discovery.label_set import FREE
 from gb_pixel_env.games.catalogue import TEACHER
@@ -34,6 +33,7 @@ from gb_pixel_env.recognisers.training.shipping import write_verdict
 from gb_pixel_env.recognisers.training.splits import TooRare
 from gb_pixel_env.recognisers.training.strip_search import StripMatch, StripSearch
 from gb_pixel_env.recognisers.training.verdict import Verdict, probe_phrase, train_scene
+from gb_pixel_env.reports.montage import png
 from gb_pixel_env.teaching import causes
 from gb_pixel_env.teaching.course import Expert
 from gb_pixel_env.teaching.demonstrated.conflicts import Conflict, find_conflicts
@@ -257,5 +257,5 @@ class GoalFinder:
         return {"between": links, "picture": self._write(name, both)}
 
     def _write(self, name: str, frame: NDArray[Any]) -> str:
-        write_whole(self._folder / name, png(Image.fromarray(frame.repeat(4, 0).repeat(4, 1))))
+        write_whole(self._folder / name, png(frame, zoom=4))
         return name

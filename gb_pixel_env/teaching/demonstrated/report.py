@@ -6,9 +6,7 @@ import itertools
 import statistics
 from pathlib import Path
 
-from PIL import Image
-
-from gb_pixel_env.common.files import png, write_whole
+from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.controls import FRAMES_A_SECOND
 from gb_pixel_env.evaluation.failures import WRONG_FINISH
 from gb_pixel_env.evaluation.finish import wait_out_fade
@@ -17,6 +15,7 @@ from gb_pixel_env.evaluation.setup import GradedRollout
 from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.reports import teach_page
+from gb_pixel_env.reports.montage import png
 from gb_pixel_env.teaching.demonstrated.analysis import FINISH_PICTURE, picture_of
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.verdict import Evaluation
@@ -85,6 +84,6 @@ def _draw(rollout: GradedRollout, record: Record, pace: float, folder: Path) -> 
         if kind == WRONG_FINISH and grader.false_finishes:
             break
     wait_out_fade(game)
-    write_whole(path := folder / f"{record['seed']}.png", png(Image.fromarray(game.emulator.rgb())))
+    write_whole(path := folder / f"{record['seed']}.png", png(game.emulator.rgb()))
     words = f"Seed {record['seed']}, after {decision * pace:.0f} seconds."
     return {"picture": path.name, "title": kind.capitalize(), "words": words}

@@ -16,7 +16,7 @@ from gb_pixel_env.evaluation import Grader
 from gb_pixel_env.evaluation.runs import Record, play_runs
 from gb_pixel_env.evaluation.setup import GradedRollout, Setup
 from gb_pixel_env.jobs.pool import Workers
-from gb_pixel_env.reports.panel import screenshot
+from gb_pixel_env.reports.montage import png
 from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.teaching.teachers.atlas import Atlas
 from gb_pixel_env.teaching.teachers.drivers import TeacherDriver
@@ -85,7 +85,7 @@ def _failure(rollout: GradedRollout, record: Record, folder: Path) -> dict[str, 
     teacher: Any = rollout.driver
     moments = rollout.play(record["seed"])
     deque(itertools.islice(moments, record["decisions"] + 1), 0)  # a lost run has none
-    write_whole(picture := folder / "failure.png", screenshot(rollout.game.emulator.rgb()))
+    write_whole(picture := folder / "failure.png", png(rollout.game.emulator.rgb(), zoom=3))
     reached = len(record["links"])
     return {
         "link": links[reached].name,
