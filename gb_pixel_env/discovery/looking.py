@@ -53,9 +53,7 @@ def look(
 ) -> dict[str, Any]:
     """Play ``before`` and each word, write the pictures, and return a ``LookResult``'s keys."""
     reader, shots, labels = LabelReader(game.profile.labels), list[Any](), list[Labels]()
-    with at_power_on(game) as console:
-        for press in before:
-            console.press(*press)
+    with at_power_on(game, before) as console:
         now = reader.read(console.emulator)
         for caption, presses in words:
             for press in presses:

@@ -37,8 +37,8 @@ class Takeover(NamedTuple):
 
 
 @contextlib.contextmanager
-def at_power_on(game: GBPixelEnv) -> Iterator[InputProber]:
-    """Another console, where the game's demonstrations begin: at power-on, or at its state."""
+def at_power_on(game: GBPixelEnv, presses: Sequence[Press] = ()) -> Iterator[InputProber]:
+    """Another console, which has played ``presses`` from power-on, or from the game's state."""
     prober = InputProber(
         open_emulator(game.emulator.name, game.rom, game.sound), colour=game.rom.colour
     )
@@ -46,6 +46,8 @@ def at_power_on(game: GBPixelEnv) -> Iterator[InputProber]:
         if game.from_state:
             game.reset()
             prober.emulator.load(game.emulator.save())
+        for press in presses:
+            prober.press(*press)
         yield prober
 
 

@@ -130,9 +130,7 @@ class DemoAnalysis:
         """Give found actions all that the demonstrations need. Returns what is still missing."""
         missing: list[str] = []
         for demo in () if disabling.CHORDS in self.disabled else self._demos:
-            with at_power_on(self._game) as prober:
-                for press in demo.start:
-                    prober.press(*press)
+            with at_power_on(self._game, demo.start) as prober:
                 missing += missing_chords(prober, demo.presses, self._controls.actions)
         missing = list(dict.fromkeys(missing))
         if not missing or "actions" not in self._why:
@@ -151,9 +149,7 @@ class DemoAnalysis:
         for demo in () if disabling.BLEND in self.disabled else self._demos:
             if "blend" in self._content:
                 return
-            with at_power_on(self._game) as prober:
-                for press in demo.start:
-                    prober.press(*press)
+            with at_power_on(self._game, demo.start) as prober:
                 state = prober.emulator.save()
                 if found := find_flicker(prober, state, demo.presses, self._controls.frames):
                     self._content["blend"], self._why["blend"] = found

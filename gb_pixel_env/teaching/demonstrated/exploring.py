@@ -67,9 +67,7 @@ def _furthest_demo(game: GBPixelEnv, explored: Mapping[str, Any]) -> Path:
 
 def _ends_in_play(game: GBPixelEnv, path: Path) -> bool:
     """Whether the directions move a player at its end, unlike in a death or a menu."""
-    with at_power_on(game) as prober:
-        for press in read_demo_for(path, game).whole:
-            prober.press(*press)
+    with at_power_on(game, read_demo_for(path, game).whole) as prober:
         state = prober.emulator.save()
         response = prober.respond(state)
         return bool(response.gliding) and skip_title.stays(prober, state, response)
