@@ -5,7 +5,7 @@ Each evaluation plays ``files``, a game as it would be published, from a copy in
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import EVALUATION_SEED
 
 STICKY = 0.25
-EVALUATING, RANDOM_PLAY = "evaluating", "random play"
+EVALUATING, RANDOM_PLAY, _EARLIER = "evaluating", "random play", "evaluating the earlier student"
 FIGURES = ("runs", "crossed", "blind", "distinct_runs", "median_decisions", "links", "failures")
 _SIGNIFICANT = 0.05
 Files = Mapping[str, bytes]
@@ -83,14 +83,11 @@ class Evaluation:
 def evaluate_student(draft: Draft, files: Files, runs: int) -> Evaluation:
     """Evaluate the new student, with a film, a timeline and a blind replay."""
 
-    def as_student(setup: Setup) -> Setup:
-        return replace(setup, driver=NamedDriver("student"), goals=setup.game)
-
-    return _evaluate(draft, EVALUATING, files, runs, as_student, reported=True)
+    return _evaluate(draft, EVALUATING, files, runs, {"driver": NamedDriver("student")})
 
 
 def evaluate_random(draft: Draft, files: Files, runs: int) -> Evaluation:
-    return _evaluate(draft, RANDOM_PLAY, game_alone(files), runs, lambda setup: setup)
+    return _evaluate(draft, RANDOM_PLAY, game_alone(files), runs, {})
 
 
 def evaluate_earlier(draft: Draft, files: Files, runs: int) -> Evaluation | None:
@@ -114,14 +111,7 @@ def evaluate_earlier(draft: Draft, files: Files, runs: int) -> Evaluation | None
             player = rollout.describe() | {"profile_sha256": None}
     except BadInput:
         return None
-    return _evaluate(
-        draft,
-        "evaluating the earlier student",
-        game_alone(files),
-        runs,
-        lambda setup: replace(setup, **changes),
-        player=player,
-    )
+    return _evaluate(draft, _EARLIER, game_alone(files), runs, changes, player)
 
 
 def _sticky(draft: Draft) -> float:
@@ -133,9 +123,7 @@ def _evaluate(
     stage: str,
     files: Files,
     runs: int,
-    change: Callable[[Setup], Setup],
-    *,
-    reported: bool = False,
+    changes: Mapping[str, Any],
     player: object = None,
 ) -> Evaluation:
     """Play the runs as a stage.
@@ -143,15 +131,15 @@ def _evaluate(
     Its folder becomes a run folder, which names its game by a path within it.
 
     Args:
-        change: Turns random play into the play that is wanted.
+        changes: To the setup, which is otherwise random play under the goals in ``files``.
         player: Identifies whoever plays, if ``files`` do not.
     """
     job = draft.job
     seeds = range(first := job.seed + EVALUATION_SEED, first + runs)
 
     def setup_in(folder: Path) -> Setup:
-        setup = draft.setup(NamedDriver("random"), at=folder / OWN_GAME)
-        return change(replace(setup, controls={"sticky": _sticky(draft)}))
+        setup = draft.setup(NamedDriver("random"), goals=GOALS in files, at=folder / OWN_GAME)
+        return replace(setup, **{"controls": {"sticky": _sticky(draft)}, **changes})
 
     def work(folder: Path) -> Result:
         for name, data in files.items():
@@ -161,7 +149,7 @@ def _evaluate(
         recipe = rollout.describe() | {"seed": first}
         notes = {"paths": paths, "profile_sha256": recipe.pop("profile_sha256")}
         claim_folder(folder, KIND, recipe, *OUTPUTS, notes=notes)
-        if reported:
+        if stage == EVALUATING:
             summary = report_runs(rollout, folder, seeds, job.workers, film=True, within=folder)
         else:
             records = list(play_runs(rollout, folder, seeds, job.workers))

@@ -36,19 +36,8 @@ def font_on_show(emulator: Emulator, text: TextLayout) -> Font | None:
     return Font({letter: greys[glyph] for letter, glyph in colours.items()}, rows=text.rows)
 
 
-class FontWatcher:
-    """Watches for a font that shows on two decisions running, unlike one in a fade."""
-
-    def __init__(self, text: TextLayout) -> None:
-        self._text = text
-        self._last: Font | None = None
-
-    def look(self, emulator: Emulator) -> Font | None:
-        """Call it on every decision, until it gives the font."""
-        last, self._last = self._last, (now := font_on_show(emulator, self._text))
-        if last and now and np.array_equal([*last.glyphs.values()], [*now.glyphs.values()]):
-            return now
-        return None
+def same_glyphs(font: Font, other: Font) -> bool:
+    return np.array_equal([*font.glyphs.values()], [*other.glyphs.values()])
 
 
 def _colours(emulator: Emulator, text: TextLayout) -> dict[str, np.ndarray]:

@@ -15,7 +15,7 @@ from gb_pixel_env.observation import STACK, Pixels
 from gb_pixel_env.recognisers import Font
 from gb_pixel_env.rollout.drivers import Driver, RandomDriver
 from gb_pixel_env.rollout.loop import play
-from gb_pixel_env.teaching.checks.fonts import FontWatcher
+from gb_pixel_env.teaching.checks.fonts import font_on_show, same_glyphs
 from gb_pixel_env.teaching.teachers.drivers import TeacherDriver
 from gb_pixel_env.teaching.teachers.route import Teacher
 
@@ -47,14 +47,14 @@ def play_trial(
     """Play for that many decisions, or for longer while the game's font has yet to show."""
     profile, trial = game.profile, TrialPlay()
     driver: Driver = TeacherDriver(Teacher(profile)) if profile.route else RandomDriver()
-    watcher = profile.text and FontWatcher(profile.text)
+    font: Font | None = None
     streaks, longest = Counter[str](), Counter[str]()
 
     def screen(stack: Pixels) -> tuple[Pixels, Pixels]:
         return game.emulator.rgb(), stack[-1]
 
     for decision, (stack, _, button, _) in enumerate(play(game, driver, seed, endless=True)):
-        patience = _FONT_PATIENCE if watcher and not trial.font else 1
+        patience = _FONT_PATIENCE if profile.text and not trial.font else 1
         if button is None or decision >= decisions * patience:
             break
         labels = game.read_labels()
@@ -64,9 +64,11 @@ def play_trial(
             trial.buttons.append(game.controls.as_button(game.last_action or 0))
         else:
             trial.screens[START] = screen(stack)
-        if profile.text and watcher:
+        if profile.text:
             trial.printed.append([game.emulator.read(at, 20) for at in profile.text.row_addresses])
-            if not trial.font and (font := watcher.look(game.emulator)):
+        if profile.text and not trial.font:
+            last, font = font, font_on_show(game.emulator, profile.text)
+            if last and font and same_glyphs(last, font):  # unlike a font in a fade
                 trial.font, trial.screens[TEXT] = font, screen(stack)
         for name, holds in scenes.items():
             streaks[name] = streaks[name] + 1 if holds(labels) and np.ptp(stack[-1]) else 0

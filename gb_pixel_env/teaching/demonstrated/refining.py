@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -32,18 +32,6 @@ class Landmarks:
     size: tuple[int, int] = (1, 1)
     last: int = 0
     disabled: Collection[str] = ()
-
-    @classmethod
-    def load(
-        cls,
-        folder: Path,
-        links: Sequence[int],
-        size: tuple[int, int],
-        last: int,
-        disabled: Collection[str],
-    ) -> Landmarks:
-        at = {int(link): Landmark.load(folder, int(link)) for link in links}
-        return cls(at, size, last, disabled)
 
     @property
     def found_the_finish(self) -> bool:

@@ -15,6 +15,7 @@ from gb_pixel_env.jobs.stages import digest
 from gb_pixel_env.teaching import causes
 from gb_pixel_env.teaching.course import Course, Source
 from gb_pixel_env.teaching.demonstrated.analysis import LINKS, DemoAnalysis
+from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 from gb_pixel_env.teaching.demonstrated.link_chain import Refinement
 from gb_pixel_env.teaching.demonstrated.practice import PRACTISING, practise
 from gb_pixel_env.teaching.demonstrated.refining import Landmarks
@@ -73,6 +74,7 @@ def demo_source(
             draft = replace(Draft.of(job, analysed), demos=demos)
         walkthrough = Walkthrough.load(folder)
         size, last = walkthrough.policy.size, len(draft.profile.links) - 1
+        landmarks = {int(link): Landmark.load(folder, int(link)) for link in found["landmarks"]}
         return Course(
             draft,
             effort.without_doors(),
@@ -84,7 +86,7 @@ def demo_source(
                 ppo=effort.reinforcement is not None,
             ),
             doubts=doubts,
-            landmarks=Landmarks.load(folder, found["landmarks"], size, last, analysis.disabled),
+            landmarks=Landmarks(landmarks, size, last, analysis.disabled),
             explainer=causes.Explainer(size, walkthrough.spots()),
             evidence=(folder, found),
         )
