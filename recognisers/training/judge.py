@@ -7,9 +7,9 @@ from typing import Any
 from gb_pixel_env.common import interrupts
 from gb_pixel_env.recognisers.training.probe import Probe
 from gb_pixel_env.recognisers.training.scene import Scene
-from gb_pixel_env.recognisers.training.sweep import Gap, sweep
 
 CONFIDENCE = 0.95
+_SWEPT = (1e-5, 1e-4, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999, 0.99999)
 
 
 def judge(scene: Scene, probe: Probe) -> tuple[dict[str, Any], list[str]]:
@@ -31,9 +31,12 @@ def judge(scene: Scene, probe: Probe) -> tuple[dict[str, Any], list[str]]:
         "false_fire_bound": upper_bound(false_fires, probed),
         "caught": caught,
         "occurrences": occurrences,
-        **Gap.of(probe)._asdict(),
+        **probe.gap._asdict(),
         "confused_areas": probe.confused_areas(threshold),
-        "sweep": sweep(probe, threshold),
+        "sweep": [
+            {"threshold": at, "false_fires": probe.false_fires(at), "caught": probe.caught(at)}
+            for at in sorted({*_SWEPT, threshold})
+        ],
     }
     if release is not None:
         under, patience = release

@@ -10,15 +10,15 @@ from gb_pixel_env.common.files import Arrays
 from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers.recogniser import Recogniser
 from gb_pixel_env.recognisers.training.pictures import Scorer
-from gb_pixel_env.recognisers.training.probe import Probe
+from gb_pixel_env.recognisers.training.probe import Gap, Probe, patience
 from gb_pixel_env.recognisers.training.scene import Scene
 from gb_pixel_env.recognisers.training.splits import Splits
-from gb_pixel_env.recognisers.training.sweep import RELEASE_THRESHOLD, Gap, patience
 from gb_pixel_env.recognisers.training.train import Trainer
 
 PATCH_ROUNDS = 4
 PATCH_FROM, PATCH_LIMIT = 1e-4, 3000  # the score at which a negative is worth learning from
 WIDE_ENOUGH = 9.0  # a gap in log odds, such as 0.01 to 0.99, at which patching stops
+RELEASE_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -56,16 +56,16 @@ def learn(
         tuned = Probe(candidate, splits.tuning, workers, scorer)
         if splits.validation and (used_validation or scene.patch):
             validated = Probe(candidate, splits.validation, workers, scorer)
-            if not used_validation and not validated.faultless(Gap.of(patchable + tuned).threshold):
+            if not used_validation and not validated.faultless((patchable + tuned).gap.threshold):
                 used_validation = True
                 best = None  # earlier rounds' gaps leave those out, so cannot be compared
             if used_validation:
                 patchable += validated
         seen = patchable + tuned
-        if best is None or Gap.of(seen).width > Gap.of(best[1]).width:
+        if best is None or seen.gap.width > best[1].gap.width:
             best = arrays, seen, scorer
         # One round is always worth it: the first saw only a sample of the negatives.
-        settled = patches and Gap.of(seen).width >= WIDE_ENOUGH
+        settled = patches and seen.gap.width >= WIDE_ENOUGH
         if not scene.patch or settled or len(patches) == PATCH_ROUNDS:
             break
         if patches:  # a confusion that survived a round may show only in the tuning episodes
@@ -81,12 +81,12 @@ def learn(
         release = min(RELEASE_THRESHOLD, threshold)
         dropouts = seen.dropouts(threshold, release)
         header["release"] = {"threshold": release, "patience": patience(dropouts)}
-    return TrainingResult(header, arrays, Gap.of(seen).width > 0, used_validation, patches, scorer)
+    return TrainingResult(header, arrays, seen.gap.width > 0, used_validation, patches, scorer)
 
 
 def _threshold(scene: Scene, probe: Probe) -> float:
     """Where no threshold is perfect, spend the tolerances on the worst rows of each side."""
-    if (gap := Gap.of(probe)).width > 0:
+    if (gap := probe.gap).width > 0:
         return gap.threshold
     negatives, peaks = sorted(probe.negatives, reverse=True), sorted(probe.peaks)
     loudest = negatives[min(scene.tolerate_false_fires, len(negatives) - 1)]

@@ -1,11 +1,13 @@
-"""Running a recogniser over whole episodes of real play."""
+"""Running a recogniser over whole episodes of real play, and finding a threshold for it."""
 
 from __future__ import annotations
 
 import functools
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,31 @@ from gb_pixel_env.recognisers.recogniser import Recogniser, Scores
 from gb_pixel_env.recognisers.training.pictures import Keys, Scorer
 from gb_pixel_env.recognisers.training.sample import rows_at
 from gb_pixel_env.recognisers.training.scene import EpisodeRows
+
+_PATIENCE_FACTOR = 1.5
+
+
+class Gap(NamedTuple):
+    """The scores between which a threshold is both silent and complete."""
+
+    loudest_negative: float
+    weakest_catch: float
+
+    @property
+    def width(self) -> float:
+        """In log odds; negative if no threshold works."""
+        return _log_odds(self.weakest_catch) - _log_odds(self.loudest_negative)
+
+    @property
+    def threshold(self) -> float:
+        """The middle in log odds, which leaves equal room for surprises on each side."""
+        middle = (_log_odds(self.weakest_catch) + _log_odds(self.loudest_negative)) / 2
+        return 1 / (1 + math.exp(-middle))
+
+
+def _log_odds(probability: float) -> float:
+    clipped = min(max(probability, 1e-6), 1 - 1e-6)
+    return math.log(clipped / (1 - clipped))
 
 
 class Probe:
@@ -59,6 +86,10 @@ class Probe:
     def peaks(self) -> Scores:
         """Each occurrence's best score. One fire catches it, so misses count by occurrence."""
         return np.array([scores[window].max() for rows, scores in self for window in rows.windows])
+
+    @property
+    def gap(self) -> Gap:
+        return Gap(float(self.negatives.max(initial=0)), float(self.peaks.min(initial=1)))
 
     @property
     def distinct_negatives(self) -> int:
@@ -123,3 +154,8 @@ class Probe:
     def _pictures(self, places: Keys, scores: Scores) -> list[tuple[float, Pixels]]:
         stacks = rows_at(self.episodes, places).stacks
         return list(zip(scores[places].tolist(), stacks, strict=True))
+
+
+def patience(dropouts: list[int]) -> int:
+    """How long a latch must wait under its release threshold, given the dropouts seen."""
+    return max(2, math.ceil(_PATIENCE_FACTOR * max(dropouts, default=0)))

@@ -10,9 +10,8 @@ from gb_pixel_env.recognisers import Phrase, Recogniser
 from gb_pixel_env.recognisers.training.coverage import coverage
 from gb_pixel_env.recognisers.training.judge import judge, upper_bound
 from gb_pixel_env.recognisers.training.pictures import stack_keys
-from gb_pixel_env.recognisers.training.probe import Probe
+from gb_pixel_env.recognisers.training.probe import Gap, Probe, patience
 from gb_pixel_env.recognisers.training.scene import Roles, Scene
-from gb_pixel_env.recognisers.training.sweep import Gap, patience
 from gb_pixel_env.reports.scene_page import show_score
 from helpers import THICKET, synthetic_corpus
 
@@ -85,7 +84,7 @@ def test_misses_count_by_occurrence_and_dropouts_only_after_the_firing(tmp_path)
 
     assert [(probe.false_fires(at), probe.caught(at)) for at in (0.5, 0.8)] == [(1, 2), (0, 1)]
     assert probe.confused_areas(0.5) == {4: 1}
-    assert Gap.of(probe) == (0.7, 0.6) and Gap.of(probe).width < 0
+    assert probe.gap == (0.7, 0.6) and probe.gap.width < 0
     assert [score for score, _ in probe.weakest(5)] == [0.6, 0.9]
     assert [stack[-1, 0, 0] for _, stack in probe.loudest(0.1, 5)] == [7]
     assert probe.dropouts(0.8, 0.5) == [3, 1]
