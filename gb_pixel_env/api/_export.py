@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import functools
+
 from gb_pixel_env.api._arguments import OnProgress, Paths, ignore, listed
 from gb_pixel_env.api.dataset_env import env_spec
 from gb_pixel_env.api.results import ExportResult, Progress
 from gb_pixel_env.common.files import PathLike
-from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.corpus.export import export_minari
+from gb_pixel_env.corpus import Corpus, Episode
+from gb_pixel_env.corpus.episode import Ending
+from gb_pixel_env.corpus.export import GoalsAndEnding, export_minari
 from gb_pixel_env.corpus.minari_store import free_folder
 from gb_pixel_env.corpus.origin import origin
-from gb_pixel_env.evaluation.hindsight import Hindsight
+from gb_pixel_env.corpus.select import rows_in_order
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.games.profile import game_and_rom, load_profile
+from gb_pixel_env.games.profile import Profile, game_and_rom, load_profile
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 
 
@@ -46,7 +49,28 @@ def export(
         minari,
         goals=machine.goals if machine else (),
         env_spec=env_spec(episodes, profile),
-        story_of=Hindsight(profile, machine),
+        goals_and_ending=functools.partial(_goals_and_ending, profile, machine),
         on_episode=lambda done: on_progress(Progress("episodes", done, len(episodes))),
     )
     return ExportResult(episodes=count, steps=steps, minari=minari, out=str(folder))
+
+
+def _goals_and_ending(
+    profile: Profile, machine: GoalMachine | None, episode: Episode
+) -> GoalsAndEnding:
+    """An episode's goals and its ending, as recorded or else worked out.
+
+    Goals depend only on the pixels, and links only on the labels, and an episode has both.
+    Nothing is worked out for one that begins in the middle of play, whose past is not known.
+    """
+    goals = None if episode.goals is None else [episode.goal_names[i] for i in episode.goals]
+    if episode.midway:
+        return GoalsAndEnding(goals, episode.ending)
+    if goals is None and machine:
+        goals = machine.replay(episode.observations())
+    links = [link.done for link in profile.links]
+    needed = {name for done in links for name in done.labels}
+    if episode.ending is None and needed and needed <= set(episode.label_names):
+        crossed = len(rows_in_order(links, episode.labels())) == len(links)
+        return GoalsAndEnding(goals, Ending(crossed, not crossed, crossed))
+    return GoalsAndEnding(goals, episode.ending)

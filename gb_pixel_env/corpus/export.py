@@ -26,24 +26,19 @@ class GoalsAndEnding(NamedTuple):
     ending: Ending | None
 
 
-def recorded_story(episode: Episode) -> GoalsAndEnding:
-    goals = None if episode.goals is None else [episode.goal_names[i] for i in episode.goals]
-    return GoalsAndEnding(goals, episode.ending)
-
-
 def export_minari(
     corpus: Corpus,
     dataset_id: str,
     *,
-    goals: Sequence[str] = (),
-    env_spec: EnvSpec | None = None,
-    story_of: Callable[[Episode], GoalsAndEnding] = recorded_story,
-    on_episode: Callable[[int], None] = lambda _: None,
+    goals: Sequence[str],
+    env_spec: EnvSpec | None,
+    goals_and_ending: Callable[[Episode], GoalsAndEnding],
+    on_episode: Callable[[int], None],
 ) -> tuple[int, int, Path]:
     """Write the dataset, whole or not at all, and return its episodes, its steps and its folder.
 
     Args:
-        goals: The names of any goals that ``story_of`` gives and the episodes do not have.
+        goals: The names of any goals that ``goals_and_ending`` gives and the episodes do not have.
         env_spec: How Minari is to make the environment again.
     """
     episodes = [episode for episode in corpus if len(episode.buttons)]
@@ -68,7 +63,7 @@ def export_minari(
 
     def buffers() -> Iterator[dict[str, Any]]:
         for number, episode in enumerate(episodes, 1):
-            yield _buffer(episode, story_of(episode), names, labels)
+            yield _buffer(episode, goals_and_ending(episode), names, labels)
             on_episode(number)
 
     folder = write_dataset(dataset_id, options, metadata, buffers())
@@ -76,15 +71,15 @@ def export_minari(
 
 
 def _buffer(
-    episode: Episode, story: GoalsAndEnding, names: Sequence[str], labels: Iterable[str]
+    episode: Episode, known: GoalsAndEnding, names: Sequence[str], labels: Iterable[str]
 ) -> dict[str, Any]:
     """An ``EpisodeBuffer``'s arguments. The last row has an info too, but no action."""
     pressed = [UNKNOWN] * len(episode.buttons) if episode.pressed is None else episode.pressed
-    ending, last = story.ending or Ending(False, True), np.arange(len(episode)) == len(episode) - 1
+    ending, last = known.ending or Ending(False, True), np.arange(len(episode)) == len(episode) - 1
     numbers, columns = {name: i for i, name in enumerate(names)}, episode.labels()
     infos: dict[str, Any] = {
         "goal": np.array(
-            [numbers[goal] for goal in story.goals] if story.goals else [UNKNOWN] * len(episode)
+            [numbers[goal] for goal in known.goals] if known.goals else [UNKNOWN] * len(episode)
         ),
         "is_success": last & bool(ending.success),
         "noise": np.append(episode.noise, False),

@@ -34,6 +34,18 @@ def occurrences(rows: Mask) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
+def rows_in_order(selectors: Iterable[Selector], labels: Mapping[str, Any]) -> list[int]:
+    """The first row on which each holds after the one before it, as far as one that never does."""
+    rows: list[int] = []
+    for selector in selectors:
+        begin = rows[-1] if rows else 0
+        holds = np.flatnonzero(selector.mask(labels)[begin:])
+        if not len(holds):
+            break
+        rows.append(begin + int(holds[0]))
+    return rows
+
+
 def commonest_stacks(
     episodes: Iterable[Episode], selector: Selector | None, stack: Stack
 ) -> tuple[int, list[tuple[int, Pixels]]]:

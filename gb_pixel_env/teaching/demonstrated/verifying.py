@@ -12,6 +12,7 @@ import numpy as np
 
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.controls import FRAMES_A_SECOND
+from gb_pixel_env.corpus.select import rows_in_order
 from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.memory import Mask
 from gb_pixel_env.env import GBPixelEnv
@@ -32,14 +33,7 @@ def is_found(link: LinkEntry) -> bool:
 
 def rows_met(links: Sequence[LinkEntry], labels: Mapping[str, Any]) -> list[int]:
     """The row on which each is met, in order, as far as the first that never is."""
-    rows: list[int] = []
-    for link in links:
-        begin = rows[-1] if rows else 0
-        holds = np.flatnonzero(Selector.parse(link["done"]).mask(labels)[begin:])
-        if not len(holds):
-            break
-        rows.append(begin + int(holds[0]))
-    return rows
+    return rows_in_order((Selector.parse(link["done"]) for link in links), labels)
 
 
 def without_unmet(links: Sequence[LinkEntry], labels: Mapping[str, Any]) -> list[LinkEntry]:
