@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gb_pixel_env.common.files import as_text
-from gb_pixel_env.errors import BadInput, choices
+from gb_pixel_env.errors import BadInput, one_of
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
@@ -24,12 +24,6 @@ _COMPARISON = re.compile(
     r"\s*([^\W\d][\w.-]*?)\s*(==|!=|<=|>=|=|<|>)\s*"
     r"(?:(-?0[xX][0-9a-fA-F]{1,15})|(-?[0-9]{0,18}\.?[0-9]{1,18}))\s*"
 )
-
-
-def check_label(name: str, labels: Collection[str]) -> str:
-    if name not in labels:
-        raise BadInput(f"There is no label {name!r}. {choices(name, labels)}")
-    return name
 
 
 @dataclass(frozen=True)
@@ -52,7 +46,7 @@ class Selector:
                 )
             name, sign, hexadecimal, decimal = match.groups()
             if labels is not None:
-                check_label(name, labels)
+                one_of("label", name, labels)
             value = int(hexadecimal, 16) if hexadecimal else float(decimal)
             comparisons.append((name, _OPERATORS[sign], value))
         return cls(text, tuple(comparisons))

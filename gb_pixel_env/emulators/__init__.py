@@ -10,7 +10,7 @@ from gb_pixel_env.emulators.interface import Emulator, Unsupported
 from gb_pixel_env.emulators.pyboy_emulator import PyBoyEmulator
 from gb_pixel_env.emulators.rom import Rom, load_rom
 from gb_pixel_env.emulators.watchdog import EmulatorHung
-from gb_pixel_env.errors import BadInput, choices
+from gb_pixel_env.errors import BadInput, one_of
 
 __all__ = [
     "Emulator",
@@ -44,9 +44,7 @@ def _open(emulator: str | EmulatorFactory | None, rom: Rom) -> Emulator:
     """If a named one lacks the cartridge's hardware, the error says whether the other has it."""
     if callable(emulator):
         return emulator(rom)
-    first = PyBoyEmulator.name if emulator is None else emulator
-    if first not in _BACK_ENDS:
-        raise BadInput(f"There is no emulator {first!r}. {choices(first, _BACK_ENDS)}")
+    first = PyBoyEmulator.name if emulator is None else one_of("emulator", emulator, _BACK_ENDS)
     try:
         return _BACK_ENDS[first](rom)
     except Unsupported as error:

@@ -9,10 +9,9 @@ from typing import Any
 
 from gb_pixel_env.common.files import PathLike, sha256_of
 from gb_pixel_env.common.models import Place, blame, labels_used
-from gb_pixel_env.common.selector import check_label
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.emulators.rom import load_rom
-from gb_pixel_env.errors import BadInput, choices
+from gb_pixel_env.errors import BadInput, one_of
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import make_labels
 from gb_pixel_env.games.profile_file import FORMAT, Link, ProfileFile
@@ -97,7 +96,7 @@ class Profile:
         for name, at in labels_used(value, place):
             if name not in self.labels:
                 with blame(self.where, *at):
-                    check_label(name, self.labels)
+                    one_of("label", name, self.labels)
 
     def label_dependencies(self, *parts: Any) -> dict[str, Any]:
         """For a cache key: the labels that those parts of the file use, however indirectly."""
@@ -147,6 +146,4 @@ def game_and_rom(
 def links_until(links: tuple[Link, ...], last: str) -> tuple[Link, ...]:
     """The links up to and including the one called ``last``."""
     names = [link.name for link in links]
-    if last not in names:
-        raise BadInput(f"There is no link {last!r}. {choices(last, names)}")
-    return links[: names.index(last) + 1]
+    return links[: names.index(one_of("link", last, names)) + 1]

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from gb_pixel_env import errors
 from gb_pixel_env.common.models import (
     CountedLabelName,
     LabelName,
@@ -18,7 +19,6 @@ from gb_pixel_env.common.models import (
     SelectorText,
     one_of,
 )
-from gb_pixel_env.common.selector import check_label
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import BUTTONS, DOWN, LEFT, RIGHT, UP, A
 
@@ -173,7 +173,7 @@ class Route:
             raise BadInput("it has no legs, so the teacher has nowhere to go. Add [[route.legs]].")
         if entry.free is None:
             raise BadInput("'free' is missing. Add a selector that holds when the player can step.")
-        self.position = tuple(check_label(str(name), labels) for name in entry.position)
+        self.position = tuple(errors.one_of("label", str(name), labels) for name in entry.position)
         self.free, self.upset, self.facing = entry.free, entry.upset, entry.facing
         self.maps, self.avoid = frozenset(entry.maps), frozenset(map(_cell, entry.avoid))
         self.people = _people(entry.people, labels) if entry.people else ()
@@ -194,8 +194,8 @@ def _people(entry: PeopleEntry, labels: Collection[str]) -> tuple[tuple[str, str
     return tuple(
         (
             f"{entry.x}_{i}",
-            check_label(f"{entry.y}_{i}", labels),
-            entry.hidden and check_label(f"{entry.hidden}_{i}", labels),
+            errors.one_of("label", f"{entry.y}_{i}", labels),
+            entry.hidden and errors.one_of("label", f"{entry.hidden}_{i}", labels),
         )
         for i in range(len(labels))
         if f"{entry.x}_{i}" in labels

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import ConfigDict, Field, PlainSerializer, ValidationError, model_validator
 
+from gb_pixel_env import errors
 from gb_pixel_env.common.models import (
     Many,
     Model,
@@ -17,7 +18,7 @@ from gb_pixel_env.common.models import (
     labels_used,
     one_of,
 )
-from gb_pixel_env.common.selector import Selector, check_label
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.corpus import Episode
 from gb_pixel_env.corpus.select import Mask, Stack, occurrences, selected_rows
 from gb_pixel_env.errors import BadInput
@@ -115,7 +116,7 @@ class Roles:
 
     def __init__(self, scene: Scene, labels: Collection[str]) -> None:
         for name, _ in labels_used(scene):
-            check_label(name, labels)
+            errors.one_of("label", name, labels)
         self.scene = scene
         self.gate = Scorer(scene.gate) if scene.gate else None
 

@@ -16,7 +16,7 @@ from gb_pixel_env.discovery.findings import FoundLabel, FoundLabels
 from gb_pixel_env.discovery.memory import IS_RAM, Number
 from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.discovery.walk import Walk
-from gb_pixel_env.errors import BadInput, CannotTeach, choices
+from gb_pixel_env.errors import BadInput, CannotTeach, one_of
 from gb_pixel_env.evaluation.finish import wait_out_fade
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.observation import Pixels
@@ -157,10 +157,8 @@ class LinkChain:
         self.links = met + links[count:]
         if self._until not in names and (given is not None or links[-1] not in met):
             self._extend(rows[-1] if rows else None)
-        if self._until is not None and self._until not in (
-            names := [link["name"] for link in self.links]
-        ):
-            raise BadInput(f"There is no link {self._until!r}. {choices(self._until, names)}")
+        if self._until is not None:
+            one_of("link", self._until, [link["name"] for link in self.links])
         if not self.links:
             raise CannotTeach(f"No link was found along {self._path}. Play it further.")
 
