@@ -9,7 +9,13 @@ import numpy as np
 
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import Info
-from gb_pixel_env.wrappers.goals import Env, TransformWrapper, machine_in, shown_goals
+from gb_pixel_env.wrappers.goals import (
+    Env,
+    GoalObservation,
+    TransformWrapper,
+    find_wrapper,
+    machine_in,
+)
 from gb_pixel_env.wrappers.machine import EVENTS
 
 
@@ -27,7 +33,7 @@ class ArrayInfo(TransformWrapper):
     def __init__(self, env: Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
-        named = shown_goals(env) or machine_in(env)
+        named = find_wrapper(env, GoalObservation) or machine_in(env)
         self.goals = named.goals if named else ()
 
     def _transform(self, observation: Any, info: Info) -> tuple[Any, Info]:
@@ -45,7 +51,7 @@ class OneHotGoal(TransformWrapper):
     def __init__(self, env: Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
-        if (shown := shown_goals(env)) is None:
+        if (shown := find_wrapper(env, GoalObservation)) is None:
             raise BadInput("OneHotGoal needs a goal to show. Pass goals= to gym.make.")
         self._rows = np.eye(len(shown.goals), dtype=np.float32)
         spaces: Any = env.observation_space

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from typing import Any, SupportsFloat
+from collections.abc import Sequence
+from typing import Any, SupportsFloat, TypeVar
 
 import gymnasium as gym
 
@@ -20,12 +20,14 @@ from gb_pixel_env.wrappers.goal_file import load_goals
 from gb_pixel_env.wrappers.machine import GoalMachine, Rule
 
 Env = gym.Env[Any, Any]
+W = TypeVar("W")
 
 
-def _layers(env: Env) -> Iterator[Env]:
-    while isinstance(env, gym.Wrapper):
-        yield env
-        env = env.env
+def find_wrapper(env: Env, kind: type[W]) -> W | None:
+    """The outermost wrapper of that kind, if ``env`` has one."""
+    if isinstance(env, kind):
+        return env
+    return find_wrapper(env.env, kind) if isinstance(env, gym.Wrapper) else None
 
 
 class TransformWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -57,7 +59,7 @@ class _GoalWrapper(TransformWrapper):
                 recogniser.controls.require(
                     controls_of(env), recogniser.weights.path, actions=False
                 )
-        self._shown = shown_goals(env)
+        self._shown = find_wrapper(env, GoalObservation)
         if self._shown is not None:
             self._shown.require(self.machine.goals)
 
@@ -98,11 +100,7 @@ class _GoalWrapper(TransformWrapper):
 
 
 def machine_in(env: Env) -> GoalMachine | None:
-    return next((layer.machine for layer in _layers(env) if isinstance(layer, _GoalWrapper)), None)
-
-
-def shown_goals(env: Env) -> GoalObservation | None:
-    return next((layer for layer in _layers(env) if isinstance(layer, GoalObservation)), None)
+    return wrapper.machine if (wrapper := find_wrapper(env, _GoalWrapper)) else None
 
 
 class Trigger(_GoalWrapper):

@@ -12,7 +12,7 @@ from gb_pixel_env.controls import controls_of
 from gb_pixel_env.errors import BadInput, choices
 from gb_pixel_env.observation import Info
 from gb_pixel_env.student import Student
-from gb_pixel_env.wrappers.goals import Env, machine_in, shown_goals
+from gb_pixel_env.wrappers.goals import Env, GoalObservation, find_wrapper, machine_in
 
 StepResult = tuple[Any, SupportsFloat, bool, bool, Info]
 _RESETS = 5
@@ -104,7 +104,7 @@ class Autopilot(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
         self._student = Student(loaded.weights)
         others = (goal for goal in machine_in(env).goals if goal not in self._chosen)  # type: ignore[union-attr]
         self._indices = {goal: self._student.index(goal) for goal in others}
-        self._bare = shown_goals(env) is None
+        self._bare = find_wrapper(env, GoalObservation) is None
         self._state: Any = None
 
     def reset(

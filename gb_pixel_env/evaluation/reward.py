@@ -8,6 +8,7 @@ import gymnasium as gym
 
 from gb_pixel_env.evaluation.grader import Grader
 from gb_pixel_env.observation import Info
+from gb_pixel_env.wrappers.goals import find_wrapper
 
 
 class LinkReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -18,13 +19,10 @@ class LinkReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArg
 
     def __init__(self, env: gym.Env[Any, Any], reward: float = 1.0) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, reward=reward)
-        layer = env
-        while isinstance(layer, gym.Wrapper) and not isinstance(layer, Grader):
-            layer = layer.env
-        if not isinstance(layer, Grader):
-            env = layer = Grader(env)
+        if (grader := find_wrapper(env, Grader)) is None:
+            env = grader = Grader(env)
         gym.Wrapper.__init__(self, env)
-        self._grader, self._reward = layer, float(reward)
+        self._grader, self._reward = grader, float(reward)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
         before = len(self._grader.reached)

@@ -29,6 +29,7 @@ from gb_pixel_env.teaching.teachers.state_encoder import (
     in_quarter,
 )
 from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE
+from gb_pixel_env.wrappers.goals import find_wrapper
 
 KIND, FORMAT = "teacher", 1
 RIGHT, PLACE = "teacher_right", "teacher_place"  # the table's advice, and a number for the cell
@@ -88,12 +89,10 @@ class TabularDriver(Adviser):
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
         self._policy.controls.require(controls_of(env), "The teacher")
-        layer: Any = env
-        while isinstance(layer, gym.Wrapper) and not isinstance(layer, Grader):
-            layer = layer.env
-        if not isinstance(layer, Grader) or len(layer.links) > len(self._policy.stages):
+        grader = find_wrapper(env, Grader)
+        if grader is None or len(grader.links) > len(self._policy.stages):
             raise BadInput("The teacher was made for other links. Teach the game again.")
-        self._grader = layer
+        self._grader = grader
 
     @property
     def leg(self) -> str:
