@@ -31,6 +31,7 @@ extends = "thicket"
 budget = 200
 links = [{ name = "downstairs", done = "map=1" }, { name = "village", done = "map=2" }]
 """
+# They are about four steps apart, because PPO is slow to find sparser rewards.
 WAYPOINTS = {
     "landing": "map=0,x>=4,y<=3",
     "downstairs": "map=1",

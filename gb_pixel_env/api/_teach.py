@@ -29,6 +29,7 @@ from gb_pixel_env.discovery.found_profile import FoundProfile
 from gb_pixel_env.emulators.rom import remember
 from gb_pixel_env.errors import one_of, require
 from gb_pixel_env.games.profile import game_and_rom, load_profile
+from gb_pixel_env.jobs.pool import keeping_workers
 from gb_pixel_env.network.devices import training_on
 from gb_pixel_env.teaching import pipeline
 from gb_pixel_env.teaching.efforts import EFFORTS
@@ -90,7 +91,7 @@ def teach(
         )
         require("torch", "Teaching", extra="train")
         remember(opened.rom)
-        with folder.teaching(opened.rom.sha1, effort, outputs):
+        with folder.teaching(opened.rom.sha1, effort, outputs), keeping_workers(job.workers):
             result = pipeline.teach(job, source)
             folder.note(result)
     return TeachResult(**result)

@@ -9,6 +9,7 @@ import queue
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent import futures
+from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
 import cloudpickle
@@ -20,15 +21,16 @@ T = TypeVar("T")
 R = TypeVar("R")
 MAX_LOST = 10  # items in a row, after which the fault is taken to be the job's
 _AHEAD = 16  # for each worker, the items that may be finished and waiting for an earlier one
+_kept: ContextVar[Pool | None] = ContextVar("kept", default=None)
 
 
-class Remote(Protocol):
-    """Workers on other machines."""
+class AnyPool(Protocol):
+    """A pool of workers, such as a cluster's."""
 
     def in_order(self, pickled_job: bytes, items: Iterable[Any], ahead: int | None) -> Any: ...
 
 
-Workers = int | Remote
+Workers = int | AnyPool
 
 
 def usable_cores() -> int:
@@ -50,11 +52,12 @@ def in_order(
     if isinstance(items, Sized) and not len(items):
         return
     pickled, lost = cloudpickle.dumps(job), 0
-    if isinstance(workers, int):
-        results = _on_processes(pickled, items, workers, ahead)
-    else:
-        results = workers.in_order(pickled, items, ahead)
-    with contextlib.closing(results):
+    with contextlib.ExitStack() as stack:
+        if isinstance(workers, int):
+            if (pool := _kept.get()) is None or pool.size != workers:
+                pool = stack.enter_context(contextlib.closing(Pool(workers)))
+            workers = pool
+        results = stack.enter_context(contextlib.closing(workers.in_order(pickled, items, ahead)))
         for result in results:
             yield result
             lost = lost + 1 if isinstance(result, Lost) else 0
@@ -93,27 +96,54 @@ def as_submitted(
             futures.wait(busy + fresh, return_when=futures.FIRST_COMPLETED)
 
 
-def _on_processes(
-    pickled_job: bytes, items: Iterable[Any], workers: int, ahead: int | None
-) -> Generator[Any, None, None]:
-    processes = [Worker(pickled_job) for _ in range(workers)]
-    idle: queue.LifoQueue[Worker] = queue.LifoQueue()
-    for worker in processes:
-        idle.put(worker)
+class Pool:
+    """Worker processes on this machine. Each starts when it is first needed."""
 
-    def work(item: Any) -> Any:
-        worker = idle.get()
+    def __init__(self, size: int) -> None:
+        self.size, self._workers = size, [Worker() for _ in range(size)]
+        self._threads = futures.ThreadPoolExecutor(size)
+        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def in_order(
+        self, pickled_job: bytes, items: Iterable[Any], ahead: int | None
+    ) -> Generator[Any, None, None]:
+        """If it is closed early, items that have begun are finished, and their results dropped."""
+        closed = False
+
+        def work(item: Any) -> Any:
+            worker = self._idle.get()
+            try:
+                worker.pickled_job = pickled_job
+                return None if closed else worker.run(item)
+            finally:
+                self._idle.put(worker)
+
         try:
-            return worker.run(item)
+            yield from as_submitted(
+                lambda item: self._threads.submit(work, item), items, self.size + 1, ahead
+            )
         finally:
-            idle.put(worker)
+            closed = True
 
-    threads = futures.ThreadPoolExecutor(workers)
-    try:
-        yield from as_submitted(lambda item: threads.submit(work, item), items, workers + 1, ahead)
-    finally:
-        for worker in processes:
+    def close(self) -> None:
+        for worker in self._workers:
             worker.kill()
-        threads.shutdown()
-        for worker in processes:
+        self._threads.shutdown()
+        for worker in self._workers:
             worker.join()
+
+
+@contextlib.contextmanager
+def keeping_workers(count: int) -> Iterator[None]:
+    """Have all jobs for that many workers share one pool, until the block ends.
+
+    A worker takes about a second to start, and a teaching runs dozens of jobs.
+    """
+    with contextlib.closing(Pool(count)) as pool:
+        token = _kept.set(pool)
+        try:
+            yield
+        finally:
+            _kept.reset(token)

@@ -69,10 +69,14 @@ class Worker:
     """A process that calls a job on each item that it is sent.
 
     It starts when it is first needed, and again whenever it has died.
+
+    Attributes:
+        pickled_job: The job for the next items. It may be changed between them.
     """
 
-    def __init__(self, pickled_job: bytes) -> None:
-        self._pickled_job = pickled_job
+    def __init__(self, pickled_job: bytes = b"") -> None:
+        self.pickled_job = pickled_job
+        self._loaded: bytes | None = None  # the job that the process has
         self._process: subprocess.Popen[bytes] | None = None
         self._killed, self._lock = False, threading.Lock()
 
@@ -91,7 +95,6 @@ class Worker:
         return Lost(DIED)
 
     def send(self, request: bytes) -> None:
-        messages = [request]
         with self._lock:
             if self._killed:
                 raise futures.CancelledError
@@ -102,10 +105,11 @@ class Worker:
                     stdout=subprocess.PIPE,
                     **_OWN_GROUP,
                 )
-                messages.insert(0, self._pickled_job)
+                self._loaded = None
             process: Any = self._process
-        for message in messages:
-            pickle.dump(message, process.stdin)
+        new_job = None if self._loaded is self.pickled_job else self.pickled_job
+        pickle.dump((new_job, request), process.stdin)
+        self._loaded = self.pickled_job
         process.stdin.flush()
         self._replies = process.stdout
 
@@ -133,7 +137,7 @@ class Worker:
 def serve(pipe: int) -> None:
     """A worker's main loop. It ends with its pipe, and so with its parent, however that dies."""
     replies = os.fdopen(pipe, "wb")
-    messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    messages: queue.SimpleQueue[tuple[bytes | None, bytes]] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
@@ -143,9 +147,11 @@ def serve(pipe: int) -> None:
             os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
-    job, pickled_job = None, messages.get()
+    job, pickled_job = None, b""
     while True:
-        request = messages.get()
+        new_job, request = messages.get()
+        if new_job is not None:
+            job, pickled_job = None, new_job
         try:
             job = job or load_job(pickled_job)
             result = job(loads(request, _ITEM))

@@ -24,7 +24,9 @@ class Round:
     Attributes:
         muon: The hidden layers learn by Muon, which needs about a third of AdamW's steps.
         sticky: Its lessons are played at least this stickily, with a budget that is longer to suit.
+            A step too far leads to places that random bursts seldom reach.
         review: This many of its decisions begin where runs failed in the last screening.
+            The next screening has the same seeds, so its rate flatters the student.
     """
 
     decisions: int
@@ -167,6 +169,7 @@ EFFORTS = {
             CorpusSpec("doors", _DOORS, 20_000, 20_000),
         ),
         reserves=_RESERVES,
+        # These do without Muon, since PPO has not been tried on its weights.
         rounds=(
             Round(decisions=50_000, steps=3_000, stray=0.04),
             Round(decisions=40_000, steps=3_000, stray=0.03),

@@ -1,6 +1,6 @@
 """The Red and Blue profile, as far as it can be tested with no ROM.
 
-Public save states are used if $GBPIXEL_STATES names a folder of them: see docs/pokemon.md.
+Public save states are used if $GBPIXEL_STATES names a folder of them: see docs/games.md.
 """
 
 import os

@@ -14,7 +14,7 @@ import threadpoolctl
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.jobs.pool import in_order, usable_cores
+from gb_pixel_env.jobs.pool import in_order, keeping_workers, usable_cores
 from gb_pixel_env.jobs.worker import Lost
 from gb_pixel_env.sb3 import make_vec_env
 from gb_pixel_env.student import Student
@@ -138,3 +138,27 @@ def test_a_corpus_takes_under_300_bytes_a_decision(played):
     corpus = Corpus(played)
 
     assert sum(episode.path.stat().st_size for episode in corpus) < 300 * corpus.decisions
+
+
+def test_kept_workers_serve_one_job_after_another_and_end_with_the_block():
+    with keeping_workers(1):
+        endless = in_order(lambda number: (os.getpid(), number), itertools.count(), 1)
+        first, _ = next(endless)
+        endless.close()
+        second = list(in_order(lambda number: (os.getpid(), -number), [1, 2], 1))
+
+    assert second == [(first, -1), (first, -2)]
+    assert not psutil.pid_exists(first)
+
+
+def test_a_kept_worker_that_dies_is_started_again_with_the_job_that_it_had(tmp_path):
+    def dies_once(number):
+        if not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return 2 * number
+
+    with keeping_workers(1):
+        results = [list(in_order(job, [3], 1)) for job in (str, dies_once)]
+
+    assert results == [["3"], [6]]
