@@ -66,6 +66,7 @@ def test_replaying_the_frames_with_no_emulator_gives_the_same_goals(record, tmp_
     assert len(set(goals)) >= 10
 
 
+@pytest.mark.slow
 def test_winning_buttons_win_on_their_own_seed_and_no_other(record):
     env = gym.make("GBPixel/Thicket-v0", graded=True)
 

@@ -19,6 +19,7 @@ from gb_pixel_env.api.results import (
     Progress,
     TeachResult,
 )
+from gb_pixel_env.common import interrupts
 from gb_pixel_env.common.files import (
     PathLike,
     as_text,
@@ -31,11 +32,9 @@ from gb_pixel_env.errors import one_of, require
 from gb_pixel_env.games.profile import game_and_rom, load_profile
 from gb_pixel_env.jobs.pool import keeping_workers
 from gb_pixel_env.network.devices import training_on
-from gb_pixel_env.teaching import pipeline
 from gb_pixel_env.teaching.efforts import EFFORTS
 from gb_pixel_env.teaching.job import Job
 from gb_pixel_env.teaching.publishing import TaughtFolder
-from gb_pixel_env.teaching.sources import choose_source, demos_for
 
 
 def teach(
@@ -69,6 +68,10 @@ def teach(
         on_problem: It is told of each failed link or refused trigger as soon as that is known.
         on_links: It is given a picture of a demonstration's links, before the long work starts.
     """
+    with interrupts.held():  # the other commands start sooner without these
+        from gb_pixel_env.teaching import pipeline
+        from gb_pixel_env.teaching.sources import choose_source, demos_for
+
     profile = load_profile(game_and_rom(game, rom)[0])
     earlier = TaughtFolder.of(profile)
     demos = demos_for(profile, listed(demo), earlier.demos() if earlier else [])

@@ -6,12 +6,15 @@ import heapq
 import itertools
 import math
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
+
+from gb_pixel_env.common import interrupts
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Node = TypeVar("Node", bound=Hashable)
 Step = TypeVar("Step")
@@ -30,6 +33,10 @@ class Graph(Generic[Node]):
     def __init__(
         self, edges: Mapping[tuple[Node, Node], float] | Iterable[tuple[Node, Node]]
     ) -> None:
+        with interrupts.held():  # every command and worker would otherwise wait for this
+            from scipy.sparse import csgraph, csr_array
+
+        self._dijkstra = csgraph.dijkstra
         lengths = edges if isinstance(edges, Mapping) else dict.fromkeys(edges, 1.0)
         nodes = dict.fromkeys(itertools.chain.from_iterable(lengths))
         self._numbers: dict[Node, int] = dict(zip(nodes, itertools.count()))
@@ -73,8 +80,8 @@ class Graph(Generic[Node]):
     ) -> dict[Node, float]:
         found = dict.fromkeys(starts, 0.0)
         if indices := [self._numbers[node] for node in starts if node in self._numbers]:
-            distances = dijkstra(matrix, indices=indices, min_only=True)[list(asked.values())]
-            pairs = zip(asked, distances.tolist(), strict=True)
+            distances = self._dijkstra(matrix, indices=indices, min_only=True)
+            pairs = zip(asked, distances[list(asked.values())].tolist(), strict=True)
             found.update(pair for pair in pairs if pair[1] < math.inf)
         return found
 

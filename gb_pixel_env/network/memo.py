@@ -1,6 +1,6 @@
 """A cache of a network's outputs. Games show the same pictures again and again.
 
-After a few episodes of Thicket, it saves about 6% of the time of play with goals and the student.
+After a few episodes, it saves about 6% of the time of play with goals and the student.
 """
 
 from __future__ import annotations

@@ -44,6 +44,7 @@ def route_source(job: Job, game: GBPixelEnv, effort: Effort) -> Source:
     def course(_: Sequence[Refinement]) -> Course:
         for task in (_CHECKING, _WALKING):
             job.meter.expect(task, SMALL_STAGE)
+        job.taught.announce(untaught.published(None))
         draft, check = _check(game, untaught)
         refusals = []
         for entry in check["checks"]:

@@ -72,6 +72,7 @@ def test_a_policy_is_scored_by_its_crossing_rate_on_the_test_seeds(tmp_path, mon
     assert len(list(Path("out").glob("*/runs/events.out.tfevents.*"))) == 2
 
 
+@pytest.mark.slow
 def test_a_second_call_plays_only_what_is_new(tmp_path):
     job = {"games": walk(tmp_path, "near", 50), "workers": 1, "out": tmp_path / "out"}
     near = Path(api.benchmark(**job, runs=2).games[0]["out"])
@@ -108,6 +109,7 @@ def taught(tmp_path, monkeypatch):
     return scored
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deleted", ["taught", "taught/student.npz", "taught/goals.toml"])
 def test_a_teaching_that_was_deleted_is_done_again(taught, tmp_path, deleted):
     (near := tmp_path / "out" / "near").joinpath(deleted).rename(tmp_path / "bin")
@@ -116,6 +118,7 @@ def test_a_teaching_that_was_deleted_is_done_again(taught, tmp_path, deleted):
     assert read_records(near / "earlier-1" / "runs")[0]["crossed"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["another version", "demonstration"])
 def test_another_teaching_is_kept_and_not_scored(taught, tmp_path, monkeypatch, change):
     near = tmp_path / "out" / "near"
@@ -129,6 +132,7 @@ def test_another_teaching_is_kept_and_not_scored(taught, tmp_path, monkeypatch, 
     assert (near / "earlier-1" / "taught" / "student.npz").read_bytes() == student
 
 
+@pytest.mark.slow
 def test_a_teaching_that_an_earlier_release_left_is_kept_and_not_scored(taught, tmp_path):
     """It has a teaching.json, and no stage."""
     near = tmp_path / "out" / "near"
@@ -139,6 +143,7 @@ def test_a_teaching_that_an_earlier_release_left_is_kept_and_not_scored(taught, 
     assert read_records(near / "earlier-1" / "runs")[0]["crossed"]
 
 
+@pytest.mark.slow
 def test_going_back_to_a_demonstration_does_not_score_the_student_of_the_other(taught, tmp_path):
     for frames, expected in ((126, (0, 2)), (120, (1, 3))):
         write(tmp_path / "play.demo", f"300 start:60 go right={frames}")

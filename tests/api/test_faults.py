@@ -251,6 +251,7 @@ def test_a_killed_worker_costs_nothing(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_normal_run_prints_no_warnings(tmp_path):
     done = subprocess.run(
         command("run", "--runs", 2, "--budget", 50, "--json"),

@@ -251,6 +251,7 @@ def test_so_does_collect(tmp_path):
     assert set(episode.infos["pressed"][:-1]) == {episode.actions[0]} != set(episode.actions)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="It has no SIGKILL.")
 def test_a_killed_export_leaves_no_dataset_and_the_next_clears_what_it_left(corpus, datasets):
     program = """
@@ -267,6 +268,7 @@ api.export(sys.argv[1], minari="mine/a-v0", on_progress=lambda now: now.done < 4
     assert [path.name for path in datasets.iterdir()] == list_local_namespaces() == ["mine"]
 
 
+@pytest.mark.slow
 def test_exports_at_one_time_spare_each_other_and_the_first_to_finish_keeps_a_name(corpus):
     def meanwhile(name):
         return lambda now: now.done == 2 and api.export(ROOT / "tests/samples/corpus", minari=name)

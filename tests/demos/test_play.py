@@ -170,6 +170,7 @@ def test_with_no_display_it_says_so(tmp_path):
     assert "There is no display" in done.stderr
 
 
+@pytest.mark.slow
 def test_keys_that_are_down_together_make_a_chord(display, tmp_path):
     desk = Desk(display, "skerry", "--out", tmp_path)
 

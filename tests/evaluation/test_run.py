@@ -23,6 +23,7 @@ def test_nothing_trains_on_the_seeds_that_it_starts_with(tmp_path):
     assert EVALUATION_SEED + 100_000 < record["seed"] < min(probes) - 100_000
 
 
+@pytest.mark.slow
 def test_a_folder_that_has_runs_keeps_its_own_seeds(tmp_path):
     flags = "--budget", 1, "--no-film", "--out", tmp_path
     gbpixel("run", *flags, "--runs", 1, "--seed", 0)

@@ -60,6 +60,7 @@ def test_a_gymnasium_vector_equals_its_environments_alone(mode, context, emulato
     assert after["labels"]["map"].tolist() == [0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("processes", [False, True])
 def test_a_stable_baselines_vector_does_too_and_counts_episodes(processes):
     envs = make_vec_env(GOALS, 2, seed=5, processes=processes, graded=True, budget=91)
@@ -102,6 +103,7 @@ def test_results_keep_their_order_and_each_worker_has_one_thread():
     assert results == [(item, {1}) for item in range(40)]
 
 
+@pytest.mark.slow
 def test_a_killed_workers_item_is_done_again_but_not_for_ever(tmp_path, monkeypatch):
     def job(item):
         if item == "poison" or (item == 3 and not (tmp_path / "died").exists()):

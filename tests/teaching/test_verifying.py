@@ -24,6 +24,7 @@ def test_a_found_lost_that_holds_on_the_way_to_the_finish_is_dropped(look_alikes
     assert "lost" not in found and "game_over=1 holds 5 seconds into 0.demo" in notes[0]
 
 
+@pytest.mark.slow
 def test_the_users_own_lost_is_refused_by_name_if_it_holds_there(look_alikes, tmp_path):
     text = 'lost = "dark=1"\n' + IN_A_DOOR.format(name="dark")
 
@@ -31,6 +32,7 @@ def test_the_users_own_lost_is_refused_by_name_if_it_holds_there(look_alikes, tm
         understood(look_alikes, tmp_path, TO_THE_ATTIC, text=text)
 
 
+@pytest.mark.slow
 def test_a_lost_that_never_holds_is_kept_until_it_is_switched_off(look_alikes, tmp_path):
     text = 'lost = "game_over=9"\n' + IN_A_DOOR.format(name="game_over")
 
@@ -41,6 +43,7 @@ def test_a_lost_that_never_holds_is_kept_until_it_is_switched_off(look_alikes, t
     assert "lost" not in gone and "game_over" not in gone["labels"] and gone["disabled"] == ["lost"]
 
 
+@pytest.mark.slow
 def test_a_label_that_is_switched_off_is_not_found_and_a_misspelling_is_refused(
     look_alikes, tmp_path
 ):
@@ -51,6 +54,7 @@ def test_a_label_that_is_switched_off_is_not_found_and_a_misspelling_is_refused(
         understood(look_alikes, tmp_path, TO_THE_STUDY, text='disabled = ["lots"]')
 
 
+@pytest.mark.slow
 def test_a_finish_that_is_met_a_room_too_soon_gets_the_byte_that_parts_them(look_alikes, tmp_path):
     """With no label for the scene, the spot where it stops is passed in the hall too."""
     words = f"{TO_THE_STUDY} left:24*4 up:24*2 48"
@@ -64,6 +68,7 @@ def test_a_finish_that_is_met_a_room_too_soon_gets_the_byte_that_parts_them(look
     assert found["labels"]["place_1"]["address"] in (0xC000, 0xC030)
 
 
+@pytest.mark.slow
 def test_a_door_into_a_room_that_looks_the_same_is_not_taken_for_a_death(look_alikes, tmp_path):
     words = "120 go right:24 up:24*7 48 left:24*4 up:24*7 48 up:24*3 48"  # by way of the decoy
 
@@ -74,6 +79,7 @@ def test_a_door_into_a_room_that_looks_the_same_is_not_taken_for_a_death(look_al
     assert [0, ROOM, STUDY] in landmark.finish.marks.tolist()
 
 
+@pytest.mark.slow
 def test_a_demonstration_that_ends_where_it_began_is_refused_by_name(look_alikes, tmp_path):
     demo = write(tmp_path / "loop.demo", "120 go up:24*3 down:24*3")
 
@@ -83,6 +89,7 @@ def test_a_demonstration_that_ends_where_it_began_is_refused_by_name(look_alikes
     assert "address = 0xC010" in (tmp_path / "t" / "game.toml").read_text()
 
 
+@pytest.mark.slow
 def test_a_spot_that_is_only_passed_is_not_the_finish(look_alikes, tmp_path):
     understood(look_alikes, tmp_path, "120 go up:24*3 right:24*2 48")
     folder = tmp_path / "found"
@@ -108,6 +115,7 @@ def test_a_spot_that_is_only_passed_is_not_the_finish(look_alikes, tmp_path):
     assert crosses([1, 1, 1, 3, 0, 0, 0]) == (False, 1)
 
 
+@pytest.mark.slow
 def test_a_chord_that_the_game_needs_is_added_and_one_that_it_ignores_is_not(look_alikes, tmp_path):
     words = f"120 go {DASH} up&a:24 up:24*6 48"
 
@@ -128,6 +136,7 @@ def test_actions_of_the_users_own_that_cannot_do_it_are_named_at_once(look_alike
     assert log.index("needs right&b") < log.index("understanding")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_longest_way_is_taught_whichever_demonstration_comes_first(
     look_alikes, tmp_path, order
@@ -139,6 +148,7 @@ def test_the_longest_way_is_taught_whichever_demonstration_comes_first(
     assert [link["done"] for link in found["links"]] == ["map=1", "map=3"]
 
 
+@pytest.mark.slow
 def test_demonstrations_that_end_in_different_rooms_are_refused(look_alikes, tmp_path):
     decoy, text = "120 go right:24 up:24*7 48", "labels.map.address = 0xC030"
 
@@ -146,6 +156,7 @@ def test_demonstrations_that_end_in_different_rooms_are_refused(look_alikes, tmp
         understood(look_alikes, tmp_path, TO_THE_STUDY, decoy, text=text)
 
 
+@pytest.mark.slow
 def test_the_users_links_are_carried_on_to_the_demonstrations_end_unless_until_stops_them(
     look_alikes, tmp_path
 ):
@@ -171,6 +182,7 @@ def test_a_game_that_is_played_with_buttons_alone_is_told_so(look_alikes, tmp_pa
     assert code == 2 and "presses only A, and no direction" in errors and "title" not in errors
 
 
+@pytest.mark.slow
 def test_a_found_start_swallows_no_play(look_alikes, tmp_path, monkeypatch):
     """As where the first room fails the test that tells play from a menu."""
     verdicts = iter([False] * 5)
