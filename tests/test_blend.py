@@ -116,6 +116,7 @@ def found(profile):
     return find_controls(prober, state, prober.respond(state), profile=given)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("period", "with_left"), [(2, False), (4, False), (8, False), (2, True)])
 def test_the_blend_is_found_with_its_evidence(tmp_path, period, with_left):
     keys = found(game(tmp_path, blinker(period, with_left=with_left)))

@@ -80,6 +80,7 @@ def test_a_finished_stage_is_not_done_again(tmp_path):
     assert result["student"] == "student-1.npz"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("policy", ["student", "teacher", "random"])
 def test_a_seed_gives_the_record_that_it_always_gave(policy, tmp_path):
     """The student's draws come from the seed, so rounding matters only on a button's very edge."""

@@ -59,6 +59,7 @@ def watched(tmp_path):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variables", [{}, {"ORT_DISABLE_TELEMETRY": "0"}])
 def test_a_run_and_its_workers_leave_no_device_id_and_open_no_connection(watched, variables):
     line = command("run", "--runs", 4, "--budget", 20, "--workers", 2, "--no-film")

@@ -64,6 +64,7 @@ def test_a_corpus_replays_to_its_own_frames_and_resumes():
     assert [episode.sha256 for episode in Corpus("corpus")][:2] == [old.sha256 for old in stored]
 
 
+@pytest.mark.slow
 @both
 def test_a_run_folder_is_filmed_and_resumes():
     stored = read_records(Path("run"))

@@ -168,6 +168,7 @@ def test_a_dataset_replays_to_its_endings_once_its_profile_is_gone_and_names_no_
     assert os.fsencode(tmp_path) not in stored and os.fsencode(ROOT) not in stored
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [

@@ -195,6 +195,7 @@ sys.stdin.read(), env.close()
 """
 
 
+@pytest.mark.slow
 def test_the_human_render_mode_shows_the_screen_in_colour(display):
     variables = {k: v for k, v in os.environ.items() if k != "SDL_VIDEODRIVER"} | {
         "DISPLAY": display

@@ -57,6 +57,7 @@ def found_and_known(profile, known, decisions, *often):
     return np.array(rows).transpose(1, 2, 0)
 
 
+@pytest.mark.slow
 def test_the_found_position_and_scene_agree_with_the_known_ones_on_fresh_play(explored):
     (scene, x, y), (area, column, row) = found_and_known(explored[1]["profile"], "thicket", 1200)
 

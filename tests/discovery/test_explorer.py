@@ -47,6 +47,7 @@ def test_it_finds_more_places_than_random_play_and_names_the_doors(explored, tmp
     assert {"from": [1, 3, 6], "to": 2} in result["doors"]
 
 
+@pytest.mark.slow
 def test_each_episode_carries_on_from_real_play_and_holds_no_jump(explored):
     seen = set()
     for episode in Corpus(explored[1]):

@@ -131,6 +131,7 @@ ASKS_IN_A_ROUNDABOUT_WAY = ASKS_FOR_A_BANK.replace(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("data", "more", "advice"),
     [

@@ -54,11 +54,12 @@ def played(policy, **flags):
     return read_records(Path("out"))[0]["buttons"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "text"),
     [
         ("edited.py", AGENT.replace("return", "return 1 +")),
-        ("habits.py", "BIAS = 1"),
+        ("habits.py", "BIAS = 0 + 1"),  # within a second, Python notices only a change of size
         ("weights.txt", "2"),
     ],
     ids=["module", "helper", "weights"],

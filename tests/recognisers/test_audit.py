@@ -38,11 +38,13 @@ def findings(folder, **flags):
     return {finding.kind: finding for finding in audit(*episodes_of(folder, **flags), seed=0)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CLEAN)
 def test_a_clean_pile_raises_nothing(played, name):
     assert findings(played, **CLEAN[name]) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", POISONED)
 def test_a_poison_is_named_with_a_count_a_picture_and_its_fix(played, kind):
     flags, fix = POISONED[kind]
@@ -53,6 +55,7 @@ def test_a_poison_is_named_with_a_count_a_picture_and_its_fix(played, kind):
     assert fix in finding.message and any(map(str.isdigit, finding.message))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "fix"),
     [

@@ -164,6 +164,7 @@ def test_an_area_that_only_a_few_probe_episodes_visit_is_still_validated_on(tmp_
         assert len({rows.episode.path for rows in dealt}) == len(dealt) == 22
 
 
+@pytest.mark.slow
 def test_a_tolerance_is_explicit_and_recorded_and_old_weights_are_kept(look_alike, tmp_path):
     write(tmp_path / "sign.npz", "precious")
     flags = ["--no-patch", "--tolerate-false-fires", 99, "--out", tmp_path]

@@ -12,6 +12,7 @@ from helpers import write
 STANDING, HOPPING = [0], [5, 2, 2, 2]  # none; right&a, and then right
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("actions", "without", "kind", "words"),
     [

@@ -16,6 +16,7 @@ IN_A_DOOR = "[labels]\n{name} = {{ address = 0xC020 }}\n"
 DASH = "right&b=8 130"
 
 
+@pytest.mark.slow
 def test_a_found_lost_that_holds_on_the_way_to_the_finish_is_dropped(look_alikes, tmp_path):
     text = 'lost = "game_over=1"\n' + IN_A_DOOR.format(name="game_over")
 

@@ -53,6 +53,7 @@ def plain(told):
     return [(*step[:-1], repr(step[-1])) for step in told]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 2])
 def test_goals_and_the_student_play_as_they_do_one_at_a_time(workers):
     options = {"graded": True, "labels": True, "budget": 150, "sticky": 0.1}
