@@ -2,12 +2,12 @@
 
 Each is a taught folder, or a game's from gbpixel benchmark --policy teach. It goes by when each
 file was written, so the game must have been taught without a stop, and the folder not copied.
+Only a benchmark tells when teaching began, so otherwise the time to the first file is left out.
 """
 
 from __future__ import annotations
 
 import argparse
-import json
 from collections import defaultdict
 from pathlib import Path
 
@@ -22,21 +22,19 @@ PARTS = {
     "Lessons": "cloning-*/*/lessons/*",
     "Trying students": "cloning-*/*/screen/*",
     "Training": "cloning-*/**/*",
-    "PPO": "reinforcing/**/*",
+    "PPO": "reinforcing-*/**/*",
     "Evaluating": "evaluating-*/**/*",
     "Other": "**/*",
 }
 
 
 def seconds_of(folder: Path) -> dict[str, float]:
-    record = folder / "teaching.json"
-    work = folder / "taught" / "work" if record.exists() else folder / "work"
+    given = folder / "given.toml"  # which a benchmark writes as it begins to teach
+    work = folder / "taught" / "work" if given.exists() else folder / "work"
     parts = {path: name for name, glob in reversed(PARTS.items()) for path in work.glob(glob)}
     written = sorted((path.stat().st_mtime, name) for path, name in parts.items() if path.is_file())
     spent = defaultdict[str, float](float)
-    before = written[0][0]
-    if record.exists():
-        before = record.stat().st_mtime - json.loads(record.read_text())["seconds"]
+    before = given.stat().st_mtime if given.exists() else written[0][0]
     for when, name in written:
         spent[name], before = spent[name] + when - before, when
     return spent
