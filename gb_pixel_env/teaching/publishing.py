@@ -72,7 +72,7 @@ class TaughtFolder:
     @property
     def drafts(self) -> Path:
         """Where a teaching keeps the versions of the game that it plays, until it ends."""
-        return self.path / WORK / "drafts"
+        return self.path / WORK / "game"
 
     @property
     def has_student(self) -> bool:
@@ -103,7 +103,8 @@ class TaughtFolder:
             try:
                 yield
             finally:
-                shutil.rmtree(self.drafts, ignore_errors=True)
+                for draft in self.drafts.glob("*/"):
+                    shutil.rmtree(draft, ignore_errors=True)
 
     def begin(self, recipe: Mapping[str, Any]) -> None:
         """Begin a teaching. ``recipe`` is recorded with the next files that are published."""

@@ -103,7 +103,7 @@ def test_a_finding_stays_off_when_the_folder_is_taught_from_the_rom_again(taught
     assert 'disabled = ["finish"]' in text and "finish.npz" not in text
 
 
-@pytest.mark.parametrize("name", ["work/cloning-*", "work", "play.demo", "goals.toml"])
+@pytest.mark.parametrize("name", ["work/game", "work/cloning-*", "work", "play.demo", "goals.toml"])
 def test_a_link_out_of_a_strangers_folder_is_refused(taught, tmp_path, name):
     folder, mine = copy_of(taught, tmp_path), write(tmp_path / "mine" / "play.demo", "MINE")
     (entry := next(folder.glob(name))).rename(tmp_path / "theirs")
@@ -135,3 +135,7 @@ def test_a_strangers_record_cannot_name_a_file_outside(taught, tmp_path, record,
     code, _, errors = teach(folder)
 
     assert code == 2 and "outside it" in errors
+
+
+def test_the_drafts_that_a_teaching_played_are_gone_when_it_ends(taught):
+    assert list(Path(taught["out"], "work", "game").iterdir()) == []
