@@ -95,7 +95,7 @@ def path_to_nearest(
     """The shortest path that ends with a wanted step, and how many nodes were searched for it.
 
     This is for a graph that changes between searches, or has no end, and whose goal is usually
-    near. SciPy needs the whole graph first, which costs hundreds of times as much as such a search.
+    near. SciPy needs the whole graph first, which costs far more than such a search.
 
     Args:
         steps_from: Each step from a node, with its end, or None if that is not known, and its

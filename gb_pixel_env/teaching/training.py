@@ -6,11 +6,12 @@ import functools
 from pathlib import Path
 
 from gb_pixel_env.common import interrupts
+from gb_pixel_env.common.files import sha256_of
 from gb_pixel_env.games.catalogue import STUDENT
 from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.teaching.course import Curriculum, Expert
-from gb_pixel_env.teaching.draft import Draft, hashes
+from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import LESSON_SEED, Effort, Reinforcement
 from gb_pixel_env.teaching.goal_plan import recogniser_file, scene_name
@@ -107,7 +108,7 @@ def _reinforce(
         return {"student": None if best == clone else str(best.relative_to(folder))}
 
     job.meter.expect(REINFORCING, _cost(plan))
-    key = digest(_key(draft), hashes({STUDENT: clone.read_bytes()}), plan)
+    key = digest(_key(draft), sha256_of(clone.read_bytes()), plan)
     folder, result = job.stages.stage(REINFORCING, key, work)
     return inside(folder, result["student"]) if result["student"] else clone
 

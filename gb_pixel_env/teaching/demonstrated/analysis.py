@@ -285,14 +285,7 @@ class DemoAnalysis:
             isinstance(goals, list) and all(isinstance(goal, dict) for goal in goals)
         ):
             raise Damaged(f"{path} is not as teach wrote it. Delete {folder}.")
-        game = self._game
-        return GBPixelEnv(
-            game=path,
-            rom=game.rom.path,
-            state=game.from_state,
-            emulator=game.emulator.name,
-            sound=game.sound,
-        )
+        return self._found.open(path)
 
 
 def picture_of(folder: Path, link: int) -> Path:

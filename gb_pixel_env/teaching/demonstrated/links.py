@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import difflib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,6 +62,7 @@ class LinkFinder:
         self._ground = {
             row.cell for trip in log.trips for row in self._label_set.look(trip) if row.free
         }
+        self._graphs: dict[tuple[Hashable, frozenset[Cell]], Graph[Cell]] = {}
         self._routes = list(map(self._route, demos))
         scenes = [self._label_set.scenes(demo.trip) for demo in demos]
         passes = [[other[-1] in visited for other in scenes] for visited in scenes]
@@ -217,15 +218,21 @@ class LinkFinder:
         first, goal = ends
         if first[0] != goal[0]:
             return np.inf
-        cells: Any = {cell for cell in self._ground if cell[0] == goal[0]} | {first, goal}
-        steps: Any = (
-            ((scene, x, y), other)
-            for scene, x, y in cells
-            for across, down in itertools.product((-1, 0, 1), repeat=2)
-            if (other := (scene, x + across, y + down)) in cells
-        )
+        graph = self._graph(goal[0], frozenset({first, goal} - self._ground))
         as_the_crow_flies = float(np.abs(np.subtract(first[1:], goal[1:])).sum())
-        return Graph[Cell](steps).distances_to([goal], only=[first]).get(first, as_the_crow_flies)
+        return graph.distances_to([goal], only=[first]).get(first, as_the_crow_flies)
+
+    def _graph(self, scene: Hashable, extra: frozenset[Cell]) -> Graph[Cell]:
+        """The steps between neighbours among a scene's ground and those ``extra`` cells."""
+        if (scene, extra) not in self._graphs:
+            cells: Any = {cell for cell in self._ground if cell[0] == scene} | extra
+            self._graphs[scene, extra] = Graph(
+                ((scene, x, y), other)
+                for _, x, y in cells
+                for across, down in itertools.product((-1, 0, 1), repeat=2)
+                if (other := (scene, x + across, y + down)) in cells
+            )
+        return self._graphs[scene, extra]
 
     def _place(self, row: int) -> str:
         label_set = self._label_set
