@@ -26,7 +26,7 @@ SLOWEST = (
 
 # What a system may lack, and the words that mark a test, or its file's name, as needing it.
 NEEDS = {
-    "sdcc": r"sdcc|packer|test_(odd_worlds|sources|verdict|verifying|publishing)",
+    "sdcc": r"sdcc|packer|test_(odd_worlds|sources|verdict|verifying|publishing|small_games)",
     "libretro-gambatte": r"(?i)gambatte",
     "ray": r"\bray\b|test_cluster",
     "torch": r"torch|stable_baselines3|sb3|trainscene|\bteach\b|"
@@ -112,6 +112,24 @@ def no_job_outlives_it():
 def look_alikes(tmp_path_factory):
     """The ROM of look_alikes.c."""
     return compiled("look_alikes", tmp_path_factory.mktemp("look_alikes"))
+
+
+@pytest.fixture(scope="session")
+def boxes(tmp_path_factory):
+    """The ROM of boxes.c."""
+    return compiled("boxes", tmp_path_factory.mktemp("boxes"))
+
+
+@pytest.fixture(scope="session")
+def locked_door(tmp_path_factory):
+    """The ROM of locked_door.c."""
+    return compiled("locked_door", tmp_path_factory.mktemp("locked_door"))
+
+
+@pytest.fixture(scope="session")
+def dodge(tmp_path_factory):
+    """The ROM of dodge.c."""
+    return compiled("dodge", tmp_path_factory.mktemp("dodge"))
 
 
 @pytest.fixture(scope="session")
