@@ -30,6 +30,7 @@ from gb_pixel_env.starts import Start
 
 # Eight rounds of 16 waits by 4 holds allow 2**48 timings, so seeds all but never share one.
 _JITTER_ROUNDS, _LONGEST_WAIT, _LONGEST_HOLD = 8, 16, 4
+LONGEST_JITTER = _JITTER_ROUNDS * (_LONGEST_WAIT + _LONGEST_HOLD)  # frames
 _MOST_DELAY = 3  # frames that each of a start's first decisions may last longer
 MOST_STATES = 10_000
 # SDL's codes, which pygame shares, for the keys of gbpixel play.

@@ -1,4 +1,4 @@
-"""Playing and teaching the cartridge of look_alikes.c."""
+"""Teaching the tests' own small cartridges, and the ways through that of look_alikes.c."""
 
 import contextlib
 import shutil
@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
-from gb_pixel_env.discovery import surroundings
+from gb_pixel_env.discovery import surroundings, takeover
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.runs import actions_of, read_records
 from gb_pixel_env.teaching.demonstrated import practice
@@ -32,8 +32,9 @@ def profile(rom, folder, text=""):
 @contextlib.contextmanager
 def little_play():
     """The rooms are so small that far less play than usual finds the labels and the way."""
-    trips = mock.patch.multiple(surroundings, _FIRST=14, _LATER_ROUNDS=0, _FRESH=6)
-    with trips, mock.patch.object(practice, "_LEAST", 1000):
+    trips = mock.patch.object(surroundings, "_LEAST", 28)
+    moments = mock.patch.object(takeover, "MOMENTS", 8)
+    with trips, moments, mock.patch.object(practice, "_LEAST", 1000):
         yield
 
 
@@ -48,11 +49,11 @@ def copy_of(result, tmp_path):
 
 
 @little_play()
-def understood(rom, folder, *demos, text="", actions=None, until=None):
+def understood(rom, folder, *demos, text="", actions=None, **options):
     """The profile that is found, and the notes on it."""
     paths = [write(folder / f"{number}.demo", words) for number, words in enumerate(demos)]
     with GBPixelEnv(game=profile(rom, folder, text)) as game:
-        result = DemoAnalysis(game, paths, actions, 0, until=until).work(folder / "found", 1)
+        result = DemoAnalysis(game, paths, actions, 0, **options).work(folder / "found", 1)
     return tomllib.loads((folder / "found" / "game.toml").read_text()), result["notes"]
 
 

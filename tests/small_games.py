@@ -6,6 +6,7 @@ BOXES_LEVEL, BOXES_BETWEEN_LEVELS, BOXES_PLAYER, BOXES_MOVES, BOXES_LOOSE = rang
 BOXES_BOARD, BOXES_CELLS = 0xC020, 48
 BOXES_FINISH = 2  # the third level
 BOXES_FIRST_LEVEL = "120 go up:24 right:24 down:24 right:24 up:24*2 48"
+BOXES_DEAD_END = "up", "right", "right", "right"  # the box is then against the wall
 BOXES_DEMO = (
     f"{BOXES_FIRST_LEVEL} right:24*2 up:24 right:24 up:24 left:24 "
     "right:24 down:24*2 left:24 down:24 right:24 72"

@@ -9,6 +9,7 @@ from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.discovery.find_controls import find_controls
 from gb_pixel_env.discovery.flicker import find_flicker
 from gb_pixel_env.discovery.input_prober import InputProber
+from gb_pixel_env.discovery.steering import Steering
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import pool
@@ -113,7 +114,7 @@ def at_the_start(profile):
 
 def found(profile):
     prober, state, given = at_the_start(profile)
-    return find_controls(prober, state, prober.respond(state), profile=given)
+    return find_controls(prober, [state], Steering(None, None, (), None, False, False, {}), given)
 
 
 @pytest.mark.slow

@@ -13,7 +13,6 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.observation import pool
 from gb_pixel_env.teaching.demonstrated.analysis import DemoAnalysis
-from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 from helpers import ROOT, frames_of, gbpixel, write
 
 GAMES = ["mistery", "labirinth", "2048"]
@@ -216,13 +215,14 @@ def found_from(name, words, folder):
 
 
 @pytest.mark.slow
-def test_a_game_over_that_also_holds_in_the_exit_is_dropped(tmp_path):
+def test_an_exit_is_no_game_over_and_a_death_is_no_door(tmp_path):
     words = "400 start:150 start:250 right=210 330 right=70 right&a=30 right=30 400"
     words += " right=88 right&a=34 right=90 330 right=30 40"
 
-    found, notes = found_from("a-slime-travel", words, tmp_path)
+    found, _ = found_from("a-slime-travel", words, tmp_path)
 
-    assert "lost" not in found and "sign of a game over is wrong" in notes[0]
+    assert "lost" not in found and "game_over" not in found["labels"]
+    assert sum(link["name"].endswith("scene") for link in found["links"]) == 2
 
 
 @pytest.mark.slow
@@ -230,13 +230,3 @@ def test_the_start_ends_before_a_first_room_that_passes_for_a_menu(tmp_path):
     words = "400 start:150 up:30 up:26 up:34 up:28 up:40 up:60 up:45 up:28 up:240 right:44*3"
 
     assert found_from("porklike", words, tmp_path)[0]["start"] == "400 start:150"
-
-
-@pytest.mark.slow
-def test_a_death_in_the_last_level_is_no_door(tmp_path):
-    words = "400 start:150 start:250 right=210 330 right=70 right&a=30 right=30 400 right=40 40"
-
-    found, _ = found_from("a-slime-travel", words, tmp_path)
-
-    before, _ = Landmark.load(tmp_path, len(found["links"]) - 1).door
-    assert before[1] >= 14  # the first level's exit, at the right

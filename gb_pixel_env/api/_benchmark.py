@@ -61,7 +61,10 @@ def benchmark(
     opened = protocol.open_games(listed(games), taught=taught)
     with training_on(device):
         workers_of(workers, ray)  # a bad address should not wait for hours of teaching
-    teach_one = functools.partial(teach, seed=seed, workers=workers, device=device)
+    # A benchmark's links may be rooms that change nothing, and teach is not shown them.
+    teach_one = functools.partial(
+        teach, keep_detours=True, seed=seed, workers=workers, device=device
+    )
     run_one = functools.partial(
         run, sticky=protocol.STICKY, seed=protocol.TEST_SEED, runs=runs, no_film=True
     )

@@ -47,6 +47,7 @@ def teach(
     actions: str | Sequence[str] | None = None,
     effort: str | None = None,
     until: str | None = None,
+    keep_detours: bool = False,
     seed: int = 0,
     workers: int | None = None,
     device: str = "auto",
@@ -64,6 +65,7 @@ def teach(
             default, those that are found.
         effort: ``"quick"`` or ``"full"``. By default a taught folder's own, or else quick.
         until: Make this link the finish, and teach only that far.
+        keep_detours: Also teach the rooms of a demonstration that its finish does not depend on.
         out: The taught folder. By default ``taught/NAME``, or the game itself if that is one.
         on_problem: It is told of each failed link or refused trigger as soon as that is known.
         on_links: It is given a picture of a demonstration's links, before the long work starts.
@@ -84,6 +86,7 @@ def teach(
         job = Job.into(
             folder,
             until=until and as_text(until),
+            keep_detours=keep_detours,
             seed=first_seed(seed),
             workers=processes_of(workers),
             on_progress=lambda doing, share, left: on_progress(Progress(doing, share, 1, left)),

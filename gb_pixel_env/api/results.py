@@ -198,6 +198,9 @@ class TeachResult(Result):
         furthest: The last ``link`` that at least half of the runs reach, and how many ``reached``.
         seconds: The game time that the ``demonstration`` takes to its finish, and the median for
             the ``agent``, over its runs that cross.
+        aim: What a demonstration was taken to be after: ``"route"``, ``"score"`` or ``"survive"``.
+        levels: Whether seeds meet different levels: the ``runs`` that were compared, and the links
+            after which they saw the ``same`` scene, or ``different`` ones.
         redone: The stages that had to be worked on, rather than found finished.
         student: The student's path, or None if nothing could be taught.
         failed_link: The first link that the teacher could not finish, with a screenshot.
@@ -217,6 +220,8 @@ class TeachResult(Result):
     random: dict[str, int] | None = None
     furthest: Table | None = None
     seconds: dict[str, float | None] | None = None
+    aim: str | None = None
+    levels: Table | None = None
     goals: list[str] = []
     triggers: dict[str, Table] = {}
     warnings: list[str] = []

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 import io
 import itertools
 import numbers
@@ -196,6 +198,13 @@ class Episode:
             parts = (archive.getinfo(f"{name}.npy") for name in ("frames", "buttons", "labels"))
             return self.seed, *(part.CRC for part in parts)
 
+    def with_labels(self, more: Mapping[str, NDArray[Any]]) -> Episode:
+        """A copy that has those labels too, or in place of its own. No file changes."""
+        other = copy.copy(self)
+        other.label_names = tuple(dict.fromkeys([*self.label_names, *more]))
+        other.labels = functools.partial(_with_more, self, more)  # type: ignore[method-assign]
+        return other
+
     def labels(self) -> dict[str, NDArray[Any]]:
         """Each label's value on every row."""
         table = self._array("labels")
@@ -231,3 +240,7 @@ class Episode:
 
 def _unpacked(chunk: memoryview, room: int) -> Pixels:
     return np.frombuffer(deflate.zlib_decompress(chunk, room), np.uint8).reshape(-1, HEIGHT, WIDTH)
+
+
+def _with_more(episode: Episode, more: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    return episode.labels() | dict(more)

@@ -122,7 +122,7 @@ class KeyboardPlay(Driver):
                             recorder.begin(recorder.last, midway=True)
                     recorder.finish()
                 finally:
-                    self._tape.write()
+                    self._tape.flush()
 
     def choose(self, observation: Any, info: Info) -> int | None:
         self._machine.step(observation)
@@ -153,7 +153,7 @@ class KeyboardPlay(Driver):
 
     def _show_and_ask(self) -> str:
         if not self._window.waiting:
-            self._tape.write()
+            self._tape.flush()
             stack, screen = self._game.observation, self._game.emulator.rgb()
             caption = self._news or f"Decision {self._decisions:,}"
             caption += f". {self._tape.path.name} is full" * self._tape.full

@@ -52,14 +52,14 @@ class RealTimePlay:
                     window.show(tape.emulator.rgb(), (0, 0, *_SIZE))
                     typed = window.take_typed()
         finally:
-            tape.write()
+            tape.flush()
 
     def _frame(self, held: str | None) -> None:
         tape = self._tape
         tape.press(held, 1, 0)
         tape.played |= held is not None
         if tape.frames % _WRITTEN_EVERY == 0:
-            tape.write()
+            tape.flush()
         # A save takes a few frames' time, which would spoil a jump.
         if not held and tape.frames >= (self._saves or [self._first])[-1][0] + _SAVED_EVERY:
             self._saves.append((tape.frames, tape.emulator.save()))
@@ -73,7 +73,7 @@ class RealTimePlay:
         tape.emulator.load(state)
         for press in tape.cut(frames):
             tape.press(*press)
-        tape.write()
+        tape.flush()
         self._window.show(tape.emulator.rgb(), (0, 0, *_SIZE))
 
 

@@ -71,7 +71,7 @@ class DemoRecorder:
             rest.append(_held(last.button, over))
         return rest[::-1]
 
-    def write(self) -> None:
+    def flush(self) -> None:
         """Write the recording so far. Any other file of its name is moved aside, and kept."""
         if not self.played:
             return

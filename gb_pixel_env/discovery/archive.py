@@ -73,7 +73,7 @@ class Archive:
 
     def __init__(self, label_set: LabelSet, controls: Controls) -> None:
         self.label_set, self._controls = label_set, controls
-        self.stepwise = label_set.placed and can_step(controls)
+        self.stepwise = can_step(label_set, controls)
         self.areas: dict[Hashable, dict[Cell, ArchiveEntry]] = defaultdict(dict)
         self.arrivals: dict[Hashable, ArchiveEntry] = {}
         self.doors: dict[tuple[Hashable, Hashable], Counter[Cell]] = defaultdict(Counter)

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from gb_pixel_env.controls import NONE, Controls, chord
+from gb_pixel_env.controls import NONE, chord
 from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber
-from gb_pixel_env.discovery.position import is_side_on
 from gb_pixel_env.games.script import Press
 
 _LEAST_HOLD = 4  # frames. A shorter chord is one key going down before another is up
@@ -49,14 +48,18 @@ def missing_chords(
     return [name for name in tried if 2 * needed[name] >= tried[name]]
 
 
-def with_chords(controls: Controls, chords: Iterable[str]) -> list[str]:
-    """The actions with those chords added.
-
-    Seen from above, a button that goes with one direction is added with all four.
-    """
+def with_chords(actions: Sequence[str], chords: Iterable[str], ways: Sequence[str]) -> list[str]:
+    """The actions with those chords. A button that goes with one of ``ways`` goes with all."""
     added = []
     for missing in chords:
-        buttons = [name for name in missing.split("&") if name not in DIRECTIONS]
-        each_way = not is_side_on(controls) and 0 < len(buttons) < len(missing.split("&"))
-        added += [chord("&".join([way, *buttons])) for way in DIRECTIONS] if each_way else [missing]
-    return list(dict.fromkeys(itertools.chain(controls.actions, added)))
+        held = missing.split("&")
+        buttons = [name for name in held if name not in DIRECTIONS]
+        each_way = buttons and set(held) & set(ways)
+        added += [chord("&".join([way, *buttons])) for way in ways] if each_way else [missing]
+    return list(dict.fromkeys(itertools.chain(actions, added)))
+
+
+def needs_start(presses: Sequence[Press]) -> bool:
+    """Whether START was pressed other than to pause, which is twice with nothing between."""
+    buttons = (press.button for press in presses if press.button)
+    return any(name == "start" and len(list(run)) % 2 for name, run in itertools.groupby(buttons))

@@ -11,8 +11,7 @@ import numpy as np
 
 from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.discovery import pictures
-from gb_pixel_env.discovery.memory import Mask, MemoryReader, Values
-from gb_pixel_env.discovery.position import AXES
+from gb_pixel_env.discovery.memory import MemoryReader
 from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, compressed, decompressed
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.script import Press, frame_by_frame
@@ -23,13 +22,13 @@ PressWindow = list[Press]  # all that is pressed in the time of one decision
 _LEAST_APART = 8  # rows between saved moments
 
 
-def windows_of(presses: Iterable[Press], frames: int) -> list[PressWindow]:
-    """Cut presses into windows of that many frames. The last is filled up by waiting.
+def windows_of(presses: Iterable[Press], frames: int, *, filled: bool = True) -> list[PressWindow]:
+    """Cut presses into windows of that many frames. The last is ``filled`` up by waiting.
 
     Each press in a window is held or idle, never both.
     """
     each = frame_by_frame(presses)
-    each += [None] * (-len(each) % frames)
+    each += [None] * (-len(each) % frames * filled)
 
     def window(at: int) -> Iterator[Press]:
         for button, same in itertools.groupby(each[at : at + frames]):
@@ -94,22 +93,6 @@ class DemoReplay:
         self.game.reset(options={"state": functools.partial(decompressed, self.trip.starts[saved])})
         for window in self.windows[saved:row]:
             self.game.perform(window)
-
-    def steered(self, x: Values, y: Values) -> Mask:
-        """The rows from which a held direction moved the player.
-
-        The player is free on those, though a row may fall in mid-step, when a label says not.
-        """
-        held = [
-            {b for press in window for b in (press.button or "").split("&")}
-            for window in self.windows
-        ]
-        rows = np.zeros(len(x), bool)
-        for values, (less, more) in zip((x, y), AXES.values(), strict=True):
-            way = np.array([(more in buttons) - (less in buttons) for buttons in held])
-            rows[:-1] |= np.diff(values) * way > 0
-            rows[1:-1] |= np.diff(values)[1:] * way[:-1] > 0
-        return rows
 
     def begun(self, row: int) -> list[str]:
         """The chords that go down in that row's window."""

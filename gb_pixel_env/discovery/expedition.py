@@ -1,4 +1,4 @@
-"""What ``explore`` does: get in, find the controls, explore, test the labels, and write it down."""
+"""What ``explore`` does: get in, find the controls, explore, and write it down."""
 
 from __future__ import annotations
 
@@ -19,19 +19,20 @@ from gb_pixel_env.demos.demo_file import pack_demo
 from gb_pixel_env.demos.replaying import demo_of, keep_state
 from gb_pixel_env.discovery import scene_demos, skip_title
 from gb_pixel_env.discovery.explorer import Explorer
-from gb_pixel_env.discovery.find_controls import find_controls
-from gb_pixel_env.discovery.findings import GAME_OVER, FoundLabels
+from gb_pixel_env.discovery.findings import Findings
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
-from gb_pixel_env.discovery.memory import GivenLabel
-from gb_pixel_env.discovery.takeover import at_power_on
-from gb_pixel_env.discovery.trip_player import PlayedTrip, TripPlan, TripPlayer
-from gb_pixel_env.discovery.trips import ReturnPath, Trip, TripLog, way_to
+from gb_pixel_env.discovery.input_prober import DIRECTIONS
+from gb_pixel_env.discovery.memory import Equals
+from gb_pixel_env.discovery.steering import HOLD, MOMENTS
+from gb_pixel_env.discovery.takeover import at_power_on, try_buttons
+from gb_pixel_env.discovery.trip_player import PlayedTrip
+from gb_pixel_env.discovery.trips import Trip
 from gb_pixel_env.emulators.diagnosis import why_it_stops
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import Damaged
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import AREA
-from gb_pixel_env.games.script import frames_in, write_script
+from gb_pixel_env.games.script import Press, frames_in, write_script
 from gb_pixel_env.jobs.outputs import replace_outputs
 from gb_pixel_env.jobs.pool import Workers, in_order
 from gb_pixel_env.jobs.stages import StageCache
@@ -43,9 +44,7 @@ FINDINGS = "findings.json"
 OUTPUTS = catalogue.PROFILE, ARCHIVE, SCENES, REPORT, FINDINGS
 MOST_SCENES, MINUTES = 250, 7
 _DECISIONS, _SHORT = 80_000, 12  # twice as many are played if each has fewer frames than this
-_FRESH_SHARE, _LEAST_FRESH, _MOST_FRESH = 0.05, 8, 24  # of the trips; and in trips
 _TO_WRITE = 130  # seconds after the time for exploring is up
-_FRESH_SEEDS = 500_000  # after the first seed, which is further than exploring goes
 _NOT_BEGUN = (
     "The directions do nothing where the start ends, so the game may not have begun. "
     "Try presses with gbpixel look, and give those that work as a profile's start."
@@ -100,19 +99,13 @@ class Expedition:
         with self._found.open(content, actions=actions) as game:
             usual = _DECISIONS * (2 if game.controls.frames < _SHORT else 1)
             explorer, warnings = self._explore(game, folder / ARCHIVE, decisions or usual, deadline)
-            self._tell("testing the labels on fresh play", 0, None)
-            fresh = self._fresh_play(game, explorer)
-            log = TripLog([replace(trip, parent=None) for trip in fresh or explorer.trips[:1]])
-            findings = FoundLabels(
-                explorer.archive.label_set, log, game.controls, game.profile.labels
-            )
+            findings = explorer.findings
             explorer.sort_trips(replace(findings.label_set, cell=()))
             notes, profile = _notes(game, way_in["found"], findings), folder / catalogue.PROFILE
             warnings += _write_profile(profile, content, way_in["why"], findings, notes)
             scenes, frames, left_out = self._write_scenes(
                 game, explorer, findings, profile, deadline + _TO_WRITE
             )
-        played = explorer.decisions + sum(trip.decisions for trip in fresh)
         shown = {scene[AREA] for scene in scenes}
         result = {
             "profile": str(profile),
@@ -132,7 +125,7 @@ class Expedition:
             ],
             "cells": sum(map(len, explorer.archive.areas.values())),
             "decisions": explorer.decisions,
-            "frames": way_in["frames"] + played * game.controls.frames + frames,
+            "frames": way_in["frames"] + explorer.decisions * game.controls.frames + frames,
             "out": str(folder),
         }
         page = scene_map.page(self.name, result, way_in["why"], findings.found)
@@ -149,8 +142,11 @@ class Expedition:
             with self._found.open(self._found.own_content() | keys) as started:
                 started.reset()
                 state = started.emulator.save()
-            found = skip_title.what_moves(response := prober.respond(state))
-            controls = find_controls(prober, state, response, profile=game.profile)
+            found = skip_title.what_moves(prober.respond(state))
+            ways = np.random.default_rng([self._seed, 8]).choice(DIRECTIONS, MOMENTS).tolist()
+            prober.emulator.load(state)
+            walk = [Press(way, HOLD // 2, HOLD) for way in ways]
+            _, controls = try_buttons(prober, game.profile, walk, shown=False)
         why = {"start": _WHY_START[found], **controls["why"]}
         keys |= self._found.unless_given(controls)
         if game.sound and game.profile.sound is None:
@@ -196,33 +192,17 @@ class Expedition:
         explorer.finish()
         return explorer, warnings
 
-    def _fresh_play(self, game: GBPixelEnv, explorer: Explorer) -> list[Trip]:
-        """New trips to test the labels on, from all over the game, that know none of its walls."""
-        archive, rng = explorer.archive, np.random.default_rng([self._seed, 8])
-        count = int(np.clip(len(explorer.trips) * _FRESH_SHARE, _LEAST_FRESH, _MOST_FRESH))
-        areas = sorted(archive.areas.values(), key=len, reverse=True)
-        plans = []
-        for i in range(count):
-            seed = self._seed + _FRESH_SEEDS + i
-            way = ReturnPath(None, seed)
-            if areas and (entries := list(areas[i % len(areas)].values())):
-                way = way_to(explorer.trips, entries[rng.integers(len(entries))].node)
-            beliefs: Any = {} if archive.stepwise and i % 3 else None
-            plans.append(TripPlan(seed, way, archive.label_set, beliefs, saves=False))
-        results = in_order(TripPlayer(game), plans, self._workers)
-        return [result.trip for result in results if not isinstance(result, Lost)]
-
     def _write_scenes(
         self,
         game: GBPixelEnv,
         explorer: Explorer,
-        findings: FoundLabels,
+        findings: Findings,
         profile: Path,
         deadline: float,
     ) -> tuple[list[dict[str, Any]], int, list[str]]:
         """Write each scene's files. Returns the scenes, the frames played, and any warnings."""
         archive, scene = explorer.archive, findings.label_set.scene
-        label = scene.name if isinstance(scene, GivenLabel) else findings.name_of(AREA)
+        label = findings.name_of(scene) if scene else None
         folder, frames, warnings = profile.with_name(SCENES), 0, []
         areas: list[Hashable] = [None]
         if scene and archive.arrivals:
@@ -273,10 +253,10 @@ class Expedition:
         return scenes, frames, warnings + replace_outputs(folder, files)
 
 
-def _notes(game: GBPixelEnv, found: str, findings: FoundLabels) -> list[str]:
+def _notes(game: GBPixelEnv, found: str, findings: Findings) -> list[str]:
     """What was not found, and why."""
     notes = [f"Not found: {name}, since {why}." for name, why in findings.missing.items()]
-    if not (findings.label_set.x or findings.label_set.y):
+    if not findings.label_set.placed:
         notes = [
             f"No player was found, so there is no label for {', '.join(findings.missing)}. "
             "The explorer went by the picture alone."
@@ -292,21 +272,23 @@ def _write_profile(
     path: Path,
     content: dict[str, Any],
     why: dict[str, str],
-    findings: FoundLabels,
+    findings: Findings,
     notes: list[str],
 ) -> list[str]:
     """Write the profile, and return a warning if another had to be moved aside."""
-    if over := findings.name_of(GAME_OVER):
-        content = content | {"lost": f"{over}=1"}
+    if isinstance(lost := findings.label_set.lost, Equals):
+        content = content | {"lost": f"{findings.name_of(lost)}=1"}
+    if pieces := findings.label_set.pieces:
+        content = content | {"pieces": list(map(findings.name_of, pieces))}
     earlier = replace_keeping(
         path, profile_text(content, why, findings.found, notes, KIND).encode()
     )
     return [f"The profile that was there before is now {earlier}."] if earlier else []
 
 
-def _at(cells: Any, findings: FoundLabels) -> list[int] | None:
+def _at(cells: Any, findings: Findings) -> list[int] | None:
     """The commonest of a door's cells, in the position's units."""
     if not findings.label_set.placed:
         return None
-    _, *cell = cells.most_common(1)[0][0]
+    cell = cells.most_common(1)[0][0][1:3]
     return [index * size for index, size in zip(cell, findings.label_set.size, strict=True)]

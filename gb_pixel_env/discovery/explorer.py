@@ -7,6 +7,7 @@ trips so far, and sorts those trips into cells again.
 from __future__ import annotations
 
 import contextlib
+import copy
 import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -18,9 +19,16 @@ from gb_pixel_env.common.files import sha256_of
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.discovery.archive import Archive
+from gb_pixel_env.discovery.findings import Findings
+from gb_pixel_env.discovery.flags import find_flags
+from gb_pixel_env.discovery.input_prober import InputProber
 from gb_pixel_env.discovery.label_set import LabelSet
+from gb_pixel_env.discovery.memory import GivenLabel
+from gb_pixel_env.discovery.steering import MOMENTS, find_steering
+from gb_pixel_env.discovery.surroundings import with_failure
 from gb_pixel_env.discovery.trip_player import TRIP, PlayedTrip, TripPlan, TripPlayer
-from gb_pixel_env.discovery.trips import ReturnPath, Trip, TripLog, way_to
+from gb_pixel_env.discovery.trips import ReturnPath, Trip, TripLog, decompressed, way_to
+from gb_pixel_env.emulators import EmulatorHung
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.jobs.pool import Workers, in_order
 from gb_pixel_env.jobs.worker import Lost
@@ -29,22 +37,26 @@ from gb_pixel_env.rollout.collecting import note_lost
 MOST_DECISIONS = 300_000  # for one archive, which then takes about 1 GB
 _AT_ONCE = 4  # trips planned before the last one's findings are in, however many workers there are
 _COLD_BOOTS, _WANDERING = 0.02, 0.15  # shares of the trips
-_LEAST_ROUND, _ROUND, _POSITION_ROUND = 4, 1.12, 1.6  # trips, and how their number grows
+_LEAST_ROUND, _ROUND, _EXPERIMENTS_ROUND = 4, 1.12, 4  # trips, and how their number grows
 
 
 class Explorer:
     """Plans trips as Go-Explore does. They depend on the seed alone, and not on the workers.
 
     Attributes:
+        findings: The labels so far.
         decisions: All that it has played, the ways back to cells included.
     """
 
     def __init__(self, game: GBPixelEnv, seed: int) -> None:
-        self._game, self._seed, self._given = game, seed, LabelSet.given(game.profile)
+        self._game, self._seed = game, seed
+        self.findings = Findings(
+            LabelSet.given(game.profile), set(game.profile.labels), colour=game.rom.colour
+        )
         self._rng = np.random.default_rng([seed, 6])
-        self.archive = Archive(self._given, game.controls)
+        self.archive = Archive(self.findings.label_set, game.controls)
         self.trips: list[Trip] = []
-        self.decisions = self._labelled_at = self._placed_at = 0
+        self.decisions = self._labelled_at = self._tested_at = 0
         self._unnoted: list[PlayedTrip | Lost] = []
 
     def travel(
@@ -76,7 +88,7 @@ class Explorer:
         self.trips += [result.trip for result in self._unnoted if not isinstance(result, Lost)]
         self._unnoted = []
         if self.trips:
-            self._relabel(position=True)
+            self._relabel(experiment=True)
 
     def sort_trips(self, label_set: LabelSet) -> None:
         """Make a new archive of all the trips, with the cells that those labels give."""
@@ -99,17 +111,46 @@ class Explorer:
         self.trips.append(result.trip)
         count = len(self.trips)
         if count >= max(self._labelled_at + _LEAST_ROUND, self._labelled_at * _ROUND):
-            self._relabel(position=count >= self._placed_at * _POSITION_ROUND)
+            self._relabel(experiment=count >= self._tested_at * _EXPERIMENTS_ROUND)
         else:
             self.archive.note(result.trip)
 
-    def _relabel(self, *, position: bool) -> None:
-        log, label_set, controls = TripLog(self.trips), self.archive.label_set, self._game.controls
+    def _relabel(self, *, experiment: bool) -> None:
+        log, findings = TripLog(self.trips), self.findings
         self._labelled_at = len(self.trips)
-        if position:
-            label_set = label_set.with_position(log, controls, self._given)
-            self._placed_at = len(self.trips)
-        self.sort_trips(label_set.with_the_rest(log, controls, self._given))
+        if experiment:
+            self._tested_at = len(self.trips)
+            findings = self._experiment(findings, log)
+        findings = findings.with_places(log, self._game.controls, np.ones(len(log), bool))
+        if (label_set := findings.label_set).placed:
+            findings = findings.with_flags(find_flags(label_set.motion(log), label_set.scenes(log)))
+        self.findings = findings
+        self.sort_trips(findings.label_set)
+
+    def _experiment(self, findings: Findings, log: TripLog) -> Findings:
+        """Find what is steered, at saved moments from which play went on, and how it fails."""
+        saved = [(trip, row) for trip in self.trips for row in trip.starts]
+        stirring = [(trip, row) for trip, row in saved if trip.stirs[row : row + MOMENTS].any()]
+        chosen = stirring[:: max(len(stirring) // MOMENTS, 1)][:MOMENTS]
+        with contextlib.closing(copy.deepcopy(self._game)) as game:
+            label_set = findings.label_set
+            if chosen and not (
+                isinstance(label_set.x, GivenLabel) or isinstance(label_set.y, GivenLabel)
+            ):
+                states = [decompressed(trip.starts[row]).machine for trip, row in chosen]
+                prober = InputProber(game.emulator, colour=game.rom.colour)
+                with contextlib.suppress(EmulatorHung):
+                    steering = find_steering(prober, states, ["a", "b"], log)
+                    if bool(steering.x) + bool(steering.y) >= bool(label_set.x) + bool(label_set.y):
+                        findings = findings.with_steering(steering)
+            player = TripPlayer(game)
+
+            def play(plan: TripPlan) -> Trip | None:
+                with contextlib.suppress(EmulatorHung):
+                    return player(plan).trip
+                return None
+
+            return with_failure(findings, log, (), None, lambda plans: list(map(play, plans)))
 
 
 def collect(

@@ -1,52 +1,46 @@
-"""Finding a game's controls: the timing, the chords, a harmless button, and the blend."""
+"""Finding a game's controls: the actions, their timing, a harmless button, and the blend."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
-from gb_pixel_env.controls import NONE, Controls
+from gb_pixel_env.controls import NONE, Controls, chord
 from gb_pixel_env.discovery.flicker import find_flicker
-from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber, Response, moves
-from gb_pixel_env.discovery.memory import SCROLL_Y, SPRITES_X, SPRITES_Y, Mask, on_screen, wrapped
+from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber
+from gb_pixel_env.discovery.steering import AXES, OPPOSITE, Steering
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.script import Press
 
-_HOLDS = (1, 2, 3, 4, 6, 8, 12, 16)
-_TO_REST, _TO_LAND, _LONG_PRESS, _SPARE = 60, 96, 28, 4  # frames
-_TO_BE_HURT = 600  # frames of going one way
+_HOLDS, _PACES = (2, 4, 6, 8, 12, 16, 24, 40), (12, 16, 20, 24)  # frames
+_TO_REST, _TO_BE_HURT = 90, 600  # frames
+_GLIDING, _DODGING, _UNSTEERED = 8, 6, 4  # frames a decision
+_MOMENTS, _ONE_STEP = 5, 3  # that the timing is tried at; and the holds that must give one step
 _FIXING_THE_TIMING = {"actions", "hold", "release", "route"}
-_MOST_STEPS = 3  # that the longest of those holds gives on a grid
-_LEAST_JUMP = 6  # pixels
-_RUNNING, _JUMPING = 8, 6  # frames a decision. A jump needs finer timing than a walk
 
 
 def find_controls(
     prober: InputProber,
-    state: bytes,
-    response: Response,
-    *,
-    brisk: bool = False,
-    profile: Profile | None = None,
+    states: Sequence[bytes],
+    steering: Steering,
+    profile: Profile,
+    pressed: Collection[str] | None = None,
 ) -> dict[str, Any]:
     """The profile's keys, and under ``why``, a sentence of evidence for some of them.
 
     Args:
-        brisk: End a decision as soon as its step is over, to keep up with a person who holds keys.
+        states: Moments of play, the earliest first.
         profile: The user's. A blend is found for its timing if it gives one, and never replaced.
+        pressed: The buttons of a demonstration, if there is one.
     """
-    harmless = _harmless(prober, state)
-    if not response.gliding:
-        controls, why = (
-            Controls(),
-            "Nothing glides under the directions, so these are the defaults.",
-        )
-    elif jump := _jump(prober, state, response):
-        controls, why = jump
-    else:
-        controls, why = _walk(prober, state, response, 0 if brisk else Controls().frames)
+    harmless = _harmless(prober, states[0])
+    hold, release, why = _timing(prober, states, steering)
+    if pressed is None and release:  # the explorer has no person to keep up with
+        release = max(release, Controls().frames - hold)
+    controls = Controls(_actions(steering, pressed, taps=release > 0), hold, release)
     why_harmless = (
         f"A press of {harmless[0].upper()} at the start changed nothing on the screen."
         if harmless
@@ -54,13 +48,12 @@ def find_controls(
     )
     keys = {key: value for key, value in controls.content().items() if key != "sticky"}
     reasons = {"actions": why, "harmless": why_harmless}
-    given = profile.source.model_fields_set if profile else set()
-    frames = (profile.controls if profile and given & _FIXING_THE_TIMING else controls).frames
+    given = profile.source.model_fields_set
+    frames = (profile.controls if given & _FIXING_THE_TIMING else controls).frames
     # A player often blinks only once hurt, so it also goes each way for a while.
     walks = ([Press(way, _TO_BE_HURT, 0)] for way in (None, *DIRECTIONS) if "blend" not in given)
-    if flicker := next(
-        filter(None, (find_flicker(prober, state, walk, frames) for walk in walks)), None
-    ):
+    flickers = (find_flicker(prober, states[0], walk, frames) for walk in walks)
+    if flicker := next(filter(None, flickers), None):
         keys["blend"], reasons["blend"] = flicker
     return keys | {"harmless": harmless, "why": reasons}
 
@@ -73,64 +66,89 @@ def _harmless(prober: InputProber, state: bytes) -> list[str]:
     return []
 
 
-def _jump(prober: InputProber, state: bytes, response: Response) -> tuple[Controls, str] | None:
-    """A platformer's controls, if a button makes sprites that were there rise and then fall."""
-    if {"up", "down"} <= response.gliding.keys():
-        return None
-    still = prober.film(state, None, 0, _TO_LAND).memory
-    shown = on_screen(still[0, SPRITES_X], still[0, SPRITES_Y])
-
-    def height(button: str, hold: int) -> int:
-        apart = prober.film(state, button, hold, _TO_LAND).memory - still
-        rise = -wrapped(apart[:, SPRITES_Y] + apart[:, [SCROLL_Y]])[:, shown]
-        arcs = (
-            int(arc.max())
-            for arc in rise.T
-            if len(set(arc[arc > 0])) >= 3 and 2 * arc[arc.argmax() :].min() <= arc.max()
-        )
-        return max(arcs, default=0)
-
-    for button in ("a", "b", "up"):
-        if (high := height(button, _LONG_PRESS)) >= _LEAST_JUMP:
-            others = [name for name in ("up", "down", "a", "b") if name != button]
-            actions = NONE, "left", "right", button, f"left&{button}", f"right&{button}", *others
-            return Controls(actions, _JUMPING, 0), (
-                f"{button.upper()} jumps: {height(button, 2)} pixels for a tap, and {high} when "
-                "held. So it combines with left and right, and buttons stay down between decisions."
-            )
-    return None
-
-
-def _walk(
-    prober: InputProber, state: bytes, response: Response, least: int
-) -> tuple[Controls, str]:
-    """The controls of a game seen from above. On a grid, short and long presses give one step."""
-    still = prober.film(state, None, 0, _TO_REST, 2)
-
-    def travel(direction: str, hold: int) -> tuple[tuple[int, ...], int]:
-        """How far each gliding column goes, and the frames until most have stopped."""
-        columns: Mask = response.gliding[direction]
-        changes = moves(prober.film(state, direction, hold, _TO_REST, 2), still)[:, columns]
-        moving = np.flatnonzero((changes != 0).mean(axis=1) >= 0.5)
-        return tuple(changes.sum(axis=0)), 2 * int(moving.max(initial=-1) + 1)
-
-    direction = max(response.gliding, key=lambda way: travel(way, _TO_REST)[1])
-    trials = {hold: travel(direction, hold) for hold in _HOLDS}
-    votes: Counter[tuple[int, ...]] = Counter()
-    for distances in zip(*(far for far, _ in trials.values()), strict=True):
-        step = min(filter(None, distances), key=abs, default=None)
-        alike = (hold for hold, distance in zip(_HOLDS, distances, strict=True) if distance == step)
-        votes[tuple(alike) if len(set(distances) - {0}) <= _MOST_STEPS else ()] += 1
-    holds = votes.most_common(1)[0][0]
-    if len(holds) < 3:
-        return Controls((NONE, *DIRECTIONS, "a", "b"), _RUNNING, 0), (
-            "The player goes further the longer a direction is held, so buttons stay down "
-            "between decisions. No button jumps."
-        )
-    hold = Controls.hold if Controls.hold in holds[1:-1] else holds[len(holds) // 2]
-    if holds[-1] == Controls.hold:
-        hold = Controls.hold
-    lasts = trials[hold][1]
-    return Controls(hold=hold, release=max(least, max(lasts, hold) + _SPARE) - hold), (
-        f"Any press of {holds[0]} to {holds[-1]} frames gives one step, which is over in {lasts}."
+def _actions(steering: Steering, pressed: Collection[str] | None, *, taps: bool) -> tuple[str, ...]:
+    """The directions that steer or were pressed, and A for text. Chords come from ``chords``."""
+    if taps:
+        return Controls().actions
+    used = set((*DIRECTIONS, "b") if pressed is None else pressed)
+    ways = {way for name in used & set(DIRECTIONS) for way in (name, OPPOSITE[name])}
+    if steering.jump:
+        ways &= {*used, *AXES["x"]}
+    elif (steering.x and steering.y) or (steering.pieces and not steering.x):
+        ways = set(DIRECTIONS)
+    jumps = [chord(f"{way}&{steering.jump}") for way in AXES["x"] if steering.jump and way in ways]
+    buttons = ["a"] * ("a" in used or steering.rests) + ["b"] * (pressed is None)
+    return tuple(
+        dict.fromkeys([NONE, *(way for way in DIRECTIONS if way in ways), *buttons, *jumps])
     )
+
+
+def _timing(
+    prober: InputProber, states: Sequence[bytes], steering: Steering
+) -> tuple[int, int, str]:
+    """The hold and the release, by how far presses of each length move what is steered."""
+    numbers = [steering.x, *steering.pieces] if steering.jump else steering.numbers
+    if not (any(numbers) and steering.rests):
+        return _UNSTEERED, 0, "The buttons hold nothing in place, so decisions are quick."
+
+    def after(state: bytes, *presses: Press) -> tuple[Any, ...]:
+        film = prober.record(state, [*presses, Press(None, 0, _TO_REST)])
+        return tuple(
+            zip(*(number(film)[-2:].tolist() for number in numbers if number), strict=True)
+        )
+
+    trials = []  # a moment, a direction that moves there, and where each hold leads
+    for state in (*states[::2], *states[1::2]):
+        prober.record(state, [Press(None, 0, _TO_REST)])
+        rested = prober.emulator.save()
+        (still,) = after(rested)
+        if moving := [way for way in DIRECTIONS if after(rested, Press(way, 8, 0))[-1] != still]:
+            way = max(
+                moving,
+                key=lambda way: np.abs(
+                    np.subtract(after(rested, Press(way, _HOLDS[-1], 0))[-1], still)
+                ).sum(),
+            )
+            ends = [after(rested, Press(way, hold, 0))[-1] for hold in _HOLDS]
+            step = next((end for end in ends if end != still), None)
+            trials.append(
+                (rested, way, tuple(n for n, end in zip(_HOLDS, ends, strict=True) if end == step))
+            )
+        if len(trials) == _MOMENTS:
+            break
+    holds = Counter(holds for *_, holds in trials).most_common(1)[0][0] if trials else ()
+    if len(holds) < _ONE_STEP:
+        frames = _GLIDING if steering.x and steering.y and not steering.jump else _DODGING
+        return (
+            frames,
+            0,
+            "The player goes further the longer a direction is held, so buttons stay down.",
+        )
+
+    hold = Controls.hold if Controls.hold in holds else holds[len(holds) // 2]
+
+    def keeps_up(pace: int) -> bool:
+        """Whether a step is over in that time, so that a step back may follow."""
+        results = []
+        for state, way, _ in trials:
+            quick, slow = (
+                after(
+                    state, Press(way, hold, frames - hold), Press(OPPOSITE[way], hold, pace - hold)
+                )
+                for frames in (pace, _TO_REST)
+            )
+            results.append(quick[0] == quick[1] == slow[1])
+        return 2 * sum(results) > len(results)
+
+    pace = next((pace for pace in _PACES if pace > hold and keeps_up(pace)), _PACES[-1])
+    words = (
+        f"Any press of {holds[0]} to {holds[-1]} frames gives one step, "
+        f"and one can come every {pace}."
+    )
+    if holds[-1] == _HOLDS[-1]:
+        return (
+            min(pace, holds[-1] // 2),
+            0,
+            f"{words} Buttons stay down, so a sticky one is no second step.",
+        )
+    return hold, pace - hold, words

@@ -1,37 +1,35 @@
-"""Testing the labels on fresh play, and putting them in a profile's terms."""
+"""The labels that have been found so far, with their evidence, and their entries for a profile."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Collection
-from dataclasses import replace
+import itertools
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gb_pixel_env.controls import Controls
-from gb_pixel_env.discovery import find_flags, scene
-from gb_pixel_env.discovery.find_flags import EqualsLabel, Flag
-from gb_pixel_env.discovery.label_set import FREE, LIVES, LabelSet
-from gb_pixel_env.discovery.memory import SPRITES, Number, Sum
-from gb_pixel_env.discovery.position import AXES, Axis, change
+from gb_pixel_env.discovery import parting
+from gb_pixel_env.discovery.label_set import Flag, LabelSet
+from gb_pixel_env.discovery.memory import Equals, Mask, Number, Sum
+from gb_pixel_env.discovery.motion import Motion
+from gb_pixel_env.discovery.parting import Found
+from gb_pixel_env.discovery.steering import Steering
 from gb_pixel_env.discovery.trips import TripLog
-from gb_pixel_env.discovery.walk import Walk
-from gb_pixel_env.emulators.interface import BANK_BYTES
-from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.games.labels import AREA, FREE, GAME_OVER, LIVES, SCORE
 
-GAME_OVER = "game_over"
-_STEADY = 0.9  # the share of fresh steps on which the scene must stay, and the player be free
-_FOLLOWS = 3  # right changes to each wrong one. A sprite is a rougher guide than a button
-_NOT_FOUND = {
-    "x": "nothing in memory follows left and right",
-    "y": "nothing in memory follows up and down, or a jump",
-    AREA: "play never got to a second place, or no byte tells the places apart",
-    FREE: "the player was never held up, or no byte tells when",
-    "story flags": "no bit turned for good at one place",
-    LIVES: "no small number went down each time that the player was put back",
-    GAME_OVER: "play never ended, or no byte tells when",
+# For each field of a label set: the label's name, and why there may be none.
+_FIELDS = {
+    "x": ("x", "nothing that the game obeys follows left and right"),
+    "y": ("y", "nothing that the game obeys follows up and down, or a jump"),
+    "scene": (AREA, "play never got to a second place, or no byte tells the places apart"),
+    "free": (FREE, "the player was never held up, or no byte tells when"),
+    "lives": (LIVES, "no number ended play when it was made to run out"),
+    "lost": (GAME_OVER, "play never ended, or no byte tells when"),
+    "score": (SCORE, ""),
 }
+_A_PIECE = "The buttons change it, it rests when left alone, and overwriting it changes the game."
 
 
 class FoundLabel(NamedTuple):
@@ -42,175 +40,170 @@ class FoundLabel(NamedTuple):
     evidence: str
 
 
-class FoundLabels:
-    """The labels that hold on fresh play, each with its profile entries and its evidence.
-
-    Args:
-        fresh: Play that ``label_set`` was not found from.
-        taken: The names of the user's labels.
+@dataclass(frozen=True)
+class Findings:
+    """A label set that grows. What the user gave, or switched off, is never replaced.
 
     Attributes:
-        label_set: Without the labels that failed.
-        missing: For each label that is neither given nor found, the reason.
+        taken: The names of the user's labels.
+        disabled: The fields of the label set that are to stay empty.
+        evidence: For each label that was found.
+        others: Labels that only links use, by the stem of their names.
     """
 
-    def __init__(
-        self, label_set: LabelSet, fresh: TripLog, controls: Controls, taken: Collection[str]
-    ) -> None:
-        self.label_set, self._fresh = label_set, fresh
-        self._controls, self._taken = controls, set(taken)
-        self.found: list[FoundLabel] = []
-        self.missing: dict[str, str] = {}
-        banks_switch = any(trip.first[2 * BANK_BYTES : SPRITES].any() for trip in fresh.trips)
-        self._entry = functools.partial(Number.entry, banks_switch=banks_switch)
-        for axis in AXES:
-            self._position(axis)
-        if not (self.label_set.x or self.label_set.y):
-            self.label_set = replace(self.label_set, flags=())
-        self._walk = Walk(fresh, controls, self.label_set.x, self.label_set.y)
-        self._scene()
-        self._free()
-        self._flags()
-        self._lives()
-        kept = self.label_set
-        labels = kept.x, kept.y, kept.scene, kept.free, kept.flags, kept.lives, kept.lost
-        for (name, reason), label in zip(_NOT_FOUND.items(), labels, strict=True):
-            if not label:
-                needs_a_player = name not in AXES and not (kept.x or kept.y)
-                self.missing.setdefault(name, "it needs a position" if needs_a_player else reason)
+    label_set: LabelSet
+    taken: Collection[str] = ()
+    disabled: Collection[str] = ()
+    colour: bool = False
+    evidence: Mapping[Any, str] = field(default_factory=dict)
+    others: tuple[tuple[str, Sum | Flag], ...] = ()
+
+    def with_label(self, name: str, found: Found | None) -> Findings:
+        """With that field of the label set as it was found, which may be not at all."""
+        now = getattr(self.label_set, name)
+        if name in self.disabled or not isinstance(now, Sum | Equals | None):
+            return self
+        changes: dict[str, Any] = {name: found and found.label}
+        return self._with([found] if found else [], **changes)
+
+    def with_pieces(self, found: Collection[Found]) -> Findings:
+        pieces = (*self.label_set.pieces, *(piece.label for piece in found))
+        return self if "pieces" in self.disabled else self._with(found, pieces=pieces)
+
+    def with_flags(self, found: Mapping[Flag, str]) -> Findings:
+        return self._with(found.items(), flags=tuple(found))
+
+    def with_other(self, stem: str, label: Sum | Flag, evidence: str) -> Findings:
+        return replace(self._with([(label, evidence)]), others=(*self.others, (stem, label)))
+
+    def without_pieces(self) -> Findings:
+        """Without those that were found."""
+        return self._with(
+            (), pieces=tuple(at for at in self.label_set.pieces if not isinstance(at, Sum))
+        )
+
+    def without_others(self, keep: Collection[str]) -> Findings:
+        """Without the ``others``, if no link uses any. Otherwise their names must not change."""
+        used = any(self.name_of(label) in keep for _, label in self.others)
+        return self if used else replace(self, others=())
+
+    def _with(self, found: Collection[Any], **changes: Any) -> Findings:
+        label_set = replace(self.label_set, **changes)
+        return replace(self, label_set=label_set, evidence={**self.evidence, **dict(found)})
+
+    def with_steering(self, steering: Steering) -> Findings:
+        findings = self.without_pieces()._with((), falls=steering.jump is not None)
+        for axis, number in (("x", steering.x), ("y", steering.y)):
+            findings = findings.with_label(axis, number and Found(number, steering.evidence[axis]))
+        if findings.label_set.pieces or (findings.label_set.x and findings.label_set.y):
+            return findings
+        return findings.with_pieces([Found(piece, _A_PIECE) for piece in steering.pieces])
+
+    def with_places(self, log: TripLog, controls: Controls, exact: Mask) -> Findings:
+        """With the cell's size, the scene and whether the player is free.
+
+        Args:
+            exact: The rows whose actions were exactly those of ``controls``.
+        """
+        if not (label_set := self.label_set).placed:
+            return self
+        motion = label_set.motion(log)
+        width, height = motion.strides.tolist()
+        # A piece that changes only at a cut, such as the level, is left for the scene to find.
+        # The busiest always stays.
+        found = {piece.columns[0]: piece for piece in label_set.pieces if isinstance(piece, Sum)}
+        in_play = log.tally(1.0 * ~motion.around(motion.cuts, 1))
+        shown = parting.shown_on_screen(
+            motion, 0 * log.actions, [at for at in found if 2 * in_play[at] > log.changes[at]]
+        )
+        alone, busiest = (
+            Motion(log, (label_set.x, label_set.y), label_set.pieces[:1]),
+            list(found)[:1],
+        )
+        with_it = log.tally(1.0 * alone.moved)
+        shown = [
+            at
+            for at in shown
+            if 2 * with_it[at] < log.changes[at] or parting.stays_put(alone, [at])
+        ]
+        hidden = [piece for column, piece in found.items() if column not in {*shown, *busiest}]
+        pieces = tuple(piece for piece in label_set.pieces if piece not in hidden)
+        findings = self._with((), size=(width, height), pieces=pieces)
+        motion = findings.label_set.motion(log)
+        findings = findings.with_label(
+            "scene", parting.find_scene(motion, np.flatnonzero(~exact & (log.actions < 0)))
+        )
+        free = parting.find_free(motion, controls, exact)
+        return findings.with_label("free", free)
+
+    @property
+    def missing(self) -> dict[str, str]:
+        """For each label that is neither given nor found, the reason."""
+        return {
+            name: reason
+            for key, (name, reason) in _FIELDS.items()
+            if reason and not getattr(self.label_set, key) and key not in self.disabled
+        }
+
+    def name_of(self, label: Any) -> str:
+        """What a label is called in the profile, since the user may have taken its usual name."""
+        return getattr(label, "name", None) or next(
+            name for name, at in self._named() if at == label
+        )
+
+    def _named(self) -> Iterator[tuple[str, Any]]:
+        label_set, taken = self.label_set, set(self.taken)
+        single = [(name, getattr(label_set, key)) for key, (name, _) in _FIELDS.items()]
+        several = [("piece", at) for at in label_set.pieces] + [
+            ("flag", at) for at in label_set.flags
+        ]
+        for i, (stem, label) in enumerate([*single, *several, *self.others]):
+            if isinstance(label, Sum | Equals | Flag):
+                names = (
+                    stem + "_" * n if i < len(single) else f"{stem}_{n + 1}"
+                    for n in itertools.count()
+                )
+                taken.add(name := next(name for name in names if name not in taken))
+                yield name, label
+
+    @property
+    def found(self) -> list[FoundLabel]:
+        return [
+            FoundLabel(name, self._entries(name, at), self.evidence[at])
+            for name, at in self._named()
+        ]
 
     @property
     def entries(self) -> dict[str, dict[str, Any]]:
         """All that it adds to a profile's ``[labels]``."""
         return {name: entry for label in self.found for name, entry in label.entries.items()}
 
-    def name_of(self, wanted: str) -> str | None:
-        """What a label that was found is called, since the user may have taken its name."""
-        return next((list(label.entries)[-1] for label in self.found if label.name == wanted), None)
+    def _entries(self, name: str, label: Sum | Equals | Flag) -> dict[str, dict[str, Any]]:
+        def entry(number: Number) -> dict[str, Any]:
+            return number.entry(banks_switch=self.colour)
 
-    def drop(self, name: str, field: str) -> None:
-        """Take back a label, by its usual name and its field of the label set."""
-        nothing: dict[str, Any] = {field: None}
-        self.label_set = replace(self.label_set, **nothing)
-        self.found = [label for label in self.found if label.name != name]
-
-    def _position(self, axis: str) -> None:
-        if not isinstance(label := getattr(self.label_set, axis), Sum):
-            return
-        target = Axis(self._fresh, self._controls, axis, self.label_set.x)
-        fit = target.fit(values := label(self._fresh))
-        if axis == "y" and fit.right < fit.wrong * _FOLLOWS:
-            target.keep_to_the_ground()
-            fit = target.fit(values)
-        what = "the player's sprite" if target.falls else " and ".join(AXES[axis])
-        evidence = f"it followed {what} in {fit.right} of its {fit.right + fit.wrong} changes"
-        if (pace := target.per_pixel(values)) and (pixels := round(1 / pace)):
-            evidence += f". One unit is about {pixels} pixel{'s' * (pixels > 1)}"
-        holds = fit.right >= fit.wrong * (1 if target.falls else _FOLLOWS)
-        self._judge(axis, axis, holds, self._sum(axis, label), evidence)
-
-    def _scene(self) -> None:
-        if not isinstance(label := self.label_set.scene, Sum):
-            return
-        values, anchors = label(self._fresh), self._walk.anchors
-        stayed = int((change(values)[anchors] == 0).sum())
-        pairs = scene.evidence(self._walk)
-        differ = values[pairs.first] != values[pairs.second]
-        other, same = differ[pairs.worth >= 1], ~differ[pairs.worth < 0]
-        evidence = f"it stayed put on {stayed} of {anchors.sum()} steps"
-        if len(other):
-            evidence += f". It told apart {other.sum()} of {len(other)} pairs of unlike places"
-        if len(same):
-            evidence += f". It was equal for {same.sum()} of {len(same)} pairs of like places"
-        holds = stayed >= _STEADY * anchors.sum()
-        self._judge(AREA, "scene", holds, self._sum(AREA, label), evidence)
-
-    def _free(self) -> None:
-        if not isinstance(label := self.label_set.free, EqualsLabel):
-            return
-        free = label(self._fresh)
-        moving = free[self._walk.moved]
-        held = ~free[find_flags.stuck(self._walk, self.label_set.scenes(self._fresh))]
-        evidence = (
-            f"it was 1 before {moving.sum()} of {len(moving)} moves, and 0 on {held.sum()} of the "
-            f"{len(held)} times that a step which works did not"
+        if isinstance(label, Flag):
+            bit = entry(Number(label.column)) | {"bit": label.bit}
+            return (
+                {name: bit}
+                if label.value
+                else {f"{name}_unset": bit, name: {"formula": f"not {name}_unset"}}
+            )
+        if isinstance(label, Sum) and label == Sum.of(label.parts[0][1]):
+            return {name: entry(label.parts[0][1])}
+        numbers = (
+            [n for _, n in label.parts] if isinstance(label, Sum) else map(Number, label.columns)
         )
-        holds = moving.sum() >= _STEADY * len(moving)
-        self._judge(FREE, FREE, holds, self._equal(FREE, label), evidence)
-
-    def _flags(self) -> None:
-        kept: list[Flag] = []
-        for flag in self.label_set.flags:
-            values = flag(self._fresh).astype(int)
-            if (change(values)[self._fresh.actions >= 0] < 0).any():
-                continue
-            kept.append(flag)
-            name, entry = f"flag_{len(kept)}", self._entry(Number(flag.column)) | {"bit": flag.bit}
-            entries = {self._unused(name): entry}
-            if not flag.value:
-                bit = self._unused(f"{name}_unset")
-                entries = {bit: entry, next(iter(entries)): {"formula": f"not {bit}"}}
-            where = "({}, {})".format(*flag.place) + f" of map {flag.scene}" * bool(
-                self.label_set.scene
-            )
-            evidence = (
-                f"It turned on {flag.times} time{'s' * (flag.times > 1)}, only near {where}, and "
-                f"never off again, in exploring or in {len(self._fresh):,} fresh decisions."
-            )
-            self.found.append(FoundLabel(name, entries, evidence))
-        self.label_set = replace(self.label_set, flags=tuple(kept))
-
-    def _lives(self) -> None:
-        fresh, anchors = self._fresh, self._walk.walks_on
-        if isinstance(lives := self.label_set.lives, Sum):
-            moves = change(lives(fresh)) * (fresh.actions >= 0)
-            deaths, walking = int((moves == -1).sum()), int(np.count_nonzero(moves[anchors]))
-            evidence = (
-                f"it went down by one {deaths} times, and changed {walking} times in mid-walk"
-            )
-            self._judge(LIVES, LIVES, walking <= deaths, self._sum(LIVES, lives), evidence)
-        if isinstance(lost := self.label_set.lost, EqualsLabel):
-            over = lost(fresh)
-            walking = int(over[anchors].sum())
-            evidence = f"it held on {over.sum()} decisions, and on {walking} of them in mid-walk"
-            self._judge(GAME_OVER, "lost", not walking, self._equal(GAME_OVER, lost), evidence)
-
-    def _judge(
-        self, name: str, field: str, holds: object, entries: dict[str, Any], evidence: str
-    ) -> None:
-        if holds:
-            self.found.append(FoundLabel(name, entries, f"In fresh play, {evidence}."))
+        names = (part for n in itertools.count(1) if (part := f"{name}_part_{n}") not in self.taken)
+        parts = dict(zip(names, map(entry, numbers), strict=False))
+        if isinstance(label, Equals):
+            formula = " and ".join(map("{} == {}".format, parts, label.values))
         else:
-            self.drop(name, field)
-            self.missing[name] = f"the best candidate failed in fresh play, where {evidence}"
-
-    def _sum(self, name: str, label: Sum) -> dict[str, Any]:
-        if label == Sum.of(number := label.parts[0][1]):
-            return {self._unused(name): self._entry(number)}
-        parts = self._parts(name, [number for _, number in label.parts])
-        terms = (
-            part if k == 1 else f"{k} * {part}"
-            for (k, _), part in zip(label.parts, parts, strict=True)
-        )
-        formula = " + ".join(terms)
-        if label.divisor > 1:
-            formula = f"({formula})" if len(parts) > 1 else formula
-            formula += f" // {label.divisor}"
-        return parts | {self._unused(name): {"formula": formula}}
-
-    def _equal(self, name: str, label: EqualsLabel) -> dict[str, Any]:
-        parts = self._parts(name, list(map(Number, label.columns)))
-        terms = (f"{part} == {value}" for part, value in zip(parts, label.values, strict=True))
-        return parts | {self._unused(name): {"formula": " and ".join(terms)}}
-
-    def _parts(self, name: str, numbers: list[Number]) -> dict[str, Any]:
-        return {
-            self._unused(f"{name}_part_{i}"): self._entry(number)
-            for i, number in enumerate(numbers, 1)
-        }
-
-    def _unused(self, name: str) -> str:
-        while name in self._taken:
-            name += "_"
-        self._taken.add(name)
-        return name
+            terms = (
+                part if k == 1 else f"{k} * {part}"
+                for (k, _), part in zip(label.parts, parts, strict=True)
+            )
+            formula = " + ".join(terms)
+            if label.divisor > 1:
+                formula = (f"({formula})" if len(parts) > 1 else formula) + f" // {label.divisor}"
+        return parts | {name: {"formula": formula}}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from gb_pixel_env.discovery import pictures
-from gb_pixel_env.discovery.memory import Bytes, Mask, MemoryReader, wrapped
+from gb_pixel_env.discovery.memory import Bytes, Columns, Mask, MemoryReader, wrapped, write
 from gb_pixel_env.emulators import Emulator
+from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import BUTTONS, A, Pixels, pool
 
 DIRECTIONS = BUTTONS[:A]
@@ -22,9 +23,8 @@ class Recording(NamedTuple):
     memory: Bytes
     frames: Pixels
 
-    @property
-    def thumbnail(self) -> Pixels:
-        return pictures.thumbnail(self.frames[-1])
+    def take(self, columns: Columns) -> Bytes:
+        return self.memory[:, columns]
 
 
 class Response(NamedTuple):
@@ -44,10 +44,12 @@ class InputProber:
 
     Attributes:
         frames: How many it has played.
+        read: Gives all of memory as one row.
     """
 
     def __init__(self, emulator: Emulator, *, colour: bool) -> None:
-        self.emulator, self._colour, self.frames = emulator, colour, 0
+        self.emulator, self.frames = emulator, 0
+        self.read = MemoryReader(emulator, colour=colour).read
 
     def press(self, button: str | None, hold: int, idle: int) -> None:
         self.emulator.press(button, hold, idle)
@@ -56,18 +58,27 @@ class InputProber:
     def frame(self) -> Pixels:
         return pool(self.emulator.grey())
 
+    def record(
+        self, state: bytes, presses: Iterable[Press], writes: Mapping[int, int] = {}
+    ) -> Recording:
+        """From ``state``, with those columns set to those values, look after each press."""
+        self.emulator.load(state)
+        write(self.emulator, writes)
+        memory, screens = [], []
+        for press in presses:
+            self.press(*press)
+            memory.append(self.read())
+            screens.append(self.frame())
+        return Recording(np.stack(memory), np.stack(screens))
+
     def film(
         self, state: bytes, button: str | None, hold: int, frames: int, every: int = EVERY
     ) -> Recording:
         """From ``state``, hold a button for the first ``hold`` of ``frames``."""
-        self.emulator.load(state)
-        reader, memory, screens = MemoryReader(self.emulator, colour=self._colour), [], []
-        for done in range(0, frames, every):
-            held = min(max(hold - done, 0), every)
-            self.press(button if held else None, held, every - held)
-            memory.append(reader.read())
-            screens.append(self.frame())
-        return Recording(np.stack(memory), np.stack(screens))
+        holds = (min(max(hold - done, 0), every) for done in range(0, frames, every))
+        return self.record(
+            state, (Press(button if held else None, held, every - held) for held in holds)
+        )
 
     def respond(self, state: bytes) -> Response:
         """Hold each direction in turn, and compare with holding none."""

@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gb_pixel_env.common.models import LabelName
 from gb_pixel_env.common.selector import Selector
-from gb_pixel_env.controls import Controls
-from gb_pixel_env.discovery import find_flags, pictures
-from gb_pixel_env.discovery.find_flags import EqualsLabel, Flag
-from gb_pixel_env.discovery.memory import GivenLabel, Mask, MemoryRows, Reading, Sum, Values
-from gb_pixel_env.discovery.position import find_position, is_side_on
-from gb_pixel_env.discovery.scene import find_scene
+from gb_pixel_env.discovery import pictures
+from gb_pixel_env.discovery.memory import Equals, GivenLabel, Mask, MemoryRows, Reading, Values
+from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.trips import TripLog
-from gb_pixel_env.discovery.walk import Walk
-from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.games.labels import FREE, LIVES, POSITION, SCORE
 from gb_pixel_env.games.profile import Profile
 
 Cell = tuple[Hashable, ...]  # its first part is its area
-FREE, LIVES = "free", "lives"
 
 
 class LabelRow(NamedTuple):
@@ -32,6 +28,17 @@ class LabelRow(NamedTuple):
     flags: int
     lives: int
     lost: bool
+
+
+class Flag(NamedTuple):
+    """A label that holds while one bit has that value."""
+
+    column: int
+    bit: int
+    value: int
+
+    def __call__(self, rows: MemoryRows) -> Mask:
+        return np.asarray(rows.take([self.column])[:, 0] >> self.bit & 1 == self.value)
 
 
 class SelectorLabel(NamedTuple):
@@ -49,6 +56,9 @@ class LabelSet:
     """How to read the position, the scene and the rest. Each label is None until it is found.
 
     Attributes:
+        pieces: The rest of the state, beside the scene and the position.
+        flags: Each holds from some moment of the story on.
+        falls: Whether ``y`` changes by jumping and falling.
         cell: The labels that the user chose for a cell, if any.
         size: A cell's width and height, in the position's units.
     """
@@ -56,18 +66,21 @@ class LabelSet:
     x: Reading | None = None
     y: Reading | None = None
     scene: Reading | None = None
-    free: EqualsLabel | SelectorLabel | None = None
+    free: Equals | SelectorLabel | None = None
     lives: Reading | None = None
-    lost: EqualsLabel | SelectorLabel | None = None
+    lost: Equals | SelectorLabel | None = None
+    score: Reading | None = None
+    pieces: tuple[Reading, ...] = ()
     flags: tuple[Flag, ...] = ()
+    falls: bool = False
     cell: tuple[GivenLabel, ...] = ()
     size: tuple[int, int] = (1, 1)
 
     @classmethod
     def given(cls, profile: Profile) -> LabelSet:
-        names = profile.route.position if profile.route else (AREA, "x", "y")
-        scene, x, y, lives = (
-            GivenLabel(name) if name in profile.labels else None for name in (*names, LIVES)
+        names = profile.route.position if profile.route else POSITION
+        scene, x, y, lives, score = (
+            GivenLabel(name) if name in profile.labels else None for name in (*names, LIVES, SCORE)
         )
         free = profile.source.route.free if profile.source.route else None
         if free is None and FREE in profile.labels:
@@ -79,21 +92,27 @@ class LabelSet:
             SelectorLabel(free) if free else None,
             lives,
             SelectorLabel(profile.lost) if profile.lost else None,
+            score,
+            tuple(map(GivenLabel, profile.source.pieces)),
             cell=tuple(map(GivenLabel, profile.explore)),
         )
 
     @property
     def names(self) -> list[str]:
         """The user's labels that it reads."""
-        parts = (*vars(self).values(), *self.cell)
+        parts = (*vars(self).values(), *self.pieces, *self.cell)
         given = [part.name for part in parts if isinstance(part, GivenLabel)]
         selectors = [part.selector for part in parts if isinstance(part, SelectorLabel)]
         return sorted({*given, *(name for selector in selectors for name in selector.labels)})
 
     @property
+    def given_names(self) -> list[LabelName]:
+        return list(map(LabelName, self.names))
+
+    @property
     def placed(self) -> bool:
         """Whether a cell is made of labels, rather than of the picture."""
-        return bool(self.x or self.y or self.cell)
+        return bool(self.x or self.y or self.pieces or self.cell)
 
     def scenes(self, rows: Any) -> Values:
         return self.scene(rows) if self.scene else np.zeros(len(rows.thumbnails), int)
@@ -111,36 +130,22 @@ class LabelSet:
             parts = [read(label, 0) for label in self.cell]
         elif self.placed:
             parts = [read(self.scene, 0), *map(read, (self.x, self.y), (0, 0), self.size)]
+            parts += [read(piece, 0) for piece in self.pieces]
         else:
             parts = [*map(list, zip(*map(pictures.coarse, rows.thumbnails), strict=True))]
             parts = [read(self.scene, 0), *parts] if self.scene else parts
         flags = np.zeros(count, int)
         if self.flags:
-            columns, bits, values = np.array([flag[:3] for flag in self.flags]).T
+            columns, bits, values = np.array(self.flags).T
             flags = (rows.take(columns) >> bits & 1 == values) @ (1 << np.arange(len(bits)))
         rest = read(self.free, True), flags.tolist(), read(self.lives, 0), read(self.lost, False)
         return list(map(LabelRow, zip(*parts, strict=True), *rest))
 
-    def with_position(self, log: TripLog, controls: Controls, given: LabelSet) -> LabelSet:
-        x = given.x or find_position(log, controls, "x")
-        return replace(self, x=x, y=given.y or find_position(log, controls, "y", x))
+    def motion(self, log: TripLog) -> Motion:
+        return Motion(log, (self.x, self.y), self.pieces)
 
-    def with_the_rest(self, log: TripLog, controls: Controls, given: LabelSet) -> LabelSet:
-        """With the labels that can be found once the position is known."""
-        if not (self.x or self.y):
-            return given
-        walk = Walk(log, controls, self.x, self.y)
-        if not walk.anchors.any():
-            return replace(given, x=self.x, y=self.y)
-        # A jump passes through so many places that a cell of one stride would never be finished.
-        width, height = (walk.strides * (2 if is_side_on(controls) else 1)).tolist()
-        label_set = replace(self, scene=given.scene or find_scene(walk), size=(width, height))
-        scenes, lives = label_set.scenes(log), given.lives or find_flags.find_lives(walk)
-        return replace(
-            label_set,
-            free=given.free or find_flags.find_free(walk, scenes),
-            flags=find_flags.find_flags(walk, scenes),
-            lives=lives,
-            lost=given.lost
-            or find_flags.find_game_over(walk, scenes, lives if isinstance(lives, Sum) else None),
-        )
+    @property
+    def columns(self) -> list[int]:
+        """Those of memory that the found scene, position and pieces are read from."""
+        parts = self.scene, self.x, self.y, *self.pieces
+        return [column for part in parts for column in getattr(part, "columns", ())]

@@ -1,12 +1,13 @@
 """All the memory in which a label may be found, as one row of bytes, and numbers read from it.
 
 A *column* is a place in that row: eight banks of work RAM, and then the top of the address space,
-which has the sprite table, the scroll registers and high RAM.
+which has the sprite table, the scroll registers and high RAM. Last comes the background's map of
+tiles, where some games keep their boxes.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.emulators import Emulator
 from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, BANKS, WORK_RAM
+from gb_pixel_env.games.labels import LabelEntry
 
 Bytes = NDArray[np.uint8]
 Values = NDArray[np.int64]
@@ -24,8 +26,15 @@ SPRITES = BANKS * BANK_BYTES
 SCROLL_Y, SCROLL_X, HIGH_RAM = (SPRITES + at - _TOP for at in (_SCROLL, _SCROLL + 1, _HIGH_RAM))
 SPRITES_Y = np.arange(SPRITES, SPRITES + _SPRITE_BYTES, 4)
 SPRITES_X = SPRITES_Y + 1
-COLUMNS = SPRITES + _END - _TOP
-IS_RAM = (np.arange(COLUMNS) < SPRITES) | (np.arange(COLUMNS) >= HIGH_RAM)
+_MAP, _MAP_BYTES = 0x9800, 0x400
+TILES = SPRITES + _END - _TOP
+COLUMNS = TILES + _MAP_BYTES
+IS_RAM = (np.arange(COLUMNS) < SPRITES) | (np.arange(COLUMNS) >= HIGH_RAM) & (
+    np.arange(COLUMNS) < TILES
+)
+# Nearly every game has its stack at the top of work RAM or of high RAM. Overwriting it crashes.
+IS_VARIABLE = IS_RAM.copy()
+IS_VARIABLE[2 * BANK_BYTES - 0x200 : 2 * BANK_BYTES] = IS_VARIABLE[TILES - 0x30 :] = False
 _LOOK_EVERY = 32  # reads, after which it looks again for colour banks that have come into use
 
 
@@ -49,9 +58,28 @@ class MemoryReader:
             row[BANK_BYTES : 2 * BANK_BYTES] = emulator.read(BANKED, BANK_BYTES)
         row[SPRITES : SPRITES + _SPRITE_BYTES] = emulator.read(_TOP, _SPRITE_BYTES)
         row[SCROLL_Y : SCROLL_X + 1] = emulator.read(_SCROLL, 2)
-        row[HIGH_RAM:] = emulator.read(_HIGH_RAM, _END - _HIGH_RAM)
+        row[HIGH_RAM:TILES] = emulator.read(_HIGH_RAM, _END - _HIGH_RAM)
+        row[TILES:] = emulator.read(_MAP, _MAP_BYTES)
         self._reads += 1
         return np.frombuffer(bytes(row), np.uint8)
+
+
+def write(emulator: Emulator, values: Mapping[int, int]) -> None:
+    """Set those columns to those values."""
+    for column, value in values.items():
+        emulator.write(Number(column).address, value, Number(column).bank)
+
+
+def columns_of(entries: Iterable[LabelEntry]) -> list[int]:
+    """The columns that those labels of a profile read."""
+    places = {
+        (entry.bank or 1, entry.address + i)
+        for entry in entries
+        if entry.address
+        for i in range(entry.bytes)
+    }
+    numbers = map(Number, range(COLUMNS))
+    return [number.column for number in numbers if (number.bank or 1, number.address) in places]
 
 
 def wrapped(change: NDArray[Any]) -> NDArray[np.int16]:
@@ -64,11 +92,25 @@ def on_screen(x: Bytes, y: Bytes) -> Mask:
     return (x > 0) & (x < 168) & (y > 8) & (y < 160)
 
 
-class MemoryRows(Protocol):
+def copy_of_the_sprites(rows: Bytes) -> Mask:
+    """The columns in which the game builds its sprite table, as far as those rows show."""
+    table = rows[:, None, SPRITES : SPRITES + _SPRITE_BYTES]
+    pages = rows[:, :SPRITES].reshape(len(rows), -1, 256)[:, :, :_SPRITE_BYTES]
+    same = 2 * ((pages == table) & (table != 0)).sum(axis=(0, 2)) > np.count_nonzero(table)
+    copy = np.zeros(COLUMNS, bool)
+    copy[:SPRITES] = (same[:, None] & (np.arange(256) < _SPRITE_BYTES)).ravel()
+    return copy
+
+
+class RawRows(Protocol):
     """Moments of play: one, a trip's, or all."""
 
     def take(self, columns: Columns) -> Bytes:
         """A row for each moment, with those columns."""
+
+
+class MemoryRows(RawRows, Protocol):
+    """Moments that also have the user's labels."""
 
     def label(self, name: str) -> Values: ...
 
@@ -99,6 +141,8 @@ class Number(NamedTuple):
 
     @property
     def address(self) -> int:
+        if self.column >= TILES:
+            return _MAP + self.column - TILES
         if self.column >= SPRITES:
             return _TOP + self.column - SPRITES
         return (BANKED if self.bank else WORK_RAM) + self.column % BANK_BYTES
@@ -111,7 +155,7 @@ class Number(NamedTuple):
         plain = Number(self.column)._asdict()
         return entry | {key: value for key, value in self._asdict().items() if value != plain[key]}
 
-    def __call__(self, rows: MemoryRows) -> Values:
+    def __call__(self, rows: RawRows) -> Values:
         highest, *rest = rows.take(self.columns).T[:: -1 if self.order == "little" else 1]
         values: Values = highest.astype(np.int64)
         for byte in rest:
@@ -130,9 +174,36 @@ class Sum(NamedTuple):
     def of(cls, number: Number) -> Sum:
         return cls(((1, number),))
 
-    def __call__(self, rows: MemoryRows) -> Values:
+    @classmethod
+    def joined(cls, parts: Iterable[tuple[int, int]], divisor: int = 1) -> Sum:
+        """From weights and columns. Neighbours that make one longer number are read as one."""
+        numbers: list[tuple[int, Number]] = []
+        for weight, column in sorted(parts, key=lambda part: part[1]):
+            if numbers and weight == numbers[-1][0] << 8 * (last := numbers[-1][1]).bytes:
+                longer = last._replace(bytes=last.bytes + 1)
+                if longer.exists and longer.columns[-1] == column:
+                    numbers[-1] = numbers[-1][0], longer
+                    continue
+            numbers.append((weight, Number(column)))
+        return cls(tuple(numbers), divisor)
+
+    @property
+    def columns(self) -> list[int]:
+        return [column for _, number in self.parts for column in number.columns]
+
+    def __call__(self, rows: RawRows) -> Values:
         total: Any = sum(weight * number(rows) for weight, number in self.parts)
         return np.asarray(total // self.divisor)
+
+
+class Equals(NamedTuple):
+    """A label that holds while each of those columns has its value."""
+
+    columns: tuple[int, ...]
+    values: tuple[int, ...]
+
+    def __call__(self, rows: RawRows) -> Mask:
+        return np.asarray((rows.take(self.columns) == self.values).all(axis=1))
 
 
 class GivenLabel(NamedTuple):

@@ -8,8 +8,7 @@ import numpy as np
 
 from gb_pixel_env.controls import NONE, Controls
 from gb_pixel_env.discovery.input_prober import DIRECTIONS
-from gb_pixel_env.discovery.label_set import Cell, LabelRow
-from gb_pixel_env.discovery.position import is_side_on
+from gb_pixel_env.discovery.label_set import Cell, LabelRow, LabelSet
 from gb_pixel_env.discovery.steps import Move, Steps, StepWatcher, assume_the_way_back, path
 from gb_pixel_env.observation import A
 
@@ -19,8 +18,9 @@ _STUCK, _LONG_STUCK = 7, 16  # decisions in one cell
 _MOST_DETOURS = 12
 
 
-def can_step(controls: Controls) -> bool:
-    return not is_side_on(controls) and {*DIRECTIONS, "a"} <= set(controls.actions)
+def can_step(label_set: LabelSet, controls: Controls) -> bool:
+    """Whether a walk can go step by step, which needs a player that each direction moves."""
+    return label_set.placed and not label_set.falls and {*DIRECTIONS, "a"} <= set(controls.actions)
 
 
 class RandomWalk:
@@ -35,14 +35,13 @@ class RandomWalk:
         self._index = {name: i for i, name in enumerate(controls.actions)}
         self._cell: Cell | None = None
         self.idle = self._quiet = self._left = self._last = 0
-        lean = str(rng.choice(DIRECTIONS[2:] if is_side_on(controls) else DIRECTIONS))
+        lean = str(rng.choice(DIRECTIONS))
         self._weights = np.array([self._weight(name.split("&"), lean) for name in controls.actions])
 
     def _weight(self, held: list[str], lean: str) -> float:
         if {"start", "select"} & set(held):
             return 0.01
-        ways = DIRECTIONS[2:] if is_side_on(self._controls) else DIRECTIONS
-        return 2.5 if lean in held else 1 if set(held) & set(ways) else 0.4
+        return 2.5 if lean in held else 1 if set(held) & set(DIRECTIONS) else 0.4
 
     def choose(self, label_row: LabelRow, *, stirred: bool) -> int | None:
         self.idle = self.idle + 1 if label_row.cell == self._cell else 0
@@ -52,7 +51,7 @@ class RandomWalk:
         return action
 
     def _act(self, label_row: LabelRow, *, stirred: bool) -> int | None:
-        stuck = self.idle > _STUCK * (1 + is_side_on(self._controls))
+        stuck = self.idle > _STUCK and self.idle // _STUCK % 2  # or it may be a wall
         if stuck or (not label_row.free and self.idle):
             self._left = 0
             return self._read_on()
@@ -60,7 +59,7 @@ class RandomWalk:
         if self._left > 0 and (self.idle < 2 or self._controls.release == 0):
             return self._last
         action = int(self._rng.choice(len(self._weights), p=self._weights / self._weights.sum()))
-        held = self._controls.as_button(action) < A or is_side_on(self._controls)
+        held = self._controls.as_button(action) < A or not self._controls.release
         self._left = int(self._rng.geometric(1 / _USUAL_HOLD)) if held else 1
         return action
 

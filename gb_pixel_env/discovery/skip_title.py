@@ -25,7 +25,7 @@ _PATIENCE = 45  # presses of menus and the like, without a better find
 _TO_BE_SURE = 4  # the same, once something glides in one direction, as a menu may
 _BUTTONS = ("a", "start", "b", "select")
 # The share of the picture that may differ. A text box may cover its bottom or its top.
-_STILL_THERE = (np.s_[:], 0.2), (np.s_[:11], pictures.ALIKE), (np.s_[7:], pictures.ALIKE)
+_STILL_THERE = (np.s_[:], 0.2), (np.s_[:11], 0.04), (np.s_[7:], 0.04)
 
 
 class StartScript(NamedTuple):

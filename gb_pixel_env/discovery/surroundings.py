@@ -2,67 +2,120 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from gb_pixel_env.discovery.findings import FoundLabels
-from gb_pixel_env.discovery.label_set import LabelSet
-from gb_pixel_env.discovery.random_walks import can_step
+from gb_pixel_env.controls import NONE
+from gb_pixel_env.discovery.counts import Counts, find_counts
+from gb_pixel_env.discovery.failure import find_game_over, find_lives
+from gb_pixel_env.discovery.findings import Findings
+from gb_pixel_env.discovery.memory import Mask
 from gb_pixel_env.discovery.trip_player import TripPlan, TripPlayer
-from gb_pixel_env.discovery.trips import LogPosition, ReturnPath, Trip, TripLog
+from gb_pixel_env.discovery.trips import LogPosition, ReturnPath, Trip, TripLog, way_to
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.jobs.pool import Workers, in_order
 from gb_pixel_env.jobs.worker import Lost
 
-_TRIP, _FIRST, _FRESH = 60, 36, 16  # decisions, and trips
-_ROWS_A_TRIP, _LEAST, _MOST = 10, 36, 120  # for each later round
-_LATER_ROUNDS = 2
+_TRIP, _LEAST_DECISIONS = 600, 50  # frames
+_ROWS_A_TRIP, _LEAST, _MOST = 5, 70, 200  # trips
+_LOADING = 60  # frames after the first press, in which a game may still be setting its counts
+_IDLE = 7  # one trip in this many presses nothing
 
 
-def find_labels(
+class Surroundings(NamedTuple):
+    """The play around some demonstrations.
+
+    Attributes:
+        log: The demonstrations, and then the trips.
+        exact: Its rows whose actions were exactly the game's, as a demonstration's are not.
+        idle: Its rows on which nothing had been pressed for a while.
+    """
+
+    findings: Findings
+    log: TripLog
+    exact: Mask
+    idle: Mask
+    counts: Counts
+
+
+def look_around(
     game: GBPixelEnv,
+    findings: Findings,
     demos: Sequence[Trip],
+    rows: Sequence[int],
     seed: int,
     workers: Workers,
-    *,
-    without: Collection[str] = (),
-) -> tuple[FoundLabels, TripLog]:
-    """Find the labels. With them comes the play that they were found in, ``demos`` first.
+) -> Surroundings:
+    """Find the scene, when the player is free, the counts, and how the game is failed.
 
     Args:
-        without: The fields of the label set that are to stay empty.
+        rows: How many of each demonstration's rows are its own, and not a rest after it.
     """
-    blank: dict[str, Any] = {field: getattr(LabelSet(), field) for field in without}
-    controls, given = game.controls, LabelSet.given(game.profile)
-    given, rng = replace(given, cell=()), np.random.default_rng([seed, 9])
-    saved = [LogPosition(i, row) for i, demo in enumerate(demos) for row in demo.starts]
-    label_set, trips = given, list[Trip]()
-
-    def branch(count: int) -> list[Trip]:
-        plans = []
-        for i, at in enumerate((np.arange(count) + rng.random()) * len(saved) / count):
-            node, trip_seed = saved[int(at)], seed + len(trips) + i
-            way = ReturnPath(node, trip_seed, demos[node.trip].starts[node.row])
-            beliefs: Any = {} if label_set.placed and can_step(controls) and i % 2 else None
-            plans.append(TripPlan(trip_seed, way, label_set, beliefs, _TRIP, saves=False))
-        results = in_order(TripPlayer(game), plans, workers)
-        return [result.trip for result in results if not isinstance(result, Lost)]
-
-    later = int(np.clip(sum(map(len, demos)) // _ROWS_A_TRIP, _LEAST, _MOST))
-    for count in (_FIRST, *[later] * _LATER_ROUNDS):
-        trips += branch(count)
-        # A demonstration's presses do not fit the decisions, so they would blur the position.
-        label_set = label_set.with_position(TripLog(_unrooted(trips)), controls, given)
-        label_set = replace(
-            label_set.with_the_rest(log := TripLog([*demos, *trips]), controls, given), **blank
+    controls, label_set = game.controls, findings.label_set
+    saved = [
+        LogPosition(i, row) for i, demo in enumerate(demos) for row in demo.starts if row < rows[i]
+    ]
+    count = int(np.clip(sum(map(len, demos)) // _ROWS_A_TRIP, _LEAST, _MOST))
+    decisions, plans = max(_TRIP // controls.frames, _LEAST_DECISIONS), []
+    waits = [name for name in (NONE, *game.profile.harmless) if name in controls.actions]
+    nothing = bytes(map(controls.actions.index, waits[:1])) * decisions
+    for i, at in enumerate(np.arange(count) * len(saved) // count):
+        way = ReturnPath(node := saved[at], seed + i, demos[node.trip].starts[node.row])
+        actions = nothing if i % _IDLE == _IDLE - 1 else None
+        plans.append(
+            TripPlan(seed + i, way, label_set, None, decisions, saves=False, actions=actions)
         )
-    return FoundLabels(
-        label_set, TripLog(_unrooted(branch(_FRESH))), controls, game.profile.labels
-    ), log
+
+    def play(plans: Sequence[TripPlan]) -> list[Trip | None]:
+        results = in_order(TripPlayer(game), plans, workers)
+        return [None if isinstance(result, Lost) else result.trip for result in results]
+
+    trips = list(filter(None, play(plans)))
+    log = TripLog([*demos, *trips])
+    exact = np.arange(len(log)) >= log.offsets[len(demos)]
+    idle = np.zeros(len(log), bool)
+    for trip, own in log.each():
+        idle[own][_LEAST_DECISIONS // _IDLE :] = bool(nothing) and trip.actions.tobytes() == nothing
+    first = int(np.argmax(demos[0].actions != demos[0].actions[0])) + _LOADING // controls.frames
+    counts = find_counts(demos[0], slice(first, rows[0] + 1), trips)
+    findings = findings.with_places(log, controls, exact)
+    return Surroundings(with_failure(findings, log, rows, counts, play), log, exact, idle, counts)
 
 
-def _unrooted(trips: Sequence[Trip]) -> list[Trip]:
-    return [replace(trip, parent=None) for trip in trips]
+def with_failure(
+    findings: Findings,
+    log: TripLog,
+    rows: Sequence[int],
+    counts: Counts | None,
+    play: Callable[[Sequence[TripPlan]], list[Trip | None]],
+) -> Findings:
+    """The findings with the lives and the game over.
+
+    Args:
+        rows: For each demonstration at the log's head, how many of its rows are its own.
+    """
+    demos = len(rows)
+
+    def replay(trials: Sequence[tuple[Trip, Mapping[int, int]]]) -> list[Trip | None]:
+        plans = []
+        for trip, writes in trials:
+            way = way_to(log.trips, trip.parent) if trip.parent else ReturnPath(None, trip.seed)
+            actions = trip.actions.tobytes()
+            plans.append(
+                TripPlan(
+                    way.seed, way, findings.label_set, saves=False, actions=actions, writes=writes
+                )
+            )
+        return play(plans)
+
+    lives, forced = find_lives(log, demos, replay)
+    findings = findings.with_label("lives", lives)
+    trips = [*log.trips[demos:], *forced]
+    return findings.with_label(
+        "lost",
+        find_game_over(
+            list(zip(log.trips, rows, strict=False)), trips, lives.label if lives else None, counts
+        ),
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,29 +12,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gb_pixel_env.demos.demo_file import Demo
-from gb_pixel_env.discovery import skip_title
+from gb_pixel_env.discovery import pictures
+from gb_pixel_env.discovery.demo_replay import windows_of
 from gb_pixel_env.discovery.find_controls import find_controls
-from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber, Response
-from gb_pixel_env.discovery.memory import COLUMNS, IS_RAM
+from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber
+from gb_pixel_env.discovery.steering import HOLD, MOMENTS, Steering, find_steering
+from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, TripLog
 from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.emulators.diagnosis import why_it_stops
-from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.env import LONGEST_JITTER, GBPixelEnv
 from gb_pixel_env.errors import CannotTeach
-from gb_pixel_env.games.script import Press
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.script import TAP, Press
 
-_MOST_TRIED = 80  # presses of a direction, as in spelling out a name
+_MOST_TRIED = 80  # presses before play, as in spelling out a name
+_MOST_ROWS = 3000  # of play that is logged, to find what is steered
 
 
 class Takeover(NamedTuple):
-    """A demonstration, cut where the agent takes over.
-
-    Attributes:
-        controls: A profile's keys, with a sentence of evidence for some under ``why``.
-    """
+    """A demonstration, cut where the agent takes over."""
 
     start: tuple[Press, ...]
     presses: tuple[Press, ...]
-    controls: dict[str, Any]
 
 
 @contextlib.contextmanager
@@ -51,75 +51,85 @@ def at_power_on(game: GBPixelEnv, presses: Sequence[Press] = ()) -> Iterator[Inp
         yield prober
 
 
-def take_over(game: GBPixelEnv, demo: Demo, path: Path) -> Takeover:
-    """Find where the agent takes over, and its controls. From a state, it takes over at once."""
-    with at_power_on(game) as prober:
-        hopping = None
-        for at, state, response in _before_each_direction(
-            prober, demo.whole, len(demo.start or ())
-        ):
-            if (response.gliding or hopping is None) and skip_title.stays(prober, state, response):
-                hopping = at, state, response
-                if response.gliding:
-                    break
-        if hopping is None:
-            raise CannotTeach(_why_no_player(game, demo, path))
-        at, state, response = hopping
-        controls = find_controls(prober, state, response, brisk=True, profile=game.profile)
-    go = 0 if game.from_state else len(demo.start or ())
-    if demo.start is None and not game.from_state:
-        go = _first_in_play(game, demo.whole[:at], response)
-    return Takeover(demo.whole[:go], demo.whole[go:], controls)
+def try_buttons(
+    prober: InputProber, profile: Profile, presses: Sequence[Press], *, shown: bool
+) -> tuple[Steering, dict[str, Any]]:
+    """Find what is steered along those presses, and the keys that ``find_controls`` gives.
 
-
-def _first_in_play(game: GBPixelEnv, presses: Sequence[Press], later: Response) -> int:
-    """The earliest press, since the last START, at which the directions move that same player.
-
-    So the start swallows no play, though a first room may not pass for play by itself.
+    Args:
+        shown: Whether the presses are a demonstration, and so say which buttons matter.
     """
-    player = np.any([*later.gliding.values(), np.zeros(COLUMNS, bool)], axis=0) & IS_RAM
+    held = [set((press.button or "").split("&")) - {"", "start"} for press in presses]
+    aimed = [i for i, names in enumerate(held) if names & set(DIRECTIONS)]
+    some = aimed or [i for i, names in enumerate(held) if names] or [0]
+    chosen = {some[i] for i in np.linspace(0, len(some) - 1, MOMENTS).astype(int)}
+    pressed, states, rows = set().union(*held), [], list[LiveRow]()
+    for i, press in enumerate(presses):
+        states += [prober.emulator.save()] if i in chosen else []
+        if not states or len(rows) > _MOST_ROWS:
+            prober.press(*press)
+            continue
+        for window in windows_of([press], TAP, filled=False):
+            for part in window:
+                prober.press(*part)
+            rows.append(LiveRow(prober.read(), {}, pictures.thumbnail(prober.frame())[None]))
+    log = TripLog([Trip.of(ReturnPath(None, 0), rows, bytes(len(rows) - 1), {})])
+    steering = find_steering(prober, states, ["a", *pressed & {"b"}], log)
+    controls = find_controls(prober, states, steering, profile, pressed if shown else None)
+    return steering, controls
+
+
+def take_over(game: GBPixelEnv, demo: Demo, path: Path, steering: Steering) -> Takeover:
+    """Cut it at its ``go``, or else at the first press of play. From a state, all of it is play."""
+    if not steering.reacts:
+        raise CannotTeach(_why_nothing_reacts(game, demo, path))
+    if demo.start is not None or game.from_state:
+        return Takeover(
+            *(((), demo.whole) if game.from_state else (demo.start or (), demo.presses))
+        )
+    go = _first_in_play(game, demo.whole, steering)
+    start, presses = demo.whole[:go], demo.whole[go:]
+    if not steering.rests and start and (idle := min(start[-1].idle, LONGEST_JITTER)):
+        # The game runs by itself, so each seed's wait must come before play, and not during it.
+        last = start[-1]._replace(idle=start[-1].idle - idle)
+        return Takeover(
+            (*start[:-1], *[last] * bool(last.hold + last.idle)), (Press(None, 0, idle), *presses)
+        )
+    return Takeover(start, presses)
+
+
+def _first_in_play(game: GBPixelEnv, presses: Sequence[Press], steering: Steering) -> int:
+    """The first press at which a button moves what is steered, with no START straight after."""
     pressed = [i for i, press in enumerate(presses) if press.button]
-    started = max((i for i in pressed if "start" in (presses[i].button or "")), default=-1)
-    candidates = [i for i in pressed if i > started][-_MOST_TRIED:]
+    titles = {
+        i
+        for i, then in itertools.pairwise(pressed)
+        if "start" in (presses[i].button, presses[then].button)
+    }
+    tried = [i for i in pressed if i not in titles][:_MOST_TRIED]
     with at_power_on(game) as prober:
-        for at, press in enumerate(presses if player.any() else ()):
-            if at in candidates:
+        for at, press in enumerate(
+            presses[: max(tried, default=0) + 1] if steering.numbers else ()
+        ):
+            if at in tried:
                 state = prober.emulator.save()
-                gliding = prober.respond(state).gliding.values()
-                if any((columns & player).any() for columns in gliding):
-                    return at
+                still, *others = (
+                    prober.record(state, [Press(button, HOLD, TAP)])
+                    for button in (None, *(DIRECTIONS if steering.rests else [steering.jump]))
+                )
+                for film in others:
+                    moved = any(number(film) != number(still) for number in steering.numbers)
+                    if moved and (film.frames != still.frames).any():
+                        return at
                 prober.emulator.load(state)
             prober.press(*press)
-    return len(presses)
+    return tried[0] if tried else len(presses)
 
 
-def _why_no_player(game: GBPixelEnv, demo: Demo, path: Path) -> str:
+def _why_nothing_reacts(game: GBPixelEnv, demo: Demo, path: Path) -> str:
     if not game.from_state and (cause := why_it_stops(game.emulator, game.rom, demo.whole)):
-        return f"In {path}, nothing moves a player. {cause}"
-    buttons = {name for press in demo.presses for name in (press.button or "").split("&")} - {""}
-    if buttons and buttons.isdisjoint(DIRECTIONS):
-        return (
-            f"{path} presses only {' and '.join(sorted(buttons)).upper()}, and no direction. The "
-            "teacher steers a player from place to place, so teach cannot learn a game that is "
-            "played with buttons alone."
-        )
+        return f"In {path}, no button changes the picture. {cause}"
     return (
-        f"In {path}, the directions never move a player, so it may never leave the title. "
+        f"In {path}, no button but START changes the picture, so it may never leave the title. "
         f"See what it does with: gbpixel look ROM --demo {shlex.quote(str(path))}"
     )
-
-
-def _before_each_direction(
-    prober: InputProber, presses: Sequence[Press], first: int
-) -> Iterator[tuple[int, bytes, Response]]:
-    """The presses of a direction before which the directions change the picture."""
-    tried = 0
-    for at, press in enumerate(presses):
-        if at >= first and set(DIRECTIONS) & set((press.button or "").split("&")):
-            if (tried := tried + 1) > _MOST_TRIED:
-                return
-            state = prober.emulator.save()
-            if (response := prober.respond(state)).reacting:
-                yield at, state, response
-            prober.emulator.load(state)
-        prober.press(*press)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +11,16 @@ import numpy as np
 from gb_pixel_env.corpus.recorder import Recorder
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.archive import STIRRED
+from gb_pixel_env.discovery.input_prober import InputProber
 from gb_pixel_env.discovery.label_set import LabelRow, LabelSet
-from gb_pixel_env.discovery.memory import MemoryReader
+from gb_pixel_env.discovery.memory import MemoryReader, write
 from gb_pixel_env.discovery.random_walks import FrontierWalk, PathFollower, RandomWalk
+from gb_pixel_env.discovery.steering import HOLD
 from gb_pixel_env.discovery.steps import Move, Steps
 from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, compressed, decompressed
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.observation import Info
+from gb_pixel_env.games.script import Press
+from gb_pixel_env.observation import CONSOLE_BUTTONS, Info
 from gb_pixel_env.rollout.drivers import Driver
 from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.starts import Start, take_start
@@ -27,6 +30,7 @@ _OVERTIME = 2  # times as long again, to see a talk or a battle out
 _SAVED_EVERY = 50  # decisions. A save costs about 15, and the rest of a way is played again
 _STOP_AT_DEATH_CHANCE = 0.8  # the other trips see what follows the loss of a life
 _AFTER_THE_END = 3  # decisions
+_LOOKS, _WAIT = 3, 300  # at a trip's end, for a button that leads on; frames between them
 _FROZEN = 25  # decisions of one blank screen, or twice as many of any other, which end a trip
 
 
@@ -37,6 +41,8 @@ class TripPlan(NamedTuple):
         beliefs: Where the directions lead, to go step by step. With None, it wanders.
         goal: Steps to take and an area to end in, instead of roaming.
         saves: Whether to save moments for later trips to go back to.
+        actions: To play in place of its own choices.
+        writes: Values for some columns of memory, to begin with.
     """
 
     seed: int
@@ -46,6 +52,8 @@ class TripPlan(NamedTuple):
     decisions: int = TRIP
     goal: tuple[list[Move], Hashable] | None = None
     saves: bool = True
+    actions: bytes | None = None
+    writes: Mapping[int, int] = {}
 
 
 class PlayedTrip(NamedTuple):
@@ -78,6 +86,8 @@ class _TripDriver(Driver):
     def choose(self, observation: Any, info: Info) -> int | None:
         if self._way:
             return self._way.popleft()
+        if not self.rows:
+            write(self._game.emulator, self._plan.writes)
         labels = {name: info["labels"][name] for name in self._names}
         now = LiveRow(self._reader.read(), labels, pictures.thumbnail(observation[-1])[None])
         stirred = bool(self.rows) and _stirred(self.rows[-1], now)
@@ -88,13 +98,27 @@ class _TripDriver(Driver):
             self.starts[len(self.actions)], self._unsaved = compressed(take_start(self._game)), 0
         if self._is_over():
             return None
-        if (action := self._walk.choose(self._label_rows[-1], stirred=stirred)) is not None:
+        given = self._plan.actions
+        action = (
+            given[len(self.actions)]
+            if given
+            else self._walk.choose(self._label_rows[-1], stirred=stirred)
+        )
+        if action is not None:
             self.actions.append(action)
             self._unsaved += 1
         return action
 
+    @property
+    def walks_on(self) -> bool:
+        """Whether the player was still changing place at the end."""
+        cells = {row.cell for row in self._label_rows[-_AFTER_THE_END - 1 :]}
+        return self._plan.label_set.placed and len(cells) > 2
+
     def _is_over(self) -> bool:
         plan, label_rows, done = self._plan, self._label_rows, len(self.actions)
+        if plan.actions:
+            return done == len(plan.actions)
         if plan.goal:
             return done >= plan.decisions or label_rows[-1].cell[0] == plan.goal[1]
         if self._frozen > _FROZEN * (1 if pictures.is_blank(self.rows[-1].thumbnails)[0] else 2):
@@ -136,4 +160,24 @@ class TripPlayer:
         if recorder:
             recorder.finish()
         trip = Trip.of(way, driver.rows, bytes(driver.actions), driver.starts)
+        trip.stuck = not (plan.goal or driver.walks_on) and _is_stuck(game)
         return PlayedTrip(trip, files[0] if files else None)
+
+
+def _is_stuck(game: GBPixelEnv) -> bool:
+    """Whether no action changes the picture, now or after a long wait. START is not tried."""
+    prober = InputProber(game.emulator, colour=False)
+    buttons = [
+        name for name in CONSOLE_BUTTONS if name in game.controls.actions and name != "start"
+    ]
+    for _ in range(_LOOKS):
+        state = game.emulator.save()
+        still = prober.record(state, [Press(None, 0, HOLD)] * len(buttons)).frames
+        for order in (buttons, buttons[::-1]):
+            if (
+                prober.record(state, [Press(name, HOLD // 2, HOLD // 2) for name in order]).frames
+                != still
+            ).any():
+                return False
+        prober.press(None, 0, _WAIT)
+    return True

@@ -14,11 +14,19 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.common.files import damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.discovery import pictures
-from gb_pixel_env.discovery.memory import COLUMNS, Bytes, Columns, Values
+from gb_pixel_env.discovery.memory import (
+    COLUMNS,
+    IS_VARIABLE,
+    Bytes,
+    Columns,
+    Mask,
+    Values,
+    copy_of_the_sprites,
+)
 from gb_pixel_env.observation import Pixels
 from gb_pixel_env.starts import Start
 
-KIND, FORMAT = "trip", 1
+KIND, FORMAT = "trip", 2
 _ARRAYS = ("actions", "first", "changing", "values", "thumbnails", "stirs")
 
 
@@ -63,6 +71,7 @@ class Trip:
         stirs: For each action, the share of the picture that it changed, scrolling aside.
         starts: Saved moments, by row.
         decisions: All that it took, the way back to the parent included.
+        stuck: Whether no button led on from its end.
     """
 
     parent: LogPosition | None
@@ -76,6 +85,7 @@ class Trip:
     labels: dict[str, Values]
     starts: dict[int, Start]
     decisions: int
+    stuck: bool = False
 
     @classmethod
     def of(
@@ -125,6 +135,7 @@ class Trip:
             "seed": self.seed,
             "labels": list(self.labels),
             "decisions": self.decisions,
+            "stuck": self.stuck,
             "starts": [[row, start.progress] for row, start in self.starts.items()],
         }
         return pack_arrays(KIND, FORMAT, header, arrays)
@@ -133,6 +144,8 @@ class Trip:
     def load(cls, path: Path) -> Trip:
         header, arrays = unpack_arrays(read_bytes(path, KIND), path, KIND, FORMAT)
         with damage(path, KIND):
+            # Format 1 had no map of tiles.
+            arrays["first"] = np.pad(arrays["first"], (0, COLUMNS - len(arrays["first"])))
             starts = {
                 row: Start(
                     arrays[f"machine{row}"].tobytes(), arrays[f"stack{row}"].tobytes(), progress
@@ -146,6 +159,7 @@ class Trip:
                 labels=dict(zip(header["labels"], arrays["labels"], strict=True)),
                 starts=starts,
                 decisions=int(header["decisions"]),
+                stuck=bool(header.get("stuck")),
             )
 
 
@@ -168,13 +182,6 @@ class TripLog:
 
     def __len__(self) -> int:
         return int(self.offsets[-1])
-
-    def sample(self, rows: int) -> TripLog:
-        """About that many rows, in whole trips that are evenly spread. It has no lineage."""
-        if len(self) <= rows:
-            return self
-        chosen = np.linspace(0, len(self.trips) - 1, len(self.trips) * rows // len(self))
-        return TripLog([self.trips[int(number)] for number in chosen])
 
     def take(self, columns: Columns) -> Bytes:
         self.keep(columns)
@@ -220,6 +227,12 @@ class TripLog:
     def changes(self) -> NDArray[Any]:
         """How often each column changes."""
         return self.tally(np.ones(len(self)))
+
+    @functools.cached_property
+    def variables(self) -> Mask:
+        """The columns that change, but for the stack and the sprites."""
+        sprites = copy_of_the_sprites(np.stack([trip.first for trip in self.trips]))
+        return np.asarray(IS_VARIABLE & ~sprites & (self.changes > 0))
 
     @functools.cached_property
     def actions(self) -> Values:

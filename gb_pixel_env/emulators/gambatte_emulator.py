@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gb_pixel_env.common import interrupts
-from gb_pixel_env.emulators.interface import BANK_BYTES, Unsupported, luma
+from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, WORK_RAM, Unsupported, luma
 from gb_pixel_env.emulators.libretro import JOYPAD, RGB565, Core
 from gb_pixel_env.emulators.rom import Rom
 from gb_pixel_env.errors import BadInput
@@ -33,6 +33,7 @@ _VARIABLES = {
     "gambatte_gbc_color_correction": "disabled",
     "gambatte_mix_frames": "disabled",
 }
+_TOP = 0xFE00  # where the field of high RAM begins
 _SCREEN = (144, 160)
 _SCREEN_BYTES = 144 * 160 * 3
 
@@ -116,6 +117,18 @@ class GambatteEmulator:
         start = self._fields["wram"].start + (bank if self._colour else 1) * BANK_BYTES
         return self._state()[start : start + BANK_BYTES]
 
+    def write(self, address: int, value: int, bank: int = 0) -> None:
+        state = bytearray(self._state())
+        if address >= _TOP:
+            state[self._fields["hram"].start + address - _TOP] = value
+        elif address < WORK_RAM:
+            state[self._fields["vram"].start + address % 0x2000] = value
+        else:
+            bank = bank if self._colour else address >= BANKED
+            state[self._fields["wram"].start + bank * BANK_BYTES + address % BANK_BYTES] = value
+        self._core.load(machine := bytes(state))
+        self._memory = machine
+
     def _state(self) -> bytes:
         if self._memory is None:
             self._memory = self._core.save()
@@ -151,7 +164,7 @@ class GambatteEmulator:
         def field(name: str) -> memoryview:
             return memoryview(state)[self._fields[name]]
 
-        address, registers = number << 8, field("hram")  # which starts at 0xFE00
+        address, registers = number << 8, field("hram")
         memory: bytes | memoryview
         if address < 0x8000:
             bank = address // 0x4000
@@ -163,11 +176,11 @@ class GambatteEmulator:
             memory, offset = field("vram"), bank * 0x2000 + address % 0x2000
         elif address < 0xC000:
             memory, offset = field("sram"), field("rambank")[0] * 0x2000 + address % 0x2000
-        elif address < 0xFE00:
+        elif address < _TOP:
             bank = (self._colour and registers[0x170] & 7) or 1 if address & 0x1000 else 0
             memory, offset = field("wram"), bank * 0x1000 + address % 0x1000
         else:
-            memory, offset = registers, address - 0xFE00
+            memory, offset = registers, address - _TOP
         return bytes(memory[offset % len(memory) :][:256]) if len(memory) else b"\xff" * 256
 
 

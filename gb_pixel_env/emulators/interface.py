@@ -49,6 +49,12 @@ class Emulator(Protocol):
         A grey console has only one, which stands for them all.
         """
 
+    def write(self, address: int, value: int, bank: int = 0) -> None:
+        """Set one byte of work RAM, high RAM or video RAM. Only teaching's experiments do.
+
+        ``bank`` is as for ``read_bank``, or 0 for an address that has no banks.
+        """
+
     def save(self) -> bytes: ...
 
     def load(self, state: bytes) -> None:

@@ -195,6 +195,9 @@ class PyBoyEmulator:
         memory, last = self._pyboy.memory, BANKED + BANK_BYTES - 1  # no slice may include that
         return bytes([*memory[bank, BANKED:last], memory[bank, last]])
 
+    def write(self, address: int, value: int, bank: int = 0) -> None:
+        self._pyboy.memory[(bank, address) if bank and self._colour else address] = value
+
     def save(self) -> bytes:
         """Save PyBoy's own kind of state, made good for the halt flag that it leaves out.
 

@@ -17,7 +17,7 @@ from typing import Protocol
 from gb_pixel_env.errors import BadInput
 
 SECONDS = 6  # a frame takes under a millisecond
-_LOOK_SECONDS = 0.25
+_LOOK_SECONDS = 0.125
 
 
 class EmulatorHung(BadInput):
@@ -31,7 +31,7 @@ class Watched(Protocol):
         """A number that no other frame has, or None if no frame is being run."""
 
     def rescue(self, *, whatever_the_cause: bool) -> None:
-        """End a frame that has lasted a second or more. It is called from another thread."""
+        """End a frame that has lasted far too long. It is called from another thread."""
 
 
 class Watchdog:
@@ -75,7 +75,7 @@ class Watchdog:
         stalled += _LOOK_SECONDS
         if stalled >= 2 * SECONDS and self._last_resort:
             self._last_resort()
-        if stalled >= 1:
+        if stalled >= 2 * _LOOK_SECONDS:
             emulator.rescue(whatever_the_cause=stalled >= SECONDS)
         return frame, stalled
 

@@ -26,6 +26,8 @@ from gb_pixel_env.games.formula import parse_formula
 from gb_pixel_env.games.text import TextLayout
 
 AREA = "map"  # the label that names areas
+POSITION = AREA, "x", "y"
+FREE, LIVES, SCORE, GAME_OVER = "free", "lives", "score", "game_over"
 Labels = dict[str, int]
 # From an image of memory, the labels so far, the previous decision's (empty after a reset),
 # and a scratch table that lasts the episode.
@@ -44,6 +46,7 @@ class LabelEntry(Model):
         "formula": ("count",),
         "says": (),
         "before": (),
+        "age": (),
         "since": ("until",),
         "first_run": ("within",),
     }
@@ -65,6 +68,9 @@ class LabelEntry(Model):
     says: str | None = Field(default=None, description="1 while these words are on a text row.")
     before: LabelText | None = Field(
         default=None, description="What that label was before it last changed."
+    )
+    age: LabelText | None = Field(
+        default=None, description="The decisions since that label last changed."
     )
     since: SelectorText | None = None
     until: SelectorText | None = None
@@ -176,6 +182,8 @@ def _labels_of(
         return {name: _says(name, entry.says, text)}
     if entry.before is not None:
         read = _before(name, str(entry.before))
+    elif entry.age is not None:
+        read = _age(name, str(entry.age))
     elif entry.first_run and entry.within:
         read = _first_run(name, entry.first_run, entry.within)
     else:
@@ -235,6 +243,12 @@ def _before(name: str, other: str) -> Reading:
         return previous[name] if now[other] == previous[other] else previous[other]
 
     return label
+
+
+def _age(name: str, other: str) -> Reading:
+    return lambda _, now, previous, __: (
+        previous[name] + 1 if now[other] == previous.get(other) else 0
+    )
 
 
 def _never(_: Labels) -> bool:

@@ -32,6 +32,7 @@ from gb_pixel_env.games.text import TextLayout
 from gb_pixel_env.observation import BUTTONS, CONSOLE_BUTTONS
 
 FORMAT = 1
+ROUTE, SCORING, SURVIVING = AIMS = "route", "score", "survive"
 MOST_EXTENDED = 16
 LONGEST_WAIT = 36_000  # frames, which is ten minutes
 _MERGED_BY_KEY = ("labels", "text", "route", "scenes")
@@ -150,6 +151,12 @@ class ProfileFile(Model):
     last_link: str | None = None
     finish: str | None = Field(
         default=None, description="Teach's file of how the demonstration ended, to judge runs by."
+    )
+    aim: Annotated[str, one_of("aim", AIMS)] | None = Field(
+        default=None, description="What a demonstration is after. By default, teach finds out."
+    )
+    pieces: Many[LabelText] = Field(
+        default=(), description="The labels that the teacher plans over, beside map, x and y."
     )
     disabled: Many[str] = Field(
         default=(), description="The findings that teach must never make, such as lost."

@@ -40,6 +40,7 @@ def page(
     goals = [*map(_goal, used), *map(_unsettled, found["unsettled"])]
     none = "<p>No goal was found: no picture needs different actions at different stages.</p>"
     start = [
+        ("Aim", evidence["aim"]),
         ("Start", profile.source.start or "A saved state."),
         ("Controls", str(profile.controls)),
     ]
@@ -81,6 +82,13 @@ def rate_in_words(result: Report) -> Iterator[str]:
     if (seconds := result.get("seconds")) and seconds["agent"] is not None:
         agent, shown = seconds["agent"], seconds["demonstration"]
         yield f"A run that crosses takes {agent:.0f} seconds, and the demonstration {shown:.0f}."
+    if (levels := result.get("levels")) and levels["different"]:
+        yield f"Different seeds meet different levels, after {', '.join(levels['different'])}."
+    elif levels and levels["same"]:
+        yield (
+            f"Each scene looked the same in the {levels['runs']} runs that were compared, so the "
+            "rate says nothing of other levels."
+        )
 
 
 def _summary(result: Report, relative: Callable[[str], str]) -> Iterator[str]:

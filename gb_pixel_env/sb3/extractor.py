@@ -61,16 +61,17 @@ class PixelExtractor(BaseFeaturesExtractor):
         start["convolutions.0.weight"] = np.pad(
             first, ((0, 0), (frames - STACK, 0), (0, 0), (0, 0))
         )
+        self.goal_rows: Any = slice(None)  # those of ``weights`` for the observation's goals
         if "goal" in spaces:
             goal = spaces["goal"]
             count = (
                 goal.n if isinstance(goal, gym.spaces.Discrete) else goal.shape[0] * STACK // frames
             )
+            if goals and (legend := legend_of(goal)):
+                self.goal_rows = _rows(goals, legend.goals)
             for name in ("shift", "gain"):
                 zeros = np.zeros((count, HIDDEN), np.float32)
-                start[name] = (weights or {}).get(name, zeros)
-                if goals and (legend := legend_of(goal)):
-                    start[name] = start[name][_rows(goals, legend.goals)]
+                start[name] = (weights or {}).get(name, zeros)[self.goal_rows]
                 if start[name].shape != zeros.shape:
                     raise BadInput(
                         f"The student has {len(start[name])} goals, and the observation has "
@@ -109,7 +110,8 @@ def policy_kwargs(
     """``policy_kwargs`` for PPO, A2C or DQN: a :class:`PixelExtractor` under linear heads.
 
     Args:
-        student: Start the features from this student's. The checkpoint will not need its file.
+        student: Start the features from this student's, and under :class:`StudentPolicy` the
+            actions too. The checkpoint will not need its file.
         goals: The student's goal for each of the observation's indices. By default they are
             matched by name. One that the student does not know starts as its default goal.
     """
@@ -119,9 +121,13 @@ def policy_kwargs(
         loaded = Student.load(student)
         weights = dict(loaded.weights.arrays)
         rows, by_name = _rows(loaded.goals, goals or loaded.goals), None if goals else loaded.goals
-        for name in ("shift", "gain"):
+        for name, size in (
+            ("shift", HIDDEN),
+            ("gain", HIDDEN),
+            ("bias", len(weights["head.bias"])),
+        ):
             adapters = weights.get(f"adapters.{name}", ())
-            weights[name] = np.vstack([np.zeros(HIDDEN, np.float32), *adapters])[rows]
+            weights[name] = np.vstack([np.zeros(size, np.float32), *adapters])[rows]
     return {
         "features_extractor_class": PixelExtractor,
         "features_extractor_kwargs": {"weights": weights, "goals": by_name},

@@ -41,15 +41,20 @@ def clone(
     onto: PathLike | None = None,
     screen: int = 0,
     enough: int | None = None,
+    spare: int = 0,
     seed: int = 0,
     workers: int = 1,
     report: Callable[[str], None] = lambda _: None,
     on_work: Callable[[int, int, int], None] = lambda *_: None,
     prepare: Callable[[Setup, Sequence[Path], Sequence[Record]], Setup] = lambda setup, *_: setup,
+    head_start: Sequence[Path] = (),
+    advised: Callable[[Corpus], Corpus] = lambda lessons: lessons,
     learner: Learner | None = None,
     failures: int = 4,
 ) -> Path:
-    """Train a student by DAgger, and return the last round's weights file.
+    """Train a student by DAgger, and return the weights file of the round that screens best.
+
+    With no screening, that is the last.
 
     Work that is already in ``folder`` is not done again.
 
@@ -59,10 +64,13 @@ def clone(
         onto: A student to add goals to. Only the new goals' adapters are trained, so its base
             and its own goals' outputs stay the same to the bit.
         screen: Runs to play after each round, for TensorBoard curves against training steps.
-        enough: After this many rounds, stop at the first whose student crosses in every run.
+        enough: After this many rounds, stop at the first whose student crosses in every run,
+            or in all but ``spare``.
         on_work: Hears the round's number, and its decisions and training steps so far.
         prepare: It may change how a round's lessons are played, given the earlier lessons and
             the runs of the last screening.
+        head_start: Folders of the teacher's play, to serve as the first round's lessons.
+        advised: It may change the advice in all the lessons so far, before each training.
         learner: Something other than the student, to learn in its place.
         failures: With ``enough``, a screening ends at this many.
     """
@@ -89,19 +97,23 @@ def clone(
             workers=workers,
             on_progress=lambda done: on_work(number, min(done, plan.decisions), 0),
         )
-        lesson = prepare(dagger, lessons, screened)
-        if plan.review and (review := reviewing(lesson, setup(NamedDriver(str(last))), screened)):
-            record(review.open(), decisions=plan.review)
-        new = record(lesson.open(), decisions=plan.decisions)
-        report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
-        corpus, out = Corpus(*lessons, stage / LESSONS), stage / learner.file
+        if number or not head_start:
+            lesson = prepare(dagger, lessons, screened)
+            if plan.review and (
+                review := reviewing(lesson, setup(NamedDriver(str(last))), screened)
+            ):
+                record(review.open(), decisions=plan.review)
+            new = record(lesson.open(), decisions=plan.decisions)
+            report(f"round {number}: {new.decisions:,} decisions in {len(new)} episodes")
+        folders = filter(Path.exists, (*head_start, *lessons, stage / LESSONS))
+        corpus, out = advised(Corpus(*folders)), stage / learner.file
         on_step = functools.partial(on_work, number, plan.decisions)
         loss = learner.learn(corpus, last, out, plan, seed + number, workers, on_step)
         report(f"round {number}: loss {loss:.4f}")
         return {}
 
     key = digest(setup(MakeDaggerPolicy(None, 0)).open().describe(), seed, learner.onto)
-    last = None
+    last, merits = None, dict[Path, tuple[float, ...]]()
     with Curves(folder) as curves:
         for number, plan in enumerate(rounds):
             key, work = digest(key, plan), functools.partial(learn, number, plan, last)
@@ -111,6 +123,7 @@ def clone(
             made = (stage / learner.file).read_bytes()
             if not student.exists() or student.read_bytes() != made:
                 replace_keeping(student, made)
+            merits[student] = (number,)
             if not screen:
                 continue
             alone, seeds = setup(NamedDriver(str(student))), range(unseen, unseen + screen)
@@ -120,6 +133,8 @@ def clone(
             *_, scalars = map(tally.add, screened)
             curves.add(sum(done.steps for done in rounds[: number + 1]), scalars)
             report(f"round {number}: crossed {tally.crossed}/{tally.runs}")
-            if enough and number + 1 >= enough and tally.crossed == screen:
+            reached = sum(len(record["links"]) for record in screened)
+            merits[student] = tally.crossed / tally.runs, reached / tally.runs, number
+            if enough and number + 1 >= enough and tally.crossed >= screen - spare:
                 break
-    return student
+    return max(merits, key=merits.__getitem__)

@@ -78,7 +78,7 @@ def blame(course: Course, who: str, setup: Setup, runs: Path) -> Result:
     """Explain why the runs in that folder failed. ``who`` played them."""
 
     def explain(folder: Path) -> Result:
-        return course.explainer.explain(setup.open(), read_records(runs), who, folder)
+        return causes.explain(setup.open(), read_records(runs), who, course.spots, folder)
 
     return _filmed(course.draft.job, runs, explain)
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.evaluation.states import Cell
 from gb_pixel_env.jobs.stages import Result
-from gb_pixel_env.teaching.causes import Explainer
-from gb_pixel_env.teaching.demonstrated.link_chain import Refinement
-from gb_pixel_env.teaching.demonstrated.refining import Landmarks
+from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.efforts import Effort
-from gb_pixel_env.teaching.teachers.progress_reward import Distances
 
 
 class Curriculum:
@@ -26,15 +25,27 @@ class Curriculum:
 
     failures = 1
 
+    def head_start(self, draft: Draft) -> Sequence[Path]:
+        """The folders of any play by the teacher that can serve as the first round's lessons."""
+        return ()
+
     def lessons(
         self, draft: Draft, setup: Setup, earlier: Sequence[Path], screened: Sequence[Record]
     ) -> Setup:
         """The setup for a round, given the earlier lessons' folders and the last screening."""
         return setup
 
-    def in_parts(self, draft: Draft, setup: Setup) -> Setup:
+    def in_parts(self, draft: Draft, setup: Setup, screened: Sequence[Record]) -> Setup:
         """A setup of short episodes from all along the route, if there are starts there."""
         return setup
+
+    def advised(self, draft: Draft, lessons: Corpus) -> Corpus:
+        """The lessons so far, with the best advice that the teacher now has."""
+        return lessons
+
+    def teacher(self, draft: Draft) -> Draft:
+        """The draft, with a teacher that has learnt from those lessons, if it can."""
+        return draft
 
 
 @dataclass(frozen=True)
@@ -46,7 +57,7 @@ class Expert:
         decisions: Those that a run of the route takes.
         runs: The folder of its trial runs.
         failure: The first link that it does not finish reliably, if there is one.
-        distances: What PPO is rewarded by, in a game where timing matters as well as place.
+        reinforces: Whether the student may go on to learn from its own attempts, by PPO.
         outgrown: Whether PPO must teach the student a link that the teacher cannot finish.
     """
 
@@ -55,16 +66,16 @@ class Expert:
     runs: Path
     failure: Result | None
     curriculum: Curriculum = field(default_factory=Curriculum)
-    distances: Distances | None = None
+    reinforces: bool = False
     outgrown: bool = False
 
     def effort(self, planned: Effort) -> Effort:
         """The planned effort, sized to the route.
 
-        A teacher that PPO will outgrow is cloned for only one round.
+        A teacher that PPO will outgrow is cloned for only two rounds.
         """
         sized = planned.for_route(self.decisions)
-        return replace(sized, rounds=sized.rounds[:1], screen=0) if self.outgrown else sized
+        return replace(sized, rounds=sized.rounds[:2], screen=0) if self.outgrown else sized
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,8 @@ class Course:
         check: The report of trying the profile on the ROM.
         causes: Reasons to refuse it before any training.
         doubts: Causes that count only if the student fails.
+        landmark: What a run's end is judged by, if the last link is a finding.
+        spots: For some links' indices, the cell from which a demonstration met them.
         evidence: The folder and the result of analysing demonstrations, if it comes from some.
     """
 
@@ -85,10 +98,9 @@ class Course:
     make_expert: Callable[[Draft], Expert]
     causes: Sequence[Result] = ()
     doubts: Sequence[Result] = ()
-    landmarks: Landmarks = field(default_factory=Landmarks)
-    explainer: Explainer = field(default_factory=Explainer)
+    landmark: Landmark | None = None
+    spots: Mapping[int, Cell] = field(default_factory=dict)
     evidence: tuple[Path, Result] | None = None
 
 
-# A written route, demonstrations or the explorer. It is asked again whenever a link is refined.
-Source = Callable[[Sequence[Refinement]], Course]
+Source = Callable[[], Course]  # a written route, demonstrations or the explorer

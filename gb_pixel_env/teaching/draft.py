@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gb_pixel_env.common.files import as_text, sha256_of, write_whole
+from gb_pixel_env.common.models import LabelName
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
 from gb_pixel_env.emulators import GambatteEmulator, Rom
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.setup import MakeDriver, Setup
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.goals import FORMAT, GoalEntry, GoalFile
-from gb_pixel_env.games.labels import LabelEntry
+from gb_pixel_env.games.labels import FREE, GAME_OVER, LIVES, POSITION, LabelEntry
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ProfileFile
 from gb_pixel_env.jobs.stages import digest
@@ -29,6 +30,7 @@ _COMMENTS = {
     "finish": "How the demonstration ended. A run crosses only if it ends the same way.",
     "last_link": "The finish, as --until chose it.",
 }
+_PLANNED_BY = *POSITION, FREE, LIVES, GAME_OVER
 _TIMING = {"start", "budget", "sound", "harmless", "lost"}
 
 
@@ -58,6 +60,7 @@ class Draft:
         last_link: The link at which training ends, if not the last.
         files: All but the profile, by name.
         goals: Those that its recognisers and font allow.
+        cuts: If those goals were found, the stage at which each begins.
         demos: The demonstrations' files, which are published and not played.
     """
 
@@ -68,6 +71,7 @@ class Draft:
     last_link: str | None
     files: Mapping[str, bytes]
     goals: Sequence[GoalEntry] = ()
+    cuts: Sequence[int] = ()
     demos: Mapping[str, bytes] = field(default_factory=dict)
 
     @classmethod
@@ -140,9 +144,19 @@ class Draft:
     def key(self) -> str:
         """A cache key that covers all that decides how the teacher plays."""
         source, profile = self.source, self.profile
-        route = source.route, source.route and source.route.position, profile.links
+        route = (
+            source.route,
+            source.route and source.route.position,
+            profile.links,
+            source.aim,
+            source.pieces,
+        )
         timing = source.model_dump(include=_TIMING), profile.controls, self.original.jitter
-        labels, teacher = profile.label_dependencies(route), self.hash_of(catalogue.TEACHER)
+        planned = [LabelName(name) for name in _PLANNED_BY if source.aim and name in profile.labels]
+        labels, teacher = (
+            profile.label_dependencies(route, planned),
+            self.hash_of(catalogue.TEACHER),
+        )
         return digest(self._machine, timing, route, labels, teacher)
 
     def hash_of(self, name: str) -> str | None:

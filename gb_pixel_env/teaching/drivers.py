@@ -8,6 +8,7 @@ from typing import Any
 
 from gb_pixel_env.common import interrupts
 from gb_pixel_env.errors import BadInput
+from gb_pixel_env.evaluation.progress import plan_of
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.observation import DEFAULT_GOAL
@@ -16,7 +17,7 @@ from gb_pixel_env.rollout.imported import ImportedDriver, names_a_callable
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.teachers.drivers import Adviser, DoorDriver, TeacherDriver
 from gb_pixel_env.teaching.teachers.route import Teacher
-from gb_pixel_env.teaching.teachers.tabular_policy import TabularDriver, TabularPolicy
+from gb_pixel_env.teaching.teachers.tabular_policy import TabularDriver
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ class NamedDriver:
 
 def teacher_of(profile: Profile) -> Adviser:
     """The route's teacher, or else the one that a folder got from demonstrations."""
-    if profile.route is None and (path := profile.file(catalogue.TEACHER)):
-        driver = TabularDriver(TabularPolicy.load(path))
+    if profile.route is None and (plan := plan_of(profile)):
+        driver = TabularDriver(plan, profile)
         driver.identified = False  # a run's settings hold no hash of the policy
         return driver
     return TeacherDriver(Teacher(profile))

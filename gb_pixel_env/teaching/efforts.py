@@ -10,6 +10,7 @@ from typing import Any
 from gb_pixel_env.teaching.drivers import NamedDriver
 
 LESSON_SEED, EVALUATION_SEED = 100_000, 1_000_000
+_DEMO_SCREEN = 40  # runs
 _GOOD_ENOUGH, _LITTLE_GAIN = 0.95, 0.04  # of a screen's runs
 
 
@@ -86,12 +87,11 @@ class Effort:
     Attributes:
         corpora: What the triggers learn from. Part of it is held out, to judge them.
         reserves: One more is added each time that a trigger is refused, or is too rare.
-        enough: Rounds after which a student that crosses in all ``screen`` runs is done.
+        enough: Rounds after which a student is done, if it fails at most ``spare`` screened runs.
         final_corpora: With ``probes``, what the triggers are built again from, and judged on,
             once there is a student.
-        written_rounds: In place of ``rounds``, for a teacher that follows a written route.
         sized_for: The route's length in decisions that these figures suit, if they may be scaled.
-        reinforcement: For an action game that is taught from demonstrations.
+        reinforcement: For a student from demonstrations that cloning leaves short.
     """
 
     corpora: tuple[CorpusSpec, ...]
@@ -99,25 +99,30 @@ class Effort:
     rounds: tuple[Round, ...]
     screen: int
     enough: int | None = None
+    spare: int = 0
     final_corpora: tuple[CorpusSpec, ...] = ()
     probes: tuple[CorpusSpec, ...] = ()
     runs: int = 30
     sized_for: int | None = None
     reinforcement: Reinforcement | None = None
-    written_rounds: tuple[Round, ...] = ()
 
     def likely_rounds(self, begun: int = 0) -> tuple[Round, ...]:
         """The rounds to estimate time by: one more than is enough, or all that were begun."""
         return self.rounds[: max(self.enough + 1, begun)] if self.enough else self.rounds
 
-    def without_doors(self) -> Effort:
-        """A copy for a teacher that does not know where the doors are."""
+    def for_demonstrations(self) -> Effort:
+        """A copy for a teacher that does not know where the doors are.
+
+        Its practice is already many lessons, so the first round may be enough.
+        """
         plays = ("corpora", "reserves", "final_corpora", "probes")
         kept: dict[str, Any] = {
             key: tuple(spec for spec in getattr(self, key) if not spec.driver.doors)
             for key in plays
         }
-        return replace(self, **kept)
+        return replace(
+            self, **kept, screen=min(self.screen, _DEMO_SCREEN), enough=self.enough and 1, spare=1
+        )
 
     def for_route(self, decisions: float) -> Effort:
         """The effort for a route that takes the teacher that long."""
@@ -135,14 +140,11 @@ class Effort:
             return replace(plan, decisions=decisions, steps=steps, review=review)
 
         rounds = tuple(map(scaled, self.rounds))
-        if attempts := self.reinforcement:
-            attempts = replace(attempts, decisions=round(scale * attempts.decisions))
         return replace(
             self,
             corpora=plays(self.corpora),
             reserves=plays(self.reserves),
             rounds=rounds,
-            reinforcement=attempts,
         )
 
 
@@ -169,15 +171,7 @@ EFFORTS = {
             CorpusSpec("doors", _DOORS, 20_000, 20_000),
         ),
         reserves=_RESERVES,
-        # These do without Muon, since PPO has not been tried on its weights.
         rounds=(
-            Round(decisions=50_000, steps=3_000, stray=0.04),
-            Round(decisions=40_000, steps=3_000, stray=0.03),
-            Round(decisions=50_000, steps=4_000, stray=0.03),
-            Round(decisions=60_000, steps=5_000, stray=0.03, rate=1.5e-3),
-            Round(decisions=60_000, steps=6_000, stray=0.03, rate=1.5e-3),
-        ),
-        written_rounds=(
             Round(decisions=50_000, steps=500, stray=0.04, rate=4e-3, muon=True),
             _correcting(decisions=40_000, steps=1_200, rate=3e-3),
             _reviewing(decisions=40_000, steps=1_500),
@@ -189,7 +183,7 @@ EFFORTS = {
         enough=2,
         sized_for=1000,
         reinforcement=Reinforcement(
-            rounds=8, decisions=400_000, screen=60, content_with=0.85, patience=3
+            rounds=12, decisions=140_000, screen=40, content_with=0.9, patience=4
         ),
     ),
     "full": Effort(

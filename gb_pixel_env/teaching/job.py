@@ -16,6 +16,7 @@ class Job:
 
     Attributes:
         until: The link that the user has made the finish, if any.
+        keep_detours: Whether rooms that a demonstration's finish does not depend on are taught.
         warn: Hears of each failed check, link or trigger, as soon as it is known.
     """
 
@@ -23,6 +24,7 @@ class Job:
     stages: StageCache
     meter: ProgressMeter
     until: str | None
+    keep_detours: bool
     seed: int
     workers: int
     warn: Callable[[str], None]
@@ -33,6 +35,7 @@ class Job:
         taught: TaughtFolder,
         *,
         until: str | None = None,
+        keep_detours: bool = False,
         seed: int = 0,
         workers: int = 1,
         on_progress: OnProgress = lambda *_: None,
@@ -40,4 +43,13 @@ class Job:
     ) -> Job:
         """A job that keeps its stages in that folder. Nothing is written yet."""
         meter = ProgressMeter(on_progress)
-        return cls(taught, StageCache(taught.path / WORK, meter), meter, until, seed, workers, warn)
+        return cls(
+            taught,
+            StageCache(taught.path / WORK, meter),
+            meter,
+            until,
+            keep_detours,
+            seed,
+            workers,
+            warn,
+        )

@@ -107,7 +107,12 @@ class Lessons:
         self._starts, self.goals = np.concatenate(starts), np.concatenate(goals)
         actions = len(corpus.episodes[0].controls.actions)
         self.right = (np.concatenate(advice)[:, None] >> np.arange(actions) & 1).astype(bool)
-        self._histories = self._starts
+        self._histories, advised = self._starts, self.right.any(axis=1)
+        self._starts, self.right, self.goals = (
+            self._starts[advised],
+            self.right[advised],
+            self.goals[advised],
+        )
         if only is not None:
             rows, numbers = np.nonzero(self.goals[:, None] == only)
             self._starts, self.right, self.goals = self._starts[rows], self.right[rows], numbers + 1

@@ -10,10 +10,11 @@ from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result
 from gb_pixel_env.teaching import conclusion, triggers, verdict
 from gb_pixel_env.teaching.course import Course, Expert, Source
+from gb_pixel_env.teaching.demonstrated import arrivals
 from gb_pixel_env.teaching.demonstrated.finding_goals import FoundGoals, find_goals
-from gb_pixel_env.teaching.demonstrated.link_chain import Refinement
-from gb_pixel_env.teaching.demonstrated.refining import Landmarks
+from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 from gb_pixel_env.teaching.demonstrated.report import write_report
+from gb_pixel_env.teaching.demonstrated.verifying import is_found
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Effort
@@ -21,7 +22,6 @@ from gb_pixel_env.teaching.job import Job
 from gb_pixel_env.teaching.progress import SMALL_STAGE, cost_of
 from gb_pixel_env.teaching.training import CLONING, train_student
 
-_MOST_RESTARTS = 2
 _TOO_EASY, _RANDOM_RUNS = 7, 8  # random runs that cross, of so many: no student could double that
 
 
@@ -32,15 +32,13 @@ class _Attempt:
     Attributes:
         figures: Keys for the result.
         causes: Reasons to refuse it that are already known.
-        refinements: Changes to its links, with which teaching should begin again.
     """
 
     draft: Draft
-    landmarks: Landmarks
+    landmark: Landmark | None
     figures: Result = field(default_factory=dict)
     causes: list[Result] = field(default_factory=list)
     goals: FoundGoals = field(default_factory=FoundGoals)
-    refinements: list[Refinement] = field(default_factory=list)
 
 
 def teach(job: Job, source: Source, student: Path | None = None) -> Result:
@@ -51,19 +49,10 @@ def teach(job: Job, source: Source, student: Path | None = None) -> Result:
     """
     for task in (verdict.EVALUATING, verdict.RANDOM_PLAY):
         job.meter.expect(task, SMALL_STAGE)
-    refinements: list[Refinement] = []
-    for restarts_left in reversed(range(_MOST_RESTARTS + 1)):
-        course = source(refinements)
-        attempt = _attempt(course, student, may_restart=restarts_left > 0)
-        if not (restarts_left and attempt.refinements):
-            break
-        for change in attempt.refinements:
-            job.warn(
-                f"Teaching begins again, with the link {change.link} refined. {change.evidence}"
-            )
-        refinements += attempt.refinements
+    course = source()
+    attempt = _attempt(course, student)
     draft, doubts = attempt.draft, [*course.doubts, *attempt.goals.doubts()]
-    files = draft.published(attempt.landmarks.finish)
+    files = draft.published(_finish(attempt.landmark))
     ending, evaluation = conclusion.conclude(course, draft, files, attempt.causes, doubts)
     result = {
         "out": str(job.taught.path),
@@ -79,28 +68,31 @@ def teach(job: Job, source: Source, student: Path | None = None) -> Result:
     return result
 
 
-def _attempt(course: Course, student: Path | None, *, may_restart: bool) -> _Attempt:
-    """Run the stages in order, until one fails or asks for a restart.
+def _finish(landmark: Landmark | None) -> bytes | None:
+    return landmark.finish.pack() if landmark else None
+
+
+def _attempt(course: Course, student: Path | None) -> _Attempt:
+    """Run the stages in order, until one fails.
 
     If the teacher fails a link after the first, the links before it are still taught.
     """
-    draft, landmarks, job = course.draft, course.landmarks, course.draft.job
+    draft, landmark, job = course.draft, course.landmark, course.draft.job
     _forecast(draft, course.effort, student)
-    job.taught.announce(files := draft.published(landmarks.finish))
+    job.taught.announce(files := draft.published(_finish(landmark)))
     if course.causes:
-        return _Attempt(draft, landmarks, causes=list(course.causes))
-    if landmarks.found_the_finish and job.until is None:
-        chance = verdict.evaluate_random(draft, files, min(_RANDOM_RUNS, course.effort.runs))
+        return _Attempt(draft, landmark, causes=list(course.causes))
+    if course.evidence and is_found(draft.profile.links[-1].content()) and job.until is None:
+        chance = verdict.evaluate_random(draft, files, _RANDOM_RUNS - _TOO_EASY + 1)
+        if chance.summary["crossed"]:  # or else it is already too few
+            chance = verdict.evaluate_random(draft, files, min(_RANDOM_RUNS, course.effort.runs))
         if chance.summary["crossed"] >= _TOO_EASY:
             why = conclusion.blame_random(job, chance)
-            return _Attempt(draft, landmarks, {"random": chance.rate}, [why])
+            return _Attempt(draft, landmark, {"random": chance.rate}, [why])
 
     expert = course.make_expert(draft)
     draft, effort = expert.draft, expert.effort(course.effort)
     _forecast(draft, effort, student)
-    landmarks, refinements = landmarks.study(draft, "teacher")
-    if refinements and may_restart:
-        return _Attempt(draft, landmarks, refinements=refinements)
     figures: Result = {}
     causes = []
     if failure := expert.failure:
@@ -110,7 +102,7 @@ def _attempt(course: Course, student: Path | None, *, may_restart: bool) -> _Att
         causes.append(why := conclusion.blame(course, "teacher", setup, expert.runs))
         if failure["last_link"] is None:
             job.warn(why["detail"])
-            return _Attempt(draft, landmarks, figures, causes)
+            return _Attempt(draft, landmark, figures, causes)
         draft = replace(draft, last_link=failure["last_link"])
         job.warn(f"{why['detail']} Teaching goes on, but only as far as {draft.last_link!r}.")
 
@@ -121,8 +113,7 @@ def _attempt(course: Course, student: Path | None, *, may_restart: bool) -> _Att
         "goals": [goal.name for goal in draft.goals],
         "triggers": built,
     }
-    landmarks, refinements = landmarks.study(draft, "student")
-    return _Attempt(draft, landmarks, figures, causes, goals, refinements)
+    return _Attempt(draft, landmark and arrivals.tried(landmark, draft), figures, causes, goals)
 
 
 def _triggers_and_student(

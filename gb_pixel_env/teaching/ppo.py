@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from gb_pixel_env.evaluation.progress import SCALE
+from gb_pixel_env.evaluation.runs import Record, read_records
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import STUDENT
 from gb_pixel_env.jobs.pool import in_order
@@ -23,14 +25,12 @@ from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement
 from gb_pixel_env.teaching.rollouts import DECISIONS, RolloutBatch, RolloutCollector
 from gb_pixel_env.teaching.screening import screen_runs
-from gb_pixel_env.teaching.teachers.progress_reward import Distances
 
 _CRITIC = "learner"  # the kind and the stem of the file that has the value's output too
 _OUTPUTS = {"head.weight": 0, "head.bias": 0, "adapters.bias": 1}  # each one's axis of outputs
 _BATCHES, _STEPS, _SHARE, _SHARES = 4, 40, 128, 2  # to an update; rows of a share; shares of a step
 _GAMMA, _GAE_LAMBDA, _CLIP_RANGE, _LEARNING_RATE = 0.97, 0.85, 0.2, 7e-4
-_REWARD_SCALE = 30.0  # decisions
-_DEATH_PENALTY, _ENTROPY_COEF = (45.0, 120.0), (0.02, 0.004)  # in the first round and in the last
+_DEATH_PENALTY, _ENTROPY_COEF = (30.0, 90.0), (0.02, 0.004)  # in the first round and in the last
 _LOGIT_SCALE = 0.5  # a clone is too sure of itself to try anything else
 _SCREEN_FAILURES = 15
 _SEEDS_A_ROUND = 10_000
@@ -39,8 +39,7 @@ _SEEDS_A_ROUND = 10_000
 def reinforce(
     student: Path,
     whole: Setup,
-    parts: Setup,
-    distances: Distances,
+    parts: Callable[[Sequence[Record]], Setup],
     folder: Path,
     plan: Reinforcement,
     seed: int,
@@ -51,12 +50,11 @@ def reinforce(
 
     Args:
         whole: Runs of the whole route, on which each round's student is screened.
-        parts: Short episodes from all along it, to learn from.
+        parts: Gives short episodes from all along it to learn from, given the last screening.
         folder: For these inputs alone. Rounds that are finished there are not done again.
         on_work: Hears the round's number, and its decisions so far.
     """
     stages, cloned = StageCache(folder), Weights.load(student, "student")
-    collector = RolloutCollector(parts.open(), distances)
 
     def screen(file: Path, stage: Path) -> Result:
         setup, seeds = (
@@ -76,6 +74,7 @@ def reinforce(
             seed + number * _SEEDS_A_ROUND,
         )
         on_decisions = functools.partial(on_work, number)
+        collector = RolloutCollector(parts(read_records(before / "screen")))
         model.learn(collector, plan.decisions, progress, round_seed, workers, on_decisions)
         model.save(stage)
         return screen(stage / STUDENT, stage)
@@ -162,7 +161,7 @@ class _ActorCritic:
             pieces = torch.split(stacks, 256), torch.split(goals, 256)
             outputs = torch.cat(list(map(self._network, *pieces)))
         values, acted = outputs[:, -1].numpy(), batch.actions >= 0
-        rewards = (batch.gains - death_penalty * batch.died) / _REWARD_SCALE
+        rewards = (batch.gains - death_penalty * batch.died) / SCALE
         discounts = _GAMMA * ~batch.ended
         advantages = (rewards + discounts * np.roll(values, -1) - values) * acted
         for row in reversed(range(len(advantages) - 1)):

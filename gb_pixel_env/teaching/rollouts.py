@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.evaluation.setup import GradedRollout
+from gb_pixel_env.evaluation.progress import Progress, plan_of
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.games.profile_file import ROUTE
 from gb_pixel_env.network import Weights
 from gb_pixel_env.observation import Info, Pixels
 from gb_pixel_env.rollout.drivers import Driver
+from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.student import Student
-from gb_pixel_env.teaching.teachers.progress_reward import Distances, ProgressReward, Transition
 
 DECISIONS, _SEEDS = 1024, 300_000  # of one batch; and how far above its own seed it may draw
 _GOES_ON = 4  # one episode in this many goes on after a death, as a whole run must
@@ -58,27 +59,35 @@ class _SamplingDriver(Driver):
 class RolloutCollector:
     """A worker's job: from a student and a first seed to a batch of attempts."""
 
-    def __init__(self, rollout: GradedRollout, distances: Distances) -> None:
-        self._rollout, self._distances = rollout, distances
+    def __init__(self, setup: Setup) -> None:
+        self._rollout = setup.open()
+        self._plan = plan_of(self._rollout.game.profile)
 
     def __call__(self, order: tuple[Weights, int]) -> RolloutBatch:
-        (weights, first_seed), rollout, rows = order, self._rollout, list[Any]()
-        grader, driver = rollout.grader, _SamplingDriver(Student(weights))
-        assert grader is not None
-        rollout.driver = driver
+        (weights, first_seed), rows = order, list[Any]()
+        driver = _SamplingDriver(Student(weights))
         seeds = first_seed + np.random.default_rng([first_seed, 12]).integers(
             _SEEDS, size=DECISIONS
         )
-        for seed in itertools.takewhile(lambda _: len(rows) < DECISIONS, seeds.tolist()):
-            reward, first = ProgressReward(self._distances), len(rows)
-            for observation, _, action, ending in rollout.play(seed):
-                step = reward.see(rollout.game.read_labels(), len(grader.reached))
-                step = Transition(-1, True) if grader.lost else step
-                if len(rows) > first:
-                    rows[-1] += (*step, step.died or bool(ending and ending.terminated))
-                shown = observation["pixels"], int(observation["goal"])
-                if action is None or (step.died and seed % _GOES_ON):
-                    rows.append((*shown, -1, 1.0, 0.0, False, True))
-                    break
-                rows.append((*shown, action, driver.chance))
+        for seed in seeds.tolist():
+            rows += self._episode(driver, seed)
+            if len(rows) >= DECISIONS:
+                break
         return RolloutBatch(*map(np.array, zip(*rows, strict=True)))
+
+    def _episode(self, driver: _SamplingDriver, seed: int) -> list[Any]:
+        """Its rows. With nowhere to get to, it goes on past the finish, which no picture shows."""
+        game, grader, rows = self._rollout.game, self._rollout.grader, list[Any]()
+        assert grader is not None
+        progress, on_a_route = Progress(game.profile, self._plan), game.profile.source.aim == ROUTE
+        for observation, info, action, _ in play(self._rollout.env, driver, seed, endless=True):
+            gain, failed = progress.see(game.read_labels(), len(grader.reached))
+            finished = on_a_route and info["is_success"]
+            if rows:  # on a route, time is a cost. Elsewhere that would make dying pay
+                rows[-1] += (gain - on_a_route, failed, failed or finished)
+            shown = observation["pixels"], int(observation["goal"])
+            over = finished or grader.lost or len(rows) >= game.budget
+            if over or (failed and (seed % _GOES_ON or not on_a_route)):
+                break
+            rows.append((*shown, action, driver.chance))
+        return [*rows, (*shown, -1, 1.0, 0.0, False, True)]

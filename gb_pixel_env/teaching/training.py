@@ -6,8 +6,8 @@ import functools
 from pathlib import Path
 
 from gb_pixel_env.common import interrupts
-from gb_pixel_env.common.files import sha256_of
-from gb_pixel_env.games.catalogue import STUDENT
+from gb_pixel_env.common.files import sha256_of, write_whole
+from gb_pixel_env.games.catalogue import STUDENT, TEACHER
 from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.teaching.course import Curriculum, Expert
@@ -16,7 +16,6 @@ from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import LESSON_SEED, Effort, Reinforcement
 from gb_pixel_env.teaching.goal_plan import recogniser_file, scene_name
 from gb_pixel_env.teaching.progress import DECISION, PPO_DECISION, STEP, cost_of
-from gb_pixel_env.teaching.teachers.progress_reward import Distances
 
 CLONING, REINFORCING = "cloning", "reinforcing"
 _PPO_SEED = 300_000
@@ -28,9 +27,10 @@ def train_student(draft: Draft, expert: Expert, effort: Effort) -> Draft:
     plan = effort.reinforcement
     if plan and expert.outgrown:  # otherwise the clone is often good enough
         draft.job.meter.expect(REINFORCING, _cost(plan))
-    student = _clone(draft, expert, effort)
-    if plan and expert.distances:
-        student = _reinforce(draft, expert.curriculum, expert.distances, plan, student)
+    student, taught, is_enough = _clone(draft, expert, effort)
+    if plan and expert.reinforces and not is_enough:
+        student = _reinforce(taught, expert.curriculum, plan, student)
+    draft = taught
     return draft.with_files({STUDENT: student.read_bytes()})
 
 
@@ -50,7 +50,8 @@ def _key(draft: Draft) -> str:
     return digest(draft.key, draft.goals, scenes, draft.profile.label_dependencies(scenes), others)
 
 
-def _clone(draft: Draft, expert: Expert, effort: Effort) -> Path:
+def _clone(draft: Draft, expert: Expert, effort: Effort) -> tuple[Path, Draft, bool]:
+    """The student, the draft with what its teacher has learnt, and whether it is good enough."""
     job, meter, curriculum = draft.job, draft.job.meter, expert.curriculum
 
     def on_work(number: int, decisions: int, steps: int) -> None:
@@ -73,24 +74,30 @@ def _clone(draft: Draft, expert: Expert, effort: Effort) -> Path:
             emulator=draft.original.emulator,
             screen=effort.screen,
             enough=effort.enough,
+            spare=effort.spare,
             seed=job.seed + LESSON_SEED,
             workers=job.workers,
             report=rounds.append,
             on_work=on_work,
             prepare=functools.partial(curriculum.lessons, draft),
+            head_start=curriculum.head_start(draft),
+            advised=functools.partial(curriculum.advised, draft),
             failures=curriculum.failures,
         )
         meter.finish(CLONING)
+        if teacher := curriculum.teacher(draft).files.get(TEACHER):
+            write_whole(folder / TEACHER, teacher)
         return {"student": student.name, "rounds": rounds}
 
     key = digest(_key(draft), effort.rounds, effort.screen, effort.enough)
     folder, result = job.stages.stage(CLONING, key, work)
-    return inside(folder, result["student"])
+    learnt = {TEACHER: (folder / TEACHER).read_bytes()} if TEACHER in draft.files else {}
+    passes = (f"crossed {effort.screen - lost}/{effort.screen}" for lost in range(effort.spare + 1))
+    is_enough = any(result["rounds"][-1].endswith(words) for words in passes)
+    return inside(folder, result["student"]), draft.with_files(learnt), is_enough
 
 
-def _reinforce(
-    draft: Draft, curriculum: Curriculum, distances: Distances, plan: Reinforcement, clone: Path
-) -> Path:
+def _reinforce(draft: Draft, curriculum: Curriculum, plan: Reinforcement, clone: Path) -> Path:
     job = draft.job
 
     def on_work(number: int, decisions: int) -> None:
@@ -102,8 +109,8 @@ def _reinforce(
             from gb_pixel_env.teaching.ppo import reinforce  # which imports torch
 
         whole = draft.setup(NamedDriver("random"), goals=True)
-        parts, seed = curriculum.in_parts(draft, whole), job.seed + _PPO_SEED
-        best = reinforce(clone, whole, parts, distances, folder, plan, seed, job.workers, on_work)
+        parts, seed = functools.partial(curriculum.in_parts, draft, whole), job.seed + _PPO_SEED
+        best = reinforce(clone, whole, parts, folder, plan, seed, job.workers, on_work)
         job.meter.finish(REINFORCING)
         return {"student": None if best == clone else str(best.relative_to(folder))}
 

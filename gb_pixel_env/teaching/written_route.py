@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from gb_pixel_env.env import GBPixelEnv
@@ -14,7 +12,6 @@ from gb_pixel_env.jobs.stages import Result
 from gb_pixel_env.teaching import causes
 from gb_pixel_env.teaching.checks import checking
 from gb_pixel_env.teaching.course import Course, Expert, Source
-from gb_pixel_env.teaching.demonstrated.link_chain import Refinement
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Effort
@@ -39,9 +36,8 @@ def route_source(job: Job, game: GBPixelEnv, effort: Effort) -> Source:
     if job.until is not None:
         links_until(profile.all_links, job.until)
     untaught = Draft.of(job, game)
-    effort = replace(effort, rounds=effort.written_rounds or effort.rounds)
 
-    def course(_: Sequence[Refinement]) -> Course:
+    def course() -> Course:
         for task in (_CHECKING, _WALKING):
             job.meter.expect(task, SMALL_STAGE)
         job.taught.announce(untaught.published(None))

@@ -93,7 +93,7 @@ def test_each_label_has_its_evidence_beside_it_and_the_rest_are_said_to_be_missi
     text = Path(explored[1]["profile"]).read_text()
 
     lines = {line.partition(" =")[0]: line for line in text.splitlines()}
-    assert all("# In fresh play, it" in lines[name] for name in ("map", "x", "y", "free"))
+    assert all(" # It " in lines[name] for name in ("map", "x", "y", "free"))
     assert "# Not found: lives, since" in text and "lives" in explored[1]["not_found"]
 
 

@@ -6,7 +6,7 @@ from gb_pixel_env.evaluation.runs import RunRecorder
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.rollout.drivers import ScriptedDriver
-from gb_pixel_env.teaching.causes import Explainer
+from gb_pixel_env.teaching.causes import explain
 from helpers import write
 
 STANDING, HOPPING = [0], [5, 2, 2, 2]  # none; right&a, and then right
@@ -18,7 +18,6 @@ STANDING, HOPPING = [0], [5, 2, 2, 2]  # none; right&a, and then right
     [
         (HOPPING, (), "lost", "ended as lost"),
         (HOPPING, ("lost",), "died", "it died"),
-        (HOPPING, ("lost", "lives"), "died", "it was put back"),
         (STANDING, (), "link never met", "stopped moving for good"),
     ],
 )
@@ -29,7 +28,7 @@ def test_a_failure_is_named_and_filmed(tmp_path, actions, without, kind, words):
     game = write(tmp_path / "game.toml", source.model_copy(update=changes).dumps())
     rollout = Setup(game, lambda *_: ScriptedDriver(actions * 250), budget=250).open()
 
-    why = Explainer((16, 16)).explain(rollout, [RunRecorder(rollout)(0)], "teacher", tmp_path)
+    why = explain(rollout, [RunRecorder(rollout)(0)], "teacher", {}, tmp_path)
 
     assert why["kind"] == kind and words in why["detail"]
     assert (tmp_path / why["film"]).stat().st_size

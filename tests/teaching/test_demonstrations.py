@@ -1,9 +1,7 @@
 """``teach --demo``, on Thicket under another hash, so that no profile applies."""
 
 import json
-import shutil
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import gymnasium as gym
@@ -22,14 +20,7 @@ from gb_pixel_env.games.script import Press, frames_in
 from gb_pixel_env.observation import BUTTONS
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching import Teacher
-from gb_pixel_env.teaching.demonstrated.practice import DemoCurriculum, Experience
-from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
-from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
-from gb_pixel_env.teaching.job import Job
-from gb_pixel_env.teaching.publishing import TaughtFolder
-from gb_pixel_env.teaching.teachers.state_encoder import Advice
-from gb_pixel_env.teaching.teachers.tabular_policy import TabularPolicy
 from helpers import (
     HOME,
     LODGE,
@@ -208,27 +199,3 @@ def test_a_built_in_games_demonstration_finishes_its_links(name):
             del links[0]
 
     assert not links
-
-
-@pytest.mark.parametrize("misled", [False, True])
-@pytest.mark.slow
-def test_lessons_change_the_teacher_only_if_it_still_finishes(
-    taught, tmp_path, monkeypatch, misled
-):
-    folder = Path(taught[2]["out"])
-    (analysed,) = folder.glob("work/understanding-*")
-    good = TabularPolicy.load(folder / catalogue.TEACHER)
-    draft = Draft.of(Job.into(TaughtFolder(tmp_path)), GBPixelEnv(game=analysed))
-    proven = replace(good, stages=[*good.stages[:-1], {}])
-    draft = draft.with_files({catalogue.TEACHER: proven.pack()})
-    curriculum = DemoCurriculum(Experience(draft, Walkthrough.load(analysed)), whole_runs=True)
-    wrong = [dict.fromkeys(stage, Advice(1, False)) for stage in good.stages]
-    learnt = wrong if misled else good.stages
-    monkeypatch.setattr(f"{Experience.__module__}.solve", lambda *_, **__: learnt)
-    monkeypatch.setattr(f"{Experience.__module__}._TRIAL_RUNS", 1)
-    lessons = shutil.copytree(next(folder.glob("work/cloning-*/round-0-*/lessons")), tmp_path / "a")
-
-    setup = curriculum.lessons(draft, draft.setup(NamedDriver("teacher")), [lessons], [])
-
-    kept = TabularPolicy.load(setup.game / catalogue.TEACHER).stages
-    assert kept == (proven.stages if misled else good.stages)

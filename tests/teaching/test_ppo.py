@@ -10,43 +10,46 @@ from gb_pixel_env.demos.demo_file import read_demo
 from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.grader import Grader
+from gb_pixel_env.evaluation.progress import Progress, plan_of
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork
-from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
+from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough, link_pictures
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement
 from gb_pixel_env.teaching.ppo import reinforce
 from gb_pixel_env.teaching.rollouts import RolloutCollector
-from gb_pixel_env.teaching.teachers.progress_reward import ProgressReward
-from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE, TransitionModel
-from gb_pixel_env.teaching.teachers.value_iteration import distances
+from gb_pixel_env.teaching.teachers.transition_model import TransitionModel
+from gb_pixel_env.teaching.teachers.value_iteration import solve
+from helpers import write
 
 CELL = 16, 16
 
 
 @pytest.fixture(scope="module")
-def shown():
-    """The distances along Skerry's own demonstration, and its links' pictures."""
-    game = GBPixelEnv(game="skerry", jitter=False)
+def shown(tmp_path_factory):
+    """A folder with the plan along Skerry's own demonstration, and its links' pictures."""
+    folder = tmp_path_factory.mktemp("skerry")
+    write(folder / "game.toml", 'format = 1\nextends = "skerry"\naim = "route"')
+    game = GBPixelEnv(game=folder, jitter=False)
     path, profile = catalogue.locate("skerry", catalogue.DEMO, "demonstration"), game.profile
     demo = DemoReplay(game, read_demo(path, game.rom).whole[len(profile.start) :], 10)
-    walkthrough, pictures = Walkthrough.of([demo], profile.links, CELL)
-    model, labels = (
-        TransitionModel(profile.controls, CELL, profile.links),
-        walkthrough.trips[0].labels,
-    )
-    model.follow({name: labels[name] for name in ("map", "x", "y", "free", STAGE, GOT)})
-    return distances(model), pictures
+    every_row = np.ones(len(demo.trip), bool)
+    walkthrough = Walkthrough.of([(demo, every_row, every_row)], profile.links, CELL)
+    model = TransitionModel(profile, CELL)
+    model.follow(demo.trip.labels)
+    plan = solve(walkthrough.plan, model.problem(), {}, 0)
+    (folder / catalogue.TEACHER).write_bytes(plan.pack())
+    return folder, link_pictures(demo, profile.links)
 
 
-def steps_of(choose, far):
-    game = GBPixelEnv(game="skerry")
-    env, reward, steps = Grader(game), ProgressReward(far), []
+def steps_of(choose, folder):
+    game = GBPixelEnv(game=folder)
+    env, progress, steps = Grader(game), Progress(game.profile, plan_of(game.profile)), []
     env.reset(seed=3)
     while True:
-        steps.append(reward.see(labels := game.read_labels(), len(env.reached)))
+        steps.append(progress.see(labels := game.read_labels(), len(env.reached)))
         if any(env.step(game.controls.actions.index(choose(labels)))[2:4]):
             return steps, labels
 
@@ -55,12 +58,12 @@ def test_each_link_has_a_picture_that_is_not_a_fade(shown):
     assert [np.ptp(screen.mean(axis=2)) > 100 for _, screen in shown[1]] == [True] * 7
 
 
-def test_good_play_gains_on_standing_still_and_only_a_lost_life_is_a_death(shown):
+def test_good_play_gains_on_standing_still_and_only_a_lost_life_is_a_failure(shown):
     steps, last = steps_of(platformer_bot.choose, shown[0])
     idle, _ = steps_of(lambda _: "none", shown[0])
 
-    assert sum(step.died for step in steps) == 3 - last["lives"]
-    assert np.mean([step.gain for step in steps]) > 0 > np.mean([step.gain for step in idle])
+    assert sum(step.failed for step in steps) == 3 - last["lives"]
+    assert np.mean([step.gain for step in steps]) > 0.3 > np.mean([step.gain for step in idle])
 
 
 def test_a_death_is_told_of_once_though_the_player_is_then_put_back(shown):
@@ -69,12 +72,12 @@ def test_a_death_is_told_of_once_though_the_player_is_then_put_back(shown):
     steps, last = steps_of(lambda _: next(hops), shown[0])
 
     assert last["lives"] == 1  # the last one is lost on the step that ends the episode
-    assert sum(step.died for step in steps) == 2
+    assert sum(step.failed for step in steps) == 2
 
 
 @pytest.mark.slow
 def test_a_student_makes_more_progress_after_a_round_with_any_number_of_workers(shown, tmp_path):
-    parts = Setup("skerry", NamedDriver("random"), budget=30)
+    parts = Setup(shown[0], NamedDriver("random"), budget=30)
     controls = parts.open().game.controls
     header = {"goals": ["default"], "controls": controls.content()}
     blank = Weights.create(
@@ -85,16 +88,13 @@ def test_a_student_makes_more_progress_after_a_round_with_any_number_of_workers(
     def learnt(workers):
         folder = tmp_path / str(workers)
         plan = Reinforcement(rounds=1, decisions=4096, screen=1)
-        reinforce(tmp_path / "blank.npz", parts, parts, shown[0], folder, plan, 0, workers)
+        reinforce(tmp_path / "blank.npz", parts, lambda _: parts, folder, plan, 0, workers)
         (student,) = folder.glob("round-1-*/student.npz")
         return Weights.load(student, "student")
 
     one, two = learnt(1), learnt(2)
 
-    before, after = (
-        RolloutCollector(parts.open(), shown[0])((student, 9)).gains.mean()
-        for student in (blank, one)
-    )
+    before, after = (RolloutCollector(parts)((student, 9)).gains.mean() for student in (blank, one))
     assert one.sha256 == two.sha256
     assert after > before + 0.05
 

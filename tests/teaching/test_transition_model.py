@@ -1,43 +1,111 @@
-"""From counted play to advice, in a room that is small enough to write down."""
+"""From counted play to advice, in worlds that are small enough to write down."""
 
 import numpy as np
 import pytest
 
-from gb_pixel_env.controls import Controls
-from gb_pixel_env.games.profile_file import Link
-from gb_pixel_env.teaching.teachers.state_encoder import StateEncoder, any_way
+from gb_pixel_env.evaluation.plan import Plan
+from gb_pixel_env.evaluation.states import STILL, State
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.profile_file import ProfileFile
 from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE, TransitionModel
 from gb_pixel_env.teaching.teachers.value_iteration import solve
 
-CONTROLS = Controls(actions=("up", "down", "left", "right"), hold=8, release=0)
-MOVES, CELL, DOOR = [(0, -16), (0, 16), (-16, 0), (16, 0)], (16, 16), (40, 48)
+UP, DOWN, LEFT, RIGHT = range(4)
+MOVES = [(0, -1), (0, 1), (-1, 0), (1, 0)]
+PROFILE = Profile(
+    ProfileFile.parse(
+        {
+            "format": 1,
+            "actions": ["up", "down", "left", "right"],
+            "links": [{"name": "out", "done": "map=1"}],
+            "labels": {name: {"formula": "0"} for name in ("map", "x", "y")},
+        },
+        "a test",
+    )
+)
 
 
-def step(x, y, action):
-    """A stride is a cell, a wall stops one in mid-cell, and the door takes half of two cells."""
-    x, y = x + MOVES[action][0], min(max(y + MOVES[action][1], 0), 88)
-    return (x if x < 0 and y in DOOR else min(max(x, 0), 48)), y
+def planned(step, starts, seed, *, sticky=0.0, spots=None, episodes=300):
+    """The plan from random play. ``step`` takes a place and an action to the next place."""
+    rng, model = np.random.default_rng(seed), TransitionModel(PROFILE, (1, 1))
+    for _ in range(episodes):
+        rows = [(*starts[rng.integers(len(starts))], -1)]
+        while len(rows) < 30 and not rows[-1][0]:
+            rows.append((*step(rows[-1][:3], action := int(rng.integers(4))), action))
+        scene, x, y, got = np.array(rows).T
+        model.learn({"map": scene, STAGE: scene, "x": x, "y": y, GOT: got}, lost=False)
+    blank = Plan(PROFILE.controls, (1, 1), *[np.zeros(0)] * 7)
+    return solve(blank, model.problem(), spots or {}, sticky)
+
+
+def way(plan, step, place):
+    places, action = [place], -1
+    while not places[-1][0] and len(places) < 30:
+        action = plan.right(0, State((*places[-1], 0), action, STILL)).bit_length() - 1
+        places.append(step(places[-1], action))
+    return places
+
+
+def room(doors):
+    """Six cells square, with doors in its top wall."""
+
+    def step(place, action):
+        x, y = place[1] + MOVES[action][0], place[2] + MOVES[action][1]
+        return (1, 0, 0) if y < 0 and x in doors else (0, min(max(x, 0), 5), min(max(y, 0), 5))
+
+    return step
+
+
+EVERYWHERE = [(0, x, y) for x in range(6) for y in range(6)]
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_gliding_player_is_led_through_a_door_from_either_half_of_a_cell(seed):
-    rng = np.random.default_rng(seed)
-    model = TransitionModel(
-        CONTROLS, CELL, [Link.parse({"name": "out", "done": "map=1"}, "a test")]
-    )
-    for _ in range(150):
-        rows = [(32, 8 * int(rng.integers(12)), -1)]
-        while len(rows) < 30 and rows[-1][0] >= 0:
-            rows.append((*step(*rows[-1][:2], action := int(rng.integers(4))), action))
-        x, y, got = np.array(rows).T
-        model.learn({"map": (x < 0) * 1, STAGE: (x < 0) * 1, "x": x, "y": y, GOT: got}, ended=False)
+def test_from_every_cell_the_way_and_the_distance_are_the_shortest(seed):
+    plan = planned(room({4}), EVERYWHERE, seed)
 
-    (table,) = solve(model, final=True)
+    for place in EVERYWHERE:
+        shortest = abs(place[1] - 4) + place[2] + 1
+        assert len(way(plan, room({4}), place)) - 1 == shortest == plan.distance(0, (*place, 0))
 
-    for y in range(0, 96, 8):
-        x = 48
-        for _ in range(8):
-            if x >= 0:
-                state = StateEncoder(CONTROLS, CELL).see({"x": x, "y": y}, -1)
-                x, y = step(x, y, table[any_way(state)].right.bit_length() - 1)
-        assert x < 0
+
+def test_of_two_doors_with_one_label_it_takes_the_demonstrations():
+    plan = planned(room({0, 5}), EVERYWHERE, 0, spots={0: (0, 5, 0, 0)})
+
+    assert way(plan, room({0, 5}), (0, 0, 2))[-2] == (0, 5, 0)
+
+
+@pytest.mark.parametrize(("sticky", "first"), [(0.0, UP), (0.25, RIGHT)])
+def test_with_sticky_actions_it_never_heads_for_a_dead_end_that_one_step_more_would_reach(
+    sticky, first
+):
+    """The short way is up, and then right just before a pit. The long way has no pit."""
+    ways = {
+        ((0, 0, 2), UP): (0, 0, 1),
+        ((0, 0, 1), UP): (0, 0, 0),  # the pit, from which nothing leads on
+        ((0, 0, 1), RIGHT): (1, 0, 0),
+        ((0, 0, 2), RIGHT): (0, 1, 2),
+        ((0, 1, 2), RIGHT): (0, 2, 2),
+        ((0, 2, 2), RIGHT): (0, 3, 2),
+        ((0, 3, 2), RIGHT): (1, 0, 0),
+    }
+
+    def step(place, action):
+        return ways.get((place, action), place)
+
+    plan = planned(step, [(0, 0, 2)], 0, sticky=sticky)
+
+    assert plan.right(0, State((0, 0, 2, 0), DOWN, STILL)) == 1 << first
+    assert plan.distance(0, (0, 0, 0, 0)) == np.inf
+
+
+def test_a_plan_is_the_same_after_it_is_stored(tmp_path):
+    plan = planned(room({4}), EVERYWHERE, 0, episodes=40)
+    (tmp_path / "teacher.npz").write_bytes(plan.pack())
+
+    loaded = Plan.load(tmp_path / "teacher.npz")
+
+    states = [State((*place, 0), LEFT, STILL) for place in EVERYWHERE]
+    assert [loaded.right(0, state) for state in states] == [
+        plan.right(0, state) for state in states
+    ]
+    assert any(loaded.right(0, state) for state in states)

@@ -1,12 +1,10 @@
 """Whether what ``teach`` says is true, by the cartridge's own byte for the room."""
 
-import tomllib
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from PIL import Image
 
 from gb_pixel_env import restore, snapshot
 from gb_pixel_env.teaching.verdict import beats_random
@@ -14,7 +12,6 @@ from helpers import DOWN, RIGHT, UP, gbpixel, write
 from rooms import (
     ATTIC,
     DECOY,
-    ROOM,
     SHARED_LABEL,
     STUDY,
     TO_THE_ATTIC,
@@ -38,44 +35,32 @@ def shared(look_alikes, tmp_path_factory):
     return taught_from(look_alikes, tmp_path_factory.mktemp("shared"), TO_THE_STUDY, SHARED_LABEL)
 
 
-@pytest.fixture(scope="module")
-def unrefined(look_alikes, tmp_path_factory):
-    text = f'disabled = ["refining"]\n{SHARED_LABEL}'
-    return taught_from(look_alikes, tmp_path_factory.mktemp("unrefined"), TO_THE_STUDY, text)
-
-
 @pytest.mark.slow
-def test_a_link_that_two_rooms_share_is_refined_and_taught_again(shared):
-    code, result, log = shared
-    found = tomllib.loads(Path(result["out"], "game.toml").read_text())
+def test_of_two_rooms_that_share_a_label_the_student_goes_to_the_demonstrations(shared):
+    code, result, _ = shared
 
     endings = true_rooms(result["out"], result["evaluation"])
 
-    assert [link["done"] for link in found["links"]] == [f"map=1,place_1={STUDY}"]
-    assert found["labels"]["place_1"] == {"address": ROOM} and "begins again" in log
     assert (code, result["verdict"], result["causes"]) == (0, "ship", [])
     assert result["crossed"] == endings.count((True, STUDY)) >= 8
     assert result["random"]["runs"] == 10 and result["random"]["crossed"] <= 2
 
 
 @pytest.mark.slow
-def test_a_look_alike_room_is_not_the_finish_whatever_the_labels_say(unrefined, tmp_path):
-    code, result, _ = unrefined
-    (why,) = result["causes"]
+def test_a_look_alike_room_is_not_the_finish_whatever_the_labels_say(shared, tmp_path):
+    folder, flags = shared[1]["out"], ("--policy", "random", "--budget", 300, "--no-film")
 
-    _, run, _ = gbpixel("run", result["out"], "--runs", 6, "--no-film", "--out", tmp_path)
+    _, run, _ = gbpixel("run", folder, "--runs", 12, *flags, "--out", tmp_path)
 
-    endings = true_rooms(result["out"], result["evaluation"]) + true_rooms(result["out"], tmp_path)
+    endings = true_rooms(folder, tmp_path)
     assert all(crossed == (room == STUDY) for crossed, room in endings)
-    assert endings.count((False, DECOY)) >= 8 and run["failures"][0]["class"] == "wrong finish"
-    assert (code, result["verdict"], why["kind"]) == (3, "refuse", "wrong finish")
-    with Image.open(why["film"]) as film:
-        assert film.n_frames > 5
+    assert (False, DECOY) in endings
+    assert "wrong finish" in [failure["class"] for failure in run["failures"]]
 
 
 @pytest.mark.slow
-def test_looking_at_a_finish_leaves_the_game_as_it_was(unrefined):
-    folder = unrefined[1]["out"]
+def test_looking_at_a_finish_leaves_the_game_as_it_was(shared):
+    folder = shared[1]["out"]
     actions = [RIGHT] + [UP] * 9 + [DOWN, RIGHT, UP] * 4  # into the decoy, and about in it
     graded, plain = (
         gym.make("GBPixel/Cartridge-v0", game=folder, graded=on, sticky=0) for on in (True, False)
@@ -148,7 +133,7 @@ def test_a_longer_demonstration_for_a_folder_is_taught_to_its_end(shared, tmp_pa
     assert result["crossed"] == true_rooms(folder, result["evaluation"]).count((True, ATTIC)) >= 8
     assert (folder / "play.demo").read_text() == TO_THE_ATTIC
     assert (folder / "earlier-1" / "play.demo").read_text() == TO_THE_STUDY
-    assert "this byte parts them" in (folder / "game.toml").read_text()
+    assert "the game obeys when it is overwritten" in (folder / "game.toml").read_text()
 
 
 @pytest.mark.slow

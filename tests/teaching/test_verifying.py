@@ -4,8 +4,6 @@ import gymnasium as gym
 import pytest
 
 from gb_pixel_env import BadInput
-from gb_pixel_env.controls import Controls
-from gb_pixel_env.discovery.position import is_side_on
 from gb_pixel_env.errors import CannotTeach
 from gb_pixel_env.games.script import parse_script
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
@@ -64,9 +62,8 @@ def test_a_finish_that_is_met_a_room_too_soon_gets_the_byte_that_parts_them(look
         look_alikes, tmp_path, words, text='disabled = ["map"]\nlabels.y.address = 0xC012'
     )
 
-    assert found["links"][0]["done"] == "place_1=1"
-    assert found["links"][1]["done"].endswith(",place_1=1")
-    assert found["labels"]["place_1"]["address"] in (0xC000, 0xC030)
+    assert found["links"][-1]["done"].endswith(",piece_1=1")
+    assert found["labels"]["piece_1"]["address"] in (0xC000, 0xC030)
 
 
 @pytest.mark.slow
@@ -75,8 +72,8 @@ def test_a_door_into_a_room_that_looks_the_same_is_not_taken_for_a_death(look_al
 
     understood(look_alikes, tmp_path, words, text=SHARED_LABEL)
 
-    landmark = Landmark.load(tmp_path / "found", 1)
-    assert landmark.door[:, 0].tolist() == [1, 1]
+    landmark = Landmark.load(tmp_path / "found")
+    assert landmark.door[0] == 1
     assert [0, ROOM, STUDY] in landmark.finish.marks.tolist()
 
 
@@ -86,7 +83,7 @@ def test_a_demonstration_that_ends_where_it_began_is_refused_by_name(look_alikes
 
     code, _, errors = teach(profile(look_alikes, tmp_path), "--demo", demo, "--out", tmp_path / "t")
 
-    assert code == 2 and "loop.demo first meets its finish" in errors
+    assert code == 2 and "loop.demo ends where it begins" in errors
     assert "address = 0xC010" in (tmp_path / "t" / "game.toml").read_text()
 
 
@@ -95,7 +92,7 @@ def test_a_spot_that_is_only_passed_is_not_the_finish(look_alikes, tmp_path):
     understood(look_alikes, tmp_path, "120 go up:24*3 right:24*2 48")
     folder = tmp_path / "found"
     text = (folder / "game.toml").read_text()
-    write(folder / "game.toml", text.replace("[labels]", 'finish = "finish-0.npz"\n[labels]'))
+    write(folder / "game.toml", text.replace("[labels]", 'finish = "finish.npz"\n[labels]'))
 
     def crosses(words):
         env = gym.make(
@@ -123,7 +120,6 @@ def test_a_chord_that_the_game_needs_is_added_and_one_that_it_ignores_is_not(loo
     found, _ = understood(look_alikes, tmp_path, words)
 
     assert found["actions"][6:] == ["up&b", "down&b", "left&b", "right&b"]
-    assert not is_side_on(Controls(tuple(found["actions"])))
 
 
 @pytest.mark.slow
@@ -138,13 +134,10 @@ def test_actions_of_the_users_own_that_cannot_do_it_are_named_at_once(look_alike
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("order", [1, -1])
-def test_the_longest_way_is_taught_whichever_demonstration_comes_first(
-    look_alikes, tmp_path, order
-):
+def test_the_furthest_way_is_taught_though_another_demonstration_is_longer(look_alikes, tmp_path):
     slow = TO_THE_STUDY.replace("go", "go 900")
 
-    found, _ = understood(look_alikes, tmp_path, *[slow, TO_THE_ATTIC][::order], text=SHARED_LABEL)
+    found, _ = understood(look_alikes, tmp_path, slow, TO_THE_ATTIC, text=SHARED_LABEL)
 
     assert [link["done"] for link in found["links"]] == ["map=1", "map=3"]
 
@@ -175,20 +168,16 @@ def test_the_users_links_are_carried_on_to_the_demonstrations_end_unless_until_s
         understood(look_alikes, tmp_path, TO_THE_STUDY, text=both)
 
 
-def test_a_game_that_is_played_with_buttons_alone_is_told_so(look_alikes, tmp_path):
-    demo = write(tmp_path / "a.demo", "120 a:30*9")
+def test_a_demonstration_whose_buttons_do_nothing_is_told_so(look_alikes, tmp_path):
+    demo = write(tmp_path / "a.demo", "20 a=2")
 
     code, _, errors = gbpixel("teach", look_alikes, "--demo", demo, "--out", tmp_path / "t")
 
-    assert code == 2 and "presses only A, and no direction" in errors and "title" not in errors
+    assert code == 2 and "no button but START changes the picture" in errors
 
 
 @pytest.mark.slow
-def test_a_found_start_swallows_no_play(look_alikes, tmp_path, monkeypatch):
-    """As where the first room fails the test that tells play from a menu."""
-    verdicts = iter([False] * 5)
-    monkeypatch.setattr("gb_pixel_env.discovery.skip_title.stays", lambda *_: next(verdicts, True))
-
+def test_a_found_start_swallows_no_play(look_alikes, tmp_path):
     found, _ = understood(look_alikes, tmp_path, TO_THE_STUDY.replace("go", "start:30 a:30"))
 
     assert parse_script(found["start"]) == parse_script("120 start:30")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,46 +14,41 @@ from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.common.models import blame
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.common.toml_files import read_toml
-from gb_pixel_env.controls import MOST_ACTIONS
+from gb_pixel_env.controls import FRAMES_A_SECOND, MOST_ACTIONS, Controls
 from gb_pixel_env.demos.replaying import read_demo_for
-from gb_pixel_env.discovery.chords import missing_chords, with_chords
+from gb_pixel_env.discovery.chords import missing_chords, needs_start, with_chords
 from gb_pixel_env.discovery.demo_replay import DemoReplay
-from gb_pixel_env.discovery.findings import GAME_OVER, FoundLabel, FoundLabels
+from gb_pixel_env.discovery.findings import Findings
 from gb_pixel_env.discovery.flicker import find_flicker
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
-from gb_pixel_env.discovery.label_set import FREE
-from gb_pixel_env.discovery.surroundings import find_labels
-from gb_pixel_env.discovery.takeover import Takeover, at_power_on, take_over
+from gb_pixel_env.discovery.input_prober import DIRECTIONS
+from gb_pixel_env.discovery.label_set import LabelSet
+from gb_pixel_env.discovery.memory import Equals
+from gb_pixel_env.discovery.steering import AXES
+from gb_pixel_env.discovery.surroundings import Surroundings, look_around
+from gb_pixel_env.discovery.takeover import Takeover, at_power_on, take_over, try_buttons
 from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, CannotTeach, Damaged
-from gb_pixel_env.evaluation.finish import RESTS
+from gb_pixel_env.evaluation.finish import RESTS, wait_out_fade
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.games.labels import AREA
-from gb_pixel_env.games.profile_file import FORMAT
+from gb_pixel_env.games.labels import AREA, FREE, GAME_OVER
+from gb_pixel_env.games.profile_file import FORMAT, ROUTE
 from gb_pixel_env.games.script import Press, frames_in, write_script
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.reports.montage import png, screens
 from gb_pixel_env.teaching.demonstrated import disabling
-from gb_pixel_env.teaching.demonstrated.link_chain import LinkChain, Refinement
-from gb_pixel_env.teaching.demonstrated.links import LinkFinder
+from gb_pixel_env.teaching.demonstrated.links import settled_rows
+from gb_pixel_env.teaching.demonstrated.outline import Outliner
 from gb_pixel_env.teaching.demonstrated.verifying import first_lost
-from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
-from gb_pixel_env.teaching.teachers.progress_reward import leapt
+from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough, link_pictures, rows_met
 from gb_pixel_env.teaching.verdict import STICKY
 
 MOST_DEMOS, MOST_DECISIONS = 8, 20_000  # the second is for all of them together
 LINKS, FINISH_PICTURE = "links.png", "finish.png"
 PATIENCE = 4  # the budget is this many times the longest demonstration
-_SAVES, _LAST_ROWS, _ARRIVING = 40, 3, Press(None, 0, 60)
-_RESTING = Press(None, 0, RESTS[0])
+_RESTING = Press(None, 0, RESTS[0])  # so that a door at a demonstration's end is passed
 _OF_THE_ROUTE = ("route", "goals", "scenes", "oracle")
-_NO_POSITION = (
-    "The teacher needs the player's position, and nothing in memory was seen to follow the "
-    "directions along {}. That is usual where the player moves without being steered, or where "
-    "there is a board and no player, and teach cannot learn such a game. If this one has a player "
-    "who walks, add the labels x and y to the profile."
-)
 
 
 class DemoAnalysis:
@@ -63,6 +59,7 @@ class DemoAnalysis:
     Args:
         actions: They replace the profile's, and those that are found.
         until: The last link that is to be taught.
+        keep_detours: Whether rooms that the finish does not depend on are links too.
         disabled: Findings to switch off, beside those that the profile names.
 
     Attributes:
@@ -79,6 +76,7 @@ class DemoAnalysis:
         seed: int,
         *,
         until: str | None = None,
+        keep_detours: bool = False,
         disabled: Sequence[str] = (),
     ) -> None:
         if len(paths) > MOST_DEMOS:
@@ -91,35 +89,38 @@ class DemoAnalysis:
         self.paths = sorted(
             read, key=lambda path: (-frames_in(read[path].whole), write_script(read[path].whole))
         )
-        self._demos = [take_over(game, read[path], path) for path in self.paths]
-        self._content, self._why = self._first_content(self._demos[0], actions)
+        longest, self._keep_detours = read[self.paths[0]], keep_detours
+        _refuse_if_long(
+            sum(frames_in(demo.presses) for demo in read.values()),
+            max(game.controls.frames, Controls().frames),
+        )
+        with at_power_on(game, longest.start or ()) as prober:
+            self._steering, controls = try_buttons(
+                prober, game.profile, longest.presses, shown=True
+            )
+        self._demos = [take_over(game, read[path], path, self._steering) for path in self.paths]
+        self._content, self._why = self._first_content(self._demos[0], controls, actions)
         with self._found.open(self._content) as opened:
             self._controls = opened.controls
-        decisions = sum(frames_in(demo.presses) for demo in self._demos) // self._controls.frames
-        if decisions > MOST_DECISIONS:
-            raise BadInput(
-                f"The play after the start lasts {decisions:,} decisions of "
-                f"{self._controls.frames} frames, and the most is {MOST_DECISIONS:,}. "
-                "Give less, or move the word go further on."
-            )
+        _refuse_if_long(sum(frames_in(demo.presses) for demo in self._demos), self._controls.frames)
         self.unpressable = self._add_chords()
         self._add_blend()
         self._known: tuple[Any, ...] = self._content, self._why, (), ()
-        self.demos_key = digest([demo[:2] for demo in self._demos])
+        self.demos_key = digest(self._demos)
         inputs = self._content, game.state_sha256, self.demos_key, game.emulator.name
-        self.key = digest(*inputs, seed, until)
+        self.key = digest(*inputs, seed, until, keep_detours)
 
     def _first_content(
-        self, demo: Takeover, actions: Sequence[str] | None
+        self, demo: Takeover, controls: Mapping[str, Any], actions: Sequence[str] | None
     ) -> tuple[dict[str, Any], dict[str, str]]:
         own = disabling.without(_without_route(self._found.portable_content()), self.disabled)
         for key in ("last_link", "finish"):  # an earlier teaching's
             own.pop(key, None)
         own["sound"] = self._game.sound
         own |= {"disabled": sorted(self.disabled)} if self.disabled else {}
-        keys = {"sticky": STICKY} | self._found.unless_given(demo.controls)
+        keys = {"sticky": STICKY} | self._found.unless_given(controls)
         keys = disabling.without(keys, self.disabled)
-        why = {key: reason for key, reason in demo.controls["why"].items() if key in keys}
+        why = {key: reason for key, reason in controls["why"].items() if key in keys}
         keys |= {} if self._game.from_state else {"start": write_script(demo.start)}
         if actions is not None:
             own["actions"] = list(actions)
@@ -132,10 +133,16 @@ class DemoAnalysis:
         for demo in () if disabling.CHORDS in self.disabled else self._demos:
             with at_power_on(self._game, demo.start) as prober:
                 missing += missing_chords(prober, demo.presses, self._controls.actions)
+            missing += ["start"] * (needs_start(demo.presses) and "actions" in self._why)
         missing = list(dict.fromkeys(missing))
+        ways = [
+            way
+            for way in (AXES["x"] if self._steering.jump else DIRECTIONS)
+            if way in self._controls.actions
+        ]
         if not missing or "actions" not in self._why:
             return missing
-        if len(actions := with_chords(self._controls, missing)) > MOST_ACTIONS:
+        if len(actions := with_chords(self._controls.actions, missing, ways)) > MOST_ACTIONS:
             raise CannotTeach(
                 f"The actions cannot do it: with {', '.join(missing)}, there would be over "
                 f"{MOST_ACTIONS}. Choose those that the game needs, with --actions."
@@ -154,122 +161,150 @@ class DemoAnalysis:
                 if found := find_flicker(prober, state, demo.presses, self._controls.frames):
                     self._content["blend"], self._why["blend"] = found
 
-    def work(self, folder: Path, workers: int, refinements: Sequence[Refinement] = ()) -> Result:
-        """Analyse, and write the profile, each link's picture and landmark, and the walkthrough."""
+    def work(self, folder: Path, workers: int) -> Result:
+        """Analyse, and write the profile, each link's picture, the landmark and the walkthrough."""
         content, why = dict(self._content), dict(self._why)
         with contextlib.ExitStack() as opened:
 
-            def retrace(keys: dict[str, Any], demo: Takeover, saves: int = _SAVES) -> DemoReplay:
-                game = self._found.open(keys | {"start": write_script(demo.start)}, sticky=0)
-                return DemoReplay(opened.enter_context(game), demo.presses, saves)
+            def retrace(demo: Takeover, more: Mapping[str, Any] = {}) -> DemoReplay:
+                keys = _merged(content, more) | {"start": write_script(demo.start)}
+                game = opened.enter_context(self._found.open(keys, sticky=0))
+                return DemoReplay(game, (*demo.presses, _RESTING), Walkthrough.SAVES)
 
-            actions = list(content.get("actions", self._controls.actions))
-            wider = content | {"actions": list(dict.fromkeys([*actions, "start"]))[:MOST_ACTIONS]}
-            demos = [retrace(wider, demo) for demo in self._demos]
-            findings, log = self._labels(demos, workers)
-            notes = self._hold_lost(content, why, findings)
-            if "actions" in why and any(_waits_for_start(demo, findings) for demo in demos):
-                content["actions"] = list(dict.fromkeys([*actions, "start"]))
+            order, demos, around = self._look_around(list(map(retrace, self._demos)), workers)
+            findings, notes = self._hold_lost(content, around.findings)
             self._known = content, why, findings.found, notes
-            played = list(self._demos)
-            for i, demo in enumerate(demos):
-                if _ends_in_a_door(demo, findings):
-                    played[i] = _followed_by(played[i], _ARRIVING)
-                    demos[i] = retrace(wider, played[i])
-            finder = LinkFinder(findings, log, demos, self.paths)
-            main, played = finder.order[0], [played[index] for index in finder.order]
-
-            def seen(found: Sequence[FoundLabel], demo: Takeover) -> DemoReplay:
-                entries = {name: entry for label in found for name, entry in label.entries.items()}
-                keys: dict[str, Any] = content | {
-                    "labels": content.get("labels", {}) | entries,
-                    "links": [],
-                }
-                return retrace(keys, _followed_by(demo, _RESTING), Walkthrough.SAVES)
-
-            route = LinkChain(
-                lambda found: seen(found, played[0]),
-                self.paths[main],
-                findings,
-                finder,
-                log,
-                last=len(demos[main].windows),
-                until=self._until,
-                disabled=self.disabled,
+            main, motion = self._demos[order[0]], findings.label_set.motion(around.log)
+            settled = settled_rows(demos[0], findings, motion)
+            outliner = Outliner(
+                demos[0],
+                self._rows(main),
+                self.paths[order[0]],
+                around._replace(findings=findings),
+                motion,
+                settled,
+                content,
+                lambda more: retrace(main, more),
+                self._until,
+                self._keep_detours,
+                self.disabled,
             )
-            route.settle(content.get("links"), refinements)
-            budget = math.ceil(
-                PATIENCE
-                * max(frames_in(demo.presses) for demo in self._demos)
-                / self._controls.frames
+            outline, demo, landmark = outliner.outline()
+            findings, taught = outline.findings, outliner.taught(outline)
+            played = [(demo, settled, outline.on_the_way)]
+            for index, plain in zip(order[1:], demos[1:], strict=True):
+                rows = settled_rows(
+                    plain, findings, around.findings.label_set.motion(TripLog([plain.trip]))
+                )
+                played.append((retrace(self._demos[index], outline.content), rows, rows | True))
+            end = rows_met(demo, taught, outline.on_the_way)[-1]
+            walkthrough = Walkthrough.of(played, taught, findings.label_set.size)
+            pictures = link_pictures(demo, taught)
+            demo.go_to(max(end, self._rows(main) * (len(taught) == len(outline.keys["links"]))))
+            if outline.keys["aim"] == ROUTE:
+                wait_out_fade(demo.game)
+            write_whole(folder / FINISH_PICTURE, png(demo.game.emulator.rgb()))
+        budget = math.ceil(PATIENCE * max(map(self._rows, self._demos)))
+        if "budget" not in content or outline.extended:
+            content["budget"] = max(budget, content.get("budget", 0))
+        content, why = (
+            content | {k: v for k, v in outline.content.items() if k != "labels"},
+            why | outline.why,
+        )
+        if outline.restart and "actions" in why:
+            content["actions"] = [*content["actions"], outline.restart]
+            why["actions"] += (
+                f" {outline.restart.upper()} restarts a level, to get out of a dead end."
             )
-            if "budget" not in content or route.extended:
-                content["budget"] = max(budget, content.get("budget", 0))
-            content["links"], notes = route.links, notes + route.notes
-            missing = [
-                f"Not found: {name}, since {reason}." for name, reason in findings.missing.items()
-            ]
-            self._known = content, why, route.found, notes + missing
-            write_whole(folder / catalogue.PROFILE, self.text_so_far())
-            others = [seen(route.found, demo) for demo in played[1:]]
-            walkthrough, pictures = Walkthrough.of(
-                [route.demo, *others], route.taught, findings.label_set.size
-            )
-            write_whole(folder / FINISH_PICTURE, png(route.last_picture()))
+            walkthrough = walkthrough.with_action(outline.restart)
+        missing = [
+            f"Not found: {name}, since {reason}." for name, reason in findings.missing.items()
+        ]
+        notes += outline.notes
+        self._known = content, why, outline.found, notes + missing
+        write_whole(folder / catalogue.PROFILE, self.text_so_far())
         walkthrough.save(folder)
-        for link, landmark in route.landmarks.items():
-            landmark.save(folder, link)
+        if landmark:
+            landmark.save(folder)
         write_whole(folder / LINKS, screens(pictures))
         for number, (_, screen) in enumerate(pictures, 1):
             write_whole(picture_of(folder, number), png(screen))
         return {
-            "labels": {label.name: label.evidence for label in route.found},
+            "aim": outline.why["aim"],
+            "labels": {label.name: label.evidence for label in outline.found},
             "notes": notes,
             "missing": missing,
-            "landmarks": list(route.landmarks),
-            "seconds": route.seconds,
+            "seconds": end * self._controls.frames / FRAMES_A_SECOND,
         }
 
-    def _labels(self, demos: Sequence[DemoReplay], workers: int) -> tuple[FoundLabels, TripLog]:
-        findings, log = find_labels(
-            demos[0].game,
-            [demo.trip for demo in demos],
-            self._seed,
-            workers,
-            without=disabling.label_set_fields(self.disabled),
-        )
-        if not (findings.label_set.x or findings.label_set.y):
-            raise CannotTeach(_NO_POSITION.format(self.paths[0]))
-        return findings, log
+    def _rows(self, demo: Takeover) -> int:
+        return math.ceil(frames_in(demo.presses) / self._controls.frames)
 
-    def _hold_lost(
-        self, content: dict[str, Any], why: dict[str, str], findings: FoundLabels
-    ) -> list[str]:
-        """Put the found ``lost`` in ``content``, unless a demonstration plays on after it holds."""
-        if (over := findings.name_of(GAME_OVER)) and "lost" not in content:
-            content["lost"] = f"{over}=1"
-            why["lost"] = 'A run fails when this holds. If it is wrong, add: disabled = ["lost"]'
-        if "lost" not in content:
-            return []
-        whole = content | {"labels": content.get("labels", {}) | findings.entries}
-        lost = Selector.parse(content["lost"])
-        found = re.fullmatch(f"{GAME_OVER}_*=1", lost.text)
+    def _look_around(
+        self, demos: Sequence[DemoReplay], workers: int
+    ) -> tuple[list[int], list[DemoReplay], Surroundings]:
+        """The demonstrations' indices and replays, the furthest first, and the labels."""
+        game, order = demos[0].game, list(range(len(demos)))
+        given = replace(LabelSet.given(game.profile), cell=())
+        findings = Findings(
+            given,
+            set(game.profile.labels),
+            disabling.label_set_fields(self.disabled),
+            game.rom.colour,
+        )
+
+        def look() -> Surroundings:
+            trips, rows = (
+                [demos[i].trip for i in order],
+                [self._rows(self._demos[i]) for i in order],
+            )
+            return look_around(
+                game, findings.with_steering(self._steering), trips, rows, self._seed, workers
+            )
+
+        around = look()
+        scenes = [around.findings.label_set.scenes(demo.trip) for demo in demos]
+        passes = [[other[-1] in visited for other in scenes] for visited in scenes]
+        order.sort(key=lambda index: -sum(passes[index]))
+        if not all(passed := passes[order[0]]):
+            raise BadInput(
+                f"{self.paths[passed.index(False)]} ends in a scene that {self.paths[order[0]]} "
+                "never enters, so they have different finishes. Leave one out, or play it further."
+            )
+        return order, [demos[i] for i in order], look() if order[0] else around
+
+    def _hold_lost(self, content: dict[str, Any], findings: Findings) -> tuple[Findings, list[str]]:
+        """Drop a found game over that a demonstration plays on after, on any of its frames."""
+        lost = findings.label_set.lost
+        if lost is None:
+            return findings, []
+        text = f"{findings.name_of(lost)}=1" if isinstance(lost, Equals) else content["lost"]
+        found, whole = (
+            re.fullmatch(f"({GAME_OVER}|failed)_*=1", text),
+            _merged(content, {"labels": findings.entries}),
+        )
         for demo, path in zip(self._demos, self.paths, strict=True):
             with self._found.open(whole | {"start": write_script(demo.start)}) as game:
-                second = first_lost(game, demo.presses, lost, () if found else game.profile.links)
+                second = first_lost(
+                    game, demo.presses, Selector.parse(text), () if found else game.profile.links
+                )
             if second is None:
                 continue
             fault = (
-                f"{lost} holds {second:.0f} seconds into {path.name}, which goes on to its finish"
+                f"{text} holds {second:.0f} seconds into {path.name}, which goes on to its finish"
             )
             if not found:
                 raise CannotTeach(
                     f"Runs would end as lost: {fault}. Correct or delete the profile's 'lost'."
                 )
-            del content["lost"]
-            findings.drop(GAME_OVER, "lost")
-            return [f"No run ends as lost. The best sign of a game over is wrong: {fault}."]
-        return []
+            kept = disabling.without(content, [disabling.LOST])
+            content.clear()
+            content.update(kept)
+            dropped = replace(findings, label_set=replace(findings.label_set, lost=None))
+            return dropped, [
+                f"No run ends as lost. The best sign of a game over is wrong: {fault}."
+            ]
+        return findings, []
 
     def text_so_far(self, state: str | None = None) -> bytes:
         """The profile, as far as it is known. ``state`` names the game's, if it has one."""
@@ -292,30 +327,16 @@ def picture_of(folder: Path, link: int) -> Path:
     return folder / f"link-{link:03}.png"
 
 
-def _followed_by(demo: Takeover, press: Press) -> Takeover:
-    return demo._replace(presses=(*demo.presses, press))
+def _refuse_if_long(frames: int, each: int) -> None:
+    if frames // each > MOST_DECISIONS:
+        raise BadInput(
+            f"The play after the start lasts {frames // each:,} decisions of {each} frames, and "
+            f"the most is {MOST_DECISIONS:,}. Give less, or move the word go further on."
+        )
 
 
-def _ends_in_a_door(demo: DemoReplay, findings: FoundLabels) -> bool:
-    """Whether the position has just leapt, and the scene has yet to follow.
-
-    Such a place shows for a moment at most, so it would be a finish that runs can miss.
-    """
-    cells: list[Any] = [row.cell for row in findings.label_set.look(demo.trip)[-_LAST_ROWS:]]
-    return cells[0][0] == cells[-1][0] and any(map(leapt, cells, cells[1:]))
-
-
-def _waits_for_start(demo: DemoReplay, findings: FoundLabels) -> bool:
-    """Whether START was pressed while the game held the player up, and not to pause it."""
-    paused = False
-    for row, label_row in enumerate(findings.label_set.look(demo.trip)[:-1]):
-        if "start" in demo.begun(row):
-            if not (label_row.free or paused):
-                return True
-            paused = True
-        elif label_row.free and not (row and "start" in demo.begun(row - 1)):
-            paused = False
-    return False
+def _merged(content: Mapping[str, Any], more: Mapping[str, Any]) -> dict[str, Any]:
+    return {**content, **more, "labels": content.get("labels", {}) | more.get("labels", {})}
 
 
 def _without_route(content: dict[str, Any]) -> dict[str, Any]:

@@ -1,251 +1,104 @@
-"""Where runs really are when they meet a link, beside where the demonstration was.
+"""Trying a finish on the student's own arrivals, before it is used to judge any.
 
 One door leads to one place. So what differs after the demonstration's own door is only a run's
-history, and is no mark of the place. Arrivals that still differ are somewhere else, and a byte that
-parts them from the rest refines the link.
+history, or chance, and is no mark of the place.
 """
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from gb_pixel_env.discovery import pictures
-from gb_pixel_env.discovery.crossings import are_near, cells_of, crossings
-from gb_pixel_env.discovery.memory import IS_RAM, Bytes, Mask, MemoryReader, Values
-from gb_pixel_env.evaluation.finish import at_rest
+from gb_pixel_env.discovery.memory import Mask
+from gb_pixel_env.discovery.motion import LEAP
+from gb_pixel_env.evaluation.finish import Finish, at_rest
 from gb_pixel_env.evaluation.setup import GradedRollout
-from gb_pixel_env.games.labels import LabelReader
-from gb_pixel_env.jobs.pool import Workers, in_order
-from gb_pixel_env.jobs.worker import Lost
-from gb_pixel_env.observation import pixels_of, pool
+from gb_pixel_env.games.labels import POSITION
+from gb_pixel_env.jobs.pool import in_order
+from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
+from gb_pixel_env.teaching.draft import Draft, hashes
+from gb_pixel_env.teaching.drivers import NamedDriver
 
-_A_GROUP, _LEAST = 0.1, 2  # the share of arrivals, and the count, that are worth refining for
-_TO_COMPARE = 4  # right arrivals, before a byte that is no mark can be trusted to part them
-_MANY = 0.25  # of the arrivals by its own door
-_CLOSE = 2  # cells
-_ROWS = 400  # that are looked back over for a run's last door
+_SEED, _RUNS, _STRAY = 800_000, 16, 0.02
 
 
 class Arrival(NamedTuple):
-    """The game's state when one run meets a link.
+    """One run at rest beyond the demonstration's door: its ``wrong`` marks, and how it looks."""
 
-    Each array has a line for the moment of arriving, and then one for each look at rest.
-
-    Attributes:
-        memory: The columns that ``_watched`` gives.
-        done: Whether the link holds.
-        left: The cell that it left from, if it landed where the demonstration did.
-        stalls: Whether the run never passed the landmark's followers.
-    """
-
-    memory: Bytes
-    done: Mask
-    near: Mask
-    alike: Mask
-    same_door: bool
-    stalls: bool = False
-    left: Values | None = None
+    wrong: Mask
+    alike: bool
 
 
-class ArrivalStudy(NamedTuple):
-    """What many runs' arrivals at one link show of its landmark.
+def tried(landmark: Landmark, draft: Draft) -> Landmark:
+    """The landmark, without what the student's arrivals by its own door disprove."""
+    job = draft.job
 
-    Attributes:
-        landmark: Without what differs after its own door.
-        elsewhere: The arrivals that are unlike the demonstration's, of ``arrivals``.
-        column: The byte that parts those from the rest, if they are a group and there is one.
-        stalled: If most that came by its own door never met its followers, how many did not.
-    """
+    def work(folder: Path) -> Result:
+        rollout = draft.setup(NamedDriver("student", _STRAY), goals=True).open()
+        seeds = range(job.seed + _SEED, job.seed + _SEED + _RUNS)
+        runs = in_order(_ArrivalRecorder(rollout, landmark), seeds, job.workers)
+        arrivals = [run for run in runs if isinstance(run, Arrival)]
+        replace(landmark, finish=fitted(landmark.finish, arrivals)).save(folder)
+        return {"arrivals": len(arrivals)}
 
-    landmark: Landmark
-    arrivals: int
-    elsewhere: int
-    column: int | None
-    stalled: int
-
-
-def study_arrivals(
-    rollout: GradedRollout,
-    landmarks: Mapping[int, Landmark],
-    size: tuple[int, int],
-    seeds: Sequence[int],
-    workers: Workers,
-) -> dict[int, ArrivalStudy]:
-    """Play those seeds, and compare their arrivals with each landmark.
-
-    The runs are graded by the labels alone. Both mappings are by the link's index.
-    """
-    runs = list(in_order(_ArrivalRecorder(rollout, landmarks, size), seeds, workers))
-    return {
-        link: compare_arrivals(
-            landmark, [run[link] for run in runs if not isinstance(run, Lost) and link in run]
-        )
-        for link, landmark in landmarks.items()
-    }
+    if landmark.door is None or draft.profile.links[-1].name != landmark.finish.link:
+        return landmark
+    key = digest(draft.key, hashes(draft.files), landmark.finish.pack().hex())
+    return Landmark.load(job.stages.stage("the student's arrivals", key, work)[0]) or landmark
 
 
-def _watched(landmark: Landmark) -> Values:
-    """The columns of memory to compare at an arrival.
-
-    They are the marks, and for a spot to stand on, all else that may tell standing from falling.
-    """
-    others = IS_RAM & (landmark.changes > 0) & (landmark.finish.near is not None)
-    others[landmark.columns] = False
-    return np.concatenate([landmark.columns, np.flatnonzero(others)])
+def fitted(finish: Finish, arrivals: Sequence[Arrival]) -> Finish:
+    """The finish, less each mark that an arrival lacks, and less its pictures if most differ."""
+    wrong = np.array([arrival.wrong for arrival in arrivals], bool).reshape(
+        len(arrivals), len(finish.marks)
+    )
+    times = wrong.sum(axis=0)
+    # If arrivals keep disproving marks that no other does, later ones will too.
+    alone = (wrong & (times == 1)).sum(axis=1)
+    slack = (
+        2 * int(alone.max()) if 4 * np.count_nonzero(alone) >= max(len(alone), _RUNS // 2) else 0
+    )
+    by_chance = 2 * sum(not arrival.alike for arrival in arrivals) > len(arrivals)
+    screens = finish.screens[: 0 if by_chance else None]
+    return replace(finish, marks=finish.marks[times == 0], screens=screens, slack=slack)
 
 
 class _ArrivalRecorder:
-    """A worker's job: from a seed to its arrivals."""
+    """A worker's job: from a seed to its arrival, if it has one by the demonstration's door."""
 
-    def __init__(
-        self, rollout: GradedRollout, landmarks: Mapping[int, Landmark], size: tuple[int, int]
-    ) -> None:
-        self._rollout, self._landmarks, self._size = rollout, landmarks, size
+    def __init__(self, rollout: GradedRollout, landmark: Landmark) -> None:
+        self._rollout, self._landmark = rollout, landmark
 
-    def __call__(self, seed: int) -> dict[int, Arrival]:
-        game, grader, arrivals = self._rollout.game, self._rollout.grader, {}
-        assert grader is not None
-        labels, frames = [], []
+    def __call__(self, seed: int) -> Arrival | None:
+        game, landmark, places = self._rollout.game, self._landmark, []
         for moment in self._rollout.play(seed):
-            labels.append(game.read_labels())
-            frames.append(pixels_of(moment.observation)[-1])
-            for link in self._landmarks:
-                if link < len(grader.reached) and link not in arrivals:
-                    arrivals[link] = self._look(link, labels[-_ROWS:], frames[-_ROWS:])
-        return {
-            link: arrival._replace(
-                stalls=len(grader.reached) <= link + self._landmarks[link].followers
-            )
-            for link, arrival in arrivals.items()
-        }
-
-    def _look(self, link: int, labels: list[Any], frames: list[Any]) -> Arrival:
-        game, landmark = self._rollout.game, self._landmarks[link]
-        emulator, finish, columns = game.emulator, landmark.finish, _watched(landmark)
-        reader = MemoryReader(emulator, colour=game.rom.colour)
-
-        def look() -> tuple[Any, ...]:
-            labels.append(now := LabelReader(game.profile.labels).read(emulator))
-            frames.append(pool(emulator.grey()))
-            done = game.profile.links[link].done(now)
-            return reader.read()[columns], done, finish.is_near(game), finish.is_alike(emulator)
-
-        looks, rows = [look()], len(labels) + 1
+            places.append([game.read_labels().get(name, 0) for name in POSITION])
+            crossed = moment.info["is_success"]
+        moves, reach = np.abs(np.diff(places, axis=0)), np.array([0, *landmark.reach])
+        taken = (moves > reach).any(axis=1)
+        # The scene and the position may change apart, so a door begins after the last plain step.
+        steps = np.flatnonzero(moves.any(axis=1) & ~taken)
+        steps = steps[steps < np.flatnonzero(taken).max(initial=-1)] if taken.any() else steps
+        if (
+            not (crossed and len(steps))
+            or (np.abs(np.array(landmark.door) - places[steps[-1] + 1]) > reach // LEAP).any()
+        ):
+            return None
+        finish, emulator = landmark.finish, game.emulator
         with contextlib.closing(at_rest(emulator)) as rests:
-            looks += [look() for _ in rests]
-        memory, done, near, alike = map(np.array, zip(*looks, strict=True))
-        same_door, left = self._came_by(landmark.door, labels[:rows], frames[:rows])
-        return Arrival(memory, done, near, alike, same_door, left=left)
-
-    def _came_by(
-        self, door: Values | None, labels: list[Any], frames: list[Any]
-    ) -> tuple[bool, Values | None]:
-        """Whether its last crossing, or its last change of scene, was through that door.
-
-        A wide one, such as the screen's edge, moves the player alike wherever it is passed. With
-        the answer comes the arrival's ``left``.
-        """
-        if door is None:
-            return False, None
-        cells = cells_of(
-            {key: np.array([row[key] for row in labels]) for key in labels[0]}, self._size
-        )
-        found = crossings(cells, np.stack(list(map(pictures.thumbnail, frames))))
-        doors = [
-            crossing for crossing in found if cells[crossing.before, 0] != cells[crossing.after, 0]
-        ]
-        leaps = not are_near((door[1] - door[0]) * (0, 1, 1), 0 * door[0])
-        left = None
-        for before, after in (cells[list(crossing)] for crossing in found[-1:] + doors[-1:]):
-            alike = (
-                leaps and before[0] == door[0, 0] and are_near(after - before, door[1] - door[0])
-            )
-            if alike or are_near(before, door[0]):
-                return True, before
-            left = before if are_near(after, door[1]) else left
-        return False, left
-
-
-def _by_same_door(landmark: Landmark, arrivals: Sequence[Arrival]) -> list[Arrival]:
-    """The arrivals that came by the demonstration's own door.
-
-    A door is as wide as the cells, each close to the last, from which runs land as it does.
-
-    An arrival with every mark shows that its own cell leads here too, however far off that is.
-    """
-    wanted, count = landmark.memory[landmark.columns], len(landmark.columns)
-    same = [
-        arrival.same_door
-        or (arrival.left is not None and (arrival.memory[1:, :count] == wanted).all(1).any())
-        for arrival in arrivals
-    ]
-    cells = [] if landmark.door is None else [landmark.door[0]]
-    cells += [
-        arrival.left
-        for arrival, by_door in zip(arrivals, same, strict=True)
-        if by_door and arrival.left is not None
-    ]
-    for cell in cells:  # which grows
-        for i, arrival in enumerate(arrivals):
-            if not same[i] and arrival.left is not None and are_near(arrival.left, cell, _CLOSE):
-                same[i] = True
-                cells.append(arrival.left)
-    return [
-        arrival
-        for arrival, by_door in zip(arrivals, same, strict=True)
-        if by_door and arrival.near[1]
-    ]
-
-
-def compare_arrivals(landmark: Landmark, arrivals: Sequence[Arrival]) -> ArrivalStudy:
-    """Compare the arrivals at one link with the demonstration's."""
-    columns, count = _watched(landmark), len(landmark.columns)
-    wanted = landmark.memory[columns]
-    by_same_door = _by_same_door(landmark, arrivals)
-    differ = np.zeros((len(by_same_door), count), bool)
-    for row, arrival in zip(differ, by_same_door, strict=True):
-        row[:] = min((arrival.memory != wanted)[1:, :count], key=np.sum)
-    # If arrivals keep disproving marks that no other does, later ones will too.
-    times = differ.sum(axis=0)
-    history, alone = times > 0, (differ & (times == 1)).sum(axis=1)
-    slack = (
-        2 * int(alone.max())
-        if np.count_nonzero(alone) >= _MANY * max(len(alone), _TO_COMPARE * 2)
-        else 0
-    )
-    # A level that is drawn by chance looks different each time.
-    by_chance = 2 * sum(not arrival.alike[1:].any() for arrival in by_same_door) > len(by_same_door)
-    is_mark = np.append(~history, np.zeros(len(columns) - count, bool))
-
-    def is_right(arrival: Arrival) -> bool:
-        marked = (arrival.memory != wanted)[:, is_mark].sum(axis=1) <= slack
-        return bool((marked & arrival.near & (arrival.alike | by_chance))[1:].any())
-
-    right, wrong = (
-        [arrival for arrival in arrivals if is_right(arrival) == side] for side in (True, False)
-    )
-    column = None
-    if len(wrong) >= max(_LEAST, _A_GROUP * len(arrivals)) and len(columns):
-        usable = is_mark.copy()
-        if len(right) >= _TO_COMPARE:
-            usable[count:] = np.all([arrival.memory[0] == wanted for arrival in right], axis=0)[
-                count:
+            looks = [
+                (finish.wrong_marks(emulator), finish.is_alike(emulator))
+                for _ in rests
+                if finish.is_near(game)
             ]
-        parted = usable * np.sum(
-            [(arrival.memory != wanted)[arrival.done].all(0) for arrival in wrong], axis=0
+        if not looks:
+            return None
+        return Arrival(
+            min((wrong for wrong, _ in looks), key=np.sum), any(alike for _, alike in looks)
         )
-        best = np.lexsort((landmark.ranks(columns), ~is_mark, -parted))[0]
-        column = int(columns[best]) if 2 * parted[best] > len(wrong) else None
-    stalled = sum(arrival.stalls for arrival in by_same_door)
-    return ArrivalStudy(
-        landmark.without(history, screens=by_chance, slack=slack),
-        len(arrivals),
-        len(wrong),
-        column,
-        stalled * (stalled >= _TO_COMPARE and 2 * stalled > len(by_same_door)),
-    )

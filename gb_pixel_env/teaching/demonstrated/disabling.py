@@ -10,14 +10,16 @@ from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.errors import one_of
 from gb_pixel_env.teaching.demonstrated.verifying import is_found
 
-FINISH, REFINING, CHORDS, BLEND, LOST = "finish", "refining", "chords", "blend", "lost"
+FINISH, REFINING, CHORDS, BLEND = "finish", "refining", "chords", "blend"
+LOST, FLAGS, PIECES = "lost", "flags", "pieces"
 # For each label that is found: its field of a LabelSet, and the names that it and its parts get.
 _LABELS = {
     "map": ("scene", "map"),
     "free": ("free", "free"),
-    "flags": ("flags", "flag_[0-9]+"),
+    FLAGS: ("flags", "(flag|story)_[0-9]+"),
+    PIECES: ("pieces", "piece_[0-9]+"),
     "lives": ("lives", "lives"),
-    LOST: ("lost", "game_over"),
+    LOST: ("lost", "game_over|failed"),
 }
 FINDINGS = (*_LABELS, FINISH, REFINING, CHORDS, BLEND)
 _NAMES_FOR = {"game_over": LOST}  # what game.toml calls it
@@ -43,7 +45,9 @@ def without(content: Mapping[str, Any], disabled: Collection[str]) -> dict[str, 
         if re.fullmatch(f"({stems})_*(_part_.+|_unset)?", name)
     }
     kept = {
-        key: value for key, value in content.items() if key not in {LOST, BLEND} & set(disabled)
+        key: value
+        for key, value in content.items()
+        if key not in {LOST, BLEND, PIECES} & set(disabled)
     }
     if gone:
         kept["labels"] = {

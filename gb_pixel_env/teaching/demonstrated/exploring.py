@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,9 +24,8 @@ _EXPLORING, _COST = "exploring", 200.0  # seconds
 def explorer_source(
     job: Job, game: GBPixelEnv, from_demos: Callable[[Sequence[Path]], Source]
 ) -> Source:
-    """A source that explores when it is first asked for a course."""
-    source = functools.cache(lambda: from_demos([_explore(job, game)]))
-    return lambda refinements: source()(refinements)
+    """A source that explores when it is asked for a course."""
+    return lambda: from_demos([_explore(job, game)])()
 
 
 def _explore(job: Job, game: GBPixelEnv) -> Path:

@@ -16,12 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.common.files import file_stem, write_whole
-from gb_pixel_env.corpus import Corpus, Episode
-from gb_pixel_env.discovery.label_set import FREE
-from gb_pixel_env.games.catalogue import TEACHER
+from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.games.goals import GoalEntry
-from gb_pixel_env.games.labels import AREA
-from gb_pixel_env.games.profile_file import Link
+from gb_pixel_env.games.labels import AREA, FREE
+from gb_pixel_env.games.profile_file import ROUTE, Link
 from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.network import Weights
@@ -42,7 +40,7 @@ from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import CorpusSpec
 from gb_pixel_env.teaching.goal_plan import recogniser_file
 from gb_pixel_env.teaching.progress import TRIGGER
-from gb_pixel_env.teaching.teachers.tabular_policy import TO_NOTICE, TabularPolicy
+from gb_pixel_env.teaching.teachers.tabular_policy import TO_NOTICE
 from gb_pixel_env.teaching.teachers.transition_model import STAGE
 from gb_pixel_env.teaching.triggers import collect_corpus, figures_of
 
@@ -79,7 +77,9 @@ def find_goals(draft: Draft, expert: Expert) -> tuple[Draft, FoundGoals]:
     runs = CorpusSpec("runs", NamedDriver("teacher", 0.02), decisions, 0)
 
     def work(folder: Path) -> Result:
-        if len(links) == 1:
+        trials = [path for path in expert.curriculum.head_start(draft)[-1:] if not expert.outgrown]
+        no_route = len(links) == 1 or draft.source.aim != ROUTE
+        if no_route or (trials and not find_conflicts(Corpus(*trials))):
             return {"goals": [], "unsettled": []}
         corpus = Corpus(collect_corpus(draft, runs, episodes=0 if expert.outgrown else _RUNS))
         job.meter.note(_FINDING, _FINDING)
@@ -93,11 +93,9 @@ def find_goals(draft: Draft, expert: Expert) -> tuple[Draft, FoundGoals]:
     for doubt in found.doubts():
         job.warn(doubt["detail"])
     names, cuts = ([goal[key] for goal in found.goals] for key in ("name", "stage"))
-    teacher = replace(TabularPolicy.load(draft.folder / TEACHER), cuts=cuts)
     weights = {name: folder / recogniser_file(name) for name in names}
-    return draft.with_triggers(weights, _latches(names)).with_files(
-        {TEACHER: teacher.pack()}
-    ), found
+    draft = replace(draft.with_triggers(weights, _latches(names)), cuts=cuts)
+    return expert.curriculum.teacher(draft), found
 
 
 def _latches(names: Sequence[str]) -> list[GoalEntry]:
@@ -108,18 +106,6 @@ def _latches(names: Sequence[str]) -> list[GoalEntry]:
         goal = {"name": name, "kind": "latch", "priority": 10 * (i + 1), "when": when}
         goals.append(GoalEntry.parse(goal, name))
     return goals
-
-
-class _EpisodeWithRoles(Episode):
-    """An episode with one more label: each row's role for one trigger."""
-
-    def __init__(self, episode: Episode, roles: NDArray[Any]) -> None:
-        vars(self).update(vars(episode))
-        self.label_names, self._roles = (*episode.label_names, _ROLE), roles
-        self._plain = episode
-
-    def labels(self) -> dict[str, NDArray[Any]]:
-        return self._plain.labels() | {_ROLE: self._roles}
 
 
 class GoalFinder:
@@ -231,7 +217,7 @@ class GoalFinder:
     def _marked(self, armed: int, cut: int, episodes: Sequence[int]) -> Corpus:
         marked = copy.copy(self._corpus)
         marked.episodes = [
-            _EpisodeWithRoles(marked.episodes[i], self._roles(i, armed, cut)) for i in episodes
+            marked.episodes[i].with_labels({_ROLE: self._roles(i, armed, cut)}) for i in episodes
         ]
         return marked
 

@@ -1,40 +1,34 @@
-"""Finding a demonstration's links.
+"""Finding a demonstration's aim and links.
 
-They are its doors, the turns of its story, the talks that it went out of its way for, and its end.
-Deaths, chance meetings and doors that were passed twice are left out.
+On a route, they are its doors, the lasting changes that its finish depends on, and its end.
+Whatever brings the game back to a state that it was in before is left out: a wrong door, or a
+death.
 """
 
 from __future__ import annotations
 
-import difflib
 import itertools
 from collections.abc import Hashable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gb_pixel_env.common.graphs import Graph
+from gb_pixel_env.discovery.chance import by_chance
 from gb_pixel_env.discovery.demo_replay import DemoReplay
-from gb_pixel_env.discovery.findings import FoundLabels
-from gb_pixel_env.discovery.label_set import FREE, Cell
-from gb_pixel_env.discovery.trips import TripLog
-from gb_pixel_env.errors import BadInput
-from gb_pixel_env.games.labels import AREA
-from gb_pixel_env.games.script import Press
+from gb_pixel_env.discovery.findings import Findings
+from gb_pixel_env.discovery.label_set import Flag
+from gb_pixel_env.discovery.memory import Mask, Reading
+from gb_pixel_env.discovery.motion import LEAP, Motion
+from gb_pixel_env.games.labels import AREA, FREE
 
-DOOR, STORY, TALK, END = "scene", "story", "talk", "finish"
-_DEATH = "death"
-_HELD_UP, _LONG = 3, 12  # rows: the least for a talk, and more than a door takes
-_DETOUR, _JUST_INSIDE = 4, 3  # steps
-_WAITS, _TO_BEGIN = (3, 7, 13), 2  # frames; rows
+DOOR, STORY, TALK, END, COUNT = "scene", "story", "talk", "finish", "count"
+_HELD_UP = 60  # frames, the least for a talk
+_DIRECT = 4  # a way may be this many times the shortest, and still be a way to somewhere
 
 
 class Event(NamedTuple):
-    """A door, a turn of the story, a talk, a death or the end of a demonstration.
-
-    ``before`` is the last row before it on which the player was free, and ``after`` the next.
-    """
+    """What happens between two settled rows of a demonstration."""
 
     kind: str
     done: str
@@ -42,206 +36,202 @@ class Event(NamedTuple):
     after: int
 
 
-class LinkFinder:
-    """Finds the links along one or more demonstrations.
-
-    ``log`` is all the play around the demonstrations, which shows where one can walk.
+class Route(NamedTuple):
+    """The events that are to be links.
 
     Attributes:
-        order: The demonstrations' indices. The first goes furthest, and its finish is the route's.
+        on_the_way: The rows that are in no detour.
+        door: The last row before the last door on the way, if there is one.
+        dropped: How many doors are in detours.
+    """
+
+    events: list[Event]
+    on_the_way: Mask
+    door: int | None
+    dropped: int
+
+
+def settled_rows(demo: DemoReplay, findings: Findings, motion: Motion) -> Mask:
+    """A demonstration's rows on which the player is in play. Its first and its last count too.
+
+    Args:
+        motion: Of a log that begins with this demonstration.
+    """
+    label_set, count = findings.label_set, len(demo.trip)
+    free = np.array([row.free for row in label_set.look(demo.trip)])
+    stretch, anchors = motion.stretch[:count], motion.anchors[:count]
+    first, last = np.full(count + 1, count), np.full(count + 1, -1)
+    np.minimum.at(first, stretch[anchors], np.flatnonzero(anchors))
+    np.maximum.at(last, stretch[anchors], np.flatnonzero(anchors))
+    scenes, rows = label_set.scenes(demo.trip), np.arange(count)
+    walked = (first[stretch] <= rows) & (scenes == scenes[np.minimum(first[stretch], count - 1)])
+    # After its last move, a stretch is in play only up to a door, whose memory comes early.
+    settled = walked & free & ((rows <= last[stretch]) | motion.calm[:count])
+    steered = anchors & np.array(
+        [any(press.button for press in window) for window in [*demo.windows, []]]
+    )
+    settled |= steered if label_set.x and label_set.y else False
+    settled[[0, -1]] = True
+    return np.asarray(settled)
+
+
+def goes_somewhere(motion: Motion, findings: Findings, settled: Mask) -> bool:
+    """Whether the log's first trip passes a door, or makes for one place fairly directly."""
+    label_set, rows = findings.label_set, np.flatnonzero(settled)
+    if np.ptp(label_set.scenes(motion.log)[rows]):
+        return True
+    cells = list(map(tuple, motion.cells[:, :2].tolist()))
+    steps = np.flatnonzero(motion.moved).tolist()
+    pairs = [(cells[row], cells[row + 1]) for row in steps]
+    graph = Graph([*pairs, *((end, begin) for begin, end in pairs)])
+    moves = np.flatnonzero(motion.moved[: rows[-1]])
+    if not (len(moves) and label_set.x and label_set.y):
+        return False
+    far = graph.distances_from([cells[moves[0]]]).get(cells[moves[-1]], np.inf)
+    return bool(_DIRECT * far >= len(moves))
+
+
+class LinkFinder:
+    """Finds the links along one demonstration.
+
+    Args:
+        motion: Of a log that begins with it.
+        stories: The bytes whose lasting changes the finish depends on.
     """
 
     def __init__(
         self,
-        findings: FoundLabels,
-        log: TripLog,
-        demos: Sequence[DemoReplay],
-        paths: Sequence[Path],
+        demo: DemoReplay,
+        findings: Findings,
+        motion: Motion,
+        settled: Mask,
+        stories: Sequence[Reading | Flag],
     ) -> None:
-        self._findings, self._label_set, self._demos = findings, findings.label_set, demos
-        self._ground = {
-            row.cell for trip in log.trips for row in self._label_set.look(trip) if row.free
-        }
-        self._graphs: dict[tuple[Hashable, frozenset[Cell]], Graph[Cell]] = {}
-        self._routes = list(map(self._route, demos))
-        scenes = [self._label_set.scenes(demo.trip) for demo in demos]
-        passes = [[other[-1] in visited for other in scenes] for visited in scenes]
-        self.order = sorted(
-            range(len(demos)), key=lambda index: (-sum(passes[index]), -len(self._routes[index]))
-        )
-        if not all(passed := passes[self.order[0]]):
-            raise BadInput(
-                f"{paths[passed.index(False)]} ends in a scene that {paths[self.order[0]]} never "
-                "enters, so they have different finishes. Leave one out, or play it further."
-            )
-
-    def links(self, *, after: int | None = None, first: int = 1) -> list[dict[str, Any]]:
-        """The links, as a profile has them.
-
-        Of several ways to the one finish, only the links that they share are kept.
-
-        Args:
-            after: Only those that come after this row, and only if they lead somewhere.
-            first: The number of the first.
-        """
-        events, *others = (self._routes[index] for index in self.order)
-        for other in (route for route in others if route[-1].done == events[-1].done):
-            ours, theirs = ([event.done for event in side[:-1]] for side in (events, other))
-            blocks = difflib.SequenceMatcher(None, ours, theirs, False).get_matching_blocks()
-            events = [
-                *(event for at, _, size in blocks for event in events[at : at + size]),
-                events[-1],
-            ]
-        events = [next(same) for _, same in itertools.groupby(events, lambda event: event.done)]
-        if after is not None:
-            self._look_at(self._demos[self.order[0]])
-            last = len(self._label_rows) - 1
-            events = [event for event in events if event.before > after]
-            walks_on = self._steps(self._landing(min(after, last)), last) > _JUST_INSIDE
-            events *= walks_on or any(event.kind in (DOOR, STORY) for event in events)
-        return [
-            {"name": f"{number}-{event.kind}", "done": event.done}
-            | ({"lasting": True} if event.kind == STORY else {})
-            for number, event in enumerate(events, first)
-        ]
-
-    def _look_at(self, demo: DemoReplay) -> None:
-        label_set, nowhere = self._label_set, np.zeros(len(demo.trip), int)
-        steered = demo.steered(
-            *(read(demo.trip) if read else nowhere for read in (label_set.x, label_set.y))
-        )
-        pairs = zip(label_set.look(demo.trip), steered.tolist(), strict=True)
-        self._demo, self._label_rows = (
-            demo,
-            [row._replace(free=row.free or moved) for row, moved in pairs],
+        self._demo, self._findings, self._motion, self._stories = demo, findings, motion, stories
+        self._rows, label_set = np.flatnonzero(settled), findings.label_set
+        self._scenes = label_set.scenes(demo.trip)
+        parts = [number(demo.trip) for number in (*stories, *label_set.pieces[self._steered :])]
+        self._states: list[Hashable] = list(
+            zip(self._scenes.tolist(), *(part.tolist() for part in parts), strict=True)
         )
 
-    def _route(self, demo: DemoReplay) -> list[Event]:
-        self._look_at(demo)
-        events = self._without_loops(list(self._events()))
-        kept: list[Event] = []
-        for i, event in enumerate(events):
-            ahead = next((event.before for event in events[i + 1 :] if event.kind != TALK), None)
-            if event.kind != TALK or self._is_sought(event, kept[-1].after if kept else 0, ahead):
+    @property
+    def _steered(self) -> int:
+        """How many of the pieces stand in for a position."""
+        return len(self._motion.places.T) - 2
+
+    def route(self, *, keep_detours: bool) -> Route:
+        kept, on_the_way = list[Event](), np.ones(len(self._scenes), bool)
+        last, events = int(self._rows[-1]), list(self._events())
+        # If it ends where it has already been, then all that it did since was its errand.
+        errand = next(row for row in self._rows.tolist() if self._states[row] == self._states[last])
+        for event in events:
+            keeps = keep_detours or event.before >= errand
+            if event.kind == TALK:
+                sought = keeps and self._is_sought(event, kept[-1].after if kept else 0)
+                kept += [event] * (sought or self._ends_here(event))
+            elif (back := self._goes_back(event, kept, deaths_only=keeps)) is not None:
+                kept = [earlier for earlier in kept if earlier.after <= back]
+                on_the_way[back + 1 : event.after] = False
+            else:
                 kept.append(event)
-        last = len(self._label_rows) - 1
-        if not kept or self._steps(kept[-1].after, last) > (kept[-1].kind == DOOR):
+        doors = [event.before for event in kept if event.kind == DOOR]
+        dropped = sum(
+            event.kind == DOOR and bool(event.done) and event not in kept for event in events
+        )
+        if not (kept and kept[-1].done and self._ends_here(kept[-1])):
             kept.append(Event(END, self._place(last), last, last))
-        return kept
+        named = itertools.groupby((event for event in kept if event.done), lambda event: event.done)
+        return Route(
+            [next(same) for _, same in named], on_the_way, max(doors, default=None), dropped
+        )
+
+    def beyond(self, route: Route, row: int) -> list[Event]:
+        """The route's events after that row, if they lead anywhere."""
+        later = [event for event in route.events if event.before >= row]
+        landed = int(self._rows[self._rows >= row][0])
+        leads = any(event.kind in (DOOR, STORY) for event in later)
+        return later if leads or not self._ends_here(Event(END, "", row, landed)) else []
 
     def _events(self) -> Iterator[Event]:
-        label_rows = self._label_rows
-        scenes = [row.cell[0] for row in label_rows]
-        settled = [
-            row
-            for row, label_row in enumerate(label_rows[:-1])
-            if not row or (label_row.free and scenes[row] in (scenes[row - 1], scenes[row + 1]))
+        trip, frames = self._demo.trip, self._demo.game.controls.frames
+        free = np.array([row.free for row in self._findings.label_set.look(trip)])
+        stories = [(story, story(trip).astype(int)) for story in self._stories]
+        for before, after in itertools.pairwise(self._rows.tolist()):
+            if self._scenes[before] != self._scenes[after]:
+                yield Event(DOOR, f"{AREA}={self._scenes[after]}", before, after)
+            elif not self._motion.near(before, after):
+                yield Event(DOOR, "", before, after)
+            elif self._states[before] == self._states[after]:
+                held = np.flatnonzero(~free[before:after])
+                if len(held) * frames >= _HELD_UP:
+                    yield Event(
+                        TALK,
+                        f"{self._place(before + held[len(held) // 2])},{FREE}=0",
+                        before,
+                        after,
+                    )
+            since = self._rows[
+                (self._rows < after) & (self._scenes[self._rows] == self._scenes[after])
+            ]
+            for story, values in stories if len(since) else ():
+                old, left, new = values[[since[-1], before, after]].tolist()
+                way = np.sign(values[np.argmax(values != values[0])] - values[0])
+                if new != old and (new - left) * way > 0 and not self._is_back(after, before):
+                    sign = ">=" if way > 0 else "<="
+                    yield Event(STORY, f"{self._findings.name_of(story)}{sign}{new}", before, after)
+
+    def _is_back(self, row: int, before: int) -> bool:
+        """Whether the game was in the same state on an earlier row, at about the same place."""
+        return len(self._earlier(row, before)) > 0
+
+    def _earlier(self, row: int, before: int) -> Any:
+        rows = self._rows[self._rows <= before]
+        rows = rows[[self._states[earlier] == self._states[row] for earlier in rows]]
+        return rows[self._motion.near(rows, row)]
+
+    def _goes_back(self, event: Event, kept: Sequence[Event], *, deaths_only: bool) -> int | None:
+        """The row that a door leads back to, if any. A death leads to where a scene was entered."""
+        if event.kind != DOOR or not len(rows := self._earlier(event.after, event.before)):
+            return None
+        if not deaths_only:
+            return int(rows[0])
+        entries = [0, *(earlier.after for earlier in kept if earlier.kind == DOOR)]
+        turned_back = event.done and self._left_to(rows[-1]) == self._scenes[event.before]
+        return None if turned_back or rows[0] not in entries else int(rows[0])
+
+    def _left_to(self, row: int) -> Any:
+        """The next other scene after that row."""
+        later = self._scenes[self._rows[self._rows > row]]
+        return next(iter(later[later != self._scenes[row]]), None)
+
+    def _ends_here(self, event: Event) -> bool:
+        """Whether the demonstration takes no more than a step or two after that."""
+        rows, motion = self._rows[self._rows >= event.after], self._motion
+        if event.kind == DOOR and not self._findings.label_set.x:
+            return len(np.unique(motion.places[rows], axis=0)) <= LEAP
+        return bool(np.ptp(self._scenes[rows]) == 0 and motion.near(rows, rows[0]).all())
+
+    def _is_sought(self, talk: Event, came_from: int) -> bool:
+        """Whether the player turned back after it, and so had gone there for its sake."""
+        later = self._rows[
+            (self._rows > talk.after) & (self._scenes[self._rows] == self._scenes[talk.after])
         ]
-        for before, after in itertools.pairwise([*settled, len(label_rows) - 1]):
-            was, now, rows = label_rows[before], label_rows[after], after - before
-            turned = now.flags & ~was.flags
-            door = scenes[before] != scenes[after]
-            if now.lives < was.lives or now.lost:
-                yield Event(_DEATH, "", before, after)
-            elif (turned or door) and rows > _LONG and self._is_chance(before):
-                yield from [Event(_DEATH, "", before, after)] * door
-            elif door:
-                yield Event(DOOR, f"{AREA}={scenes[after]}", before, self._landing(after))
-            elif turned:
-                flag = self._findings.name_of(f"flag_{turned.bit_length()}")
-                yield Event(STORY, f"{flag}=1", before, after)
-            elif rows > _HELD_UP or not now.free:
-                held = min(before + _TO_BEGIN, after)
-                yield Event(TALK, f"{self._place(held)},{FREE}=0", before, after)
-
-    def _landing(self, row: int) -> int:
-        """The row on which the player lands after a door, which may follow the scene's change."""
-        cells = np.array([row.cell for row in self._label_rows[row : row + _LONG]])
-        cells = cells[np.minimum.accumulate(cells[:, 0] == cells[0, 0])]
-        leaps = np.abs(np.diff(cells, axis=0)).max(axis=1, initial=0) > _JUST_INSIDE
-        return row + int(max(np.flatnonzero(leaps), default=-1)) + 1
-
-    def _without_loops(self, events: list[Event]) -> list[Event]:
-        """The events, less the way back from a death and all between two passings of one door.
-
-        A loop is kept if the story moved on during it.
-        """
-        label_rows, kept = self._label_rows, list[Event]()
-        back_to = None
-        for i, event in enumerate(events):
-            was, now = label_rows[event.before], label_rows[event.after]
-            if event.kind == _DEATH:
-                returns = any(
-                    label_rows[later.after].cell[0] == was.cell[0] for later in events[i:]
-                )
-                back_to = was.cell[0] if back_to is None and returns else back_to
-            elif back_to is None or event.kind == STORY:
-                back_to = None
-                twice = (
-                    at
-                    for at, earlier in enumerate(kept)
-                    if earlier.kind == event.kind == DOOR
-                    and (earlier.done, label_rows[earlier.after].flags) == (event.done, now.flags)
-                    and self._steps(earlier.before, event.before) <= _JUST_INSIDE
-                )
-                kept[next(twice, len(kept)) :] = [event]
-            if now.cell[0] == back_to:
-                back_to = None
-        return kept
-
-    def _is_sought(self, talk: Event, came_from: int, goes_to: int | None) -> bool:
-        last = len(self._label_rows) - 1
-        if self._steps(talk.after, last) or goes_to is not None:
-            goes_to = last if goes_to is None else goes_to
-            by_it = self._steps(came_from, talk.before) + self._steps(talk.before, goes_to)
-            if not by_it - self._steps(came_from, goes_to) >= _DETOUR:
-                return False
-        return self._steps(came_from, talk.before) > 0 and not self._is_chance(talk.before)
-
-    def _is_chance(self, row: int) -> bool:
-        """Whether the player would not have been held up after that row, had they come later."""
-        demo, pause = self._demo, row
-        while pause and demo.windows[pause - 1][-1].button:
-            pause -= 1
-        for frames in _WAITS:
-            demo.go_to(pause)
-            demo.game.perform([Press(None, 0, frames)])
-            for window in demo.windows[pause : row + _TO_BEGIN]:
-                demo.game.perform(window)
-            if not self._label_set.look(demo.now())[0].free:
-                return False
-        return True
-
-    def _steps(self, start: int, end: int) -> float:
-        """The steps between two rows' cells, over ground that anyone has stood on."""
-        ends: Any = (self._label_rows[row].cell for row in (start, end))
-        first, goal = ends
-        if first[0] != goal[0]:
-            return np.inf
-        graph = self._graph(goal[0], frozenset({first, goal} - self._ground))
-        as_the_crow_flies = float(np.abs(np.subtract(first[1:], goal[1:])).sum())
-        return graph.distances_to([goal], only=[first]).get(first, as_the_crow_flies)
-
-    def _graph(self, scene: Hashable, extra: frozenset[Cell]) -> Graph[Cell]:
-        """The steps between neighbours among a scene's ground and those ``extra`` cells."""
-        if (scene, extra) not in self._graphs:
-            cells: Any = {cell for cell in self._ground if cell[0] == scene} | extra
-            self._graphs[scene, extra] = Graph(
-                ((scene, x, y), other)
-                for _, x, y in cells
-                for across, down in itertools.product((-1, 0, 1), repeat=2)
-                if (other := (scene, x + across, y + down)) in cells
-            )
-        return self._graphs[scene, extra]
+        onward = later[~self._motion.near(later, talk.after)][:1]
+        way = self._rows[(self._rows >= came_from) & (self._rows < talk.before)]
+        way = way[~self._motion.near(way, talk.before)]
+        turns = len(onward) and self._motion.near(way, onward[0]).any()
+        return bool(turns) and not by_chance(self._demo, self._findings.label_set, talk.before)
 
     def _place(self, row: int) -> str:
-        label_set = self._label_set
-        scene, *cell = self._label_rows[row].cell
-        terms = [f"{AREA}={scene}"] * bool(label_set.scene)
-        for name, label, at, size in zip(
-            "xy", (label_set.x, label_set.y), cell, label_set.size, strict=True
-        ):
-            least = int(at) * size  # type: ignore[call-overload]
-            within = f"{name}={least}" if size == 1 else f"{name}>={least},{name}<{least + size}"
-            terms += [within] * bool(label)
+        label_set, trip = self._findings.label_set, self._demo.trip
+        terms = [f"{AREA}={self._scenes[row]}"] * bool(label_set.scene)
+        for name, label, size in zip("xy", (label_set.x, label_set.y), label_set.size, strict=True):
+            if label:
+                at = int(label(trip)[row])
+                terms.append(
+                    f"{name}={at}" if size == 1 else f"{name}>{at - size},{name}<{at + size}"
+                )
+        for piece in label_set.pieces[: self._steered]:
+            terms.append(f"{self._findings.name_of(piece)}={piece(trip)[row]}")
         return ",".join(terms)

@@ -1,24 +1,29 @@
-"""The teacher's practice: play from moments of the demonstrations, and count where actions lead."""
+"""The teacher's practice: play from moments of the demonstrations, and count where actions lead.
+
+All of that play is a lesson for the student too, with the advice of the latest plan.
+"""
 
 from __future__ import annotations
 
+import copy
 import functools
+import math
+import statistics
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from gb_pixel_env.common.files import make_folder
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.discovery.label_set import FREE
 from gb_pixel_env.discovery.trips import decompressed
+from gb_pixel_env.evaluation.plan import Plan
 from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import TEACHER
-from gb_pixel_env.games.labels import AREA
+from gb_pixel_env.games.labels import GAME_OVER, LIVES
+from gb_pixel_env.games.profile_file import ROUTE
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.starts import Start
@@ -28,17 +33,16 @@ from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.progress import DECISION
 from gb_pixel_env.teaching.teachers.survey import try_route
-from gb_pixel_env.teaching.teachers.tabular_policy import TabularPolicy
-from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE, TransitionModel
-from gb_pixel_env.teaching.teachers.value_iteration import distances, solve
+from gb_pixel_env.teaching.teachers.tabular_policy import advice_on
+from gb_pixel_env.teaching.teachers.transition_model import STAGE, TransitionModel
+from gb_pixel_env.teaching.teachers.value_iteration import solve
 
 PRACTISING = "practising"
-_COLUMNS = AREA, "x", "y", FREE, STAGE, GOT
-_SEED, _SEEDS_A_ROUND, _TRIAL_RUNS = 200_000, 5000, 12
-_LEAST_ROUNDS, _USUAL_ROUNDS, _ACTION_ROUNDS, _MOST_ROUNDS = 3, 4, 5, 10
-_EPISODE, _LESSON = 80, 200  # decisions
+_SEED, _SEEDS_A_ROUND, _TRIAL_RUNS = 200_000, 5000, 8
+_LEAST_ROUNDS, _MOST_ROUNDS = 3, 8
+_EPISODE, _LESSON = 60, 200  # decisions
 _NOISY_TEACHER = NamedDriver("teacher", stray=0.04)
-_A_ROW, _A_ROW_SIDE_ON, _LEAST, _MOST = 8, 60, 4000, 40_000  # decisions of a round
+_A_ROW, _LEAST, _MOST = 10, 3000, 20_000  # decisions of a round
 _FOCUS = 0.6  # of the starts go to where the trouble is, if there is any
 
 
@@ -46,32 +50,36 @@ class Experience:
     """A transition model of all the play that it has been shown, and the demonstrations' starts."""
 
     def __init__(self, draft: Draft, walkthrough: Walkthrough) -> None:
-        links = draft.profile.links
-        self.model = TransitionModel(draft.profile.controls, walkthrough.policy.size, links)
+        self._profile, self._spots = draft.profile, walkthrough.spots(draft.profile)
+        self._model = TransitionModel(draft.profile, walkthrough.plan.size)
         self._starts: list[tuple[int, Start]] = []
-        self._learnt: set[Path] = set()
+        self._learnt: set[str] = set()
+        self._solved: tuple[int, Plan] = -1, walkthrough.plan
         for trip in walkthrough.trips:
-            # One that stops short of the finish shows the way only as far as its last link.
-            stages = trip.labels[STAGE]
-            shown = int(np.searchsorted(stages, stages[-1])) + 1
-            self.model.follow({key: rows[:shown] for key, rows in _columns(trip.labels).items()})
-            self._starts += [
-                (stages[row], start)
-                for row, start in trip.starts.items()
-                if stages[row] < len(links)
-            ]
+            self._model.follow(trip.labels)
+            stages = ((int(trip.labels[STAGE][row]), start) for row, start in trip.starts.items())
+            self._starts += [pair for pair in stages if pair[0] < len(draft.profile.links)]
 
-    def learn(self, corpus: Path) -> None:
-        """Count the corpus's transitions, unless they have been counted."""
-        for episode in () if corpus in self._learnt else Corpus(corpus):
-            ended = bool(episode.ending and episode.ending.terminated)
-            self.model.learn(_columns(episode.labels()), ended=ended)
-        self._learnt.add(corpus)
+    def learn(self, corpus: Corpus) -> None:
+        """Count the transitions of those episodes that have not been counted."""
+        for episode in corpus:
+            if episode.sha256 not in self._learnt:
+                ending = episode.ending
+                lost = bool(ending and ending.terminated and not ending.success)
+                self._model.learn(episode.labels(), lost=lost)
+                self._learnt.add(episode.sha256)
 
-    def teacher(self, draft: Draft, policy: TabularPolicy, *, final: bool = True) -> Draft:
-        """The draft, with the policy's advice solved afresh as its teacher."""
-        solved = replace(policy, stages=solve(self.model, final=final))
-        return draft.with_files({TEACHER: solved.pack()})
+    @property
+    def plan(self) -> Plan:
+        """The plan for all that is known now."""
+        if self._solved[0] != len(self._learnt) and self._profile.source.aim == ROUTE:
+            problem, sticky = self._model.problem(), self._profile.controls.sticky
+            self._solved = len(self._learnt), solve(self._solved[1], problem, self._spots, sticky)
+        return self._solved[1]
+
+    def teacher(self, draft: Draft) -> Draft:
+        """The draft, with that plan as its teacher's."""
+        return draft.with_files({TEACHER: replace(self.plan, cuts=draft.cuts).pack()})
 
     def starts(self, trouble: Counter[int], goals: Mapping[str, int]) -> list[Callable[[], Start]]:
         """A pool of starts, in which those at a stage with more ``trouble`` come more often.
@@ -98,12 +106,15 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
     Args:
         ppo: Whether the student may go on to learn from its own attempts.
     """
-    job, policy, rows = draft.job, walkthrough.policy, len(walkthrough.trips[0])
-    experience = Experience(draft, walkthrough)
-    # Where buttons stay down between decisions, timing may matter as well as place.
-    is_action, walks = not draft.profile.controls.release, experience.model.walks
-    decisions = int(np.clip(rows * (_A_ROW if walks else _A_ROW_SIDE_ON), _LEAST, _MOST))
-    job.meter.expect(PRACTISING, _USUAL_ROUNDS * decisions * DECISION)
+    job, profile, rows = draft.job, draft.profile, len(walkthrough.trips[0])
+    experience, has_a_route = Experience(draft, walkthrough), profile.source.aim == ROUTE
+    # Where a player glides, or the player can be hurt, timing may matter as well as the state.
+    glides = "x" in profile.labels and not profile.controls.release
+    is_action = ppo and (
+        glides or not {LIVES, GAME_OVER}.isdisjoint(profile.labels) or not has_a_route
+    )
+    decisions = int(np.clip(rows * _A_ROW, _LEAST, _MOST))
+    job.meter.expect(PRACTISING, (_LEAST_ROUNDS + 1) * decisions * DECISION)
 
     def play_round(number: int, trouble: Counter[int], folder: Path) -> Result:
         def on_progress(done: int) -> None:
@@ -111,54 +122,60 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
             job.meter.note(PRACTISING, f"practice {number + 1}", cost)
 
         first = job.seed + _SEED + number * _SEEDS_A_ROUND
-        record = functools.partial(collect, decisions=decisions, seed=first, workers=job.workers)
-        setup = experience.teacher(draft, policy, final=False).setup(_NOISY_TEACHER)
-        parts = replace(setup, state=experience.starts(trouble, {}), budget=_EPISODE, jitter=False)
-        record(parts.open(), folder / "play", on_progress=on_progress)
-        experience.learn(folder / "play")
-        if number + 1 < _LEAST_ROUNDS:
+        record = functools.partial(collect, seed=first, workers=job.workers)
+        setup = experience.teacher(draft).setup(_NOISY_TEACHER)
+        parts = replace(setup, state=experience.starts(trouble, {}), budget=_EPISODE)
+        experience.learn(
+            record(parts.open(), folder / "play", decisions=decisions, on_progress=on_progress)
+        )
+        if number + 1 < _LEAST_ROUNDS or not has_a_route:
             return {}
-        stuck = []
-        if is_action and walks:
-            # A wall stops a gliding player in mid-cell, and from then on a door may be missed by
-            # half a cell. Short episodes seldom show that.
-            whole = replace(
-                experience.teacher(draft, policy).setup(_NOISY_TEACHER), budget=2 * rows
-            )
-            runs = record(whole.open(), folder / "whole", episodes=_TRIAL_RUNS)
-            experience.learn(folder / "whole")
-            ends = (int(episode.labels()[STAGE][-1]) for episode in runs)
-            stuck = [stage for stage in ends if stage < len(draft.profile.links)]
-        trial = _try(experience.teacher(draft, policy), first, folder)
-        return trial | {"failed_after": trial["failed_after"] + stuck}
+        whole = experience.teacher(draft).setup(NamedDriver("teacher"))
+        runs = record(whole.open(), folder / "whole", decisions=1, episodes=_TRIAL_RUNS)
+        ends = [(int(run.labels()[STAGE][-1]), len(run)) for run in runs]
+        lengths = [length for stage, length in ends if stage == len(profile.links)]
+        stopped = [stage for stage, _ in ends if stage < len(profile.links)]
+        return {"failed_after": stopped, "decisions": statistics.median(lengths or [rows])}
 
-    labels = draft.profile.label_dependencies(Walkthrough.labels_in(draft.profile))
-    key, trouble = digest(draft.key, demos_key, labels, policy.size), Counter[int]()
-    for number in range(_MOST_ROUNDS):
+    key, trouble, lessons = (
+        digest(draft.key, demos_key, walkthrough.plan.size),
+        Counter[int](),
+        list[Path](),
+    )
+    furthest = list[int]()
+    for number in range(_MOST_ROUNDS if has_a_route else 1):
         key, work = digest(key, number), functools.partial(play_round, number, trouble)
         folder, trial = job.stages.stage(f"practice {number + 1}", key, work)
-        for corpus in filter(Path.exists, (folder / "play", folder / "whole")):
-            experience.learn(corpus)
+        lessons += filter(Path.exists, (folder / "play", folder / "whole"))
+        experience.learn(Corpus(*lessons))
         if trial and not (trouble := Counter(trial["failed_after"])):
             break
-        if is_action and number + 1 >= _ACTION_ROUNDS and trial["failure"]:
+        furthest += [sum(stage - len(profile.links) for stage in trouble.elements())] * bool(trial)
+        if is_action and len(furthest) > 2 and furthest[-1] <= max(furthest[:-1]):
             break  # it is timing that it lacks, which more practice would not give
     job.meter.finish(PRACTISING)
-    reinforces = ppo and is_action
-    if outgrown := bool(reinforces and trial["failure"]):
+    draft, failure = experience.teacher(draft), None
+    fails = not has_a_route or trouble.total() > math.ceil(_TRIAL_RUNS / 4)
+    if fails and is_action and has_a_route:
         job.warn(
-            f"The teacher fails the link {trial['failure']['link']!r}, "
+            f"The teacher fails the link {profile.links[trouble.most_common(1)[0][0]].name!r}, "
             "so the student must learn that from its own attempts."
         )
-        trial |= {"decisions": rows, "failure": None}
+    elif fails and has_a_route:
+        seeds, setup = (
+            range(job.seed + _SEED, job.seed + _SEED + _TRIAL_RUNS),
+            draft.setup(NamedDriver("teacher")),
+        )
+        folder, tried = job.stages.stage(
+            "trying the teacher",
+            draft.key,
+            lambda folder: try_route(setup, seeds, folder, job.workers),
+        )
+        failure = tried["failure"]
+    outgrown = fails and (is_action or not has_a_route)
+    curriculum = DemoCurriculum(experience, lessons, whole_runs=not outgrown)
     return Expert(
-        experience.teacher(draft, policy),
-        trial["decisions"],
-        folder,
-        trial["failure"],
-        DemoCurriculum(experience, whole_runs=not outgrown),
-        distances(experience.model) if reinforces else None,
-        outgrown,
+        draft, trial.get("decisions", rows), folder, failure, curriculum, is_action, outgrown
     )
 
 
@@ -170,45 +187,40 @@ class DemoCurriculum(Curriculum):
     """
 
     experience: Experience
+    practice: Sequence[Path]
     whole_runs: bool  # of no use where the teacher cannot finish one
     failures = 4  # since the next lessons begin near where they happened
+
+    def head_start(self, draft: Draft) -> Sequence[Path]:
+        return () if _has_own_goals(draft) else self.practice
 
     def lessons(
         self, draft: Draft, setup: Setup, earlier: Sequence[Path], screened: Sequence[Record]
     ) -> Setup:
         """Every other round has whole runs, which alone show all that the game may bring."""
-        if not self.whole_runs:
-            return self.in_parts(draft, setup)
-        if earlier:
-            setup = replace(setup, game=self._improved(draft, earlier).folder)
-        trouble = Counter(len(record["links"]) for record in screened if not record["crossed"])
-        return setup if len(earlier) % 2 or not trouble else self.in_parts(draft, setup, trouble)
+        setup = replace(setup, game=self.teacher(draft).folder)
+        whole = self.whole_runs and (len(earlier) % 2 or not screened)
+        return setup if whole else self.in_parts(draft, setup, screened)
 
-    def in_parts(self, draft: Draft, setup: Setup, trouble: Counter[int] | None = None) -> Setup:
-        cuts = TabularPolicy.load(draft.folder / TEACHER).cuts
-        if draft.goals and not cuts:  # they are the user's, so which hold at a start is not known
+    def in_parts(self, draft: Draft, setup: Setup, screened: Sequence[Record]) -> Setup:
+        if _has_own_goals(draft):
             return setup
-        goals = {goal.name: cut for goal, cut in zip(draft.goals, cuts, strict=True)}
-        starts = self.experience.starts(trouble or Counter(), goals)
-        return replace(setup, state=starts, budget=_LESSON)
+        goals = {goal.name: cut for goal, cut in zip(draft.goals, draft.cuts, strict=True)}
+        trouble = Counter(len(record["links"]) for record in screened if not record["crossed"])
+        return replace(setup, state=self.experience.starts(trouble, goals), budget=_LESSON)
 
-    def _improved(self, draft: Draft, lessons: Sequence[Path]) -> Draft:
-        """The draft with a teacher that has learnt from the lessons, if that one still finishes.
+    def advised(self, draft: Draft, lessons: Corpus) -> Corpus:
+        self.experience.learn(lessons)
+        plan, advised = replace(self.experience.plan, cuts=draft.cuts), copy.copy(lessons)
+        advised.episodes = [
+            episode.with_labels(advice_on(episode, plan, draft.profile)) for episode in lessons
+        ]
+        return advised
 
-        More transitions can mislead: two rooms that share a scene's number lend each other ways
-        through walls.
-        """
-        for corpus in lessons:
-            self.experience.learn(corpus)
-        improved = self.experience.teacher(draft, TabularPolicy.load(draft.folder / TEACHER))
-        trial = _try(improved, draft.job.seed + _SEED, make_folder(lessons[-1].with_name("walks")))
-        return draft if trial["failure"] else improved
-
-
-def _try(draft: Draft, first_seed: int, folder: Path) -> Result:
-    seeds = range(first_seed, first_seed + _TRIAL_RUNS)
-    return try_route(draft.setup(NamedDriver("teacher")), seeds, folder, draft.job.workers)
+    def teacher(self, draft: Draft) -> Draft:
+        return self.experience.teacher(draft)
 
 
-def _columns(labels: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: labels[name] for name in _COLUMNS if name in labels}
+def _has_own_goals(draft: Draft) -> bool:
+    """Whether its goals are the user's, so that which of them hold at a start is not known."""
+    return bool(draft.goals) and not draft.cuts

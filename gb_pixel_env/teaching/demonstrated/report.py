@@ -17,6 +17,7 @@ from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.reports import teach_page
 from gb_pixel_env.reports.montage import png
 from gb_pixel_env.teaching.demonstrated.analysis import FINISH_PICTURE, picture_of
+from gb_pixel_env.teaching.demonstrated.levels import compare_levels
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.verdict import Evaluation
 
@@ -31,7 +32,7 @@ def write_report(
     result: Result,
     evaluation: Evaluation | None,
 ) -> Result:
-    """Write the page. Returns ``result`` with its path and the route's ``seconds``."""
+    """Write the page. Returns ``result`` with its path, ``aim``, ``seconds`` and ``levels``."""
     (analysed, found), job = evidence, draft.job
     seconds, endings = {"demonstration": found["seconds"]}, []
     if evaluation:
@@ -41,8 +42,12 @@ def write_report(
             lambda folder: _draw_endings(evaluation.setup.open(), evaluation.folder, folder),
         )
         endings = [end | {"picture": inside(folder, end["picture"])} for end in drawn["endings"]]
-        seconds["agent"] = drawn["seconds"]
-    result = result | {"report": str(job.taught.path / REPORT), "seconds": seconds}
+        seconds["agent"], result = drawn["seconds"], result | {"levels": drawn["levels"]}
+    result = result | {
+        "report": str(job.taught.path / REPORT),
+        "seconds": seconds,
+        "aim": draft.source.aim,
+    }
     links = [
         {"name": link.name, "done": link.done.text, "picture": path}
         for number, link in enumerate(draft.profile.all_links, 1)
@@ -55,7 +60,7 @@ def write_report(
 
 
 def _draw_endings(rollout: GradedRollout, runs: Path, folder: Path) -> Result:
-    """Draw some ``endings`` of each kind, and find the median ``seconds`` of runs that cross."""
+    """Draw some ``endings`` of each kind, compare the ``levels``, and time the runs that cross."""
     kinds: dict[str, list[Record]] = {}
     for record in read_records(runs):
         if record["buttons"]:
@@ -66,6 +71,7 @@ def _draw_endings(rollout: GradedRollout, runs: Path, folder: Path) -> Result:
     pace = rollout.game.controls.frames / FRAMES_A_SECOND
     times = [record["decisions"] * pace for record in kinds.get("crossed", ())]
     return {
+        "levels": compare_levels(rollout, read_records(runs)),
         "endings": [_draw(rollout, record, pace, folder) for record in chosen],
         "seconds": statistics.median(times) if times else None,
     }

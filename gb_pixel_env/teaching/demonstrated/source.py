@@ -11,14 +11,12 @@ from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import CannotTeach
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.jobs.stages import digest
 from gb_pixel_env.teaching import causes
 from gb_pixel_env.teaching.course import Course, Source
+from gb_pixel_env.teaching.demonstrated import disabling
 from gb_pixel_env.teaching.demonstrated.analysis import LINKS, DemoAnalysis
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
-from gb_pixel_env.teaching.demonstrated.link_chain import Refinement
 from gb_pixel_env.teaching.demonstrated.practice import PRACTISING, practise
-from gb_pixel_env.teaching.demonstrated.refining import Landmarks
 from gb_pixel_env.teaching.demonstrated.report import REPORT
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.draft import STATE, Draft
@@ -49,20 +47,28 @@ def demo_source(
         on_links: Hears of the picture of the links, before the long work starts.
     """
     disabled = job.taught.disabled()
-    analysis = DemoAnalysis(game, paths, actions, job.seed, until=job.until, disabled=disabled)
+    analysis = DemoAnalysis(
+        game,
+        paths,
+        actions,
+        job.seed,
+        until=job.until,
+        keep_detours=job.keep_detours,
+        disabled=disabled,
+    )
     demos = {demo_name(i): path.read_bytes() for i, path in enumerate(analysis.paths)}
     doubts = []
     if missing := ", ".join(analysis.unpressable):
         doubts.append(causes.cause(causes.ACTIONS, _UNPRESSABLE.format(missing)))
 
-    def course(refinements: Sequence[Refinement]) -> Course:
-        for doubt in () if refinements else doubts:
+    def course() -> Course:
+        for doubt in doubts:
             job.warn(doubt["detail"])
         job.meter.expect(_ANALYSING, 3 * SMALL_STAGE)
         job.meter.expect(PRACTISING, 6 * SMALL_STAGE)
-        work = functools.partial(analysis.work, workers=job.workers, refinements=refinements)
+        work = functools.partial(analysis.work, workers=job.workers)
         try:
-            folder, found = job.stages.stage(_ANALYSING, digest(analysis.key, refinements), work)
+            folder, found = job.stages.stage(_ANALYSING, analysis.key, work)
         except CannotTeach as error:
             files = demos | ({STATE: game.from_state.read_bytes()} if game.from_state else {})
             files[catalogue.PROFILE] = analysis.text_so_far(STATE)
@@ -73,11 +79,10 @@ def demo_source(
         with analysis.open(folder) as analysed:
             draft = replace(Draft.of(job, analysed), demos=demos)
         walkthrough = Walkthrough.load(folder)
-        size, last = walkthrough.policy.size, len(draft.profile.links) - 1
-        landmarks = {int(link): Landmark.load(folder, int(link)) for link in found["landmarks"]}
+        judges = disabling.FINISH not in analysis.disabled
         return Course(
             draft,
-            effort.without_doors(),
+            effort.for_demonstrations(),
             check={"ok": True, "checks": [], "picture": str(picture)},  # the demonstration fits
             make_expert=functools.partial(
                 practise,
@@ -86,8 +91,8 @@ def demo_source(
                 ppo=effort.reinforcement is not None,
             ),
             doubts=doubts,
-            landmarks=Landmarks(landmarks, size, last, analysis.disabled),
-            explainer=causes.Explainer(size, walkthrough.spots()),
+            landmark=Landmark.load(folder) if judges else None,
+            spots=walkthrough.spots(draft.profile),
             evidence=(folder, found),
         )
 

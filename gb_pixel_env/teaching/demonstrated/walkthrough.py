@@ -3,29 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from gb_pixel_env.common.files import write_whole
-from gb_pixel_env.common.models import LabelName
-from gb_pixel_env.discovery.crossings import POSITION, cells_of
+from gb_pixel_env.controls import NONE
+from gb_pixel_env.corpus.select import rows_in_order
 from gb_pixel_env.discovery.demo_replay import DemoReplay, nearest_action
-from gb_pixel_env.discovery.label_set import FREE
-from gb_pixel_env.discovery.memory import Values
+from gb_pixel_env.discovery.memory import Mask
 from gb_pixel_env.discovery.trips import Trip
+from gb_pixel_env.evaluation.plan import Plan
+from gb_pixel_env.evaluation.states import Cell
+from gb_pixel_env.games.catalogue import TEACHER
+from gb_pixel_env.games.labels import FREE, SCORE
 from gb_pixel_env.games.profile import Profile
-from gb_pixel_env.games.profile_file import Link
+from gb_pixel_env.games.profile_file import ROUTE, Link
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import Pixels
-from gb_pixel_env.teaching.demonstrated.verifying import rows_met
-from gb_pixel_env.teaching.teachers.reflexes import reflexes_of
-from gb_pixel_env.teaching.teachers.tabular_policy import TabularPolicy
+from gb_pixel_env.teaching.demonstrated.verifying import is_found
+from gb_pixel_env.teaching.teachers.reflexes import copy_of, reflexes_of
 from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE
 
-_POLICY = "reflexes.npz"
 _LINGER, _LOOKS = Press(None, 0, 40), 4  # so that a fade has ended in one of the pictures
 
 
@@ -34,77 +35,107 @@ class Walkthrough:
     """The demonstrations as the teacher starts from them.
 
     Attributes:
-        trips: One for each demonstration. Their labels include the stage, and their starts the
-            links so far.
-        policy: It has the reflexes, and as yet no advice.
+        trips: One for each demonstration. Their labels include the stage, and their starts, which
+            are all on the way, the links so far.
+        plan: It has the reflexes, and as yet no advice.
     """
 
     SAVES: ClassVar = 100
     trips: list[Trip]
-    policy: TabularPolicy
+    plan: Plan
 
     @classmethod
     def of(
-        cls, demos: Sequence[DemoReplay], links: Sequence[Link], size: tuple[int, int]
-    ) -> tuple[Walkthrough, list[tuple[str, Pixels]]]:
-        """The walkthrough, and each link's name and screen.
+        cls,
+        demos: Sequence[tuple[DemoReplay, Mask, Mask]],
+        links: Sequence[Link],
+        size: tuple[int, int],
+    ) -> Walkthrough:
+        """From each demonstration, with its settled rows and those that lie on the way.
 
-        The first demonstration must meet all the links.
+        The first must meet all the links.
         """
-        for demo in demos:
-            _mark(demo, links)
-        reflexes = reflexes_of([(demo, demo.trip.labels[FREE] > 0) for demo in demos])
-        policy = TabularPolicy(demos[0].game.profile.controls, size, [], reflexes)
-        return cls([demo.trip for demo in demos], policy), _pictures(demos[0], links)
+        for demo, settled, on_the_way in demos:
+            _mark(demo, links, settled, on_the_way)
+        first, profile, pace = demos[0][0], demos[0][0].game.profile, 0.0
+        if profile.source.aim == ROUTE:
+            reflexes = reflexes_of([(demo, demo.trip.labels[FREE] > 0) for demo, *_ in demos])
+        else:
+            reflexes = copy_of([demo for demo, *_ in demos])
+        if profile.source.aim != ROUTE and SCORE in profile.labels:
+            end = int(np.searchsorted(first.trip.labels[STAGE], len(links)))
+            pace = float((np.diff(first.trip.labels[SCORE][: end + 1]) > 0).mean())
+        width, actions = len(profile.source.pieces) + 4, len(profile.controls.actions)
+        cells, states, advice, moves = (
+            np.zeros(shape, np.int64)
+            for shape in ((0, width), (0, 3), (len(links), 0), (actions, width))
+        )
+        tables = cells, states, advice, advice.astype(np.float32), moves
+        plan = Plan(profile.controls, size, *tables, reflexes.frames, reflexes.actions, pace)
+        return cls([demo.trip for demo, *_ in demos], plan)
 
-    @staticmethod
-    def labels_in(profile: Profile) -> list[LabelName]:
-        """The labels of that profile that the teacher reads."""
-        return [LabelName(name) for name in (*POSITION, FREE) if name in profile.labels]
+    def with_action(self, name: str) -> Walkthrough:
+        """A copy for controls that have one more action, at their end."""
+        controls = self.plan.controls.replace(actions=[*self.plan.controls.actions, name])
+        moves = np.pad(self.plan.moves, [(0, 1), (0, 0)])
+        return replace(self, plan=replace(self.plan, controls=controls, moves=moves))
 
-    def spots(self) -> dict[int, Values]:
-        """For each link, the last cell before it on which the first demonstration was free."""
-        labels = self.trips[0].labels
-        cells, free = cells_of(labels, self.policy.size), labels[FREE] > 0
-        stages = labels[STAGE][free].tolist()
-        return dict(zip(stages, cells[free], strict=True))
+    def spots(self, profile: Profile) -> dict[int, Cell]:
+        """For each found link, the cell on which the first demonstration was last free."""
+        labels, encoder = self.trips[0].labels, self.plan.encoder(profile)
+        rows = np.flatnonzero(labels[FREE])
+        last = dict(zip(labels[STAGE][rows].tolist(), rows.tolist(), strict=True))
+        return {
+            stage: encoder.cell({name: int(values[last[stage]]) for name, values in labels.items()})
+            for stage, link in enumerate(profile.links)
+            if stage in last and is_found(link.content())
+        }
 
     def save(self, folder: Path) -> None:
         for number, trip in enumerate(self.trips):
             write_whole(folder / f"demo-{number}.npz", trip.pack())
-        write_whole(folder / _POLICY, self.policy.pack())
+        write_whole(folder / TEACHER, self.plan.pack())
 
     @classmethod
     def load(cls, folder: Path) -> Walkthrough:
         trips = list(map(Trip.load, sorted(folder.glob("demo-*.npz"))))
-        return cls(trips, TabularPolicy.load(folder / _POLICY))
+        return cls(trips, Plan.load(folder / TEACHER))
 
 
-def _mark(demo: DemoReplay, links: Sequence[Link]) -> None:
+def rows_met(demo: DemoReplay, links: Sequence[Link], on_the_way: Mask) -> list[int]:
+    """The row on which each link is met, in order, as far as the first that never is."""
+    rows = np.flatnonzero(on_the_way)
+    labels = {name: values[rows] for name, values in demo.trip.labels.items()}
+    return list(rows[rows_in_order((link.done for link in links), labels)].tolist())
+
+
+def _mark(demo: DemoReplay, links: Sequence[Link], settled: Mask, on_the_way: Mask) -> None:
     """Add what a teacher would have noted on each row."""
-    trip = demo.trip
-    rows = rows_met([link.content() for link in links], trip.labels)
-    stages = np.searchsorted(rows, np.arange(len(trip)), "right")
+    trip, controls = demo.trip, demo.game.controls
+    stages = np.searchsorted(rows_met(demo, links, on_the_way), np.arange(len(trip)), "right")
+    trip.starts = {row: start for row, start in trip.starts.items() if on_the_way[row]}
     for row, start in trip.starts.items():
         start.progress["links"] = [link.name for link in links[: stages[row]]]
-    got, controls = [-1], demo.game.controls
+    got, waited = [-1], False
     for row, usual in enumerate(trip.actions.tolist()):
-        pressed: Any = nearest_action(begun[-1], controls) if (begun := demo.begun(row)) else usual
+        pressed = nearest_action(begun[-1], controls) if (begun := demo.begun(row)) else usual
         idle = not any(press.button for press in demo.windows[row])
-        # After a tap, the game may take a row to answer.
-        got.append(got[-1] if pressed is None or (idle and controls.release) else pressed)
-    steered = demo.steered(*(trip.labels.get(axis, np.zeros(len(trip), int)) for axis in "xy"))
-    free = steered | (trip.labels.get(FREE, 1) != 0)
-    trip.labels |= {STAGE: stages, GOT: np.array(got), FREE: free.astype(int)}
+        # After a press, the game may take a row to answer.
+        late = idle and (NONE not in controls.actions or not waited)
+        got.append(got[-1] if pressed is None or late else pressed)
+        waited = idle
+    trip.labels |= {STAGE: stages, GOT: np.array(got), FREE: settled.astype(int)}
 
 
-def _pictures(demo: DemoReplay, links: Sequence[Link]) -> list[tuple[str, Pixels]]:
+def link_pictures(demo: DemoReplay, links: Sequence[Link]) -> list[tuple[str, Pixels]]:
+    """Each link's name and screen, from a demonstration that a walkthrough has marked."""
     stages, pictures = demo.trip.labels[STAGE], []
     for number, link in enumerate(links, 1):
         demo.go_to(int(np.searchsorted(stages, number)))
-        looks = []
-        for _ in range(_LOOKS):
-            demo.game.perform([_LINGER])
-            looks.append(demo.game.emulator.rgb())
+        looks = [demo.game.emulator.rgb()]
+        if demo.game.profile.source.aim == ROUTE:
+            looks = [
+                (demo.game.perform([_LINGER]), demo.game.emulator.rgb())[1] for _ in range(_LOOKS)
+            ]
         pictures.append((link.name, max(looks, key=lambda look: np.ptp(look.mean(axis=2)))))
     return pictures

@@ -75,3 +75,9 @@ def _same_with(demo: DemoReplay, row: int, button: str | None) -> bool:
     for window in (windows := demo.windows[row : row + 2]):
         frame = demo.game.perform(swapped(window))[-1]
     return np.array_equal(frame, demo.frames[row + len(windows)])
+
+
+def copy_of(demos: list[DemoReplay]) -> Reflexes:
+    """Reflexes that press on every picture what the demonstrations did."""
+    frames = np.concatenate([demo.frames[:-1] for demo in demos])
+    return Reflexes(frames, np.concatenate([demo.trip.actions for demo in demos]).astype(int))

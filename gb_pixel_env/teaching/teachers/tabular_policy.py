@@ -1,97 +1,63 @@
-"""The teacher that comes from demonstrations: a table of right actions, and its file."""
+"""Playing by a plan, and advising on play that is already recorded."""
 
 from __future__ import annotations
 
 import bisect
+import itertools
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import NDArray
 
-from gb_pixel_env.common.files import damage, pack_arrays, read_bytes, unpack_arrays
-from gb_pixel_env.controls import NONE, Controls, controls_of
-from gb_pixel_env.discovery.position import is_side_on
+from gb_pixel_env.controls import NONE, controls_of
+from gb_pixel_env.corpus import Episode
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.grader import Grader
-from gb_pixel_env.observation import HEIGHT, WIDTH, A, Info, Pixels, pixels_of
+from gb_pixel_env.evaluation.plan import Plan
+from gb_pixel_env.evaluation.states import Cell, State
+from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.profile_file import ROUTE
+from gb_pixel_env.observation import STACK, Info, Pixels, pixels_of
 from gb_pixel_env.teaching.teachers.drivers import Adviser
 from gb_pixel_env.teaching.teachers.reflexes import READ_ON, Reflexes
-from gb_pixel_env.teaching.teachers.state_encoder import (
-    QUARTERS,
-    Advice,
-    State,
-    StateEncoder,
-    any_way,
-    in_quarter,
-)
 from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE
 from gb_pixel_env.wrappers.goals import find_wrapper
 
-KIND, FORMAT = "teacher", 1
-RIGHT, PLACE = "teacher_right", "teacher_place"  # the table's advice, and a number for the cell
+RIGHT, PLACE = "teacher_right", "teacher_place"  # the plan's advice, and a number for the place
+REFLEX = "teacher_reflex"  # the action for a player who is not free, or -1
 TO_NOTICE = 3  # free decisions after a link, within which its goal must come on
-_BLOCKED, _STUCK = 2, 5  # decisions with no effect: on a walk, and on one picture
-
-
-@dataclass(frozen=True)
-class TabularPolicy:
-    """The right actions in each state, for each stage of a route.
-
-    Attributes:
-        size: A cell's, in the position's units.
-        stages: The advice on the way to each link.
-        cuts: The stage at which each goal but the default begins.
-    """
-
-    controls: Controls
-    size: tuple[int, int]
-    stages: Sequence[dict[State, Advice]]
-    reflexes: Reflexes
-    cuts: Sequence[int] = field(default=())
-
-    def pack(self) -> bytes:
-        rows = [
-            (i, *state, *advice)
-            for i, table in enumerate(self.stages)
-            for state, advice in table.items()
-        ]
-        header = {"controls": self.controls.content(), "size": self.size, "cuts": self.cuts}
-        arrays = {"frames": self.reflexes.frames, "actions": self.reflexes.actions}
-        arrays["advice"] = np.array(sorted(rows), np.int64).reshape(-1, 7)
-        return pack_arrays(KIND, FORMAT, header | {"stages": len(self.stages)}, arrays)
-
-    @classmethod
-    def load(cls, path: Path) -> TabularPolicy:
-        header, arrays = unpack_arrays(read_bytes(path, KIND), path, KIND, FORMAT)
-        with damage(path, KIND):
-            stages: list[dict[State, Advice]] = [{} for _ in range(header["stages"])]
-            for stage, scene, x, y, pose, right, hinted in arrays["advice"].tolist():
-                stages[stage][scene, x, y, pose] = Advice(right, bool(hinted))
-            reflexes = Reflexes(arrays["frames"].reshape(-1, HEIGHT, WIDTH), arrays["actions"])
-            width, height = header["size"]
-            return cls(
-                Controls.stored_in(header), (width, height), stages, reflexes, header["cuts"]
-            )
+_STUCK = 5  # decisions in one state, or on one picture, after which it tries other things
+_CARRIED = 200  # frames that a step or a slide may last
 
 
 class TabularDriver(Adviser):
-    """Plays a tabular policy. Where that has no advice, it tries things, and accepts any action."""
+    """Plays a plan. Where that has no advice, it tries things, and accepts any action.
 
-    def __init__(self, policy: TabularPolicy) -> None:
-        self._policy, controls = policy, policy.controls
-        self._all, self._side_on = tuple(range(len(controls.actions))), is_side_on(controls)
-        self._named = {name: i for i, name in enumerate(controls.actions)}
-        self._known = [np.array(list(stage), np.int64).reshape(-1, 4) for stage in policy.stages]
+    A game with nowhere to get to has no states, so there it copies the demonstration's reflexes.
+    """
+
+    def __init__(self, plan: Plan, profile: Profile) -> None:
+        self._plan, self._profile, self._reflexes = (
+            plan,
+            profile,
+            Reflexes(plan.frames, plan.actions),
+        )
+        self._all = tuple(range(len(plan.controls.actions)))
+        self._named = {name: i for i, name in enumerate(plan.controls.actions)}
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
-        self._policy.controls.require(controls_of(env), "The teacher")
+        self._plan.controls.require(controls_of(env), "The teacher")
         grader = find_wrapper(env, Grader)
-        if grader is None or len(grader.links) > len(self._policy.stages):
-            raise BadInput("The teacher was made for other links. Teach the game again.")
+        pieces = self._plan.moves.shape[1] - 4
+        if (
+            not grader
+            or len(grader.links) > len(self._plan.advice)
+            or pieces != len(self._profile.source.pieces)
+        ):
+            raise BadInput("The teacher was made for other links or pieces. Teach the game again.")
         self._grader = grader
 
     @property
@@ -100,81 +66,44 @@ class TabularDriver(Adviser):
 
     def start(self, seed: int) -> None:
         self._rng = np.random.default_rng([seed, 10])
-        self._encoder = StateEncoder(self._policy.controls, self._policy.size)
+        self._encoder = self._plan.encoder(self._profile)
         self._state: State | None = None
-        self._stage = self._got = -1
-        self._since = self._blocked = self._right = 0
-        self._pictures: Counter[bytes] = Counter()
+        self._stage = self._got = self._reflex = -1
+        self._right = self._chosen = 0
+        self._visits: Counter[tuple[int, Cell] | bytes] = Counter()
 
     def pressed(self, button: int) -> None:
         self._got = button
 
     def choose(self, observation: Any, info: Info) -> int:
-        self._chosen = self._choose(observation, info)
+        self._stage, frame = len(self._grader.reached), pixels_of(observation)[-1]
+        has_states = self._profile.source.aim in (None, ROUTE)
+        self._state = state = self._encoder.see(info["labels"], self._got) if has_states else None
+        self._right = self._plan.right(self._stage, state) if state else 0
+        self._reflex = -1 if state else self._read_on(frame, plain=not has_states)
+        self._visits[key := (self._stage, state.cell) if state else frame.tobytes()] += 1
+        right = [action for action in self._all if self._right >> action & 1]
+        self.advice = tuple(right if state else [self._reflex]) or self._all
+        self._chosen = self._any(self.advice)
+        if self._visits[key] > _STUCK and self._rng.random() < 0.5:
+            # There may be a text box that no label tells of, or a wrong guess in the plan.
+            self.advice = self._all
+            self._chosen = self._any(
+                (self._named.get("a" if state else "b", 0), self._any(self._all))
+            )
+        elif state and not right and self._got >= 0:  # keep going, to get further than dice would
+            self._chosen = self._any((self._got, self._chosen))
         return self._chosen
 
     def lead(self, rng: np.random.Generator) -> int:
         """Its own choice, which is already a random one of the right actions."""
         return self._chosen
 
-    def _choose(self, observation: Any, info: Info) -> int:
-        stage, before = len(self._grader.reached), self._state
-        self._state = state = self._encoder.see(info["labels"], self._got)
-        self._since = (self._since if stage == self._stage else 0) + (state is not None)
-        stayed = state is not None and before is not None and state[:3] == before[:3]
-        should_have_moved = self._got >= 0 and self._right >> self._got & 1
-        self._blocked = self._blocked + should_have_moved if stayed else 0
-        self._stage, self._right, frame = stage, 0, pixels_of(observation)[-1]
-        if state is None:
-            return self._read_on(frame)
-        self._pictures.clear()
-        self.advice, action = self._walk(state, frame)
-        goal = bisect.bisect(self._policy.cuts, stage)
-        if self._policy.cuts and observation["goal"] != goal and self._since > TO_NOTICE:
-            self.advice = self._all  # under a wrong goal, it would undo another stage's lessons
-        return action
-
-    def _walk(self, state: State, frame: Pixels) -> tuple[tuple[int, ...], int]:
-        table = self._policy.stages[self._stage]
-        alike = [state]
-        if not self._side_on:
-            quarters = (in_quarter(state, quarter) for quarter in QUARTERS)
-            alike += map(any_way, (state, *quarters))
-        advice = next(filter(None, map(table.get, alike)), None) or self._guess(state)
-        self._right = advice.right * (not advice.hinted)
-        right = tuple(option for option in self._all if advice.right >> option & 1) or self._all
-        if self._blocked > _BLOCKED and not self._side_on and self._rng.random() < 0.5:
-            # There may be a text box that no label tells of, or somebody in the way.
-            action = self._read_on(frame)
-            return self.advice, self._any(self._all) if self._rng.random() < 0.3 else action
-        return right, self._any(self._all if advice.hinted and self._rng.random() < 0.4 else right)
-
-    def _guess(self, state: State) -> Advice:
-        """Advice from the nearest state that has some: in the air do as there, on foot go there."""
-        known = self._known[self._stage]
-        if not len(known := known[known[:, 0] == state[0]]):
-            return Advice(0, True)
-        apart = np.abs(known[:, 1:3] - state[1:3]).sum(axis=1) + 1.5 * (known[:, 3] != state[3])
-        scene, x, y, pose = known[apart.argmin()].tolist()
-        if self._side_on:
-            return self._policy.stages[self._stage][scene, x, y, pose]
-        ways = y < state[2], y > state[2], x < state[1], x > state[1]
-        as_button = self._policy.controls.as_button
-        towards = [i for i in self._all if as_button(i) < A and ways[as_button(i)]]
-        return Advice(sum(1 << action for action in towards), True)
-
-    def _read_on(self, frame: Pixels) -> int:
-        """The action for a player who is not free, which also becomes the advice."""
-        action = self._policy.reflexes(frame)
+    def _read_on(self, frame: Pixels, *, plain: bool) -> int:
+        action = self._reflexes(frame)
         action = self._named.get("a", 0) if action == READ_ON else action
-        if action == self._got and not self._policy.controls.release:  # it must come up first
-            action = self._named.get(NONE, action)
-        self._pictures[picture := frame.tobytes()] += 1
-        self.advice = (action,)
-        if self._pictures[picture] > _STUCK:
-            self.advice = self._all
-            if self._rng.random() < 0.5:
-                action = self._any((self._named.get("b", action), self._any(self._all)))
+        if action == self._got and not (plain or self._plan.controls.release):  # it must come up
+            return self._named.get(NONE, action)
         return action
 
     def _any(self, actions: Sequence[int]) -> int:
@@ -182,5 +111,57 @@ class TabularDriver(Adviser):
 
     def notes(self) -> dict[str, int]:
         """Labels for a corpus. The stage is read afresh, since it makes no choice on a last row."""
-        place = -1 if self._state is None else hash(self._state[:3]) & 0xFFFF_FFFF_FFFF
-        return {STAGE: len(self._grader.reached), GOT: self._got, RIGHT: self._right, PLACE: place}
+        place = -1 if self._state is None else hash(self._state.cell[:-1]) & 0xFFFF_FFFF_FFFF
+        stage = len(self._grader.reached)
+        return {
+            STAGE: stage,
+            GOT: self._got,
+            RIGHT: self._right,
+            PLACE: place,
+            REFLEX: self._reflex,
+        }
+
+
+def advice_on(episode: Episode, plan: Plan, profile: Profile) -> dict[str, NDArray[Any]]:
+    """The labels ``advice`` and ``goal`` for an episode that a ``TabularDriver`` noted.
+
+    The plan may have learnt since then, and it is now known how each wait ended. A row with no
+    advice gets 0.
+    """
+    labels, encoder = episode.labels(), plan.encoder(profile)
+    stages, got, reflexes = (labels[name].tolist() for name in (STAGE, GOT, REFLEX))
+    rows: list[Mapping[str, int]] = [
+        dict(zip(labels, row, strict=True))
+        for row in zip(*(at.tolist() for at in labels.values()), strict=True)
+    ]
+    states = [encoder.see(row, action) for row, action in zip(rows, got, strict=True)]
+    advice = [
+        1 << reflex
+        if reflex >= 0
+        else plan.right(stage, state)
+        if state and stage < len(plan.advice)
+        else 0
+        for state, stage, reflex in zip(states, stages, reflexes, strict=True)
+    ]
+    frames = episode.frames()[STACK - 1 :]
+    for free, same in itertools.groupby(range(len(rows)), lambda row: states[row] is not None):
+        wait = list(same)
+        if free or (after := wait[-1] + 1) == len(rows):
+            continue
+        began, ended = encoder.cell(rows[max(wait[0] - 1, 0)]), encoder.cell(rows[after])
+        if began != ended and began[0] == ended[0] and len(wait) * plan.controls.frames <= _CARRIED:
+            advice[wait[0] : after] = [advice[after]] * len(wait)  # it is in mid-step
+            continue
+        # Where the reflex changed nothing, the right action is the last one that did.
+        still = [row for row in wait if np.array_equal(frames[row], frames[row + 1])]
+        useless = Counter(frames[row].tobytes() for row in still if got[row + 1] == reflexes[row])
+        stuck = [row for row in wait if useless[frames[row].tobytes()] >= _STUCK]
+        for row in stuck:
+            advice[row] = 1 << got[stuck[-1] + 1]
+    due = np.array([bisect.bisect(plan.cuts, stage) for stage in stages])
+    goals = labels.get("goal", due)
+    # Under a wrong goal, advice would undo another stage's lessons.
+    free_rows = np.cumsum([state is not None for state in states])
+    since = free_rows - free_rows[np.searchsorted(stages, stages)]
+    wrong = bool(plan.cuts) & (goals != due) & (since >= TO_NOTICE)
+    return {"advice": np.where(wrong, 0, advice), "goal": goals}

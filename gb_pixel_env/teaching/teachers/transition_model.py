@@ -1,191 +1,181 @@
-"""Where each action has led from each state, and from that, the options at each stage."""
+"""Where each action has led from each state, and from that, the chances of each outcome."""
 
 from __future__ import annotations
 
-import itertools
+import operator
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from gb_pixel_env.controls import Controls
-from gb_pixel_env.discovery.position import is_side_on
-from gb_pixel_env.games.labels import AREA
-from gb_pixel_env.games.profile_file import Link
-from gb_pixel_env.observation import A
-from gb_pixel_env.teaching.teachers.state_encoder import (
-    ANY_WAY,
-    State,
-    StateEncoder,
-    any_way,
-    in_quarter,
-    quarter_of,
-)
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array
+
+from gb_pixel_env.evaluation.states import STILL, Cell, State, StateEncoder, motion_of
+from gb_pixel_env.games.profile import Profile
 
 STAGE, GOT = "teacher_stage", "teacher_got"  # a row's links so far, and the action that led to it
-NOWHERE: State = (-1, 0, 0, 0)  # after the game is lost, or won
-_STEPS = (0, -1), (0, 1), (-1, 0), (1, 0)
-_ENOUGH = 2  # tries at one stage, beside which other stages' do not count
-_OPEN = 0.3  # a step that works this often was only blocked by a passer-by
+LOST = State((), -1, STILL)
+_USUAL = 0.6  # of an action's moves must be alike, for it to be guessed where it is untried
+_SHOWN, _GUESSED = 0.5, 0.7  # the chance that a demonstration's move works, and a guessed one
+Labels = Mapping[str, Any]
 
 
-class NextState(NamedTuple):
-    """Where an action led. It is ``eventful`` if the player was held up on the way."""
+class Outcome(NamedTuple):
+    """The next state in which the player is free, and the links that held on the way."""
 
     state: State
-    stage: int
-    eventful: bool = False
+    links: frozenset[int] = frozenset()
 
 
-class Hint(NamedTuple):
-    """What a demonstration did next, with how many rows it then had ``left``."""
+class Problem(NamedTuple):
+    """A decision problem. An *option* is a state and an action.
 
-    left: int
-    action: int
-    outcome: NextState
+    Attributes:
+        states: A line for each: its cell's index, its action and its motion.
+        visits: How often each state was left.
+        chances: By option and outcome. An option with none is unknown.
+        ends: Each outcome's state.
+        holds: By link and outcome, whether the link's condition held.
+        moves: For each action, what it usually adds to a cell.
+    """
 
-
-Options = dict[tuple[State, int], dict[NextState, float]]
+    cells: NDArray[np.int64]
+    states: NDArray[np.int64]
+    visits: NDArray[Any]
+    chances: csr_array
+    ends: NDArray[np.int64]
+    holds: NDArray[np.bool_]
+    moves: NDArray[np.int64]
 
 
 class TransitionModel:
-    """Counts of where each action has led from each state, at each stage.
+    """Counts of where each action has led from each state. All stages share them."""
 
-    Attributes:
-        hints: For each stage, what the demonstrations did from each of their states.
-    """
+    def __init__(self, profile: Profile, size: tuple[int, int]) -> None:
+        self._profile, self._size, self._actions = profile, size, len(profile.controls.actions)
+        self._counts: Counter[tuple[State, int, Outcome]] = Counter()
+        self._shown: dict[tuple[Cell, int], Outcome] = {}
+        self._holding: dict[Cell, frozenset[int]] = {}  # the links that hold all over a cell
 
-    def __init__(self, controls: Controls, size: tuple[int, int], links: Sequence[Link]) -> None:
-        self.controls, self.size, self.links = controls, size, links
-        self.walks = not is_side_on(controls)
-        self._ways = {
-            action: way
-            for action in range(len(controls.actions))
-            if self.walks and (way := controls.as_button(action)) < A
-        }
-        self._seen: dict[tuple[State, int], dict[int, Counter[NextState]]] = defaultdict(
-            lambda: defaultdict(Counter)
-        )
-        self._ground: set[tuple[int, ...]] = set()
-        self._quarters: set[int] = set()
-        self._faced: set[tuple[int, ...]] = set()  # the cells in which the facing matters
-        self.hints: list[dict[State, Hint]] = [{} for _ in links]
+    def learn(self, labels: Labels, *, lost: bool) -> None:
+        """Count an episode's moves, but for its first, since a start may be in mid-step."""
+        moves = self._moves(labels, lost)
+        next(moves, None)
+        self._counts.update(moves)
 
-    def learn(self, labels: Mapping[str, Any], *, ended: bool) -> None:
-        """Count an episode's moves. ``ended`` if the game was won or lost on its last row."""
-        for row, stage, state, action, outcome in self._moves(labels, ended):
-            if row:  # a start may be in mid-step
-                self._note(stage, state, action, outcome)
-                self._seen[self._source(state, action), action][stage][outcome] += 1
-
-    def follow(self, labels: Mapping[str, Any]) -> None:
+    def follow(self, labels: Labels) -> None:
         """Take a demonstration's moves as hints only, since its presses do not fit decisions."""
-        rows = len(labels[STAGE])
-        for row, stage, state, action, outcome in self._moves(labels, False):
-            self._note(stage, state, action, outcome)
-            hint, known = Hint(rows - row, action, outcome), self.hints[stage].get(state)
-            if outcome[:2] != (state, stage) and (known is None or hint.left < known.left):
-                self.hints[stage][state] = hint
+        for state, action, outcome in self._moves(labels, False):
+            if outcome.state.cell != state.cell or outcome.links - self._holding[state.cell]:
+                self._shown[state.cell, action] = outcome
 
-    def _moves(
-        self, labels: Mapping[str, Any], ended: bool
-    ) -> Iterator[tuple[int, int, State, int, NextState]]:
-        encoder, last = StateEncoder(self.controls, self.size), len(labels[STAGE]) - 1
-        names, got = list(labels), labels[GOT].tolist()
-        before: tuple[int, int, State] | None = None
-        columns = [column.tolist() for column in labels.values()]
-        for row, values in enumerate(zip(*columns, strict=True)):
-            now = dict(zip(names, values, strict=True))
-            state, stage = encoder.see(now, got[row]), now[STAGE]
-            if stage == len(self.links) or (ended and row == last):
-                state = NOWHERE
+    def _moves(self, labels: Labels, lost: bool) -> Iterator[tuple[State, int, Outcome]]:
+        encoder, got = StateEncoder(self._profile, self._size), labels[GOT].tolist()
+        holds = np.array([link.done.mask(labels) for link in self._profile.links]).T
+        kinds, index = np.unique(holds, axis=0, return_inverse=True)
+        sets = [frozenset(np.flatnonzero(kind).tolist()) for kind in kinds]
+        before, since, held = None, 0, frozenset[int]()
+        rows = zip(
+            index.ravel().tolist(), *(column.tolist() for column in labels.values()), strict=True
+        )
+        for row, (kind, *values) in enumerate(rows):
+            now = dict(zip(labels, values, strict=True))
+            state, held = encoder.see(now, got[row]), held | sets[kind]
+            if state:
+                self._holding[state.cell] = sets[kind] & self._holding.get(state.cell, sets[kind])
+            if row == len(got) - 1 and (lost or (state is None and now[STAGE] == len(holds.T))):
+                state = LOST  # or won, after which nothing counts
             if state is None:
                 continue
-            if before and got[before[0] + 1] >= 0:
-                yield *before, got[before[0] + 1], NextState(state, stage, row > before[0] + 1)
-            if state == NOWHERE:
-                return
-            before = row, stage, state
+            if before and got[since + 1] >= 0:
+                yield before, got[since + 1], Outcome(state, held)
+            before, since, held = state, row, frozenset()
 
-    def _note(self, stage: int, state: State, action: int, outcome: NextState) -> None:
-        self._ground.add(state[:3])
-        self._quarters.add(quarter_of(state) * self.walks)
-        if action not in self._ways and (outcome.state[:3], outcome.stage) != (state[:3], stage):
-            self._faced.add(state[:3])
+    def problem(self) -> Problem:
+        """All that is known, with guesses where an action is untried.
 
-    def _source(self, state: State, action: int) -> State:
-        return any_way(state) if action in self._ways else state
+        A state has its own counts, and as one more, those of all the states in its cell.
+        """
+        pooled: dict[tuple[Cell, int], Counter[Outcome]] = defaultdict(Counter)
+        for (state, action, outcome), count in self._counts.items():
+            pooled[state.cell, action][outcome] += count
+        moves, guesses = self._guesses(pooled)
+        for weights, chance in ((guesses, _GUESSED), (self._shown, _SHOWN)):
+            for (cell, action), outcome in weights.items():
+                stays = Outcome(State(cell, action, STILL), self._holding[cell])
+                pooled[cell, action].update({outcome: chance, stays: 1 - chance})
+        outcomes = _numbered(outcome for ends in pooled.values() for outcome in ends)
+        states = _numbered([*(key[0] for key in self._counts), *(end.state for end in outcomes)])
+        cells = _numbered(state.cell for state in states)
 
-    def plain(self, state: State) -> State:
-        """The state without its facing, where that has never mattered."""
-        return state if not self.walks or state[:3] in self._faced else any_way(state)
+        def matrix(entries: list[tuple[int, int, float]], rows: int) -> csr_array:
+            row, column, count = np.array(entries).reshape(-1, 3).T
+            return csr_array(
+                (count, (row.astype(int), column.astype(int))), (rows * width, len(outcomes))
+            )
 
-    def sources(self, state: State, action: int) -> list[State]:
-        """The states from which that action does what it did from this one."""
-        if action in self._ways and state[:3] in self._faced:
-            return [(*state[:3], quarter_of(state) + facing) for facing in range(ANY_WAY + 1)]
-        return [self.plain(state)]
+        width = self._actions
+        own = matrix(
+            [(states[s] * width + a, outcomes[o], n) for (s, a, o), n in self._counts.items()],
+            len(states),
+        )
+        shared = matrix(
+            [
+                (cells[c] * width + a, outcomes[o], n)
+                for (c, a), ends in pooled.items()
+                for o, n in ends.items()
+            ],
+            len(cells),
+        )
+        table = np.array([(cells[cell], *rest) for cell, *rest in states], np.int64).reshape(-1, 3)
+        prior = _normalised(shared)[(table[:, :1] * width + np.arange(width)).ravel()]
+        links, length = range(len(self._profile.links)), moves.shape[1]
+        return Problem(
+            np.array([cell or (-1,) * length for cell in cells], np.int64).reshape(-1, length),
+            table,
+            own.sum(axis=1).reshape(-1, width).sum(axis=1),
+            _normalised(own + prior),
+            np.array([states[outcome.state] for outcome in outcomes], np.int64),
+            np.array([[link in outcome.links for outcome in outcomes] for link in links], bool),
+            moves,
+        )
 
-    def options(self, stage: int) -> Options:
-        """Each state and action's outcomes, by weight. Other stages fill in for this one."""
-        options: Options = {}
-        done = self.links[stage].done
-        by_scene = set(done.labels) == {AREA}
+    def _guesses(
+        self, pooled: Mapping[tuple[Cell, int], Counter[Outcome]]
+    ) -> tuple[NDArray[np.int64], dict[tuple[Cell, int], Outcome]]:
+        """Each action's usual move, and where that would lead from each cell that has not tried it.
 
-        def borrowed(outcome: NextState) -> NextState:
-            return outcome._replace(stage=stage + bool(by_scene and done({AREA: outcome.state[0]})))
+        A button that restarts a level has no usual move, but it has a usual end in each scene.
+        """
+        steps = [Counter[Cell]() for _ in range(self._actions)]
+        ends: dict[tuple[int, int], Counter[Cell]] = defaultdict(Counter)
+        for (cell, action), outcomes in pooled.items():
+            end = outcomes.most_common(1)[0][0].state.cell
+            if end and end != cell:
+                steps[action][tuple(map(operator.sub, end, cell))] += 1
+                ends[cell[0], action][end] += 1
+        moves, fixed = list(map(_usual, steps)), {key: _usual(cells) for key, cells in ends.items()}
+        guesses = {}
+        for cell in self._holding:
+            for action, move in enumerate(moves):
+                to = tuple(map(operator.add, cell, move)) if move else fixed.get((cell[0], action))
+                if to and (cell, action) not in pooled and to in self._holding:
+                    state = State(to, action, motion_of(*move[1:3]) if move else STILL)
+                    guesses[cell, action] = Outcome(state, self._holding[to])
+        nowhere = (0,) * (len(self._profile.source.pieces) + 4)
+        return np.array([move or nowhere for move in moves], np.int64), guesses
 
-        for (state, action), stages in self._seen.items():
-            if self.walks and action not in self._ways and state[:3] not in self._faced:
-                continue
-            outcomes = Counter(stages.get(stage, ()))
-            if outcomes.total() < _ENOUGH and all(outcome.stage == stage for outcome in outcomes):
-                for elsewhere in (counts for other, counts in stages.items() if other != stage):
-                    for end, count in elsewhere.items():
-                        outcomes[borrowed(end)] += count * (end.state != NOWHERE or not self.walks)
-            if kept := self._usual(state, stage, +outcomes):
-                options |= {(source, action): kept for source in self.sources(state, action)}
-        tried = {(state[:3], action) for state, action in self._seen}
-        for cell, (action, way) in itertools.product(self._ground, self._ways.items()):
-            other = cell[0], cell[1] + _STEPS[way][0], cell[2] + _STEPS[way][1]
-            if other in self._ground and (cell, action) not in tried:  # until it is tried
-                here: Any = (*cell, min(self._quarters) + ANY_WAY)
-                step = {NextState((*other, min(self._quarters) + way), stage): 1.0}
-                options |= {(source, action): step for source in self.sources(here, action)}
-        return self._in_every_quarter(options) if len(self._quarters) > 1 else options
 
-    def _in_every_quarter(self, options: Options) -> Options:
-        """Give an action that is untried in a quarter its best outcomes from the cell's others."""
-        borrowed: Options = {}
-        stays = {
-            key: all(outcome.state[:3] == key[0][:3] for outcome in ends)
-            for key, ends in options.items()
-        }
-        for (state, action), quarter in itertools.product(
-            sorted(options, key=stays.__getitem__), sorted(self._quarters)
-        ):
-            if (key := (in_quarter(state, quarter), action)) not in options and key not in borrowed:
-                borrowed[key] = outcomes = defaultdict[NextState, float](float)
-                for known, weight in options[state, action].items():
-                    end = known.state
-                    if end[0] == state[0] and quarter_of(end) == quarter_of(state):
-                        end = in_quarter(end, quarter)
-                    outcomes[known._replace(state=end)] += weight
-        return options | borrowed
+def _usual(counts: Counter[Cell]) -> Cell | None:
+    return next(
+        (cell for cell, n in counts.most_common(1) if n > max(_USUAL * counts.total(), 2)), None
+    )
 
-    def _usual(
-        self, state: State, stage: int, outcomes: Counter[NextState]
-    ) -> dict[NextState, float]:
-        """The outcomes less chance battles and passers-by, which would make each step differ."""
-        kept = dict[NextState, float](outcomes)
-        if not self.walks:
-            return kept
-        here = state[:3], stage
-        moved = {end: n for end, n in kept.items() if (end.state[:3], end.stage) != here}
-        if any(not end.eventful for end in moved):
-            calm = {end: n for end, n in moved.items() if not end.eventful or end.stage > stage}
-            return calm if sum(moved.values()) >= _OPEN * outcomes.total() else kept
-        return kept
 
-    def tries(self, stage: int, state: State, action: int) -> int:
-        stages = self._seen.get((self._source(state, action), action), {})
-        return stages[stage].total() if stage in stages else 0
+def _numbered(items: Any) -> dict[Any, int]:
+    return {item: i for i, item in enumerate(dict.fromkeys(items))}
+
+
+def _normalised(counts: csr_array) -> csr_array:
+    return csr_array(diags_array(1 / np.maximum(counts.sum(axis=1), 1e-9)) @ counts)

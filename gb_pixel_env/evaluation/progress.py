@@ -1,0 +1,144 @@
+"""What each decision was worth, by a taught folder's plan. It reads memory, to train by."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple, SupportsFloat
+
+import gymnasium as gym
+
+from gb_pixel_env.common.files import PathLike
+from gb_pixel_env.errors import BadInput
+from gb_pixel_env.evaluation.grader import Grader
+from gb_pixel_env.evaluation.plan import Plan
+from gb_pixel_env.evaluation.states import Cell
+from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.labels import FREE, GAME_OVER, LIVES, SCORE
+from gb_pixel_env.games.profile import Profile, load_profile
+from gb_pixel_env.games.profile_file import SURVIVING
+from gb_pixel_env.observation import Info
+from gb_pixel_env.wrappers.goals import find_wrapper
+
+SCALE = 30.0  # decisions. No step gains or loses more, and it is the unit of a reward
+_A_LINK, _SETBACK, _LEAP = 10, 6, 8  # decisions; decisions; cells
+
+
+class Step(NamedTuple):
+    """``gain`` is in decisions: about 1 at the demonstration's pace, and 0 for standing still."""
+
+    gain: float
+    failed: bool
+
+
+class Progress:
+    """Follows one episode. It is the one judge of a failure in play.
+
+    That is a game over, a life or some health lost, or being put back far along the way. A wrong
+    door is none, since the way back is short.
+    """
+
+    def __init__(self, profile: Profile, plan: Plan | None) -> None:
+        self._plan, self._aim, self._lost = plan, profile.source.aim, profile.lost
+        self._encoder = plan.encoder(profile) if plan else None
+        self._before: Mapping[str, int] | None = None
+        self._cell: Cell | None = None
+        self._left, self._stage, self._failing = math.inf, 0, False
+
+    def see(self, labels: Mapping[str, int], stage: int) -> Step:
+        """The step that led to this row, after ``stage`` links. A failure is told only once."""
+        before, self._before = self._before or labels, labels
+        links, self._stage = (stage - self._stage) * (before is not labels), stage
+        over = labels.get(GAME_OVER, 0) or (self._lost and self._lost(labels))
+        failed = bool(over) or labels.get(LIVES, 0) < before.get(LIVES, 0)
+        gain, put_back = 1.0, False
+        if self._plan and self._plan.pace:
+            gain = (labels[SCORE] > before[SCORE]) / self._plan.pace
+            put_back = labels[SCORE] < before[SCORE] and not links
+        elif self._aim != SURVIVING:
+            gain, put_back = self._on_the_route(labels, links)
+        told = self._failing
+        self._failing = failed or (told and not labels.get(FREE, 1))
+        if failed or put_back:
+            return Step(0, not told)
+        return Step(min(max(gain, -SCALE), SCALE), False)
+
+    def _on_the_route(self, labels: Mapping[str, int], links: int) -> tuple[float, bool]:
+        plan, was, before = self._plan, self._cell, self._left
+        if links or plan is None or self._encoder is None or self._stage >= len(plan.distances):
+            self._cell, self._left = None, math.inf
+            return _A_LINK * links, False
+        if not labels.get(FREE, 1):
+            return 0, False
+        self._cell = cell = self._encoder.cell(labels)
+        if (left := plan.distance(self._stage, cell)) < math.inf:
+            self._left = left
+        gain = before - self._left if before < math.inf else 0
+        leapt = was and (was[0] != cell[0] or abs(was[1] - cell[1]) + abs(was[2] - cell[2]) > _LEAP)
+        return gain, bool(leapt) and gain < -_SETBACK
+
+
+def plan_of(profile: Profile) -> Plan | None:
+    """The plan of a folder that was taught from demonstrations."""
+    path = profile.file(catalogue.TEACHER)
+    return Plan.load(path) if path else None
+
+
+class ProgressReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Add the reward that ``teach`` trains by, for a game that is played under a taught folder.
+
+    On a route, it is the drop in the planner's distance to the finish. Otherwise it is the rise in
+    the score, or just staying alive. Thirty decisions at the demonstration's pace earn about 1. A
+    folder with no planner, such as one from a written route, pays for its links alone.
+
+    It reads memory, so it is for training, and never for choosing a goal or a button. It adds a
+    ``Grader`` if the environment has none.
+
+    Args:
+        folder: The taught folder, which must also be the environment's ``game``.
+        penalty: What a failure costs: a game over, a lost life, or being put back.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], folder: PathLike, penalty: float = 1.5) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, folder=str(folder), penalty=penalty)
+        self._profile, self._game = load_profile(folder), env.unwrapped
+        played = getattr(self._game, "profile", None)
+        if (
+            played is None
+            or played.source.labels != self._profile.source.labels
+            or played.links != self._profile.links
+        ):
+            raise BadInput(
+                f"ProgressReward needs the labels and links of {folder}, and this environment has "
+                "others. Pass that folder to gym.make as game=."
+            )
+        if (grader := find_wrapper(env, Grader)) is None:
+            env = grader = Grader(env)
+        gym.Wrapper.__init__(self, env)
+        self._grader, self._plan, self._penalty = grader, plan_of(self._profile), float(penalty)
+        self._progress = Progress(self._profile, self._plan)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Info]:
+        result = self.env.reset(seed=seed, options=options)
+        self._progress = Progress(self._profile, self._plan)
+        self._see()
+        return result
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        gain, failed = self._see()
+        paid = gain / SCALE - self._penalty * failed
+        return observation, float(reward) + paid, terminated, truncated, info
+
+    def get_state(self) -> Any:
+        return copy.copy(self._progress)
+
+    def set_state(self, state: Any) -> None:
+        self._progress = copy.copy(state)
+
+    def _see(self) -> Step:
+        game: Any = self._game
+        return self._progress.see(game.read_labels(), len(self._grader.reached))

@@ -1,0 +1,64 @@
+"""The states that a demonstration's teacher tells apart. They are read from a profile's labels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gb_pixel_env.games.labels import AREA, FREE
+from gb_pixel_env.games.profile import Profile
+
+Cell = tuple[int, ...]  # the scene, x and y in cells, each piece, and the story so far
+MOTIONS, STILL = 9, 4  # the ways that x and y can just have changed; and the one for neither
+
+
+class State(NamedTuple):
+    """A cell, and how the player came to it.
+
+    The last action and move stand in for the facing, the speed and a jump that is still held.
+
+    Attributes:
+        action: The one that the console last got, or -1.
+    """
+
+    cell: Cell
+    action: int
+    motion: int
+
+
+def motion_of(across: int, down: int) -> int:
+    return STILL + 3 * ((across > 0) - (across < 0)) + (down > 0) - (down < 0)
+
+
+class StateEncoder:
+    """Turns each row of an episode into a state.
+
+    Args:
+        size: A cell's, in the position's units.
+        story: Whether a cell says which of the links' other conditions hold.
+    """
+
+    def __init__(self, profile: Profile, size: Sequence[int], *, story: bool = True) -> None:
+        self._width, self._height = size
+        self._pieces = list(map(str, profile.source.pieces))
+        ages = [name for name, entry in profile.source.labels.items() if entry.age]
+        placed = {AREA, "x", "y", FREE, *self._pieces, *ages}
+        terms = (term for link in profile.all_links for term in link.done.comparisons)
+        self._story = [term for term in dict.fromkeys(terms) if story and term[0] not in placed]
+        self._last: tuple[int, int] | None = None
+
+    def cell(self, labels: Mapping[str, int]) -> Cell:
+        story = 0
+        for name, compare, value in self._story:
+            story = (2 * story + compare(labels[name], value)) % (2**61 - 1)
+        x, y = labels.get("x", 0) // self._width, labels.get("y", 0) // self._height
+        return labels.get(AREA, 0), x, y, *(labels[name] for name in self._pieces), story
+
+    def see(self, labels: Mapping[str, int], action: int) -> State | None:
+        """This row's state, or None while the player is not free. ``action`` led here, or is -1."""
+        x, y = labels.get("x", 0), labels.get("y", 0)
+        (last_x, last_y), self._last = self._last or (x, y), (x, y)
+        if not labels.get(FREE, 1):
+            self._last = None
+            return None
+        return State(self.cell(labels), action, motion_of(x - last_x, y - last_y))

@@ -1,0 +1,209 @@
+"""Sorting what a demonstration depends on into the story's steps and the state's pieces.
+
+A story's byte goes only one way, such as a key or a count of eggs. A piece's goes to and fro as
+the player moves, such as a box.
+"""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import operator
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
+
+from gb_pixel_env.discovery import parting
+from gb_pixel_env.discovery.chance import by_chance
+from gb_pixel_env.discovery.demo_replay import DemoReplay
+from gb_pixel_env.discovery.findings import Findings
+from gb_pixel_env.discovery.input_prober import InputProber
+from gb_pixel_env.discovery.label_set import Cell, Flag
+from gb_pixel_env.discovery.memory import TILES, Mask, Number, Sum
+from gb_pixel_env.discovery.motion import Motion
+from gb_pixel_env.discovery.parting import Found
+from gb_pixel_env.discovery.surroundings import Surroundings
+from gb_pixel_env.discovery.undoing import Bits, Undoing, changes_along, lasting_columns
+from gb_pixel_env.games.script import TAP, Press
+
+Story = Sum | Flag
+_BOARD, _LEAST_ON_A_BOARD, _MOST_PIECES = 256, 3, 200  # bytes
+_A_MOVE, _TO_RESTART = 90, 300  # frames
+_UNDONE = "With its last change undone, the demonstration goes astray."
+_BESIDE = "It lies among bytes that the demonstration depends on, and takes the same values."
+
+
+class Needs:
+    """Finds what one demonstration depends on. It is the first of ``around``.
+
+    Args:
+        taken: The columns that the user's labels already read.
+    """
+
+    def __init__(
+        self,
+        demo: DemoReplay,
+        around: Surroundings,
+        motion: Motion,
+        settled: Mask,
+        taken: Sequence[int],
+    ) -> None:
+        log, label_set = around.log, around.findings.label_set
+        self._demo, self._around, self._motion, self._scenes = (
+            demo,
+            around,
+            motion,
+            label_set.scenes(log),
+        )
+        columns = lasting_columns(motion, around.idle, [*taken, *label_set.columns])
+        log.keep(columns)
+        self._free = np.array([row.free for trip in log.trips for row in label_set.look(trip)])
+        rows = _A_MOVE // demo.game.controls.frames // 2
+        talks = motion.around(~motion.around(self._free, rows), rows + 1)
+        self._steps = {
+            at: np.diff(log.take([at])[:, 0].astype(int), append=0) * motion.unbroken
+            for at in columns.tolist()
+            if parting.outlasts_a_return(motion, [at]) >= 0
+        }
+        self._moved = dict.fromkeys(
+            at for at, step in self._steps.items() if step.any() and not step[talks].any()
+        )
+        changes = changes_along(demo, self._scenes, settled, np.array(list(self._steps), int))
+        self._first = {change.bits: change for change in reversed(changes)}
+        is_a_story = functools.cache(self._is_a_story)
+        self._changes = [
+            change
+            for change in changes
+            if change.bits.column in self._moved or is_a_story(change.bits)
+        ]
+        self._undoing = Undoing(demo, label_set, settled)
+        self._is_sure = functools.cache(self._try_need)
+
+    def find(self, way: Callable[[Findings, list[Story]], Mask]) -> tuple[Findings, list[Story]]:
+        """The findings with any more pieces and with the stories, and those stories.
+
+        Args:
+            way: Gives the rows that are in no detour, with such findings. Only those need
+                anything, and a need can bring a detour back on the way.
+        """
+        findings, stories, tried = (
+            self._around.findings,
+            list[Story](),
+            np.zeros(len(self._demo.trip), bool),
+        )
+        while (rows := way(findings, stories) & ~tried).any():
+            tried |= rows
+            findings, stories = self._sorted(self._undoing.needed(self._changes, rows))
+        log = self._around.log
+        known = [*findings.label_set.pieces, *stories]
+        state = np.c_[self._scenes, self._motion.places, *(number(log) for number in known)]
+        others = [at for at in self._moved if at < TILES and self._is_a_piece([at])]
+        rest = np.array(parting.shown_on_screen(self._motion, self._scenes, others), int)
+        more = parting.find_pieces(self._motion, state, self._free & self._around.exact, rest)
+        return findings.with_pieces(more), stories
+
+    def _sorted(self, needed: Sequence[Bits]) -> tuple[Findings, list[Story]]:
+        board = self._board([bits.column for bits in needed if bits.column in self._moved])
+        on_it = (bits for bits in needed if bits.column in board or bits.column >= TILES)
+        if (
+            len(board) > _MOST_PIECES
+            or not self._is_a_piece(board)
+            or len(list(itertools.islice(filter(self._is_sure, on_it), 2))) < 2
+        ):
+            board = []
+        pieces, moments = dict.fromkeys(board, _BESIDE), dict[int, Bits]()
+        for bits in sorted(needed, key=lambda bits: self._around.log.changes[bits.column]):
+            if (column := bits.column) in board or column >= TILES:
+                continue
+            if self._is_a_story(bits):
+                if self._first[bits].row not in moments and self._is_sure(bits):
+                    moments[self._first[bits].row] = bits  # one for each moment will do
+            elif column in self._moved and self._is_a_piece([column]) and self._is_sure(bits):
+                pieces[column] = _UNDONE
+        shown = parting.shown_on_screen(self._motion, self._scenes, sorted(pieces))
+        findings = self._around.findings.with_pieces(
+            [Found(Sum.of(Number(at)), pieces[at]) for at in shown]
+        )
+        stories = [
+            Sum.of(Number(column)) if mask == 0xFF else Flag(column, mask.bit_length() - 1, 1)
+            for _, (column, mask) in sorted(moments.items())
+        ]
+        for story in stories:
+            findings = findings.with_other("story", story, _UNDONE)
+        return findings, stories
+
+    def _is_a_piece(self, columns: Sequence[int]) -> bool:
+        motion = self._motion
+        return parting.outlasts_a_return(motion, columns) > 0 and parting.stays_put(motion, columns)
+
+    def _is_a_story(self, bits: Bits) -> bool:
+        """Whether a byte changes as a flag, a count or a slot for an item does, and no pointer.
+
+        If doors take it back, as a new level does a key, then it must have begun empty.
+        """
+        column, values, change = bits.column, bits(self._around.log), self._first[bits]
+        old, new = change.old, int(values[change.row])
+        undone = (
+            np.subtract(*(values[rows] for rows in self._motion.gaps)) * (new - old) > 0
+        ).any()
+        small = abs(new - old) == 1 or (old ^ new).bit_count() == 1
+        one_way = not (self._steps[column] * (new - old) < 0).any()
+        is_a_step = column in self._moved or old in (0, 255) or (small and not undone)
+        return one_way and column < TILES and is_a_step
+
+    def _try_need(self, bits: Bits) -> bool:
+        """Whether it is no spoil of a chance battle, and no part of a script's own workings."""
+        own = [change for change in self._changes if change.bits == bits]
+        label_set = self._around.findings.label_set
+        lucky = any(by_chance(self._demo, label_set, change.since) for change in own)
+        return not lucky and self._undoing.depends_on_the_moment(bits)
+
+    def _board(self, needed: Sequence[int]) -> list[int]:
+        """The bytes near needed ones that take the same values, as a board's cells do."""
+        steps, board = self._steps, dict[bytes, int]()
+
+        @functools.cache
+        def values(column: int) -> set[int]:
+            rows = np.flatnonzero(steps[column])
+            return set(self._around.log.take([column])[np.r_[rows, rows + 1], 0].tolist()) - {0}
+
+        for column in needed:
+            span = _BOARD * (4 if column >= TILES else 1)
+            alike = [
+                at for at in self._moved if abs(at - column) < span and values(at) & values(column)
+            ]
+            rises, falls = (any((steps[at] * sign > 0).any() for at in alike) for sign in (1, -1))
+            if (
+                len(alike) >= _LEAST_ON_A_BOARD
+                and rises
+                and falls
+                and len({*alike} & {*needed}) > 1
+            ):
+                for at in alike:  # the tiles of one box change together, so one of them will do
+                    board.setdefault(np.flatnonzero(steps[at]).tobytes(), at)
+        return sorted(board.values())
+
+
+def find_restart(demo: DemoReplay, findings: Findings, settled: Mask) -> str | None:
+    """A button that puts the pieces back as they were on entering the scene, for dead ends."""
+    label_set, game, controls = findings.label_set, demo.game, demo.game.controls
+    if not label_set.pieces:
+        return None
+    cells = [row.cell for row in label_set.look(demo.trip)]
+    entered, trials = dict[Hashable, Cell](), dict[Hashable, int]()
+    for row in np.flatnonzero(settled).tolist():
+        if entered.setdefault(cells[row][0], cells[row])[3:] != cells[row][3:]:
+            trials[cells[row][0]] = row
+    prober = InputProber(game.emulator, colour=game.rom.colour)
+    for button in (name for name in ("select", "start", "b") if name not in controls.actions):
+        restarted = 0
+        for row in trials.values():
+            demo.go_to(row - (row == len(cells) - 1))
+            prober.press(button, max(controls.hold, TAP), _TO_RESTART)
+            game.perform([Press(None, 0, 1)])
+            first, now = entered[cells[row][0]], label_set.look(demo.now())[0].cell
+            before, after = (sum(map(operator.ne, cell, first)) for cell in (cells[row], now))
+            restarted += now[0] == first[0] and 2 * after < before
+        if 2 * restarted > len(trials):
+            return button
+    return None

@@ -1,0 +1,58 @@
+"""What the buttons steer, on the real cartridges, whose addresses are known."""
+
+import pytest
+
+from gb_pixel_env.demos.demo_file import parse_demo
+from gb_pixel_env.discovery import takeover
+from gb_pixel_env.discovery.memory import Number
+from gb_pixel_env.emulators import load_rom, open_emulator
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.games.script import parse_script
+from helpers import SKERRY_ROM
+from small_games import BOXES_DEMO, BOXES_MOVES, BOXES_PLAYER
+
+
+def tried(rom, start, presses):
+    with GBPixelEnv(rom=rom) as game, takeover.at_power_on(game, start) as prober:
+        return takeover.try_buttons(prober, game.profile, presses, shown=True)
+
+
+def addresses(number):
+    return [Number(column).address for column in number.columns]
+
+
+@pytest.mark.slow
+def test_a_platformers_position_is_the_worlds_and_its_jump_gives_the_chords():
+    demo = parse_demo(SKERRY_ROM.with_name("play.demo"))
+
+    steering, controls = tried(SKERRY_ROM, demo.start or (), demo.presses)
+
+    assert (addresses(steering.x), addresses(steering.y)) == ([0xC10C, 0xC10D], [0xC10E])
+    assert steering.jump == "a" and not steering.pieces
+    assert {"left&a", "right&a"} < set(controls["actions"]) and controls["release"] == 0
+
+
+def test_a_board_game_has_its_cursor_for_a_state_and_not_its_count_of_moves(boxes, monkeypatch):
+    monkeypatch.setattr(takeover, "MOMENTS", 8)
+    start, presses = map(parse_script, BOXES_DEMO.split(" go "))
+
+    steering, controls = tried(boxes, start, presses)
+
+    pieces = [address for piece in steering.pieces for address in addresses(piece)]
+    assert pieces[0] == BOXES_PLAYER and BOXES_MOVES not in pieces
+    assert (steering.x, steering.y, steering.rests) == (None, None, True)
+    assert controls["release"] == 0  # it takes one step a press, so a sticky button is harmless
+
+
+@pytest.mark.parametrize("name", ["pyboy", "gambatte"])
+@pytest.mark.parametrize(("address", "bank"), [(0xC345, 0), (0xD345, 1), (0xFFA5, 0), (0x9A21, 0)])
+def test_a_byte_that_is_written_stays_and_is_saved_and_no_other_changes(name, address, bank):
+    emulator = open_emulator(name, load_rom(SKERRY_ROM), False)
+    emulator.press(None, 0, 300)
+    before = emulator.read(address - 2, 5)
+
+    emulator.write(address, before[2] ^ 0x5A, bank)
+    emulator.load(emulator.save())
+
+    assert emulator.read(address - 2, 5) == bytes([*before[:2], before[2] ^ 0x5A, *before[3:]])
+    emulator.close()

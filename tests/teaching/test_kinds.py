@@ -1,0 +1,160 @@
+"""A puzzle, a thing to fetch and a survival game, each taught from one demonstration."""
+
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from stable_baselines3 import PPO
+
+import small_games as known
+from gb_pixel_env import BadInput
+from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.evaluation.runs import actions_of, read_records
+from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.rollout.loop import play
+from gb_pixel_env.sb3 import ProgressReward, StudentPolicy, policy_kwargs
+from gb_pixel_env.student import Student
+from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.efforts import Reinforcement, Round
+from helpers import write
+from rooms import SMALL, teach, understood
+
+pytestmark = pytest.mark.slow
+EFFORT = replace(
+    SMALL, rounds=(Round(0, 150, 0, 4e-3, muon=True), Round(1500, 150, 0.03, muon=True))
+)
+
+
+def taught(rom, words, folder, effort=EFFORT):
+    demo = write(folder / "play.demo", words)
+    code, result, _ = teach(rom, "--demo", demo, "--out", folder / "taught", effort=effort)
+    return code, result, tomllib.loads(Path(result["out"], "game.toml").read_text())
+
+
+def true_values(result, address):
+    """For each run of the evaluation: whether it is said to cross, and that byte's values."""
+    runs = []
+    with GBPixelEnv(game=result["out"]) as game:
+        for record in read_records(Path(result["evaluation"])):
+            game.reset(seed=record["seed"])
+            values = []
+            for action in actions_of(record):
+                game.step(action)
+                values += game.emulator.read(address, 1)
+            runs.append((record["crossed"], values))
+    return runs
+
+
+@pytest.fixture(scope="module")
+def puzzle(boxes, tmp_path_factory):
+    return taught(boxes, known.BOXES_DEMO, tmp_path_factory.mktemp("puzzle"))
+
+
+@pytest.fixture(scope="module")
+def fetched(locked_door, tmp_path_factory):
+    return taught(locked_door, known.KEY_DETOURS_DEMO, tmp_path_factory.mktemp("fetched"))
+
+
+def test_a_puzzle_is_planned_over_its_board_and_solved(puzzle):
+    code, result, found = puzzle
+
+    runs = true_values(result, known.BOXES_LEVEL)
+
+    pieces = {found["labels"][name]["address"] for name in found["pieces"]}
+    assert len(pieces & {*range(known.BOXES_BOARD, known.BOXES_BOARD + known.BOXES_CELLS)}) > 3
+    assert code == 0 and result["crossed"] >= 8 and result["random"]["crossed"] <= 2
+    assert all(crossed == (levels[-1] == known.BOXES_FINISH) for crossed, levels in runs)
+    assert not result["levels"]["different"]
+    assert "says nothing of other levels" in Path(result["report"]).read_text()
+
+
+def test_the_teacher_restarts_a_level_that_a_wrong_push_has_spoilt(puzzle):
+    _, result, found = puzzle
+    rollout = Setup(result["out"], NamedDriver("teacher"), controls={"sticky": 0}).open()
+    observation, _ = rollout.env.reset(seed=0)
+    for name in known.BOXES_DEAD_END:
+        for action in (name, "none"):
+            observation, *_ = rollout.env.step(found["actions"].index(action))
+
+    moments = list(play(rollout.env, rollout.driver, 0, resume=observation))
+
+    assert found["actions"].index("select") in [moment.action for moment in moments]
+    assert moments[-1].info["is_success"]
+
+
+def test_the_key_is_a_link_and_the_wrong_door_and_the_death_are_not(fetched):
+    code, result, found = fetched
+
+    rooms, keys = (true_values(result, at) for at in (known.KEY_ROOM, known.KEY_HELD))
+
+    assert [link["done"] for link in found["links"]] == ["map=1", "story_1>=1", "map=0", "map=3"]
+    assert found["labels"]["story_1"]["address"] == known.KEY_HELD
+    assert found["labels"]["lives"]["address"] == known.KEY_HEARTS and "lost" not in found
+    assert code == 0 and result["aim"] == "route" and result["crossed"] >= 8
+    assert all(crossed == (values[-1] == known.VAULT) for crossed, values in rooms)
+    assert sum(known.CLOSET in values for _, values in rooms) <= 1
+    assert all(1 in values for crossed, values in keys if crossed)
+
+
+def test_a_wrong_door_is_kept_when_asked_for_but_never_a_death(locked_door, tmp_path):
+    found, _ = understood(locked_door, tmp_path, known.KEY_DETOURS_DEMO, keep_detours=True)
+
+    doors = [link["done"] for link in found["links"] if link["name"].endswith("scene")]
+    assert doors == ["map=2", "map=0", "map=1", "map=0", "map=3"]
+
+
+def test_the_reward_pays_for_the_way_and_charges_for_the_pit(fetched):
+    folder = fetched[1]["out"]
+    env = ProgressReward(gym.make("GBPixel/Cartridge-v0", game=folder, sticky=0), folder)
+
+    def rewards(*names):
+        env.reset(seed=0)
+        return [env.step(env.unwrapped.controls.actions.index(name))[1] for name in names]
+
+    assert rewards("up", "up", "left", "left") == pytest.approx([1 / 30] * 4)
+    assert sum(rewards("left", "right", "b")) == pytest.approx(0)
+    assert sorted(rewards("up", "right", "b", "b", "b", "b"))[:2] == pytest.approx([-1.5, 0])
+    with pytest.raises(BadInput, match="as game="):
+        ProgressReward(gym.make("GBPixel/Thicket-v0"), folder)
+
+
+@pytest.mark.parametrize("game", ["taught", "thicket"])
+def test_a_users_ppo_starts_with_the_students_own_chances_under_every_goal(fetched, game, tmp_path):
+    folder = fetched[1]["out"] if game == "taught" else game
+    env = gym.make("GBPixel/Cartridge-v0", game=folder, goals=folder)
+    student, pixels = Student.load(folder), env.reset(seed=0)[0]["pixels"]
+    goals = np.arange(len(student.goals))
+    stacks = np.stack([pixels] * len(goals))
+    PPO(StudentPolicy, env, policy_kwargs=policy_kwargs(folder), n_steps=64).save(tmp_path / "a")
+
+    policy = PPO.load(tmp_path / "a").policy
+    shown, _ = policy.obs_to_tensor({"pixels": stacks, "goal": goals})
+
+    theirs = torch.tensor(student.logits(stacks, goals)).softmax(1).numpy()
+    ours = policy.get_distribution(shown).distribution.probs.detach().numpy()
+    assert ours == pytest.approx(theirs, abs=1e-3)
+
+
+def test_a_survivor_must_last_as_long_with_its_hearts_and_learns_that_by_trying(dodge, tmp_path):
+    effort = replace(EFFORT, reinforcement=Reinforcement(rounds=2, decisions=30_000, screen=10))
+
+    _, result, found = taught(dodge, known.DODGE_DEMO, tmp_path, effort)
+
+    runs = true_values(result, known.DODGE_HEARTS)
+    assert (result["aim"], found["labels"]["lives"]["address"]) == ("survive", known.DODGE_HEARTS)
+    assert all(crossed == (len(hearts) == 150 and min(hearts) == 3) for crossed, hearts in runs)
+    assert result["random"]["crossed"] == 0 and "reinforcing" in result["redone"]
+    assert result["links"][1]["reached"] >= 5
+
+
+def test_the_profile_corrects_the_aim(dodge, tmp_path):
+    text = f'aim = "score"\nlabels.score = {{ address = {known.FRAMES}, bytes = 2 }}'
+
+    found, _ = understood(dodge, tmp_path, known.DODGE_DEMO, text=text)
+
+    assert all(link["done"].startswith("score>=") for link in found["links"])
+    assert found["labels"]["failed"]["formula"].endswith("lives < 1")
