@@ -14,7 +14,7 @@ import numpy as np
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.memory import Equals, Mask, Number, Sum, Values
-from gb_pixel_env.discovery.motion import LEAP, Motion
+from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.steering import AXES, way_of
 
 MOST_BYTES = 4  # of one label
@@ -98,15 +98,14 @@ def find_free(motion: Motion, controls: Controls, played: Mask) -> Found | None:
     ways = np.array([[way_of(name, axis) for axis in AXES] for name in controls.actions])
     aimed = ways[log.actions] * (played & (log.actions >= 0))[:, None]
     moving = motion.moves.any(axis=1)
-    # A move that goes on as before may be a slide, which no press has a part in.
-    now, then = np.abs(motion.moves), np.abs(before := np.roll(motion.moves, 1, axis=0))
-    turns = (np.sign(motion.moves) != np.sign(before)) | (now > LEAP * then) | (then > LEAP * now)
-    onward = (motion.moves[:, :2] * aimed > 0).any(axis=1) | (
-        (turns & (now > 0)).any(axis=1) & aimed.any(axis=1)
-    )
+    # A move that follows another may be a slide, which no press has a part in.
+    stirs = moving | (log.actions < 0)
+    follows = np.roll(stirs, 1) | np.roll(stirs, 2)
+    onward = (motion.moves[:, :2] * aimed > 0).any(axis=1) | (aimed.any(axis=1) & ~follows)
     worked = rng.permutation(np.flatnonzero(motion.moved & onward))[:_MOST_ROWS]
-    # A direction moved nothing, or something moved on whatever was pressed.
-    slides = moving & ~onward & (log.actions != np.roll(log.actions, 1))
+    # A direction moved nothing, or something moved on as before whatever was pressed.
+    as_before = (np.sign(motion.moves) == np.sign(np.roll(motion.moves, 1, axis=0))).all(axis=1)
+    slides = moving & as_before & ~onward & (log.actions != np.roll(log.actions, 1))
     ignored = played & (log.actions >= 0) & ((moving != aimed.any(axis=1)) | slides)
     ignored = rng.permutation(np.flatnonzero(ignored))[:_MOST_ROWS]
     columns = np.flatnonzero(log.variables)
@@ -150,9 +149,10 @@ def stays_put(motion: Motion, columns: Sequence[int]) -> bool:
 
     Boxes are, and what follows the player about, such as foes or a fog, is not.
     """
-    one, other = (motion.log.take(columns)[rows] for rows in motion.returns) if columns else (0, 0)
-    differ = np.atleast_2d(one != other).any(axis=1)
-    return bool(differ.sum() <= _SOMETIMES * len(differ))
+    if not len(columns):
+        return True
+    one, other = (motion.log.take(columns)[rows] for rows in motion.returns)
+    return bool((one != other).any(axis=1).sum() <= _SOMETIMES * len(one))
 
 
 def outlasts_a_return(motion: Motion, columns: Sequence[int]) -> int:

@@ -95,7 +95,7 @@ class Undoing:
         They are tried last first, since needs lead to needs.
         """
         values = functools.cache(lambda bits: bits(self._demo.trip))
-        for begin, end in reversed([part for part in self._parts() if rows[part[0] + 1]]):
+        for begin, end in reversed([part for part in self._parts() if rows[part[1] - 1]]):
             latest = {change.bits: change for change in changes if change.row <= begin}
             old = {
                 bits: change.old
@@ -130,8 +130,11 @@ class Undoing:
             row, end, old, [bits for bits in later if bits.mask < 0xFF or bits not in old]
         )
 
-    def _parts(self) -> Iterator[tuple[int, int]]:
-        """Each begins and ends on a settled row. One begins just before each talk or door."""
+    def _parts(self) -> list[tuple[int, int]]:
+        """Each begins and ends on a settled row. One begins just before each talk or door.
+
+        Each visit to a scene is a part too, since a game may read a flag only as it loads one.
+        """
         rows, length = np.flatnonzero(self._settled), _PART // self._demo.game.controls.frames
         last = len(self._settled) - 1
         begins = {*rows[np.diff(rows, append=last + length) > length // 4].tolist()}
@@ -139,7 +142,10 @@ class Undoing:
         edges = sorted(
             {*rows[np.unique(rows // length, return_index=True)[1]].tolist(), *begins, *ends, last}
         )
-        yield from itertools.pairwise(edges)
+        doors = rows[:-1][np.diff(self._label_set.scenes(self._demo.trip)[rows]) != 0].tolist()
+        after = [*rows[np.searchsorted(rows, doors, "right")].tolist(), last]
+        visits = zip(doors, after[1:], strict=True)
+        return sorted({*itertools.pairwise(edges), *visits}, key=lambda part: (part[1], part[0]))
 
     def _culprits(
         self, begin: int, end: int, old: Mapping[Bits, int]

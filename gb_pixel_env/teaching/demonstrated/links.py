@@ -130,7 +130,7 @@ class LinkFinder:
             if event.kind == TALK:
                 sought = keeps and self._is_sought(event, kept[-1].after if kept else 0)
                 kept += [event] * (sought or self._ends_here(event))
-            elif (back := self._goes_back(event, kept, deaths_only=keeps)) is not None:
+            elif (back := self._goes_back(event, kept, on_the_way, keeps)) is not None:
                 kept = [earlier for earlier in kept if earlier.after <= back]
                 on_the_way[back + 1 : event.after] = False
             else:
@@ -190,9 +190,12 @@ class LinkFinder:
         rows = rows[[self._states[earlier] == self._states[row] for earlier in rows]]
         return rows[self._motion.near(rows, row)]
 
-    def _goes_back(self, event: Event, kept: Sequence[Event], *, deaths_only: bool) -> int | None:
+    def _goes_back(
+        self, event: Event, kept: Sequence[Event], on_the_way: Mask, deaths_only: bool
+    ) -> int | None:
         """The row that a door leads back to, if any. A death leads to where a scene was entered."""
-        if event.kind != DOOR or not len(rows := self._earlier(event.after, event.before)):
+        rows = self._earlier(event.after, event.before)
+        if event.kind != DOOR or not len(rows := rows[on_the_way[rows]]):
             return None
         if not deaths_only:
             return int(rows[0])
