@@ -12,7 +12,7 @@ import numpy as np
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery import parting
 from gb_pixel_env.discovery.label_set import Flag, LabelSet
-from gb_pixel_env.discovery.memory import Equals, Mask, Number, Sum
+from gb_pixel_env.discovery.memory import Board, Equals, GivenLabel, Mask, Number, Sum
 from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.parting import Found
 from gb_pixel_env.discovery.steering import Steering
@@ -79,7 +79,7 @@ class Findings:
     def without_pieces(self) -> Findings:
         """Without those that were found."""
         return self._with(
-            (), pieces=tuple(at for at in self.label_set.pieces if not isinstance(at, Sum))
+            (), pieces=tuple(at for at in self.label_set.pieces if isinstance(at, GivenLabel))
         )
 
     def without_others(self, keep: Collection[str]) -> Findings:
@@ -124,7 +124,7 @@ class Findings:
         shown = [
             at
             for at in shown
-            if 2 * with_it[at] < log.changes[at] or parting.stays_put(alone, [at])
+            if 2 * with_it[at] < log.changes[at] or parting.stays_put(alone, log.take([at]))
         ]
         hidden = [piece for column, piece in found.items() if column not in {*shown, *busiest}]
         pieces = tuple(piece for piece in label_set.pieces if piece not in hidden)
@@ -158,7 +158,7 @@ class Findings:
             ("flag", at) for at in label_set.flags
         ]
         for i, (stem, label) in enumerate([*single, *several, *self.others]):
-            if isinstance(label, Sum | Equals | Flag):
+            if isinstance(label, Sum | Board | Equals | Flag):
                 names = (
                     stem + "_" * n if i < len(single) else f"{stem}_{n + 1}"
                     for n in itertools.count()
@@ -178,10 +178,12 @@ class Findings:
         """All that it adds to a profile's ``[labels]``."""
         return {name: entry for label in self.found for name, entry in label.entries.items()}
 
-    def _entries(self, name: str, label: Sum | Equals | Flag) -> dict[str, dict[str, Any]]:
+    def _entries(self, name: str, label: Any) -> dict[str, dict[str, Any]]:
         def entry(number: Number) -> dict[str, Any]:
             return number.entry(banks_switch=self.colour)
 
+        if isinstance(label, Board):
+            return {name: label.entry(banks_switch=self.colour)}
         if isinstance(label, Flag):
             bit = entry(Number(label.column)) | {"bit": label.bit}
             return (

@@ -1,8 +1,8 @@
 """All the memory in which a label may be found, as one row of bytes, and numbers read from it.
 
 A *column* is a place in that row: eight banks of work RAM, and then the top of the address space,
-which has the sprite table, the scroll registers and high RAM. Last comes the background's map of
-tiles, where some games keep their boxes.
+which has the sprite table, the display's registers and high RAM. Last comes the background's map
+of tiles, where some games keep their boxes.
 """
 
 from __future__ import annotations
@@ -15,15 +15,17 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.emulators import Emulator
 from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, BANKS, WORK_RAM
-from gb_pixel_env.games.labels import LabelEntry
+from gb_pixel_env.games.labels import LabelEntry, board_checksum
 
 Bytes = NDArray[np.uint8]
 Values = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Columns = Sequence[int] | NDArray[Any]
-_TOP, _SPRITE_BYTES, _SCROLL, _HIGH_RAM, _END = 0xFE00, 160, 0xFF42, 0xFF80, 0xFFFF
+_TOP, _SPRITE_BYTES, _DISPLAY, _HIGH_RAM, _END = 0xFE00, 160, 0xFF40, 0xFF80, 0xFFFF
 SPRITES = BANKS * BANK_BYTES
-SCROLL_Y, SCROLL_X, HIGH_RAM = (SPRITES + at - _TOP for at in (_SCROLL, _SCROLL + 1, _HIGH_RAM))
+LCD, HIGH_RAM = SPRITES + _DISPLAY - _TOP, SPRITES + _HIGH_RAM - _TOP
+SCROLL_Y, SCROLL_X = LCD + 2, LCD + 3
+WINDOW = LCD, LCD + 10, LCD + 11  # whether and where the window shows, in which most games talk
 SPRITES_Y = np.arange(SPRITES, SPRITES + _SPRITE_BYTES, 4)
 SPRITES_X = SPRITES_Y + 1
 _MAP, _MAP_BYTES = 0x9800, 0x400
@@ -57,7 +59,9 @@ class MemoryReader:
         else:
             row[BANK_BYTES : 2 * BANK_BYTES] = emulator.read(BANKED, BANK_BYTES)
         row[SPRITES : SPRITES + _SPRITE_BYTES] = emulator.read(_TOP, _SPRITE_BYTES)
-        row[SCROLL_Y : SCROLL_X + 1] = emulator.read(_SCROLL, 2)
+        display = emulator.read(_DISPLAY, WINDOW[-1] + 1 - LCD)
+        for column in (SCROLL_Y, SCROLL_X, *WINDOW):
+            row[column] = display[column - LCD]
         row[HIGH_RAM:TILES] = emulator.read(_HIGH_RAM, _END - _HIGH_RAM)
         row[TILES:] = emulator.read(_MAP, _MAP_BYTES)
         self._reads += 1
@@ -73,10 +77,10 @@ def write(emulator: Emulator, values: Mapping[int, int]) -> None:
 def columns_of(entries: Iterable[LabelEntry]) -> list[int]:
     """The columns that those labels of a profile read."""
     places = {
-        (entry.bank or 1, entry.address + i)
+        (entry.bank or 1, first + i)
         for entry in entries
-        if entry.address
-        for i in range(entry.bytes)
+        if (first := entry.address or entry.board)
+        for i in range(max(entry.bytes, entry.cells))
     }
     numbers = map(Number, range(COLUMNS))
     return [number.column for number in numbers if (number.bank or 1, number.address) in places]
@@ -196,6 +200,21 @@ class Sum(NamedTuple):
         return np.asarray(total // self.divisor)
 
 
+class Board(NamedTuple):
+    """A label that changes whenever one of some values moves among those columns."""
+
+    columns: range
+    holding: tuple[int, ...]
+
+    def entry(self, *, banks_switch: bool) -> dict[str, Any]:
+        place = Number(self.columns.start).entry(banks_switch=banks_switch)
+        rest = {"cells": len(self.columns), "holding": list(self.holding)}
+        return {"board": place.pop("address")} | place | rest
+
+    def __call__(self, rows: RawRows) -> Values:
+        return np.array(list(map(board_checksum(self.holding), rows.take(self.columns))), int)
+
+
 class Equals(NamedTuple):
     """A label that holds while each of those columns has its value."""
 
@@ -215,4 +234,4 @@ class GivenLabel(NamedTuple):
         return rows.label(self.name)
 
 
-Reading = Sum | GivenLabel
+Reading = Sum | Board | GivenLabel

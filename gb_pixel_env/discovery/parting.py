@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery import pictures
-from gb_pixel_env.discovery.memory import Equals, Mask, Number, Sum, Values
+from gb_pixel_env.discovery.memory import WINDOW, Equals, Mask, Number, Sum, Values
 from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.steering import AXES, way_of
 
@@ -25,7 +26,7 @@ _SELDOM, _LEAST = 0.02, 5  # a share of the evidence that may go against a byte;
 
 
 class Found(NamedTuple):
-    """A label, which is a ``Sum`` or an ``Equals``, and a sentence of evidence for it."""
+    """A label, such as a ``Sum`` or an ``Equals``, and a sentence of evidence for it."""
 
     label: Any
     evidence: str
@@ -108,8 +109,8 @@ def find_free(motion: Motion, controls: Controls, played: Mask) -> Found | None:
     slides = moving & as_before & ~onward & (log.actions != np.roll(log.actions, 1))
     ignored = played & (log.actions >= 0) & ((moving != aimed.any(axis=1)) | slides)
     ignored = rng.permutation(np.flatnonzero(ignored))[:_MOST_ROWS]
-    columns = np.flatnonzero(log.variables)
-    if min(len(worked), len(ignored), len(columns)) < _LEAST:
+    columns = np.r_[WINDOW, np.flatnonzero(log.variables)]
+    if min(len(worked), len(ignored)) < _LEAST:
         return None
     free = log.at(worked, columns)
     usual = np.partition(free, len(free) // 2, axis=0)[len(free) // 2]
@@ -144,28 +145,23 @@ def shown_on_screen(motion: Motion, scenes: Values, columns: Sequence[int]) -> l
     return [at for at, times in zip(columns, differ, strict=True) if times <= _SOMETIMES * len(one)]
 
 
-def stays_put(motion: Motion, columns: Sequence[int]) -> bool:
-    """Whether those bytes are mostly as they were when the player comes back to a place.
+def stays_put(motion: Motion, values: NDArray[Any]) -> bool:
+    """Whether some values, for each row, are mostly as they were on coming back to a place.
 
     Boxes are, and what follows the player about, such as foes or a fog, is not.
     """
-    if not len(columns):
-        return True
-    one, other = (motion.log.take(columns)[rows] for rows in motion.returns)
-    return bool((one != other).any(axis=1).sum() <= _SOMETIMES * len(one))
+    one, other = motion.returns
+    return bool((values[one] != values[other]).sum() <= _SOMETIMES * len(one))
 
 
-def outlasts_a_return(motion: Motion, columns: Sequence[int]) -> int:
-    """How much more often a change in those bytes stays than goes, when the player walks back.
+def outlasts_a_return(motion: Motion, values: NDArray[Any]) -> int:
+    """How much more often a change in some values stays than goes, when the player walks back.
 
     A pushed box stays. What only follows the place, such as the people in view, goes.
     """
-    if not len(columns):
-        return 0
-    values, (one, other) = motion.log.take(columns), motion.returns
-    changes = np.r_[0, np.cumsum(np.diff(values, axis=0).any(axis=1))]
-    stays = (values[one] != values[other]).any(axis=1)
-    return int(2 * stays.sum() - (changes[other] > changes[one]).sum())
+    one, other = motion.returns
+    changes = np.r_[0, np.cumsum(np.diff(values, axis=0) != 0)]
+    return int(2 * (values[one] != values[other]).sum() - (changes[other] > changes[one]).sum())
 
 
 def find_pieces(motion: Motion, state: Values, usable: Mask, columns: Values) -> list[Found]:

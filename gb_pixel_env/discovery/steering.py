@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from gb_pixel_env.discovery import memory
 from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber, Recording
 from gb_pixel_env.discovery.memory import Bytes, Mask, Number, Sum, Values, wrapped
+from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.emulators import EmulatorHung
 from gb_pixel_env.games.script import Press
@@ -28,6 +29,7 @@ _HELD = HOLD // _EVERY  # the look by which a held button has had its effect
 _SHORTLIST, _TRIALS = 40, 3  # bytes that are overwritten for one question; moments for each
 _NEAR = 3  # pixels, since sprites are drawn a frame late and some walks bob
 _LEAP = 4  # times as far as a held direction goes
+_HALF_A_BYTE = 128
 _DRAWN = Press(None, 0, 3)  # a game shows what its memory says within this time
 OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
 
@@ -114,6 +116,7 @@ class _Trials:
         self, prober: InputProber, states: Sequence[bytes], buttons: Sequence[str], log: TripLog
     ) -> None:
         self._prober, self._states, self._buttons, self._log = prober, states, buttons, log
+        self._in_play = (log.actions >= 0) & ~Motion.around(Motion(log, (None, None)).cuts, 1)
         films = [
             [prober.film(state, button, HOLD, HOLD + REST, _EVERY) for button in (None, *buttons)]
             for state in states
@@ -189,7 +192,8 @@ class _Trials:
             """It should go the right way, at an even pace, and be no longer than it must."""
             moves, speed = onward(number), self._speed(number)
             even = (_LEAP * np.abs(moves - speed) <= speed).sum() / 2
-            return float(np.sign(moves).sum() + even - self._leaps(number) - len(number.columns))
+            leaps = self._leaps(number, _LEAP * speed)
+            return float(np.sign(moves).sum() + even - 2 * leaps - len(number.columns))
 
         numbers = [
             number
@@ -206,7 +210,7 @@ class _Trials:
             for other in numbers
             if (onward(other)[idle] > 0).sum() > _TRIALS and not {*other.columns} & {*best.columns}
             for fine, coarse in itertools.permutations((best, other))
-            for shift in range(5)
+            for shift in range(8 * len(fine.columns) - 3)
         }
         better = (
             both for both in sorted(sums, key=merit, reverse=True) if merit(both) > merit(best)
@@ -250,10 +254,10 @@ class _Trials:
         ends = np.abs(self._effects(number)[:, : len(DIRECTIONS), _HELD])
         return float(np.quantile(ends[ends > 0], 0.7)) if ends.any() else 1
 
-    def _leaps(self, number: Sum) -> int:
-        """How often it leaps in the log, as one does that runs over, or that follows the view."""
+    def _leaps(self, number: Sum, most: float) -> int:
+        """How often it moves by over ``most`` while the picture hardly does, as on running over."""
         moves = np.abs(np.diff(number(self._log), append=0))
-        return int(((moves > _LEAP * self._speed(number)) & (self._log.actions >= 0)).sum())
+        return int(((moves > most) & self._in_play).sum())
 
     def height(self, beside: Sequence[int]) -> tuple[Sum, str] | None:
         """The sum that best foretells a jump, of the bytes that move a sprite when overwritten.
@@ -286,13 +290,29 @@ class _Trials:
 
         choices = (itertools.combinations(parts, count) for count in (1, 2, 3))
         tallies = {columns: tally(columns) for columns in itertools.chain(*choices)}
-        merits = {at: right - wrong - _TRIALS * len(at) for at, (right, wrong) in tallies.items()}
-        if max(merits.values(), default=0) <= self._least:
+
+        def joined(columns: Sequence[int]) -> Sum:
+            """A byte that runs over takes the next for its high one."""
+            finest = min(abs(parts[column]) for column in columns)
+            weights = {column: int(parts[column] / finest) for column in columns}
+            longer = ({at + 1: 256 * weights[at]} | weights for at in columns)
+            divisor = max(int(1 / finest), 1)
+            sums = (
+                Sum.joined(((k, at) for at, k in w.items()), divisor) for w in (weights, *longer)
+            )
+            return min(sums, key=lambda number: self._leaps(number, _HALF_A_BYTE))
+
+        merits = {
+            at: right - wrong - self._least * len(at) for at, (right, wrong) in tallies.items()
+        }
+        good = [at for at in sorted(merits, key=lambda at: -merits[at]) if merits[at] > 0]
+        if not good:
             return None
-        best = max(merits, key=merits.__getitem__)
-        finest, (right, wrong) = min(abs(parts[column]) for column in best), tallies[best]
-        weights = [(int(parts[column] / finest), column) for column in best]
-        return Sum.joined(weights, max(int(1 / finest), 1)), (
+        best = max(
+            good[:_SHORTLIST], key=lambda at: merits[at] - 2 * self._leaps(joined(at), _HALF_A_BYTE)
+        )
+        right, wrong = tallies[best]
+        return joined(best), (
             f"Overwriting it moves a sprite, whose jumps it foretold in {right} of "
             f"{right + wrong} looks."
         )

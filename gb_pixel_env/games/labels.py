@@ -5,7 +5,8 @@ They label, teach and grade. Nothing on the play path may import this module.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import zlib
+from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, model_validator
@@ -43,6 +44,7 @@ class LabelEntry(Model):
 
     kinds: ClassVar = {
         "address": ("bank", "bytes", "order", "signed", "bit", "add", "count", "stride"),
+        "board": ("bank", "cells", "holding"),
         "formula": ("count",),
         "says": (),
         "before": (),
@@ -64,6 +66,13 @@ class LabelEntry(Model):
         default=None, description="Makes the labels NAME_0, NAME_1 and so on."
     )
     stride: Annotated[int, Between(1, 256)] | None = None
+    board: Annotated[int, Between(0, 0xFFFF)] | None = Field(
+        default=None, description="An address. The label is a checksum of the cells from there on."
+    )
+    cells: Annotated[int, Between(1, BANK_BYTES)] = 1
+    holding: tuple[Annotated[int, Between(0, 255)], ...] = Field(
+        default=(), description="The values that count on a board. If it is left out, all do."
+    )
     formula: str | None = None
     says: str | None = Field(default=None, description="1 while these words are on a text row.")
     before: LabelText | None = Field(
@@ -80,11 +89,13 @@ class LabelEntry(Model):
     @model_validator(mode="after")
     def _agrees(self) -> Self:
         reach = self.bytes + (self.stride or self.bytes) * ((self.count or 1) - 1)
+        reach, first = max(reach, self.cells), self.address or self.board or 0
         last = _SPACE - reach
-        if self.bank and not BANKED <= (self.address or 0) <= BANKED + BANK_BYTES - reach:
+        if self.bank and not BANKED <= first <= BANKED + BANK_BYTES - reach:
             raise BadInput("only 0xD000 to 0xDFFF has banks. Leave out 'bank'.")
         for key, value, most in (
             ("address", self.address, last),
+            ("board", self.board, last),
             ("bit", self.bit, 8 * self.bytes - 1),
         ):
             if value is not None and value > most:
@@ -174,6 +185,8 @@ def _labels_of(
             name + suffix: _in_memory(name, entry, at + _SPACE * (entry.bank or 0))
             for suffix, at in zip(suffixes, addresses, strict=False)
         }
+    if entry.board is not None:
+        return {name: _board(name, entry, entry.board + _SPACE * (entry.bank or 0))}
     if entry.formula is not None:
         return {
             name + suffix: _formula(name, entry.formula, earlier, suffix) for suffix in suffixes
@@ -205,6 +218,18 @@ def _in_memory(name: str, entry: LabelEntry, address: int) -> Label:
         return (value >> shift & mask) + add
 
     return Label(read, name, (range(address, end),))
+
+
+def board_checksum(holding: Collection[int]) -> Callable[[Any], int]:
+    """From a board's bytes to a number that changes whenever one of those values moves."""
+    other = min({*range(256)} - {*holding}, default=0)
+    table = bytes(value if value in holding or not holding else other for value in range(256))
+    return lambda cells: zlib.crc32(bytes(cells).translate(table))
+
+
+def _board(name: str, entry: LabelEntry, address: int) -> Label:
+    checksum, end = board_checksum(entry.holding), address + entry.cells
+    return Label(lambda image, *_: checksum(image[address:end]), name, (range(address, end),))
 
 
 def _says(name: str, words: str, text: TextLayout | None) -> Label:

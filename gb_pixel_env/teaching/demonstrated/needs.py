@@ -19,7 +19,7 @@ from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.findings import Findings
 from gb_pixel_env.discovery.input_prober import InputProber
 from gb_pixel_env.discovery.label_set import Cell, Flag
-from gb_pixel_env.discovery.memory import TILES, Mask, Number, Sum
+from gb_pixel_env.discovery.memory import COLUMNS, TILES, Board, Mask, Number, Sum
 from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.parting import Found
 from gb_pixel_env.discovery.surroundings import Surroundings
@@ -27,10 +27,10 @@ from gb_pixel_env.discovery.undoing import Bits, Undoing, changes_along, lasting
 from gb_pixel_env.games.script import TAP, Press
 
 Story = Sum | Flag
-_BOARD, _LEAST_ON_A_BOARD, _MOST_PIECES = 256, 3, 200  # bytes
+_BOARD, _LEAST_ON_A_BOARD = 256, 3  # bytes
 _A_MOVE, _TO_RESTART = 90, 300  # frames
 _UNDONE = "With its last change undone, the demonstration goes astray."
-_BESIDE = "It lies among bytes that the demonstration depends on, and takes the same values."
+_A_BOARD = "These values move about, and with a move undone, the demonstration goes astray."
 
 
 class Needs:
@@ -63,7 +63,7 @@ class Needs:
         self._steps = {
             at: np.diff(log.take([at])[:, 0].astype(int), append=0) * motion.unbroken
             for at in columns.tolist()
-            if parting.outlasts_a_return(motion, [at]) >= 0
+            if parting.outlasts_a_return(motion, log.take([at])) >= 0
         }
         self._moved = dict.fromkeys(
             at for at, step in self._steps.items() if step.any() and not step[talks].any()
@@ -97,32 +97,28 @@ class Needs:
         log = self._around.log
         known = [*findings.label_set.pieces, *stories]
         state = np.c_[self._scenes, self._motion.places, *(number(log) for number in known)]
-        others = [at for at in self._moved if at < TILES and self._is_a_piece([at])]
+        others = [at for at in self._moved if at < TILES and self._is_a_piece(Number(at))]
         rest = np.array(parting.shown_on_screen(self._motion, self._scenes, others), int)
         more = parting.find_pieces(self._motion, state, self._free & self._around.exact, rest)
         return findings.with_pieces(more), stories
 
     def _sorted(self, needed: Sequence[Bits]) -> tuple[Findings, list[Story]]:
-        board = self._board([bits.column for bits in needed if bits.column in self._moved])
-        on_it = (bits for bits in needed if bits.column in board or bits.column >= TILES)
-        if (
-            len(board) > _MOST_PIECES
-            or not self._is_a_piece(board)
-            or len(list(itertools.islice(filter(self._is_sure, on_it), 2))) < 2
-        ):
-            board = []
-        pieces, moments = dict.fromkeys(board, _BESIDE), dict[int, Bits]()
+        board, label_set = self._board(needed), self._around.findings.label_set
+        pieces, moments = list[int](), dict[int, Bits]()
         for bits in sorted(needed, key=lambda bits: self._around.log.changes[bits.column]):
-            if (column := bits.column) in board or column >= TILES:
+            if (column := bits.column) >= TILES or (board and column in board.columns):
                 continue
             if self._is_a_story(bits):
                 if self._first[bits].row not in moments and self._is_sure(bits):
                     moments[self._first[bits].row] = bits  # one for each moment will do
-            elif column in self._moved and self._is_a_piece([column]) and self._is_sure(bits):
-                pieces[column] = _UNDONE
+            # Beside a board, the rest is the move in hand. And what a jump meets is timing.
+            elif not (board or label_set.falls) and column in self._moved:
+                pieces += [column] * (self._is_a_piece(Number(column)) and self._is_sure(bits))
         shown = parting.shown_on_screen(self._motion, self._scenes, sorted(pieces))
         findings = self._around.findings.with_pieces(
-            [Found(Sum.of(Number(at)), pieces[at]) for at in shown]
+            [Found(board, _A_BOARD)]
+            if board
+            else [Found(Sum.of(Number(at)), _UNDONE) for at in shown]
         )
         stories = [
             Sum.of(Number(column)) if mask == 0xFF else Flag(column, mask.bit_length() - 1, 1)
@@ -132,9 +128,9 @@ class Needs:
             findings = findings.with_other("story", story, _UNDONE)
         return findings, stories
 
-    def _is_a_piece(self, columns: Sequence[int]) -> bool:
-        motion = self._motion
-        return parting.outlasts_a_return(motion, columns) > 0 and parting.stays_put(motion, columns)
+    def _is_a_piece(self, label: Number | Board) -> bool:
+        motion, values = self._motion, label(self._around.log)
+        return parting.outlasts_a_return(motion, values) > 0 and parting.stays_put(motion, values)
 
     def _is_a_story(self, bits: Bits) -> bool:
         """Whether a byte changes as a flag, a count or a slot for an item does, and no pointer.
@@ -158,30 +154,30 @@ class Needs:
         lucky = any(by_chance(self._demo, label_set, change.since) for change in own)
         return not lucky and self._undoing.depends_on_the_moment(bits)
 
-    def _board(self, needed: Sequence[int]) -> list[int]:
-        """The bytes near needed ones that take the same values, as a board's cells do."""
-        steps, board = self._steps, dict[bytes, int]()
+    def _board(self, needed: Sequence[Bits]) -> Board | None:
+        """The tiles or the bytes among which a few values move about, if several are needed."""
+        steps = self._steps
 
         @functools.cache
         def values(column: int) -> set[int]:
             rows = np.flatnonzero(steps[column])
-            return set(self._around.log.take([column])[np.r_[rows, rows + 1], 0].tolist()) - {0}
+            return set(self._around.log.take([column])[np.r_[rows, rows + 1], 0].tolist())
 
-        for column in needed:
-            span = _BOARD * (4 if column >= TILES else 1)
-            alike = [
-                at for at in self._moved if abs(at - column) < span and values(at) & values(column)
-            ]
+        tiles = [bits for bits in needed if bits.column >= TILES]
+        choices = [(range(TILES, COLUMNS), tiles)]
+        for column in (bits.column for bits in needed if bits.column in self._moved):
+            near = (at for at in self._moved if abs(at - column) < _BOARD and at < TILES)
+            alike = [at for at in near if values(at) & values(column) - {0}]
             rises, falls = (any((steps[at] * sign > 0).any() for at in alike) for sign in (1, -1))
-            if (
-                len(alike) >= _LEAST_ON_A_BOARD
-                and rises
-                and falls
-                and len({*alike} & {*needed}) > 1
-            ):
-                for at in alike:  # the tiles of one box change together, so one of them will do
-                    board.setdefault(np.flatnonzero(steps[at]).tobytes(), at)
-        return sorted(board.values())
+            if len(alike) >= _LEAST_ON_A_BOARD and rises and falls:
+                cells = range(min(alike), max(alike) + 1)
+                choices += [(cells, [bits for bits in needed if bits.column in alike])]
+        for cells, on_it in choices:
+            holding = set[int]().union(*(values(bits.column) for bits in on_it))
+            board, sure = Board(cells, tuple(sorted(holding))), filter(self._is_sure, on_it)
+            if len(on_it) > 1 and self._is_a_piece(board) and [*itertools.islice(sure, 1, 2)]:
+                return board
+        return None
 
 
 def find_restart(demo: DemoReplay, findings: Findings, settled: Mask) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bisect
 import itertools
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -29,7 +29,8 @@ from gb_pixel_env.wrappers.goals import find_wrapper
 RIGHT, PLACE = "teacher_right", "teacher_place"  # the plan's advice, and a number for the place
 REFLEX = "teacher_reflex"  # the action for a player who is not free, or -1
 TO_NOTICE = 3  # free decisions after a link, within which its goal must come on
-_STUCK = 5  # decisions in one state, or on one picture, after which it tries other things
+_STUCK = 5  # presses on one picture, after which a press is of no use
+_PATIENCE = 100  # frames in one cell, of the last ten times as many. Then it tries other things
 _CARRIED = 200  # frames that a step or a slide may last
 
 
@@ -70,7 +71,9 @@ class TabularDriver(Adviser):
         self._state: State | None = None
         self._stage = self._got = self._reflex = -1
         self._right = self._chosen = 0
-        self._visits: Counter[tuple[int, Cell] | bytes] = Counter()
+        self._patience = max(_PATIENCE // self._plan.controls.frames, _STUCK)
+        self._visits = deque[tuple[int, Cell] | bytes](maxlen=10 * self._patience)
+        self._cells = deque[Cell](maxlen=3)
 
     def pressed(self, button: int) -> None:
         self._got = button
@@ -80,12 +83,13 @@ class TabularDriver(Adviser):
         has_states = self._profile.source.aim in (None, ROUTE)
         self._state = state = self._encoder.see(info["labels"], self._got) if has_states else None
         self._right = self._plan.right(self._stage, state) if state else 0
+        self._cells.append(self._encoder.cell(info["labels"]))
         self._reflex = -1 if state else self._read_on(frame, plain=not has_states)
-        self._visits[key := (self._stage, state.cell) if state else frame.tobytes()] += 1
+        self._visits.append(key := (self._stage, state.cell) if state else frame.tobytes())
         right = [action for action in self._all if self._right >> action & 1]
         self.advice = tuple(right if state else [self._reflex]) or self._all
         self._chosen = self._any(self.advice)
-        if self._visits[key] > _STUCK and self._rng.random() < 0.5:
+        if self._visits.count(key) > self._patience and self._rng.random() < 0.5:
             # There may be a text box that no label tells of, or a wrong guess in the plan.
             self.advice = self._all
             self._chosen = self._any(
@@ -102,7 +106,9 @@ class TabularDriver(Adviser):
     def _read_on(self, frame: Pixels, *, plain: bool) -> int:
         action = self._reflexes(frame)
         action = self._named.get("a", 0) if action == READ_ON else action
-        if action == self._got and not (plain or self._plan.controls.release):  # it must come up
+        carried = self._cells[0][0] == self._cells[-1][0] and self._cells[0] != self._cells[-1]
+        # A held button must come up. And one pressed during a slide may act as that ends.
+        if (action == self._got or carried) and not (plain or self._plan.controls.release):
             return self._named.get(NONE, action)
         return action
 
@@ -149,7 +155,8 @@ def advice_on(episode: Episode, plan: Plan, profile: Profile) -> dict[str, NDArr
         if free or (after := wait[-1] + 1) == len(rows):
             continue
         began, ended = encoder.cell(rows[max(wait[0] - 1, 0)]), encoder.cell(rows[after])
-        if began != ended and began[0] == ended[0] and len(wait) * plan.controls.frames <= _CARRIED:
+        carried = began != ended and began[0] == ended[0] and plan.controls.release
+        if carried and len(wait) * plan.controls.frames <= _CARRIED:
             advice[wait[0] : after] = [advice[after]] * len(wait)  # it is in mid-step
             continue
         # Where the reflex changed nothing, the right action is the last one that did.
