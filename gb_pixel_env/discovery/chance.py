@@ -31,7 +31,8 @@ def by_chance(demo: DemoReplay, label_set: LabelSet, row: int) -> bool:
     begin = max(steps[-2:-1], default=row)
     while begin and demo.windows[begin - 1][-1].button:
         begin -= 1
-    if label_rows[end].free:
+    later = label_rows[end : 2 * end - row]
+    if any(now.free or now.cell != later[0].cell for now in later):  # it is only carried along
         return False
 
     def is_held(first: PressWindow) -> bool:

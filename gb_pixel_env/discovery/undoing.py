@@ -133,7 +133,8 @@ class Undoing:
     def _parts(self) -> list[tuple[int, int]]:
         """Each begins and ends on a settled row. One begins just before each talk or door.
 
-        Each visit to a scene is a part too, since a game may read a flag only as it loads one.
+        A game may read a byte long before that shows, as on loading a scene. So they overlap, and
+        each visit to a scene is a part too.
         """
         rows, length = np.flatnonzero(self._settled), _PART // self._demo.game.controls.frames
         last = len(self._settled) - 1
@@ -145,7 +146,8 @@ class Undoing:
         doors = rows[:-1][np.diff(self._label_set.scenes(self._demo.trip)[rows]) != 0].tolist()
         after = [*rows[np.searchsorted(rows, doors, "right")].tolist(), last]
         visits = zip(doors, after[1:], strict=True)
-        return sorted({*itertools.pairwise(edges), *visits}, key=lambda part: (part[1], part[0]))
+        overlapping = zip(edges[:-1], [*edges[2:], last], strict=True)
+        return sorted({*overlapping, *visits}, key=lambda part: (part[1], part[0]))
 
     def _culprits(
         self, begin: int, end: int, old: Mapping[Bits, int]

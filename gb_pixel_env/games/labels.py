@@ -70,8 +70,8 @@ class LabelEntry(Model):
         default=None, description="An address. The label is a checksum of the cells from there on."
     )
     cells: Annotated[int, Between(1, BANK_BYTES)] = 1
-    holding: tuple[Annotated[int, Between(0, 255)], ...] = Field(
-        default=(), description="The values that count on a board. If it is left out, all do."
+    holding: list[Annotated[int, Between(0, 255)]] = Field(
+        default=[], description="The values that count on a board. If it is left out, all do."
     )
     formula: str | None = None
     says: str | None = Field(default=None, description="1 while these words are on a text row.")

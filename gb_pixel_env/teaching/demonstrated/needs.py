@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import itertools
 import operator
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
@@ -59,7 +60,7 @@ class Needs:
         log.keep(columns)
         self._free = np.array([row.free for trip in log.trips for row in label_set.look(trip)])
         rows = _A_MOVE // demo.game.controls.frames // 2
-        talks = motion.around(~motion.around(self._free, rows), rows + 1)
+        talks = motion.around(~motion.around(self._free | motion.moved, rows), rows + 1)
         self._steps = {
             at: np.diff(log.take([at])[:, 0].astype(int), append=0) * motion.unbroken
             for at in columns.tolist()
@@ -173,9 +174,10 @@ class Needs:
                 cells = range(min(alike), max(alike) + 1)
                 choices += [(cells, [bits for bits in needed if bits.column in alike])]
         for cells, on_it in choices:
-            holding = set[int]().union(*(values(bits.column) for bits in on_it))
-            board, sure = Board(cells, tuple(sorted(holding))), filter(self._is_sure, on_it)
-            if len(on_it) > 1 and self._is_a_piece(board) and [*itertools.islice(sure, 1, 2)]:
+            seen = Counter(value for bits in on_it for value in values(bits.column))
+            board = Board(cells, tuple(sorted(value for value in seen if seen[value] > 1)))
+            sure = filter(self._undoing.depends_on_the_moment, on_it)
+            if board.holding and self._is_a_piece(board) and [*itertools.islice(sure, 1, 2)]:
                 return board
         return None
 
