@@ -69,15 +69,34 @@ class Plan:
         index = self._cell_index.get(cell)
         return np.inf if index is None else float(self.distances[stage, index])
 
+    @functools.cached_property
+    def _in_any_story(self) -> dict[Cell, list[int]]:
+        indices: dict[Cell, list[int]] = {}
+        for cell, index in self._cell_index.items():
+            indices.setdefault(cell[:-1], []).append(index)
+        return indices
+
     def right(self, stage: int, state: State) -> int:
-        """A bit for each right action. From a new cell, those lead to the best known one."""
-        index = self._cell_index.get(state.cell)
-        for key in ((index, state.action, state.motion), (index, ANY, ANY)):
-            if (at := self._state_index.get(key)) is not None and self.advice[stage, at]:  # type: ignore[arg-type]
-                return int(self.advice[stage, at])
-        ends = (tuple(map(operator.add, state.cell, move)) for move in self.moves.tolist())
-        far = [self.distance(stage, end) if index is None else np.inf for end in ends]
-        return sum(1 << action for action, left in enumerate(far) if left == min(far) < np.inf)
+        """A bit for each right action, or 0 if no way on is known.
+
+        From a new cell, they lead to the best known one. Failing that, they are those of the same
+        place at another point of the story.
+        """
+        if (index := self._cell_index.get(state.cell)) is not None:
+            if advice := self._advice(stage, index, state):
+                return advice
+        else:
+            ends = (tuple(map(operator.add, state.cell, move)) for move in self.moves.tolist())
+            if min(far := [self.distance(stage, end) for end in ends]) < np.inf:
+                return sum(1 << action for action, left in enumerate(far) if left == min(far))
+        others = self._in_any_story.get(state.cell[:-1], ())
+        nearest = min(others, key=self.distances[stage].__getitem__, default=None)
+        return 0 if nearest is None else self._advice(stage, nearest, state)
+
+    def _advice(self, stage: int, index: int, state: State) -> int:
+        keys = (index, state.action, state.motion), (index, ANY, ANY)
+        lines = (self._state_index[key] for key in keys if key in self._state_index)
+        return next((int(self.advice[stage, at]) for at in lines if self.advice[stage, at]), 0)
 
     def pack(self) -> bytes:
         header = {name: getattr(self, name) for name in ("size", "cuts", "pace", "story")}

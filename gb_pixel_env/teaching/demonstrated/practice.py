@@ -131,6 +131,7 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
         if number + 1 < _LEAST_ROUNDS or not has_a_route:
             return {}
         whole = experience.teacher(draft).setup(NamedDriver("teacher"))
+        whole = replace(whole, budget=profile.budget // 2)  # the student will be slower
         runs = record(whole.open(), folder / "whole", decisions=1, episodes=_TRIAL_RUNS)
         ends = [(int(run.labels()[STAGE][-1]), len(run)) for run in runs]
         lengths = [length for stage, length in ends if stage == len(profile.links)]

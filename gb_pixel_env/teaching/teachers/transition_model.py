@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -17,7 +18,8 @@ from gb_pixel_env.games.profile import Profile
 STAGE, GOT = "teacher_stage", "teacher_got"  # a row's links so far, and the action that led to it
 LOST = State((), -1, STILL)
 _USUAL = 0.6  # of an action's moves must be alike, for it to be guessed where it is untried
-_SHOWN, _GUESSED = 0.5, 0.7  # the chance that a demonstration's move works, and a guessed one
+# The chance that a move works: one from another point of the story, a demonstration's, or a guess.
+_AS_ONCE, _SHOWN, _GUESSED = 0.9, 0.5, 0.2
 Labels = Mapping[str, Any]
 
 
@@ -101,10 +103,13 @@ class TransitionModel:
         for (state, action, outcome), count in self._counts.items():
             pooled[state.cell, action][outcome] += count
         moves, guesses = self._guesses(pooled)
-        for weights, chance in ((guesses, _GUESSED), (self._shown, _SHOWN)):
-            for (cell, action), outcome in weights.items():
-                stays = Outcome(State(cell, action, STILL), self._holding[cell])
-                pooled[cell, action].update({outcome: chance, stays: 1 - chance})
+        for (cell, action), outcome, chance in (
+            *guesses,
+            *((*shown, _SHOWN) for shown in self._shown.items()),
+        ):
+            stays = Outcome(State(cell, action, STILL), self._holding[cell])
+            pooled[cell, action].update({outcome: chance})
+            pooled[cell, action].update({stays: 1 - chance})
         outcomes = _numbered(outcome for ends in pooled.values() for outcome in ends)
         states = _numbered([*(key[0] for key in self._counts), *(end.state for end in outcomes)])
         cells = _numbered(state.cell for state in states)
@@ -143,26 +148,34 @@ class TransitionModel:
 
     def _guesses(
         self, pooled: Mapping[tuple[Cell, int], Counter[Outcome]]
-    ) -> tuple[NDArray[np.int64], dict[tuple[Cell, int], Outcome]]:
-        """Each action's usual move, and where that would lead from each cell that has not tried it.
+    ) -> tuple[NDArray[np.int64], list[tuple[tuple[Cell, int], Outcome, float]]]:
+        """Each action's usual move; and where it may lead, with the chance, from where it is untried.
 
-        A button that restarts a level has no usual move, but it has a usual end in each scene.
+        It probably does what it did there at another point of the story. A button that restarts a
+        level has no usual move, but it has a usual end in each scene.
         """
         steps = [Counter[Cell]() for _ in range(self._actions)]
         ends: dict[tuple[int, int], Counter[Cell]] = defaultdict(Counter)
+        once: dict[tuple[Cell, int], Cell] = {}
         for (cell, action), outcomes in pooled.items():
             end = outcomes.most_common(1)[0][0].state.cell
+            if end[-1:] == cell[-1:]:
+                once[cell[:-1], action] = end[:-1]
             if end and end != cell:
                 steps[action][tuple(map(operator.sub, end, cell))] += 1
                 ends[cell[0], action][end] += 1
         moves, fixed = list(map(_usual, steps)), {key: _usual(cells) for key, cells in ends.items()}
-        guesses = {}
-        for cell in self._holding:
-            for action, move in enumerate(moves):
-                to = tuple(map(operator.add, cell, move)) if move else fixed.get((cell[0], action))
-                if to and (cell, action) not in pooled and to in self._holding:
-                    state = State(to, action, motion_of(*move[1:3]) if move else STILL)
-                    guesses[cell, action] = Outcome(state, self._holding[to])
+        guesses = []
+        for cell, (action, move) in itertools.product(self._holding, enumerate(moves)):
+            to = tuple(map(operator.add, cell, move)) if move else fixed.get((cell[0], action))
+            to, chance = (
+                ((*place, cell[-1]), _AS_ONCE)
+                if (place := once.get((cell[:-1], action)))
+                else (to, _GUESSED)
+            )
+            if to and (cell, action) not in pooled and to in self._holding:
+                state = State(to, action, motion_of(to[1] - cell[1], to[2] - cell[2]))
+                guesses.append(((cell, action), Outcome(state, self._holding[to]), chance))
         nowhere = (0,) * (len(self._profile.source.pieces) + 4)
         return np.array([move or nowhere for move in moves], np.int64), guesses
 

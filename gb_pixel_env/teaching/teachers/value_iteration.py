@@ -16,12 +16,10 @@ from gb_pixel_env.evaluation.states import Cell
 from gb_pixel_env.teaching.teachers.transition_model import Problem
 
 _AS_GOOD = 0.6  # decisions. A wasted one costs at least 1
-_ASTRAY = 40.0  # decisions that a dead end costs, beyond the furthest state with a way on
-_ELSEWHERE, _NEAR = (
-    30.0,
-    3,
-)  # decisions for meeting a link over so many cells from where it was shown
-_MOST_SWEEPS, _SETTLED = 300, 0.05
+_ASTRAY = 40.0  # decisions, for a state with no known way on, or a link met in another place
+_NEAR = 3  # cells, from where the demonstration met a link
+_SLOWER = 3  # than the shortest way, as a first guess. From too low a one, waiting looks best
+_MOST_SWEEPS, _SETTLED = 150, 0.05
 Floats = NDArray[Any]
 
 
@@ -43,7 +41,7 @@ def solve(plan: Plan, problem: Problem, spots: Mapping[int, Cell], sticky: float
         holds, elsewhere = problem.holds[stage], np.zeros(len(states))
         if stage in spots:
             apart = np.abs(problem.cells[states[:, 0], :3] - spots[stage][:3])
-            elsewhere = _ELSEWHERE * ((apart[:, 0] > 0) | (apart[:, 1:].max(axis=1) > _NEAR))
+            elsewhere = _ASTRAY * ((apart[:, 0] > 0) | (apart[:, 1:].max(axis=1) > _NEAR))
         shortest = solver.shortest(holds, _finite(lengths, holds), elsewhere)
         values, advice[stage] = solver.expected(holds, _finite(values, holds), elsewhere)
         lengths = np.where(holds, lengths, shortest[problem.ends])
@@ -100,30 +98,29 @@ class _Solver:
     ) -> tuple[Floats, NDArray[np.int64]]:
         """The decisions to expect after each outcome, and each state's right actions.
 
-        An action may stick, so a state is worth less if its last action again would do harm.
+        An action may stick, so a state is worth less if its last action again would do harm. A
+        dead end counts as a long way round to where it was entered from.
         """
         problem, rows = self._problem, np.arange(self._count)
-        values = self.shortest(holds, later, elsewhere)
+        values = _SLOWER * self.shortest(holds, later / _SLOWER, elsewhere / _SLOWER)
         has_a_way = np.isfinite(values)
-        astray = values[has_a_way].max(initial=0) + _ASTRAY
-        values[~has_a_way] = astray
-        meets = (problem.chances @ holds).reshape(self._count, -1)
-        costs, last = 1 + self._unknown + meets * elsewhere[:, None], problem.states[:, 1]
+        values[~has_a_way] = 0
+        meets, strays = (
+            (problem.chances @ outcomes).reshape(self._count, -1)
+            for outcomes in (holds, ~holds & ~has_a_way[problem.ends])
+        )
+        costs = 1 + self._unknown + meets * elsewhere[:, None] + strays * _ASTRAY
+        last = problem.states[:, 1]
         sticky = self._sticky * (last >= 0)
         for _ in range(_MOST_SWEEPS):
             after = np.where(holds, later, values[problem.ends])
             worth = costs + (problem.chances @ after).reshape(self._count, -1)
-            best = np.minimum(worth.min(axis=1), 10 * astray)
+            worth += strays * values[:, None]
+            best = np.where(has_a_way, worth.min(axis=1), 0)
             again = np.where(np.isfinite(worth[rows, last]), worth[rows, last], best + 1)
-            values, before = np.where(has_a_way, best + sticky * (again - best), astray), values
+            values, before = has_a_way * (best + sticky * (again - best)), values
             if np.abs(values - before).max(initial=0) < _SETTLED:
                 break
-            # A dead end must stay worse than any way on, however long those turn out to be.
-            astray = (
-                max(astray, float(np.median(values[has_a_way])) + _ASTRAY)
-                if has_a_way.any()
-                else astray
-            )
         right = (worth <= best[:, None] + _AS_GOOD) & has_a_way[:, None]
         arrivals = np.where(holds | has_a_way[problem.ends], after, np.inf)
         return arrivals, right @ (1 << np.arange(self._width))
