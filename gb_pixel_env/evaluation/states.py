@@ -19,6 +19,7 @@ class State(NamedTuple):
 
     Attributes:
         action: The one that the console last got, or -1.
+        motion: Which way the player last moved, and beside pieces, where in the cell it stands.
     """
 
     cell: Cell
@@ -61,4 +62,8 @@ class StateEncoder:
         if not labels.get(FREE, 1):
             self._last = None
             return None
-        return State(self.cell(labels), action, motion_of(x - last_x, y - last_y))
+        motion = motion_of(x - last_x, y - last_y)
+        if self._pieces:  # to push one, the player may have to be well in line with it
+            across, down = 3 * x // self._width % 3, 3 * y // self._height % 3
+            motion += MOTIONS * (3 * across + down)
+        return State(self.cell(labels), action, motion)

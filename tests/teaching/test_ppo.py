@@ -20,8 +20,8 @@ from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement
 from gb_pixel_env.teaching.ppo import reinforce
 from gb_pixel_env.teaching.rollouts import RolloutCollector
+from gb_pixel_env.teaching.teachers.policy_iteration import solve
 from gb_pixel_env.teaching.teachers.transition_model import TransitionModel
-from gb_pixel_env.teaching.teachers.value_iteration import solve
 from helpers import write
 
 CELL = 16, 16

@@ -7,8 +7,8 @@ from gb_pixel_env.evaluation.plan import Plan
 from gb_pixel_env.evaluation.states import STILL, State
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ProfileFile
+from gb_pixel_env.teaching.teachers.policy_iteration import solve
 from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE, TransitionModel
-from gb_pixel_env.teaching.teachers.value_iteration import solve
 
 UP, DOWN, LEFT, RIGHT = range(4)
 MOVES = [(0, -1), (0, 1), (-1, 0), (1, 0)]

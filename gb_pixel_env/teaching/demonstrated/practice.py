@@ -32,10 +32,10 @@ from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.progress import DECISION
+from gb_pixel_env.teaching.teachers.policy_iteration import solve
 from gb_pixel_env.teaching.teachers.survey import try_route
 from gb_pixel_env.teaching.teachers.tabular_policy import advice_on
 from gb_pixel_env.teaching.teachers.transition_model import STAGE, TransitionModel
-from gb_pixel_env.teaching.teachers.value_iteration import solve
 
 PRACTISING = "practising"
 _SEED, _SEEDS_A_ROUND, _TRIAL_RUNS = 200_000, 5000, 8

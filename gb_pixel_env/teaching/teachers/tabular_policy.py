@@ -48,6 +48,7 @@ class TabularDriver(Adviser):
         )
         self._all = tuple(range(len(plan.controls.actions)))
         self._named = {name: i for i, name in enumerate(plan.controls.actions)}
+        self._harmless = [i for name, i in self._named.items() if name not in ("select", "start")]
 
     def meet(self, env: gym.Env[Any, Any]) -> None:
         self._plan.controls.require(controls_of(env), "The teacher")
@@ -93,7 +94,7 @@ class TabularDriver(Adviser):
             # There may be a text box that no label tells of, or a wrong guess in the plan.
             self.advice = self._all
             self._chosen = self._any(
-                (self._named.get("a" if state else "b", 0), self._any(self._all))
+                (self._named.get("a" if state else "b", 0), self._any(self._harmless))
             )
         elif state and not right and self._got >= 0:  # keep going, to get further than dice would
             self._chosen = self._any((self._got, self._chosen))

@@ -36,6 +36,7 @@ class Problem(NamedTuple):
     Attributes:
         states: A line for each: its cell's index, its action and its motion.
         visits: How often each state was left.
+        lengths: By cell and action, the fewest decisions until the player is free again.
         chances: By option and outcome. An option with none is unknown.
         ends: Each outcome's state.
         holds: By link and outcome, whether the link's condition held.
@@ -45,6 +46,7 @@ class Problem(NamedTuple):
     cells: NDArray[np.int64]
     states: NDArray[np.int64]
     visits: NDArray[Any]
+    lengths: NDArray[Any]
     chances: csr_array
     ends: NDArray[np.int64]
     holds: NDArray[np.bool_]
@@ -57,22 +59,25 @@ class TransitionModel:
     def __init__(self, profile: Profile, size: tuple[int, int]) -> None:
         self._profile, self._size, self._actions = profile, size, len(profile.controls.actions)
         self._counts: Counter[tuple[State, int, Outcome]] = Counter()
+        self._lengths: dict[tuple[Cell, int], int] = {}
         self._shown: dict[tuple[Cell, int], Outcome] = {}
         self._holding: dict[Cell, frozenset[int]] = {}  # the links that hold all over a cell
 
     def learn(self, labels: Labels, *, lost: bool) -> None:
         """Count an episode's moves, but for its first, since a start may be in mid-step."""
-        moves = self._moves(labels, lost)
-        next(moves, None)
-        self._counts.update(moves)
+        for state, action, outcome, rows in itertools.islice(self._moves(labels, lost), 1, None):
+            self._counts[state, action, outcome] += 1
+            self._lengths[state.cell, action] = min(
+                rows, self._lengths.get((state.cell, action), rows)
+            )
 
     def follow(self, labels: Labels) -> None:
         """Take a demonstration's moves as hints only, since its presses do not fit decisions."""
-        for state, action, outcome in self._moves(labels, False):
+        for state, action, outcome, _ in self._moves(labels, False):
             if outcome.state.cell != state.cell or outcome.links - self._holding[state.cell]:
                 self._shown[state.cell, action] = outcome
 
-    def _moves(self, labels: Labels, lost: bool) -> Iterator[tuple[State, int, Outcome]]:
+    def _moves(self, labels: Labels, lost: bool) -> Iterator[tuple[State, int, Outcome, int]]:
         encoder, got = StateEncoder(self._profile, self._size), labels[GOT].tolist()
         holds = np.array([link.done.mask(labels) for link in self._profile.links]).T
         kinds, index = np.unique(holds, axis=0, return_inverse=True)
@@ -91,7 +96,7 @@ class TransitionModel:
             if state is None:
                 continue
             if before and got[since + 1] >= 0:
-                yield before, got[since + 1], Outcome(state, held)
+                yield before, got[since + 1], Outcome(state, held), row - since
             before, since, held = state, row, frozenset()
 
     def problem(self) -> Problem:
@@ -140,11 +145,19 @@ class TransitionModel:
             np.array([cell or (-1,) * length for cell in cells], np.int64).reshape(-1, length),
             table,
             own.sum(axis=1).reshape(-1, width).sum(axis=1),
+            self._usual_lengths(cells),
             _normalised(own + prior),
             np.array([states[outcome.state] for outcome in outcomes], np.int64),
             np.array([[link in outcome.links for outcome in outcomes] for link in links], bool),
             moves,
         )
+
+    def _usual_lengths(self, cells: Mapping[Cell, int]) -> NDArray[Any]:
+        """Where an action is untried, it takes as long as it mostly does."""
+        lengths = np.ma.masked_all((len(cells), self._actions))
+        for (cell, action), rows in self._lengths.items():
+            lengths[cells[cell], action] = rows
+        return np.asarray(lengths.filled(np.ma.median(lengths, axis=0).filled(1)))
 
     def _guesses(
         self, pooled: Mapping[tuple[Cell, int], Counter[Outcome]]

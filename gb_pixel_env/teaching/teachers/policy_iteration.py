@@ -1,4 +1,4 @@
-"""Value iteration: the right actions are those that need the fewest decisions to the finish."""
+"""Policy iteration: the right actions are those that need the fewest decisions to the finish."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array, eye_array
 from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.linalg import spsolve
 
 from gb_pixel_env.evaluation.plan import ANY, Plan
 from gb_pixel_env.evaluation.states import Cell
@@ -18,8 +19,9 @@ from gb_pixel_env.teaching.teachers.transition_model import Problem
 _AS_GOOD = 0.6  # decisions. A wasted one costs at least 1
 _ASTRAY = 40.0  # decisions, for a state with no known way on, or a link met in another place
 _NEAR = 3  # cells, from where the demonstration met a link
-_SLOWER = 3  # than the shortest way, as a first guess. From too low a one, waiting looks best
-_MOST_SWEEPS, _SETTLED = 150, 0.05
+_MOST_ROUNDS, _SWEEPS = 20, 10  # of policy iteration; and of value iteration, within each
+_NEVER = 1e9
+_KEPT = 1 - 1e-4  # a discount, so that a policy which goes in circles has a value too
 Floats = NDArray[Any]
 
 
@@ -66,6 +68,11 @@ def _finite(later: Floats, holds: NDArray[np.bool_]) -> Floats:
     return np.where(np.isfinite(later), later, known.max(initial=0) + _ASTRAY * bool(len(known)))
 
 
+def _sparse(weights: Floats, columns: NDArray[np.int64], width: int) -> csr_array:
+    """A matrix with one entry in each row."""
+    return csr_array((1.0 * weights, columns, np.arange(len(columns) + 1)), (len(columns), width))
+
+
 class _Solver:
     """Solves one stage, given which outcomes end it and what is left after them."""
 
@@ -102,25 +109,34 @@ class _Solver:
         dead end counts as a long way round to where it was entered from.
         """
         problem, rows = self._problem, np.arange(self._count)
-        values = _SLOWER * self.shortest(holds, later / _SLOWER, elsewhere / _SLOWER)
+        values = self.shortest(holds, later, elsewhere)
         has_a_way = np.isfinite(values)
-        values[~has_a_way] = 0
-        meets, strays = (
-            (problem.chances @ outcomes).reshape(self._count, -1)
-            for outcomes in (holds, ~holds & ~has_a_way[problem.ends])
+        goes_on = ~holds & has_a_way[problem.ends]
+        least = min(later[holds], default=0)  # it is taken off, to spare it the discount
+        meets, strays, left = (
+            problem.chances @ outcomes for outcomes in (holds, ~holds & ~goes_on, holds * later)
         )
-        costs = 1 + self._unknown + meets * elsewhere[:, None] + strays * _ASTRAY
-        last = problem.states[:, 1]
-        sticky = self._sticky * (last >= 0)
-        for _ in range(_MOST_SWEEPS):
-            after = np.where(holds, later, values[problem.ends])
-            worth = costs + (problem.chances @ after).reshape(self._count, -1)
-            worth += strays * values[:, None]
-            best = np.where(has_a_way, worth.min(axis=1), 0)
-            again = np.where(np.isfinite(worth[rows, last]), worth[rows, last], best + 1)
-            values, before = has_a_way * (best + sticky * (again - best)), values
-            if np.abs(values - before).max(initial=0) < _SETTLED:
+        own = np.repeat(rows, self._width)  # each option's state
+        costs = problem.lengths[problem.states[:, 0]].ravel() + self._unknown.ravel()
+        costs += meets * (elsewhere[own] - least) + left + strays * _ASTRAY
+        leads = problem.chances @ _sparse(goes_on, problem.ends, self._count)
+        leads = _KEPT * (leads + _sparse(strays, own, self._count))
+        last = rows * self._width + np.maximum(problem.states[:, 1], 0)
+        sticky = self._sticky * (has_a_way & (problem.states[:, 1] >= 0) & np.isfinite(costs[last]))
+        costs, values = np.minimum(costs, _NEVER), np.where(has_a_way, values - least, 0)
+        for _ in range(_MOST_ROUNDS):
+            before = values
+            for _ in range(_SWEEPS):
+                worth = (costs + leads @ values).reshape(self._count, -1)
+                best = worth.min(axis=1)
+                values = has_a_way * (best + sticky * (worth.ravel()[last] - best))
+            if np.abs(values - before).max(initial=0) < _AS_GOOD:
                 break
+            chosen = rows * self._width + worth.argmin(axis=1)
+            policy = _sparse(has_a_way - sticky, chosen, len(costs))
+            policy += _sparse(sticky, last, len(costs))
+            values = spsolve(csc_array(eye_array(self._count) - policy @ leads), policy @ costs)
+        after = np.where(holds, later, least + values[problem.ends])
         right = (worth <= best[:, None] + _AS_GOOD) & has_a_way[:, None]
         arrivals = np.where(holds | has_a_way[problem.ends], after, np.inf)
         return arrivals, right @ (1 << np.arange(self._width))
