@@ -24,13 +24,13 @@ from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.blending import play_blended
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.profile import Profile, load_profile
+from gb_pixel_env.games.profile_file import LONGEST_JITTER
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import FRAME_BYTES, SHAPE, STACK, Info, Pixels, Pooling
 from gb_pixel_env.starts import Start
 
 # Eight rounds of 16 waits by 4 holds allow 2**48 timings, so seeds all but never share one.
 _JITTER_ROUNDS, _LONGEST_WAIT, _LONGEST_HOLD = 8, 16, 4
-LONGEST_JITTER = _JITTER_ROUNDS * (_LONGEST_WAIT + _LONGEST_HOLD)  # frames
 _MOST_DELAY = 3  # frames that each of a start's first decisions may last longer
 MOST_STATES = 10_000
 # SDL's codes, which pygame shares, for the keys of gbpixel play.
@@ -276,7 +276,11 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
 
     def describe_jitter(self) -> dict[str, Any]:
         """How the jitter differs from the plain one, for the records of runs and stages."""
-        waits = {"jitter": "waits"} if self._only_waits(bool(self.from_state)) else {}
+        waits: dict[str, Any] = (
+            {"jitter": "waits"} if self._only_waits(bool(self.from_state)) else {}
+        )
+        if (frames := self.profile.source.jitter_frames) < LONGEST_JITTER:
+            waits["jitter_frames"] = frames
         return waits | ({"wait": self.profile.wait} if self.profile.wait else {})
 
     def get_state(self) -> Any:
@@ -349,7 +353,8 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     def _jitter_presses(self) -> Iterator[Press]:
         profile, only_waits = self.profile, self._only_waits(bool(self.start))
         harmless = (profile.harmless or (None,)) if profile.says_what_is_harmless else ("b",)
-        for _ in range(_JITTER_ROUNDS if self.jitter else 0):
+        rounds = profile.source.jitter_frames // (_LONGEST_HOLD + _LONGEST_WAIT)
+        for _ in range(rounds if self.jitter else 0):
             button = harmless[self.np_random.integers(len(harmless))]
             hold, wait = self.np_random.integers(1, [_LONGEST_HOLD + 1, _LONGEST_WAIT + 1])
             yield Press(None if only_waits else button, int(hold), int(wait))

@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import gymnasium as gym
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from gb_pixel_env import cli
 from gb_pixel_env.corpus.episode import EpisodeWriter
 from gb_pixel_env.corpus.folder import add_episode
+from gb_pixel_env.discovery import explorer, takeover
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.teaching import Teacher
 
@@ -132,6 +134,13 @@ def compiled(name, folder):
         subprocess.run(command, cwd=folder, check=True)
     (folder / "game.gb").write_bytes(cartridge((folder / "code").read_bytes()[0x150:]))
     return folder / "game.gb"
+
+
+@contextlib.contextmanager
+def few_moments():
+    """Our own cartridges are so plain that far fewer moments than usual show what is steered."""
+    with mock.patch.object(takeover, "MOMENTS", 8), mock.patch.object(explorer, "MOMENTS", 8):
+        yield
 
 
 def unknown_copy(rom, path):

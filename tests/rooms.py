@@ -1,6 +1,7 @@
 """Teaching the tests' own small cartridges, and the ways through that of look_alikes.c."""
 
 import contextlib
+import copy
 import shutil
 import tomllib
 from dataclasses import replace
@@ -10,10 +11,10 @@ from unittest import mock
 from gb_pixel_env.discovery import surroundings, takeover
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.runs import actions_of, read_records
-from gb_pixel_env.teaching.demonstrated import practice
+from gb_pixel_env.teaching.demonstrated import analysis, practice
 from gb_pixel_env.teaching.demonstrated.analysis import DemoAnalysis
 from gb_pixel_env.teaching.efforts import EFFORTS, Effort, Round
-from helpers import gbpixel, write
+from helpers import few_moments, gbpixel, write
 
 HALL, STUDY, DECOY, ATTIC = range(4)
 ROOM = 0xC030
@@ -29,18 +30,37 @@ def profile(rom, folder, text=""):
     return write(folder / "mine.toml", f"format = 1\nrom = '{rom}'\n{text}")
 
 
+_TRIED = {}
+
+
+def _try_buttons_once(prober, game, presses, *, shown):
+    """Many tests have the same demonstration, and these trials are nearly half of an analysis."""
+    keys = game.source.model_dump_json(
+        include={"actions", "hold", "release", "blend", "route"}, exclude_unset=True
+    )
+    key = prober.emulator.save(), tuple(presses), shown, keys
+    if key not in _TRIED:
+        _TRIED[key] = takeover.try_buttons(prober, game, presses, shown=shown)
+    return copy.deepcopy(_TRIED[key])
+
+
 @contextlib.contextmanager
 def little_play():
     """The rooms are so small that far less play than usual finds the labels and the way."""
     trips = mock.patch.object(surroundings, "_LEAST", 28)
-    moments = mock.patch.object(takeover, "MOMENTS", 8)
-    with trips, moments, mock.patch.object(practice, "_LEAST", 1000):
+    trials = mock.patch.object(analysis, "try_buttons", _try_buttons_once)
+    with trips, few_moments(), trials, mock.patch.object(practice, "_LEAST", 1000):
         yield
 
 
 @little_play()
-def teach(*words, effort=SMALL):
-    with mock.patch.dict(EFFORTS, quick=effort, full=replace(effort, runs=12)):
+def teach(*words, effort=SMALL, practises=True):
+    """``practises`` may be False where it is no matter how good the teacher is."""
+    brief = mock.patch.multiple(practice, _LEAST=100, _A_ROW=1, _MOST_ROUNDS=3)
+    with (
+        mock.patch.dict(EFFORTS, quick=effort, full=replace(effort, runs=12)),
+        contextlib.nullcontext() if practises else brief,
+    ):
         return gbpixel("teach", *words)
 
 

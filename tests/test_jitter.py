@@ -114,6 +114,21 @@ def test_a_wide_wait_gives_a_game_that_only_counts_frames_many_more_starts(tmp_p
     assert all(0 <= long - short <= 1000 for short, long in zip(narrow, wide, strict=True))
 
 
+def test_a_profile_may_shorten_the_jitter_and_runs_say_so(tmp_path):
+    (tmp_path / "a.gb").write_bytes(cartridge(COUNTS_FRAMES))
+    text = 'format = 1\nrom = "a.gb"\nstart = "200"\nlabels.n = { address = 0xC000, bytes = 2 }\n'
+
+    def starts(frames):
+        game = write(tmp_path / "g.toml", f"{text}jitter_frames = {frames}")
+        env = gym.make("GBPixel/Cartridge-v0", game=game, labels=True)
+        assert env.unwrapped.describe_jitter()["jitter_frames"] == frames
+        return {env.reset(seed=seed)[1]["labels"]["n"] for seed in range(20)}
+
+    (plain,), short = starts(0), starts(45)
+
+    assert len(short) > 8 and plain < min(short) and max(short) <= plain + 45
+
+
 def test_the_wait_has_a_limit(tmp_path):
     with pytest.raises(BadInput, match="from 0 to 36000"):
         thicket(game=extension(tmp_path / "g.toml", "wait = 36001"), rom=ROM)

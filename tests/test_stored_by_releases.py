@@ -18,6 +18,7 @@ from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.evaluation.runs import read_records
 from gb_pixel_env.student import Student
 from helpers import ROM, ROOT, frames_of, thicket, unknown_copy, write
+from rooms import UNTRAINED, teach
 
 FIRST, SECOND = "6e47303", "1c18fb0"
 both = pytest.mark.parametrize("release", [FIRST, SECOND])
@@ -98,6 +99,17 @@ def test_a_folder_that_was_taught_from_a_demonstration_crosses():
 
     assert crosses("demonstrated", rom=rom, sticky=0)
     assert api.run("demonstrated", policy="teacher", sticky=0, runs=1, no_film=True).crossed == 1
+
+
+@pytest.mark.slow
+def test_a_folder_that_was_taught_from_a_demonstration_is_taught_again_and_loses_nothing():
+    rom, student = unknown_copy(ROM, Path("unknown.gb")), Path("demonstrated/student.npz")
+    before = student.read_bytes()
+
+    code, result, errors = teach("demonstrated", "--rom", rom, effort=UNTRAINED)
+
+    assert code in (0, 3) and "understanding" in result["redone"], errors
+    assert student.read_bytes() == before and crosses("demonstrated", rom=rom, sticky=0)
 
 
 def test_a_demonstration_leads_to_the_picture_that_it_led_to():

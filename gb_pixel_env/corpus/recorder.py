@@ -12,7 +12,8 @@ from gb_pixel_env.corpus.episode import Ending, EpisodeWriter
 from gb_pixel_env.goal_index import legend_of
 from gb_pixel_env.observation import FRAME_BYTES, Info, Pixels
 
-STARTING = ("start", "harmless", "wait")  # the keys of a profile that decide how a seed begins
+# The keys of a profile that decide how a seed begins.
+STARTING = ("start", "harmless", "jitter_frames", "wait")
 
 
 class Row(NamedTuple):

@@ -18,7 +18,7 @@ from gb_pixel_env.discovery.trips import Trip, TripLog
 
 _MOST_TRIED, _TRIALS = 8, 3  # bytes that may be lives; and the trips played again for each
 _LEAST_FAILURES, _MOST_OF_THEM = 3, 0.6
-_LAST_ROWS = 4  # before a count falls, within which the game is still over
+_LAST_ROWS = 4  # before a count falls, or after the last life, within which the game is over
 Replay = Callable[[Sequence[tuple[Trip, Mapping[int, int]]]], list[Trip | None]]
 
 
@@ -57,11 +57,13 @@ def find_lives(log: TripLog, demos: int, replay: Replay) -> tuple[Found | None, 
     plans = [(at, *trial) for at in tried for trial in trials[at][:_TRIALS]]
     replays = replay([(trip, {at: drop}) for at, trip, _, drop in plans])
     ended: dict[int, list[Trip]] = {at: [] for at in tried}
+    # With no demonstration to tell a new wave from a new game, a game that can stop must do so.
+    must_stop = not demos and sum(trip.stuck for trip in log.trips) >= _LEAST_FAILURES
     for (at, trip, row, _), again in zip(plans, replays, strict=True):
         if (
             again
             and again.take([at])[row + 1 : row + 2].tolist() == [[0]]
-            and _ends(trip, again, at, row)
+            and _ends(trip, again, at, row, must_stop=must_stop)
         ):
             ended[at].append(again)
     best = max(ended, key=lambda at: len(ended[at]), default=None)
@@ -73,11 +75,13 @@ def find_lives(log: TripLog, demos: int, replay: Replay) -> tuple[Found | None, 
     return Found(Sum.of(Number(best)), evidence), ended[best]
 
 
-def _ends(plain: Trip, forced: Trip, column: int, row: int) -> bool:
+def _ends(plain: Trip, forced: Trip, column: int, row: int, *, must_stop: bool) -> bool:
     """Whether play stopped, or was filled up and shown afresh, only where the byte ran out."""
     rows = np.s_[row : min(len(plain), len(forced))]
     apart = pictures.unlikeness(plain.thumbnails[rows], forced.thumbnails[rows])
     refilled = forced.take([column])[row + 1 :].any()
+    if must_stop:
+        return forced.stuck and not refilled
     return forced.stuck or bool(refilled and apart.max() > pictures.UNLIKE)
 
 
@@ -102,8 +106,10 @@ def find_game_over(
         note(safe, demo, np.s_[: last + 1])
     for trip in trips:
         ends = [len(trip) - 1] * trip.stuck + (counts.stops(trip) if counts else [])
-        ends += np.flatnonzero(lives(trip) == 0)[:1].tolist() if lives else []
-        if ends:
+        spent = np.flatnonzero(np.diff(1 * (lives(trip) == 0)) > 0)[:1] if lives else np.empty(0)
+        if len(spent):  # up to then, the player still had a life
+            failed.append((trip, int(spent[0]) + 1 + _LAST_ROWS))
+        elif ends:
             failed.append((trip, min(ends)))
         else:  # a failure may be under way at its end
             note(safe, trip, np.s_[: max(len(trip) // 2, 1)])

@@ -42,7 +42,7 @@ class Steering(NamedTuple):
             game remembers and shows.
         jump: The button that lifts the player, if that is how ``y`` changes.
         rests: Whether the directions steer something that mostly stays put when left alone.
-        reacts: Whether any button ever changed the picture.
+        reacts: The buttons that ever changed the picture.
         evidence: A sentence for ``x`` and for ``y``, if they were found.
     """
 
@@ -51,7 +51,7 @@ class Steering(NamedTuple):
     pieces: tuple[Sum, ...]
     jump: str | None
     rests: bool
-    reacts: bool
+    reacts: frozenset[str]
     evidence: dict[str, str]
 
     @property
@@ -128,7 +128,7 @@ class _Trials:
         self._shown = (frames[:, 1:] != frames[:, :1]).any(axis=(2, 3, 4))
         self._changed = (self._pressed != self._idle).any(axis=2)
         self._responds: Mask = (self._changed & self._shown[..., None]).any(axis=1)
-        self.reacts = bool(self._shown.any())
+        self.reacts = frozenset(itertools.compress(buttons, self._shown.any(axis=0)))
         self._least = int(self._shown.any(axis=1).sum()) // 2  # looks that are enough to go by
         self._plain = functools.cache(lambda at, press: prober.record(states[at], [press]))
 

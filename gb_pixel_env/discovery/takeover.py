@@ -20,9 +20,10 @@ from gb_pixel_env.discovery.steering import HOLD, MOMENTS, Steering, find_steeri
 from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, TripLog
 from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.emulators.diagnosis import why_it_stops
-from gb_pixel_env.env import LONGEST_JITTER, GBPixelEnv
+from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import CannotTeach
 from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.profile_file import LONGEST_JITTER
 from gb_pixel_env.games.script import TAP, Press
 
 _MOST_TRIED = 80  # presses before play, as in spelling out a name
@@ -73,10 +74,14 @@ def try_buttons(
             for part in window:
                 prober.press(*part)
             rows.append(LiveRow(prober.read(), {}, pictures.thumbnail(prober.frame())[None]))
+    if aimed and len(states) < len(DIRECTIONS):  # in so few, a wall may hide a whole direction
+        for way in DIRECTIONS:
+            prober.record(states[0], [Press(way, HOLD, HOLD)])
+            states.append(prober.emulator.save())
     log = TripLog([Trip.of(ReturnPath(None, 0), rows, bytes(len(rows) - 1), {})])
     steering = find_steering(prober, states, ["a", *pressed & {"b"}], log)
     controls = find_controls(prober, states, steering, profile, pressed if shown else None)
-    return steering, controls
+    return steering._replace(reacts=steering.reacts & {*DIRECTIONS, *pressed}), controls
 
 
 def take_over(game: GBPixelEnv, demo: Demo, path: Path, steering: Steering) -> Takeover:

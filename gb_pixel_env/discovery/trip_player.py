@@ -115,6 +115,13 @@ class _TripDriver(Driver):
         cells = {row.cell for row in self._label_rows[-_AFTER_THE_END - 1 :]}
         return self._plan.label_set.placed and len(cells) > 2
 
+    @property
+    def may_be_paused(self) -> bool:
+        """Whether the player has not changed place since a press of START."""
+        names = self._game.controls.actions
+        at = self.actions.rfind(names.index("start")) if "start" in names else -1
+        return at >= 0 and len({row.cell for row in self._label_rows[at + 1 :]}) == 1
+
     def _is_over(self) -> bool:
         plan, label_rows, done = self._plan, self._label_rows, len(self.actions)
         if plan.actions:
@@ -160,6 +167,8 @@ class TripPlayer:
         if recorder:
             recorder.finish()
         trip = Trip.of(way, driver.rows, bytes(driver.actions), driver.starts)
+        if driver.may_be_paused:
+            game.emulator.press("start", HOLD // 2, HOLD)
         trip.stuck = not (plan.goal or driver.walks_on) and _is_stuck(game)
         return PlayedTrip(trip, files[0] if files else None)
 

@@ -22,7 +22,8 @@ STICKY, RUNS, TEST_SEED = 0.25, 100, 20_000_000
 LAST_TRAINING_SEED = 10_000_000  # teach plays on seeds up to a few million above its own
 RESULTS, TABLE, PLOT = OUTPUTS = "results.json", "results.md", "results.png"
 _GIVEN = (
-    "format name rom sha1 sound start state budget actions hold release blend harmless wait".split()
+    "format name rom sha1 sound start state budget actions hold release blend harmless "
+    "jitter_frames wait".split()
 )
 Result = dict[str, Any]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+import numbers
 from collections.abc import Mapping
 from typing import Any, NamedTuple, SupportsFloat
 
@@ -44,7 +45,8 @@ class Progress:
         self._encoder = plan.encoder(profile) if plan else None
         self._before: Mapping[str, int] | None = None
         self._cell: Cell | None = None
-        self._left, self._stage, self._failing = math.inf, 0, False
+        self._left, self._stage = math.inf, 0
+        self._failing = self._hurt = False  # since it was last free; and last put back
 
     def see(self, labels: Mapping[str, int], stage: int) -> Step:
         """The step that led to this row, after ``stage`` links. A failure is told only once."""
@@ -58,8 +60,9 @@ class Progress:
             put_back = labels[SCORE] < before[SCORE] and not links
         elif self._aim != SURVIVING:
             gain, put_back = self._on_the_route(labels, links)
-        told = self._failing
-        self._failing = failed or (told and not labels.get(FREE, 1))
+        told = self._failing or (self._hurt and not failed)
+        self._failing = failed or (self._failing and not labels.get(FREE, 1))
+        self._hurt = (failed or self._hurt) and not (put_back or links)
         if failed or put_back:
             return Step(0, not told)
         return Step(min(max(gain, -SCALE), SCALE), False)
@@ -102,6 +105,13 @@ class ProgressReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
 
     def __init__(self, env: gym.Env[Any, Any], folder: PathLike, penalty: float = 1.5) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, folder=str(folder), penalty=penalty)
+        if not (isinstance(penalty, numbers.Real) and 0 <= float(penalty) < math.inf):
+            raise BadInput(f"penalty is a cost, so it must be a number from 0 up, not {penalty!r}.")
+        if not isinstance(env, gym.Env):
+            raise BadInput(
+                f"ProgressReward wraps one environment, and not a {type(env).__name__}. "
+                "For several, give it to make_vec_env as wrap=."
+            )
         self._profile, self._game = load_profile(folder), env.unwrapped
         played = getattr(self._game, "profile", None)
         if (

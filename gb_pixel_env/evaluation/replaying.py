@@ -19,7 +19,7 @@ from gb_pixel_env.reports.panel import Panel
 from gb_pixel_env.rollout.drivers import RandomDriver
 
 OWN_GAME = "./game"
-_SAME_GAME = ("rom_sha1", "state_sha256", "wait")
+_SAME_GAME = ("rom_sha1", "state_sha256", "jitter_frames", "wait")
 _HELD = 20  # the finish is shown for that many pictures
 
 

@@ -34,7 +34,7 @@ from gb_pixel_env.observation import BUTTONS, CONSOLE_BUTTONS
 FORMAT = 1
 ROUTE, SCORING, SURVIVING = AIMS = "route", "score", "survive"
 MOST_EXTENDED = 16
-LONGEST_WAIT = 36_000  # frames, which is ten minutes
+LONGEST_JITTER, LONGEST_WAIT = 160, 36_000  # frames. The second is ten minutes
 _MERGED_BY_KEY = ("labels", "text", "route", "scenes")
 _AS_RELEASE_0_1_TAUGHT = {"sound": False, "harmless": ["b"]}  # which it took for granted
 
@@ -143,6 +143,9 @@ class ProfileFile(Model):
     )
     harmless: Many[Annotated[str, one_of("button", CONSOLE_BUTTONS)]] = Field(
         default=(), description="Buttons that the jitter may press. With none, it only waits."
+    )
+    jitter_frames: Annotated[int, Between(0, LONGEST_JITTER)] = Field(
+        default=LONGEST_JITTER, description="The most frames that the jitter may last at a reset."
     )
     wait: Annotated[int, Between(0, LONGEST_WAIT)] = Field(
         default=0, description="The longest seeded wait after the jitter, in frames."

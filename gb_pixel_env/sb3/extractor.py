@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -29,6 +29,7 @@ class PixelExtractor(BaseFeaturesExtractor):
     It takes bare pixels, or pixels and a goal, which then shifts and scales the features as the
     student's adapters do. ``weights`` are where it starts from: see :func:`policy_kwargs`.
     ``goals`` name their adapters' rows, which are then matched with the observation's by name.
+    ``controls`` are the student's, which only :class:`StudentPolicy` needs.
 
     Its features are the same whether or not the policy has ``normalize_images``. Under
     ``VecFrameStack`` it reads every frame, and the newest goal.
@@ -39,6 +40,7 @@ class PixelExtractor(BaseFeaturesExtractor):
         observation_space: gym.Space[Any],
         weights: Arrays | None = None,
         goals: Sequence[str] | None = None,
+        controls: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(observation_space, HIDDEN)
         spaces = getattr(observation_space, "spaces", {"pixels": observation_space})
@@ -116,10 +118,10 @@ def policy_kwargs(
             matched by name. One that the student does not know starts as its default goal.
     """
     ordered("goals", goals)
-    weights = by_name = None
+    weights = by_name = controls = None
     if student is not None:
         loaded = Student.load(student)
-        weights = dict(loaded.weights.arrays)
+        weights, controls = dict(loaded.weights.arrays), loaded.controls.content()
         rows, by_name = _rows(loaded.goals, goals or loaded.goals), None if goals else loaded.goals
         for name, size in (
             ("shift", HIDDEN),
@@ -130,6 +132,6 @@ def policy_kwargs(
             weights[name] = np.vstack([np.zeros(size, np.float32), *adapters])[rows]
     return {
         "features_extractor_class": PixelExtractor,
-        "features_extractor_kwargs": {"weights": weights, "goals": by_name},
+        "features_extractor_kwargs": {"weights": weights, "goals": by_name, "controls": controls},
         "net_arch": [],
     }

@@ -31,7 +31,7 @@ _COMMENTS = {
     "last_link": "The finish, as --until chose it.",
 }
 _PLANNED_BY = *POSITION, FREE, LIVES, GAME_OVER
-_TIMING = {"start", "budget", "sound", "harmless", "lost"}
+_TIMING = {"start", "budget", "sound", "harmless", "jitter_frames", "lost"}
 
 
 class Original(NamedTuple):

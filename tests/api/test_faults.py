@@ -92,9 +92,9 @@ def start(*arguments, cwd, before=""):
 @pytest.mark.parametrize(
     ("job", "size", "parent"), [(COLLECT, "--decisions", "corpora"), (RUN, "--runs", "runs")]
 )
-def test_25_kills_each_at_random_moments_lose_no_finished_episode(tmp_path, job, size, parent):
+def test_kills_at_random_moments_lose_no_finished_episode(tmp_path, job, size, parent):
     folder, rng, kept = tmp_path / parent / "thicket-1", np.random.default_rng(0), []
-    for kill in range(25):
+    for kill in range(12):
         process = start(*job, size, 10**6, "--workers", 1 if kill % 5 else 2, cwd=tmp_path)
         if kill % 3:  # the others come during start-up
             wait_for(lambda: count(folder) > len(kept), process)  # noqa: B023

@@ -16,7 +16,8 @@ from gb_pixel_env.demos.demo_file import read_demo
 from gb_pixel_env.emulators import load_rom
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.profile import load_profile
-from helpers import ROM, SKERRY_ROM, VILLAGE, cartridge, gbpixel, unknown_copy, write
+from helpers import ROM, SKERRY_ROM, VILLAGE, cartridge, few_moments, gbpixel, unknown_copy, write
+from small_games import DODGE_HEARTS, DODGE_START, DODGE_X
 
 MAP = 0xC104
 GIVEN = f"""format = 1
@@ -29,6 +30,7 @@ flag_1 = {{ address = 0xC109 }}
 """
 
 
+@few_moments()
 def explore(game, folder, decisions, *flags):
     code, result, errors = gbpixel(
         "explore", game, "--decisions", decisions, "--out", folder, *flags
@@ -153,6 +155,17 @@ def test_a_platformer_gets_held_chords_and_a_position_that_includes_the_scroll(t
     assert theirs[1].max() > 160
     for found, known in zip(ours[1:], theirs[1:], strict=True):
         assert (abs(found - known - np.median(found - known)) <= 1).mean() > 0.95
+
+
+@pytest.mark.slow
+def test_an_arcade_game_has_one_scene_and_its_hearts_and_its_game_over_are_found(dodge, tmp_path):
+    given = write(tmp_path / "g.toml", f"format = 1\nrom = '{dodge}'\nstart = '{DODGE_START}'")
+
+    result = explore(given, tmp_path / "out", 2500)
+
+    found = load_profile(result["profile"])
+    assert len(result["scenes"]) == 1 and found.lost
+    assert [found.source.labels[name].address for name in ("x", "lives")] == [DODGE_X, DODGE_HEARTS]
 
 
 @pytest.mark.slow

@@ -29,7 +29,7 @@ def collect(game, folder, driver, decisions, *flags):
 def explored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("explored")
     game = write(folder / "g.toml", START + PLACE)
-    return game, folder / "c", collect(game, folder / "c", "explore", 3000, "--workers", 2)
+    return game, folder / "c", collect(game, folder / "c", "explore", 3500, "--workers", 2)
 
 
 def places(folder):
@@ -41,7 +41,7 @@ def places(folder):
 def test_it_finds_more_places_than_random_play_and_names_the_doors(explored, tmp_path):
     game, folder, result = explored
 
-    collect(game, tmp_path, "random", 3000)
+    collect(game, tmp_path, "random", 3500)
 
     assert len(places(folder)) > 1.5 * len(places(tmp_path)) and len(result["maps"]) >= 4
     assert {"from": [1, 3, 6], "to": 2} in result["doors"]

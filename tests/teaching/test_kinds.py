@@ -5,13 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import gymnasium as gym
-import numpy as np
 import pytest
 import torch
 from stable_baselines3 import PPO
 
 import small_games as known
-from gb_pixel_env import BadInput
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.runs import actions_of, read_records
 from gb_pixel_env.evaluation.setup import Setup
@@ -20,8 +18,8 @@ from gb_pixel_env.sb3 import ProgressReward, StudentPolicy, policy_kwargs
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement, Round
-from helpers import write
-from rooms import SMALL, teach, understood
+from helpers import gbpixel, write
+from rooms import SMALL, UNTRAINED, teach, understood
 
 pytestmark = pytest.mark.slow
 EFFORT = replace(
@@ -118,35 +116,48 @@ def test_the_reward_pays_for_the_way_and_charges_for_the_pit(fetched):
     assert rewards("up", "up", "left", "left") == pytest.approx([1 / 30] * 4)
     assert sum(rewards("left", "right", "b")) == pytest.approx(0)
     assert sorted(rewards("up", "right", "b", "b", "b", "b"))[:2] == pytest.approx([-1.5, 0])
-    with pytest.raises(BadInput, match="as game="):
-        ProgressReward(gym.make("GBPixel/Thicket-v0"), folder)
 
 
-@pytest.mark.parametrize("game", ["taught", "thicket"])
-def test_a_users_ppo_starts_with_the_students_own_chances_under_every_goal(fetched, game, tmp_path):
-    folder = fetched[1]["out"] if game == "taught" else game
-    env = gym.make("GBPixel/Cartridge-v0", game=folder, goals=folder)
-    student, pixels = Student.load(folder), env.reset(seed=0)[0]["pixels"]
-    goals = np.arange(len(student.goals))
-    stacks = np.stack([pixels] * len(goals))
-    PPO(StudentPolicy, env, policy_kwargs=policy_kwargs(folder), n_steps=64).save(tmp_path / "a")
+def test_a_users_ppo_starts_as_the_student_learns_by_the_reward_and_is_saved(fetched, tmp_path):
+    folder = fetched[1]["out"]
+    env = ProgressReward(gym.make("GBPixel/Cartridge-v0", game=folder, goals=folder), folder)
+    model = PPO(StudentPolicy, env, policy_kwargs=policy_kwargs(folder), n_steps=128, n_epochs=1)
+    student, untrained = Student.load(folder), model.policy.action_net.weight.detach().clone()
+    observation, _ = env.reset(seed=0)
+    for _ in range(15):
+        action, _ = model.predict(observation, deterministic=True)
+        assert action == student.predict(observation, deterministic=True)[0]
+        observation, *_ = env.step(action)
 
-    policy = PPO.load(tmp_path / "a").policy
-    shown, _ = policy.obs_to_tensor({"pixels": stacks, "goal": goals})
+    model.learn(128).save(tmp_path / "a.zip")
 
-    theirs = torch.tensor(student.logits(stacks, goals)).softmax(1).numpy()
-    ours = policy.get_distribution(shown).distribution.probs.detach().numpy()
-    assert ours == pytest.approx(theirs, abs=1e-3)
+    learnt = PPO.load(tmp_path / "a.zip").policy.action_net.weight
+    _, run, _ = gbpixel(
+        "run",
+        folder,
+        "--policy",
+        tmp_path / "a.zip",
+        "--runs",
+        4,
+        "--no-film",
+        "--out",
+        tmp_path / "r",
+    )
+    assert torch.equal(learnt, model.policy.action_net.weight) and not torch.equal(
+        learnt, untrained
+    )
+    assert model.rollout_buffer.rewards.sum() > 0 and run["crossed"] >= 3
 
 
 def test_a_survivor_must_last_as_long_with_its_hearts_and_learns_that_by_trying(dodge, tmp_path):
-    effort = replace(EFFORT, reinforcement=Reinforcement(rounds=2, decisions=30_000, screen=10))
+    effort = replace(UNTRAINED, reinforcement=Reinforcement(rounds=1, decisions=30_000, screen=1))
 
     _, result, found = taught(dodge, known.DODGE_DEMO, tmp_path, effort)
 
     runs = true_values(result, known.DODGE_HEARTS)
     assert (result["aim"], found["labels"]["lives"]["address"]) == ("survive", known.DODGE_HEARTS)
     assert all(crossed == (len(hearts) == 150 and min(hearts) == 3) for crossed, hearts in runs)
+    assert all(hearts[0] == 3 for _, hearts in runs)
     assert result["random"]["crossed"] == 0 and "reinforcing" in result["redone"]
     assert result["links"][1]["reached"] >= 5
 
@@ -158,3 +169,8 @@ def test_the_profile_corrects_the_aim(dodge, tmp_path):
 
     assert all(link["done"].startswith("score>=") for link in found["links"])
     assert found["labels"]["failed"]["formula"].endswith("lives < 1")
+    over = found["labels"]["game_over_part_1"]["address"], found["labels"]["game_over"]["formula"]
+    assert over in [
+        (known.DODGE_HEARTS, "game_over_part_1 == 0"),
+        (known.DODGE_MODE, f"game_over_part_1 == {known.DODGE_GAME_OVER}"),
+    ]

@@ -8,17 +8,17 @@ from pathlib import Path
 import pytest
 
 from helpers import gbpixel, write
-from rooms import TO_THE_STUDY, UNTRAINED, copy_of, teach
+from rooms import ATTIC, TO_THE_ATTIC, UNTRAINED, copy_of, teach, true_rooms
 
 pytestmark = pytest.mark.slow
 
-ANOTHER_WAY = "120 go up:24*6 right:24*7 up:24 60"
+A_PART = "120 go up:24*6 right:24*7 up:24 60"
 
 
 @pytest.fixture(scope="module")
 def taught(look_alikes, tmp_path_factory):
     home = tmp_path_factory.mktemp("private")
-    demos = write(home / "a.demo", TO_THE_STUDY), write(home / "b.demo", ANOTHER_WAY)
+    demos = write(home / "a.demo", A_PART), write(home / "b.demo", TO_THE_ATTIC)
     rom = shutil.copy(look_alikes, home / "my game.gb")
     code, result, _ = teach(rom, "--demo", *demos, "--effort", "full", "--out", home / "taught")
     assert code == 0
@@ -27,6 +27,13 @@ def taught(look_alikes, tmp_path_factory):
 
 def files_of(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def test_several_demonstrations_are_taught_to_the_furthest_finish(taught):
+    endings = true_rooms(taught["out"], taught["evaluation"])
+
+    assert taught["crossed"] == endings.count((True, ATTIC)) >= 10
+    assert Path(taught["out"], "play-2.demo").read_text() == A_PART
 
 
 def test_teaching_the_folder_again_keeps_its_demonstrations_and_effort_and_redoes_no_training(
@@ -39,8 +46,8 @@ def test_teaching_the_folder_again_keeps_its_demonstrations_and_effort_and_redoe
 
     assert (code, again["runs"], again["redone"]) == (0, 12, ["understanding"])
     assert {before["play.demo"].decode(), before["play-2.demo"].decode()} == {
-        TO_THE_STUDY,
-        ANOTHER_WAY,
+        TO_THE_ATTIC,
+        A_PART,
     }
     assert {name for name, data in files_of(folder).items() if before[name] != data} <= {
         "teach.json",

@@ -104,7 +104,7 @@ def test_a_student_that_does_no_better_than_random_play_is_refused(look_alikes, 
     near = 'budget = 150\nlinks = [{ name = "east", done = "x>=48" }]\nlabels.x.address = 0xC010'
 
     code, result, _ = taught_from(
-        look_alikes, tmp_path, "120 go right:24*2", near, effort=UNTRAINED
+        look_alikes, tmp_path, "120 go right:24*2", near, effort=UNTRAINED, practises=False
     )
 
     assert result["crossed"] >= 5 and result["random"]["crossed"] >= 8

@@ -8,9 +8,20 @@ from gb_pixel_env.errors import CannotTeach
 from gb_pixel_env.games.script import parse_script
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 from helpers import gbpixel, write
-from rooms import ROOM, SHARED_LABEL, STUDY, TO_THE_ATTIC, TO_THE_STUDY, profile, teach, understood
+from rooms import (
+    ROOM,
+    SHARED_LABEL,
+    STUDY,
+    TO_THE_ATTIC,
+    TO_THE_STUDY,
+    UNTRAINED,
+    profile,
+    teach,
+    understood,
+)
 
 IN_A_DOOR = "[labels]\n{name} = {{ address = 0xC020 }}\n"
+NEVER_LOST = 'lost = "game_over=9"\n' + IN_A_DOOR.format(name="game_over")
 DASH = "right&b=8 130"
 
 
@@ -31,49 +42,57 @@ def test_the_users_own_lost_is_refused_by_name_if_it_holds_there(look_alikes, tm
         understood(look_alikes, tmp_path, TO_THE_ATTIC, text=text)
 
 
+@pytest.fixture(scope="module")
+def dashed(look_alikes, tmp_path_factory):
+    """The profile from a demonstration with chords and no ``go``, and a 'lost' that never holds."""
+    words = f"120 start:30 a:30 {DASH} up&a:24 up:24*6 48"
+    return understood(look_alikes, tmp_path_factory.mktemp("dashed"), words, text=NEVER_LOST)[0]
+
+
+@pytest.fixture(scope="module")
+def switched_off(look_alikes, tmp_path_factory):
+    """The profile without the scene, or that 'lost'."""
+    words = f"{TO_THE_STUDY} left:24*4 up:24*2 48"
+    text = f'disabled = ["map", " Lost"]\n{NEVER_LOST}y.address = 0xC012'
+    return understood(look_alikes, tmp_path_factory.mktemp("off"), words, text=text)[0]
+
+
 @pytest.mark.slow
-def test_a_lost_that_never_holds_is_kept_until_it_is_switched_off(look_alikes, tmp_path):
-    text = 'lost = "game_over=9"\n' + IN_A_DOOR.format(name="game_over")
-
-    kept, _ = understood(look_alikes, tmp_path, TO_THE_STUDY, text=text)
-    gone, _ = understood(look_alikes, tmp_path, TO_THE_STUDY, text=f'disabled = " Lost"\n{text}')
-
-    assert kept["lost"] == "game_over=9"
-    assert "lost" not in gone and "game_over" not in gone["labels"] and gone["disabled"] == ["lost"]
+def test_a_lost_that_never_holds_is_kept_until_it_is_switched_off(dashed, switched_off):
+    assert dashed["lost"] == "game_over=9"
+    assert "lost" not in switched_off and "game_over" not in switched_off["labels"]
+    assert switched_off["disabled"] == ["lost", "map"]
 
 
 @pytest.mark.slow
 def test_a_label_that_is_switched_off_is_not_found_and_a_misspelling_is_refused(
-    look_alikes, tmp_path
+    switched_off, look_alikes, tmp_path
 ):
-    found, _ = understood(look_alikes, tmp_path, TO_THE_STUDY, text='disabled = ["map"]')
-
-    assert "map" not in found["labels"]
+    assert "map" not in switched_off["labels"]
     with pytest.raises(BadInput, match="Did you mean 'lost'"):
         understood(look_alikes, tmp_path, TO_THE_STUDY, text='disabled = ["lots"]')
 
 
 @pytest.mark.slow
-def test_a_finish_that_is_met_a_room_too_soon_gets_the_byte_that_parts_them(look_alikes, tmp_path):
+def test_a_found_start_swallows_no_play(dashed):
+    assert parse_script(dashed["start"]) == parse_script("120 start:30")
+
+
+@pytest.mark.slow
+def test_a_finish_that_is_met_a_room_too_soon_gets_the_byte_that_parts_them(switched_off):
     """With no label for the scene, the spot where it stops is passed in the hall too."""
-    words = f"{TO_THE_STUDY} left:24*4 up:24*2 48"
-
-    found, _ = understood(
-        look_alikes, tmp_path, words, text='disabled = ["map"]\nlabels.y.address = 0xC012'
-    )
-
-    assert found["links"][-1]["done"].endswith(",piece_1=1")
-    assert found["labels"]["piece_1"]["address"] in (0xC000, 0xC030)
+    assert switched_off["links"][-1]["done"].endswith(",piece_1=1")
+    assert switched_off["labels"]["piece_1"]["address"] in (0xC000, 0xC030)
 
 
 @pytest.mark.slow
 def test_a_door_into_a_room_that_looks_the_same_is_not_taken_for_a_death(look_alikes, tmp_path):
     words = "120 go right:24 up:24*7 48 left:24*4 up:24*7 48 up:24*3 48"  # by way of the decoy
 
-    understood(look_alikes, tmp_path, words, text=SHARED_LABEL)
+    found, _ = understood(look_alikes, tmp_path, words, text=SHARED_LABEL)
 
     landmark = Landmark.load(tmp_path / "found")
-    assert landmark.door[0] == 1
+    assert landmark.door[0] == 1 and found["links"][-1]["done"].endswith(f",piece_1={STUDY}")
     assert [0, ROOM, STUDY] in landmark.finish.marks.tolist()
 
 
@@ -110,16 +129,12 @@ def test_a_spot_that_is_only_passed_is_not_the_finish(look_alikes, tmp_path):
         return any(step[4]["is_success"] for step in steps), env.get_wrapper_attr("false_finishes")
 
     assert crosses([1, 1, 1, 2, 2]) == (True, 0)
-    assert crosses([1, 1, 1, 3, 0, 0, 0]) == (False, 1)
+    assert crosses([1, 1, 1, 3, 0, 0, 0]) == (False, 2)
 
 
 @pytest.mark.slow
-def test_a_chord_that_the_game_needs_is_added_and_one_that_it_ignores_is_not(look_alikes, tmp_path):
-    words = f"120 go {DASH} up&a:24 up:24*6 48"
-
-    found, _ = understood(look_alikes, tmp_path, words)
-
-    assert found["actions"][6:] == ["up&b", "down&b", "left&b", "right&b"]
+def test_a_chord_that_the_game_needs_is_added_and_one_that_it_ignores_is_not(dashed):
+    assert dashed["actions"][6:] == ["up&b", "down&b", "left&b", "right&b"]
 
 
 @pytest.mark.slow
@@ -127,7 +142,9 @@ def test_actions_of_the_users_own_that_cannot_do_it_are_named_at_once(look_alike
     demo = write(tmp_path / "a.demo", f"120 go {DASH} up:24*7 48")
     flags = "--demo", demo, "--actions", "up", "left", "a", "--out", tmp_path / "t"
 
-    code, result, log = teach(profile(look_alikes, tmp_path, "budget = 30"), *flags)
+    code, result, log = teach(
+        profile(look_alikes, tmp_path, "budget = 30"), *flags, effort=UNTRAINED, practises=False
+    )
 
     assert (code, result["causes"][0]["kind"]) == (3, "actions")
     assert log.index("needs right&b") < log.index("understanding")
@@ -174,10 +191,3 @@ def test_a_demonstration_whose_buttons_do_nothing_is_told_so(look_alikes, tmp_pa
     code, _, errors = gbpixel("teach", look_alikes, "--demo", demo, "--out", tmp_path / "t")
 
     assert code == 2 and "no button but START changes the picture" in errors
-
-
-@pytest.mark.slow
-def test_a_found_start_swallows_no_play(look_alikes, tmp_path):
-    found, _ = understood(look_alikes, tmp_path, TO_THE_STUDY.replace("go", "start:30 a:30"))
-
-    assert parse_script(found["start"]) == parse_script("120 start:30")

@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.common.models import blame
 from gb_pixel_env.common.selector import Selector
@@ -32,8 +34,8 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, CannotTeach, Damaged
 from gb_pixel_env.evaluation.finish import RESTS, wait_out_fade
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.games.labels import AREA, FREE, GAME_OVER
-from gb_pixel_env.games.profile_file import FORMAT, ROUTE
+from gb_pixel_env.games.labels import AREA, FREE, GAME_OVER, LIVES
+from gb_pixel_env.games.profile_file import FORMAT, LONGEST_JITTER, ROUTE
 from gb_pixel_env.games.script import Press, frames_in, write_script
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.reports.montage import png, screens
@@ -204,7 +206,14 @@ class DemoAnalysis:
             if outline.keys["aim"] == ROUTE:
                 wait_out_fade(demo.game)
             write_whole(folder / FINISH_PICTURE, png(demo.game.emulator.rgb()))
-        budget = math.ceil(PATIENCE * max(map(self._rows, self._demos)))
+            idle = retrace(
+                main._replace(presses=(Press(None, 0, LONGEST_JITTER),)), outline.content
+            )
+            if (safe := _safe_frames(idle)) < LONGEST_JITTER and "jitter_frames" not in content:
+                content["jitter_frames"] = safe // 2
+                why["jitter_frames"] = f"A player who waits at the start fails in {safe} frames."
+        longest = max(frames_in(demo.presses) for demo in self._demos)
+        budget = math.ceil(PATIENCE * longest / self._controls.frames)
         if "budget" not in content or outline.extended:
             content["budget"] = max(budget, content.get("budget", 0))
         content, why = (
@@ -325,6 +334,14 @@ class DemoAnalysis:
 
 def picture_of(folder: Path, link: int) -> Path:
     return folder / f"link-{link:03}.png"
+
+
+def _safe_frames(idle: DemoReplay) -> int:
+    """How long that replay goes before it fails, if it does."""
+    labels, lost = idle.trip.labels, idle.game.profile.lost
+    fails = np.diff(labels.get(LIVES, np.zeros(len(idle.trip)))) < 0
+    fails |= np.diff(1 * lost.mask(labels)) > 0 if lost else False
+    return (int(fails.argmax()) + 1 if fails.any() else len(fails)) * idle.game.controls.frames
 
 
 def _refuse_if_long(frames: int, each: int) -> None:

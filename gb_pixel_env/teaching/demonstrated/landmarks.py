@@ -99,6 +99,26 @@ class LandmarkFinder:
             door = [int(labels[name][self._door]) if name in labels else 0 for name in POSITION]
         return Landmark(finish, door, reach)
 
+    def look_alike_door(self) -> int | None:
+        """The row before a later door that passed for a death, if there is one.
+
+        A death loads the same room again. Such a door gives another small number to a mark that
+        the door before it wrote, and does not just count on.
+        """
+        if (door := self._door) is None or not len(self._columns):
+            return None
+        gaps = [gap for gap in zip(*self._motion.gaps, strict=True) if door < gap[1] <= self._end]
+        for before, after in gaps[:0:-1]:
+            rows = self._demo.trip.take(self._columns, [door, gaps[0][1], before, after])
+            outside, inside, leaving, now = rows.astype(int)
+            written = (outside != inside) & (inside == leaving) & (inside != now)
+            large = self._columns[(inside != now) & (np.maximum(inside, now) >= _SMALL)]
+            written &= ~np.isin(self._columns, [large - 1, large, large + 1])  # as in a pointer
+            counts = (now - inside) * (inside - outside) > 0
+            if (written & ~counts).any() and not self._motion.near(before, after):
+                return int(before)
+        return None
+
     def telling_mark(self, row: int) -> tuple[int, int] | None:
         """A column and its value that part the finish from a look-alike place on that row.
 

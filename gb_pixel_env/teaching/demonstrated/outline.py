@@ -115,8 +115,12 @@ class Outliner:
             )
         door = outline.door if whole else self._door_before(row)
         finder = LandmarkFinder(demo, self.motion, door, max(row, self.last * whole))
-        too_soon = door is not None and row <= door and disabling.REFINING not in self.disabled
-        if too_soon and (mark := finder.telling_mark(row)):
+        early = row
+        if whole and (hidden := finder.look_alike_door()) is not None:
+            door, early, outline = hidden, hidden, replace(outline, on_the_way=self.settled | True)
+            finder = LandmarkFinder(demo, self.motion, door, self.last)
+        too_soon = door is not None and early <= door and disabling.REFINING not in self.disabled
+        if too_soon and (mark := finder.telling_mark(early)):
             findings = outline.findings.with_pieces(
                 [Found(piece := Sum.of(Number(mark[0])), _LOOK_ALIKE)]
             )
