@@ -128,17 +128,15 @@ def _timing(
     hold = Controls.hold if Controls.hold in holds else holds[len(holds) // 2]
 
     def keeps_up(pace: int) -> bool:
-        """Whether a step is over in that time, so that a step back may follow."""
-        results = []
-        for state, way, _ in trials:
-            quick, slow = (
-                after(
-                    state, Press(way, hold, frames - hold), Press(OPPOSITE[way], hold, pace - hold)
-                )
-                for frames in (pace, _TO_REST)
-            )
-            results.append(quick[0] == quick[1] == slow[1])
-        return 2 * sum(results) > len(results)
+        """Whether each step is over in that time, when they go to and fro."""
+
+        def ends(state: bytes, way: str, frames: int) -> list[list[int]]:
+            ways = (way, OPPOSITE[way]) * _ONE_STEP
+            film = prober.record(state, [Press(name, hold, frames - hold) for name in ways])
+            return [number(film).tolist() for number in numbers if number]
+
+        late = (ends(state, way, pace) != ends(state, way, _TO_REST) for state, way, _ in trials)
+        return 2 * sum(late) < len(trials) - 1
 
     pace = next((pace for pace in _PACES if pace > hold and keeps_up(pace)), _PACES[-1])
     words = (

@@ -195,19 +195,20 @@ class _Trials:
             leaps = self._leaps(number, _LEAP * speed)
             return float(np.sign(moves).sum() + even - 2 * leaps - len(number.columns))
 
+        followers = sorted(self._followers(ways), key=merit, reverse=True)
         numbers = [
             number
-            for number in sorted(self._followers(ways), key=merit, reverse=True)
+            for number in followers
             if np.sign(onward(number)).sum() >= self._least
             and (onward(number) > 0).any(0).sum() > 1
         ]
         obeyed = (number for number in numbers if self._is_obeyed(number.columns, visibly=False))
         if (best := next(obeyed, None)) is None:
             return None
-        idle = onward(best) == 0
+        idle = 2 * np.abs(onward(best)) < self._speed(best)
         sums = {
             Sum((*fine.parts, (coarse.parts[0][0] << shift, coarse.parts[0][1]))): other
-            for other in numbers
+            for other in followers
             if (onward(other)[idle] > 0).sum() > _TRIALS and not {*other.columns} & {*best.columns}
             for fine, coarse in itertools.permutations((best, other))
             for shift in range(8 * len(fine.columns) - 3)

@@ -85,10 +85,8 @@ class _ArrivalRecorder:
         # The scene and the position may change apart, so a door begins after the last plain step.
         steps = np.flatnonzero(moves.any(axis=1) & ~taken)
         steps = steps[steps < np.flatnonzero(taken).max(initial=-1)] if taken.any() else steps
-        if (
-            not (crossed and len(steps))
-            or (np.abs(np.array(landmark.door) - places[steps[-1] + 1]) > reach // LEAP).any()
-        ):
+        came = places[steps[-1] + 1] if len(steps) else landmark.door  # a puzzle has one way out
+        if not crossed or (np.abs(np.array(landmark.door) - came) > reach // LEAP).any():
             return None
         finish, emulator = landmark.finish, game.emulator
         with contextlib.closing(at_rest(emulator)) as rests:

@@ -14,6 +14,7 @@ from gb_pixel_env.controls import NONE
 from gb_pixel_env.corpus.select import rows_in_order
 from gb_pixel_env.discovery.demo_replay import DemoReplay, nearest_action
 from gb_pixel_env.discovery.memory import Mask
+from gb_pixel_env.discovery.motion import LEAP
 from gb_pixel_env.discovery.trips import Trip
 from gb_pixel_env.evaluation.plan import Plan
 from gb_pixel_env.evaluation.states import Cell
@@ -25,7 +26,7 @@ from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import Pixels
 from gb_pixel_env.teaching.demonstrated.verifying import is_found
 from gb_pixel_env.teaching.teachers.reflexes import copy_of, reflexes_of
-from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE
+from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE, steps_in
 
 _LINGER, _LOOKS = Press(None, 0, 40), 4  # so that a fade has ended in one of the pictures
 
@@ -56,7 +57,7 @@ class Walkthrough:
         The first must meet all the links.
         """
         for demo, settled, on_the_way in demos:
-            _mark(demo, links, settled, on_the_way)
+            _mark(demo, links, settled, on_the_way, size)
         first, profile, pace = demos[0][0], demos[0][0].game.profile, 0.0
         if profile.source.aim == ROUTE:
             reflexes = reflexes_of([(demo, demo.trip.labels[FREE] > 0) for demo, *_ in demos])
@@ -109,7 +110,9 @@ def rows_met(demo: DemoReplay, links: Sequence[Link], on_the_way: Mask) -> list[
     return list(rows[rows_in_order((link.done for link in links), labels)].tolist())
 
 
-def _mark(demo: DemoReplay, links: Sequence[Link], settled: Mask, on_the_way: Mask) -> None:
+def _mark(
+    demo: DemoReplay, links: Sequence[Link], settled: Mask, on_the_way: Mask, size: tuple[int, int]
+) -> None:
     """Add what a teacher would have noted on each row."""
     trip, controls = demo.trip, demo.game.controls
     stages = np.searchsorted(rows_met(demo, links, on_the_way), np.arange(len(trip)), "right")
@@ -124,7 +127,10 @@ def _mark(demo: DemoReplay, links: Sequence[Link], settled: Mask, on_the_way: Ma
         late = idle and (NONE not in controls.actions or not waited)
         got.append(got[-1] if pressed is None or late else pressed)
         waited = idle
-    trip.labels |= {STAGE: stages, GOT: np.array(got), FREE: settled.astype(int)}
+    trip.labels |= {STAGE: stages, GOT: np.array(got)}
+    doors, cells = steps_in(trip.labels, size)  # a scroll can pass for a cut, but a step is a step
+    steps = np.append(~doors & (cells > 0) & (cells <= LEAP), False)
+    trip.labels[FREE] = np.where(steps, trip.labels.get(FREE, 1), settled)
 
 
 def link_pictures(demo: DemoReplay, links: Sequence[Link]) -> list[tuple[str, Pixels]]:

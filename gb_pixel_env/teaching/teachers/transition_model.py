@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
+from gb_pixel_env.discovery.motion import LEAP
 from gb_pixel_env.evaluation.states import STILL, Cell, State, StateEncoder, motion_of
+from gb_pixel_env.games.labels import FREE, POSITION
 from gb_pixel_env.games.profile import Profile
 
 STAGE, GOT = "teacher_stage", "teacher_got"  # a row's links so far, and the action that led to it
@@ -78,6 +80,7 @@ class TransitionModel:
                 self._shown[state.cell, action] = outcome
 
     def _moves(self, labels: Labels, lost: bool) -> Iterator[tuple[State, int, Outcome, int]]:
+        labels = {**labels, FREE: labels.get(FREE, 1) * ~_in_a_door(labels, self._size)}
         encoder, got = StateEncoder(self._profile, self._size), labels[GOT].tolist()
         holds = np.array([link.done.mask(labels) for link in self._profile.links]).T
         kinds, index = np.unique(holds, axis=0, return_inverse=True)
@@ -162,7 +165,7 @@ class TransitionModel:
     def _guesses(
         self, pooled: Mapping[tuple[Cell, int], Counter[Outcome]]
     ) -> tuple[NDArray[np.int64], list[tuple[tuple[Cell, int], Outcome, float]]]:
-        """Each action's usual move; and where it may lead, with the chance, from where it is untried.
+        """Each action's usual move; and where it may lead if it is untried, with the chance.
 
         It probably does what it did there at another point of the story. A button that restarts a
         level has no usual move, but it has a usual end in each scene.
@@ -191,6 +194,22 @@ class TransitionModel:
                 guesses.append(((cell, action), Outcome(state, self._holding[to]), chance))
         nowhere = (0,) * (len(self._profile.source.pieces) + 4)
         return np.array([move or nowhere for move in moves], np.int64), guesses
+
+
+def steps_in(labels: Labels, size: tuple[int, int]) -> tuple[NDArray[np.bool_], Any]:
+    """For each row but the last, whether the scene then changes, and the cells moved."""
+    scenes, x, y = (np.abs(np.diff(labels.get(name, 0 * labels[GOT]))) for name in POSITION)
+    return scenes > 0, np.maximum(x / size[0], y / size[1])
+
+
+def _in_a_door(labels: Labels, size: tuple[int, int]) -> NDArray[np.bool_]:
+    """The rows that have one side's scene and the other's position, which is no real place."""
+    (doors, cells), inside = steps_in(labels, size), np.zeros(len(labels[GOT]), bool)
+    for pair in itertools.pairwise(np.flatnonzero(doors | (cells > 0)).tolist()):
+        leaps = (cells[list(pair)] > LEAP).tolist()
+        if leaps in ([True, False], [False, True]) and doors[list(pair)].tolist() == leaps[::-1]:
+            inside[pair[0] + 1 : pair[1] + 1] = True
+    return inside
 
 
 def _usual(counts: Counter[Cell]) -> Cell | None:
