@@ -63,7 +63,6 @@ class StateEncoder:
             self._last = None
             return None
         motion = motion_of(x - last_x, y - last_y)
-        if self._pieces:  # to push one, the player may have to be well in line with it
-            across, down = 3 * x // self._width % 3, 3 * y // self._height % 3
-            motion += MOTIONS * (3 * across + down)
+        if self._pieces:  # to push one, the player may have to be exactly in line with it
+            motion += MOTIONS * (x % self._width + self._width * (y % self._height))
         return State(self.cell(labels), action, motion)

@@ -11,7 +11,9 @@ from gb_pixel_env.discovery.findings import Findings, FoundLabel
 from gb_pixel_env.discovery.memory import Equals, Mask, Values
 from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.surroundings import Surroundings
+from gb_pixel_env.discovery.targets import find_targets
 from gb_pixel_env.errors import CannotTeach
+from gb_pixel_env.games.labels import OFFSET
 from gb_pixel_env.games.profile_file import ROUTE, SCORING, SURVIVING
 from gb_pixel_env.teaching.demonstrated.links import COUNT, END, Event, goes_somewhere
 
@@ -56,6 +58,9 @@ def choose_aim(around: Surroundings, motion: Motion, settled: Mask, given: str |
         order = [ROUTE]
     if (kind := given or next(filter(possible.get, order), None)) is None or not possible[kind]:
         raise CannotTeach(f"The demonstration cannot be taught. {_NO_AIM[given]}")
+    if kind == SCORING and (score := scoring.label_set.score):
+        for offset, evidence in find_targets(around.log, score(around.log)):
+            scoring = scoring.with_other(OFFSET, offset, evidence)
     return Aim(kind, {SCORING: scoring, SURVIVING: timed}.get(kind, findings), _WHY[kind])
 
 

@@ -152,7 +152,8 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
         if trial and not (trouble := Counter(trial["failed_after"])):
             break
         furthest += [sum(stage - len(profile.links) for stage in trouble.elements())] * bool(trial)
-        if is_action and len(furthest) > 2 and furthest[-1] <= max(furthest[:-1]):
+        stalls = len(furthest) > 2 and furthest[-1] <= max(furthest[:-1])
+        if stalls and is_action and not profile.source.pieces:
             break  # it is timing that it lacks, which more practice would not give
     job.meter.finish(PRACTISING)
     draft, failure = experience.teacher(draft), None
