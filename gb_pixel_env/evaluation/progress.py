@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import math
-import numbers
 from collections.abc import Mapping
 from typing import Any, NamedTuple, SupportsFloat
 
@@ -107,7 +106,7 @@ class ProgressReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
 
     def __init__(self, env: gym.Env[Any, Any], folder: PathLike, penalty: float = 1.5) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, folder=str(folder), penalty=penalty)
-        if not (isinstance(penalty, numbers.Real) and 0 <= float(penalty) < math.inf):
+        if not (isinstance(penalty, int | float) and 0 <= penalty < math.inf):
             raise BadInput(f"penalty is a cost, so it must be a number from 0 up, not {penalty!r}.")
         if not isinstance(env, gym.Env):
             raise BadInput(

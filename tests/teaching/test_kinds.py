@@ -19,7 +19,7 @@ from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement, Round
 from helpers import gbpixel, write
-from rooms import SMALL, UNTRAINED, teach, understood
+from rooms import SMALL, teach, understood
 
 pytestmark = pytest.mark.slow
 EFFORT = replace(
@@ -150,7 +150,7 @@ def test_a_users_ppo_starts_as_the_student_learns_by_the_reward_and_is_saved(fet
 
 
 def test_a_survivor_must_last_as_long_with_its_hearts_and_learns_that_by_trying(dodge, tmp_path):
-    effort = replace(UNTRAINED, reinforcement=Reinforcement(rounds=1, decisions=30_000, screen=1))
+    effort = replace(EFFORT, reinforcement=Reinforcement(rounds=1, decisions=30_000, screen=10))
 
     _, result, found = taught(dodge, known.DODGE_DEMO, tmp_path, effort)
 

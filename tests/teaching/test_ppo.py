@@ -96,7 +96,7 @@ def test_a_student_makes_more_progress_after_a_round_with_any_number_of_workers(
 
     before, after = (RolloutCollector(parts)((student, 9)).gains.mean() for student in (blank, one))
     assert one.sha256 == two.sha256
-    assert 2 * after > 2 * before + 0.05  # in strides, of which each CELL here has two
+    assert 2 * (after - before) > 0.05  # in strides, of which each CELL here has two
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,10 @@ class LinkFinder:
             keeps = keep_detours or event.before >= errand
             if event.kind == TALK:
                 sought = keeps and self._is_sought(event, kept[-1].after if kept else 0)
-                kept += [event] * (sought or self._ends_here(event))
+                final = self._ends_here(event) and not by_chance(
+                    self._demo, self._findings.label_set, event.before
+                )
+                kept += [event] * (sought or final)
             elif (back := self._goes_back(event, kept, on_the_way, keeps)) is not None:
                 kept = [earlier for earlier in kept if earlier.after <= back]
                 on_the_way[back + 1 : event.after] = False
