@@ -157,10 +157,11 @@ class TransitionModel:
 
     def _usual_lengths(self, cells: Mapping[Cell, int]) -> NDArray[Any]:
         """Where an action is untried, it takes as long as it mostly does."""
-        lengths = np.ma.masked_all((len(cells), self._actions))
+        lengths = np.zeros((len(cells), self._actions))
         for (cell, action), rows in self._lengths.items():
             lengths[cells[cell], action] = rows
-        return np.asarray(lengths.filled(np.ma.median(lengths, axis=0).filled(1)))
+        usual = [np.median(rows[rows > 0]) if rows.any() else 1 for rows in lengths.T]
+        return np.where(lengths, lengths, usual)
 
     def _guesses(
         self, pooled: Mapping[tuple[Cell, int], Counter[Outcome]]
