@@ -25,7 +25,7 @@ def find_targets(log: TripLog, score: Values) -> list[Found]:
     moved, by_itself = (log.tally(1.0 * at) for at in (Motion.around(rises, 1), demo))
     waits = log.variables & (2 * moved > rises.sum()) & (by_itself <= moved + LEAP)
     steps = np.flatnonzero(log.variables & (by_itself > LEAP * rises.sum()))
-    values, found = log.trips[0].take(steps).astype(int), dict[float, tuple[Sum, Values]]()
+    values, found = log.trips[0].take(steps).astype(int), dict[float, Sum]()
     changes, at = np.abs(np.diff(values, axis=0)), np.flatnonzero(rises)
     step = np.where(changes, changes, 255).min(axis=0, initial=255)
     even = (changes > step).sum(axis=0) <= LEAP
@@ -33,14 +33,13 @@ def find_targets(log: TripLog, score: Values) -> list[Found]:
         apart = np.abs(values - log.trips[0].take([target])) / step
         meets = even & (apart[at] <= 1).all(axis=0) & (apart.mean(axis=0) > LEAP / 2)
         for i in np.flatnonzero(meets).tolist():
-            rows = np.flatnonzero(changes[:, i])
-            pace = round(np.median(np.diff(rows)))
+            pace = round(np.median(np.diff(np.flatnonzero(changes[:, i]))))
             parts = (pace, Number(int(steps[i]))), (-pace, Number(target))
             lag = apart[at, i].mean() + apart[:, i].mean()  # a snake's head has less than its tail
-            found.setdefault(lag, (Sum(parts, int(step[i])), rows))
-    axes: list[tuple[Sum, Values]] = []
-    for _, (offset, rows) in sorted(found.items()):  # two bytes that step together are one axis
-        if all(2 * np.isin(rows, other).sum() < len(rows) for _, other in axes):
-            axes.append((offset, rows))
+            found.setdefault(lag, Sum(parts, int(step[i])))
+    axes: dict[bytes, Sum] = {}
+    for _, offset in sorted(found.items()):  # an axis is known by the order of its targets
+        targets = offset.parts[1][1](log.trips[0])[at]
+        axes.setdefault(np.unique(targets, return_inverse=True)[1].tobytes(), offset)
     evidence = f"It came to about 0 on each of the {len(at)} times that the score rose."
-    return [Found(offset, evidence) for offset, _ in axes[:2]]
+    return [Found(offset, evidence) for offset in [*axes.values()][:2]]

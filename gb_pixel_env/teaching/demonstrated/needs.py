@@ -150,9 +150,14 @@ class Needs:
 
     def _try_need(self, bits: Bits) -> bool:
         """Whether it is no spoil of a chance battle, and no part of a script's own workings."""
-        own = [change for change in self._changes if change.bits == bits]
-        label_set = self._around.findings.label_set
-        lucky = any(by_chance(self._demo, label_set, change.since) for change in own)
+        label_set, values = self._around.findings.label_set, bits(self._demo.trip)
+        rows = (
+            change.since + int(np.argmax(values[change.since :] != change.old))
+            for change in self._changes
+            if change.bits == bits
+        )
+        last_free = (np.flatnonzero(self._free[:row]).max(initial=0) for row in rows)
+        lucky = any(by_chance(self._demo, label_set, int(row)) for row in last_free)
         return not lucky and self._undoing.depends_on_the_moment(bits)
 
     def _board(self, needed: Sequence[Bits]) -> Board | None:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import copy
 import functools
-import math
 import statistics
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -39,7 +38,7 @@ from gb_pixel_env.teaching.teachers.transition_model import STAGE, TransitionMod
 
 PRACTISING = "practising"
 _SEED, _SEEDS_A_ROUND, _TRIAL_RUNS = 200_000, 5000, 8
-_LEAST_ROUNDS, _MOST_ROUNDS = 3, 8
+_LEAST_ROUNDS, _MOST_ROUNDS, _MAY_FAIL = 3, 16, 2  # the last, of the trial runs
 _EPISODE, _LESSON = 60, 200  # decisions
 _NOISY_TEACHER = NamedDriver("teacher", stray=0.04)
 _A_ROW, _LEAST, _MOST = 10, 3000, 20_000  # decisions of a round
@@ -101,7 +100,7 @@ class Experience:
 
 
 def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: bool) -> Expert:
-    """Play rounds, until the teacher finishes every trial run or can get no better.
+    """Play rounds, until the teacher finishes its trial runs or can get no better.
 
     Args:
         ppo: Whether the student may go on to learn from its own attempts.
@@ -149,15 +148,16 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
         folder, trial = job.stages.stage(f"practice {number + 1}", key, work)
         lessons += filter(Path.exists, (folder / "play", folder / "whole"))
         experience.learn(Corpus(*lessons))
-        if trial and not (trouble := Counter(trial["failed_after"])):
-            break
+        trouble = Counter(trial.get("failed_after", ()))
+        if trial and trouble.total() <= min(number // _LEAST_ROUNDS, _MAY_FAIL):
+            break  # it goes on learning from the student's lessons
         furthest += [sum(stage - len(profile.links) for stage in trouble.elements())] * bool(trial)
         stalls = len(furthest) > 2 and furthest[-1] <= max(furthest[:-1])
         if stalls and is_action and not profile.source.pieces:
             break  # it is timing that it lacks, which more practice would not give
     job.meter.finish(PRACTISING)
     draft, failure = experience.teacher(draft), None
-    fails = not has_a_route or trouble.total() > math.ceil(_TRIAL_RUNS / 4)
+    fails = not has_a_route or trouble.total() > _MAY_FAIL
     if fails and is_action and has_a_route:
         job.warn(
             f"The teacher fails the link {profile.links[trouble.most_common(1)[0][0]].name!r}, "

@@ -14,7 +14,7 @@ from scipy.sparse.linalg import spsolve
 
 from gb_pixel_env.evaluation.plan import ANY, Plan
 from gb_pixel_env.evaluation.states import Cell
-from gb_pixel_env.teaching.teachers.transition_model import Problem
+from gb_pixel_env.teaching.teachers.transition_model import Problem, sparse_rows
 
 _AS_GOOD = 0.6  # decisions. A wasted one costs at least 1
 _ASTRAY = 40.0  # decisions, for a state with no known way on, or a link met in another place
@@ -68,11 +68,6 @@ def _finite(later: Floats, holds: NDArray[np.bool_]) -> Floats:
     return np.where(np.isfinite(later), later, known.max(initial=0) + _ASTRAY * bool(len(known)))
 
 
-def _sparse(weights: Floats, columns: NDArray[np.int64], width: int) -> csr_array:
-    """A matrix with one entry in each row."""
-    return csr_array((1.0 * weights, columns, np.arange(len(columns) + 1)), (len(columns), width))
-
-
 class _Solver:
     """Solves one stage, given which outcomes end it and what is left after them."""
 
@@ -119,8 +114,8 @@ class _Solver:
         own = np.repeat(rows, self._width)  # each option's state
         costs = problem.lengths[problem.states[:, 0]].ravel() + self._unknown.ravel()
         costs += meets * (elsewhere[own] - least) + left + strays * _ASTRAY
-        leads = problem.chances @ _sparse(goes_on, problem.ends, self._count)
-        leads = _KEPT * (leads + _sparse(strays, own, self._count))
+        leads = problem.chances @ sparse_rows(goes_on, problem.ends, self._count)
+        leads = _KEPT * (leads + sparse_rows(strays, own, self._count))
         last = rows * self._width + np.maximum(problem.states[:, 1], 0)
         sticky = self._sticky * (has_a_way & (problem.states[:, 1] >= 0) & np.isfinite(costs[last]))
         costs, values = np.minimum(costs, _NEVER), np.where(has_a_way, values - least, 0)
@@ -133,8 +128,8 @@ class _Solver:
             if np.abs(values - before).max(initial=0) < _AS_GOOD:
                 break
             chosen = rows * self._width + worth.argmin(axis=1)
-            policy = _sparse(has_a_way - sticky, chosen, len(costs))
-            policy += _sparse(sticky, last, len(costs))
+            policy = sparse_rows(has_a_way - sticky, chosen, len(costs))
+            policy += sparse_rows(sticky, last, len(costs))
             values = spsolve(csc_array(eye_array(self._count) - policy @ leads), policy @ costs)
         after = np.where(holds, later, least + values[problem.ends])
         right = (worth <= best[:, None] + _AS_GOOD) & has_a_way[:, None]

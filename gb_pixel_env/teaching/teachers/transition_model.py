@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
 from gb_pixel_env.discovery.motion import LEAP
-from gb_pixel_env.evaluation.states import STILL, Cell, State, StateEncoder, motion_of
+from gb_pixel_env.evaluation.states import MOTIONS, STILL, Cell, State, StateEncoder, motion_of
 from gb_pixel_env.games.labels import FREE, POSITION
 from gb_pixel_env.games.profile import Profile
 
@@ -22,6 +22,7 @@ LOST = State((), -1, STILL)
 _USUAL = 0.6  # of an action's moves must be alike, for it to be guessed where it is untried
 # The chance that a move works: one from another point of the story, a demonstration's, or a guess.
 _AS_ONCE, _SHOWN, _GUESSED = 0.9, 0.5, 0.2
+_A_PRIOR = 0.3  # of one count
 Labels = Mapping[str, Any]
 
 
@@ -142,7 +143,13 @@ class TransitionModel:
             len(cells),
         )
         table = np.array([(cells[cell], *rest) for cell, *rest in states], np.int64).reshape(-1, 3)
-        prior = _normalised(shared)[(table[:, :1] * width + np.arange(width)).ravel()]
+        prior = _normalised(shared)[_options(table[:, 0], width)]
+        # Between the two come the counts of those that stand on the same pixel.
+        spots = np.unique(np.c_[table[:, 0], table[:, 2] // MOTIONS], axis=0, return_inverse=True)[
+            1
+        ].ravel()
+        members = sparse_rows(np.ones(own.shape[0]), _options(spots, width), own.shape[0])
+        prior = _normalised(members @ (members.T @ own) + _A_PRIOR * prior)
         links, length = range(len(self._profile.links)), moves.shape[1]
         return Problem(
             np.array([cell or (-1,) * length for cell in cells], np.int64).reshape(-1, length),
@@ -217,6 +224,15 @@ def _usual(counts: Counter[Cell]) -> Cell | None:
     return next(
         (cell for cell, n in counts.most_common(1) if n > max(_USUAL * counts.total(), 2)), None
     )
+
+
+def _options(indices: NDArray[np.int64], width: int) -> NDArray[np.int64]:
+    return np.asarray(indices[:, None] * width + np.arange(width)).ravel()
+
+
+def sparse_rows(weights: NDArray[Any], columns: NDArray[np.int64], width: int) -> csr_array:
+    """A matrix with one entry in each row."""
+    return csr_array((1.0 * weights, columns, np.arange(len(columns) + 1)), (len(columns), width))
 
 
 def _numbered(items: Any) -> dict[Any, int]:
