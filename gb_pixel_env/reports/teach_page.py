@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from gb_pixel_env.games.profile import Profile
+from gb_pixel_env.games.profile_file import SCORING, SURVIVING
 from gb_pixel_env.reports.pages import document, embedded, table
 
 Report = Mapping[str, Any]
+_AIMS = {SCORING: "its score", SURVIVING: "staying alive"}
 _STYLE = """
 img { image-rendering: pixelated } code { overflow-wrap: anywhere }
 .cards { display: flex; flex-wrap: wrap; gap: 1rem } figure { margin: 0; width: 240px }
@@ -71,6 +73,8 @@ def rate_in_words(result: Report) -> Iterator[str]:
         "The student reached the finish in {crossed}/{runs} runs, on new seeds and with sticky "
         "actions. Random play did in {random[crossed]}/{random[runs]}."
     ).format(**result)
+    if (aim := result.get("aim")) in _AIMS:
+        yield f"The demonstration was taken to be about {_AIMS[aim]}."
     names, furthest = [link["name"] for link in result["links"]], result["furthest"]
     if furthest is None:
         yield "Most runs do not reach the first link."
