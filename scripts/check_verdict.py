@@ -32,16 +32,17 @@ class Judges:
         game, grader = self._rollout.game, self._rollout.grader
         assert grader is not None
         reader, ahead = LabelReader(self._known.labels), deque(self._known.links)
-        said, last = None, game.budget
+        said, last, lost = None, game.budget, False
         moments = play(self._rollout.env, self._rollout.driver, seed, endless=True)
         for decision, (_, info, *_) in enumerate(moments):
             labels = reader.read(game.emulator)
-            while ahead and ahead[0].done(labels):
+            while ahead and not lost and ahead[0].done(labels):
                 ahead.popleft()
+            lost = lost or bool(self._known.lost and self._known.lost(labels))
             if said is None and (info["is_success"] or grader.lost):
                 said = info["is_success"]
                 last = decision + LAG // game.controls.frames if said else last
-            if decision == last or (said is not None and not ahead):
+            if decision == last or (said is not None and (lost or not ahead)):
                 break
         return bool(said), not ahead
 

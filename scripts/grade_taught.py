@@ -20,7 +20,7 @@ from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.student import Student
 
 STICKY, SEALED_RUNS = 0.25, 3
-OWN = ("sha1", "start", "sound", "actions", "hold", "release", "blend", "harmless", "budget")
+OWN = "sha1 start sound actions hold release blend harmless jitter_frames budget".split()
 
 
 class Sealed(PyBoyEmulator):
