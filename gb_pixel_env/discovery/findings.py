@@ -17,7 +17,7 @@ from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.parting import Found
 from gb_pixel_env.discovery.steering import Steering
 from gb_pixel_env.discovery.trips import TripLog
-from gb_pixel_env.games.labels import AREA, FREE, GAME_OVER, LIVES, SCORE
+from gb_pixel_env.games.labels import AREA, FREE, GAME_OVER, LIVES, OFFSETS, SCORE
 
 # For each field of a label set: the label's name, and why there may be none.
 _FIELDS = {
@@ -27,7 +27,7 @@ _FIELDS = {
     "free": (FREE, "the player was never held up, or no byte tells when"),
     "lives": (LIVES, "no number ended play when it was made to run out"),
     "lost": (GAME_OVER, "play never ended, or no byte tells when"),
-    "score": (SCORE, ""),
+    **{name: (name, "") for name in (SCORE, *OFFSETS.values())},
 }
 _A_PIECE = "The buttons change it, it rests when left alone, and overwriting it changes the game."
 

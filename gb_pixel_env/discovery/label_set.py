@@ -14,7 +14,7 @@ from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.memory import Equals, GivenLabel, Mask, MemoryRows, Reading, Values
 from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.trips import TripLog
-from gb_pixel_env.games.labels import FREE, LIVES, POSITION, SCORE
+from gb_pixel_env.games.labels import FREE, LIVES, OFFSETS, POSITION, SCORE
 from gb_pixel_env.games.profile import Profile
 
 Cell = tuple[Hashable, ...]  # its first part is its area
@@ -70,6 +70,8 @@ class LabelSet:
     lives: Reading | None = None
     lost: Equals | SelectorLabel | None = None
     score: Reading | None = None
+    offset_x: Reading | None = None
+    offset_y: Reading | None = None
     pieces: tuple[Reading, ...] = ()
     flags: tuple[Flag, ...] = ()
     falls: bool = False
@@ -79,8 +81,9 @@ class LabelSet:
     @classmethod
     def given(cls, profile: Profile) -> LabelSet:
         names = profile.route.position if profile.route else POSITION
-        scene, x, y, lives, score = (
-            GivenLabel(name) if name in profile.labels else None for name in (*names, LIVES, SCORE)
+        scene, x, y, lives, score, offset_x, offset_y = (
+            GivenLabel(name) if name in profile.labels else None
+            for name in (*names, LIVES, SCORE, *OFFSETS.values())
         )
         free = profile.source.route.free if profile.source.route else None
         if free is None and FREE in profile.labels:
@@ -93,6 +96,8 @@ class LabelSet:
             lives,
             SelectorLabel(profile.lost) if profile.lost else None,
             score,
+            offset_x,
+            offset_y,
             tuple(map(GivenLabel, profile.source.pieces)),
             cell=tuple(map(GivenLabel, profile.explore)),
         )

@@ -15,7 +15,7 @@ from gb_pixel_env.evaluation.grader import Grader
 from gb_pixel_env.evaluation.plan import Plan
 from gb_pixel_env.evaluation.states import Cell
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.games.labels import FREE, GAME_OVER, LIVES, OFFSET, SCORE
+from gb_pixel_env.games.labels import FREE, GAME_OVER, LIVES, OFFSETS, SCORE
 from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.games.profile_file import SURVIVING
 from gb_pixel_env.observation import Info
@@ -23,7 +23,6 @@ from gb_pixel_env.wrappers.goals import find_wrapper
 
 SCALE = 30.0  # decisions. No step gains or loses more, and it is the unit of a reward
 _A_LINK, _SETBACK, _LEAP = 10, 6, 8  # decisions; decisions; cells
-_OFFSETS = {f"{OFFSET}_1", f"{OFFSET}_2"}
 
 
 class Step(NamedTuple):
@@ -57,7 +56,8 @@ class Progress:
         gain, put_back = 1.0, False
         if self._plan and self._plan.pace:
             gain = (labels[SCORE] > before[SCORE]) / self._plan.pace
-            gain = gain or sum(abs(before[at]) - abs(labels[at]) for at in _OFFSETS & {*labels})
+            offsets = labels.keys() & OFFSETS.values()
+            gain = gain or sum(abs(before[name]) - abs(labels[name]) for name in offsets)
             put_back = labels[SCORE] < before[SCORE] and not links
         elif self._aim != SURVIVING:
             gain, put_back = self._on_the_route(labels, links)

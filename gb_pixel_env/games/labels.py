@@ -29,7 +29,7 @@ from gb_pixel_env.games.text import TextLayout
 AREA = "map"  # the label that names areas
 POSITION = AREA, "x", "y"
 FREE, LIVES, SCORE, GAME_OVER = "free", "lives", "score", "game_over"
-OFFSET = "offset"  # offset_1 and offset_2 are the decisions to the next thing that scores
+OFFSETS = {"x": "offset_x", "y": "offset_y"}  # the decisions to the next thing that scores
 Labels = dict[str, int]
 # From an image of memory, the labels so far, the previous decision's (empty after a reset),
 # and a scratch table that lasts the episode.

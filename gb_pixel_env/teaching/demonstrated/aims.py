@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.surroundings import Surroundings
 from gb_pixel_env.discovery.targets import find_targets
 from gb_pixel_env.errors import CannotTeach
-from gb_pixel_env.games.labels import OFFSET
+from gb_pixel_env.games.labels import OFFSETS
 from gb_pixel_env.games.profile_file import ROUTE, SCORING, SURVIVING
 from gb_pixel_env.teaching.demonstrated.links import COUNT, END, Event, goes_somewhere
 
@@ -43,7 +44,9 @@ class Aim(NamedTuple):
     why: str
 
 
-def choose_aim(around: Surroundings, motion: Motion, settled: Mask, given: str | None) -> Aim:
+def choose_aim(
+    around: Surroundings, motion: Motion, settled: Mask, given: str | None, actions: Sequence[str]
+) -> Aim:
     """The aim that is ``given``, or else the first that fits. With none, ``CannotTeach``."""
     findings = around.findings
     scoring = findings.without_pieces().with_label("score", around.counts.score)
@@ -59,8 +62,8 @@ def choose_aim(around: Surroundings, motion: Motion, settled: Mask, given: str |
     if (kind := given or next(filter(possible.get, order), None)) is None or not possible[kind]:
         raise CannotTeach(f"The demonstration cannot be taught. {_NO_AIM[given]}")
     if kind == SCORING and (score := scoring.label_set.score):
-        for offset, evidence in find_targets(around.log, score(around.log)):
-            scoring = scoring.with_other(OFFSET, offset, evidence)
+        for axis, found in find_targets(around.log, score(around.log), actions).items():
+            scoring = scoring.with_label(OFFSETS[axis], found)
     return Aim(kind, {SCORING: scoring, SURVIVING: timed}.get(kind, findings), _WHY[kind])
 
 

@@ -98,7 +98,9 @@ class Outliner:
         given = self.given.get("aim") or (
             ROUTE if own_links and self.around.findings.label_set.placed else None
         )
-        aim = aims.choose_aim(self.around, self.motion, self.settled, given)
+        aim = aims.choose_aim(
+            self.around, self.motion, self.settled, given, self.demo.game.controls.actions
+        )
         outline = self._route(aim) if aim.kind == ROUTE else self._count(aim)
         outline, demo = self._checked(outline)
         taught = self.taught(outline)

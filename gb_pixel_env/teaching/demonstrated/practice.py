@@ -21,7 +21,7 @@ from gb_pixel_env.evaluation.plan import Plan
 from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import TEACHER
-from gb_pixel_env.games.labels import GAME_OVER, LIVES
+from gb_pixel_env.games.labels import GAME_OVER, LIVES, OFFSETS
 from gb_pixel_env.games.profile_file import ROUTE
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.rollout.collecting import collect
@@ -157,7 +157,8 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
             break  # it is timing that it lacks, which more practice would not give
     job.meter.finish(PRACTISING)
     draft, failure = experience.teacher(draft), None
-    fails = not has_a_route or trouble.total() > _MAY_FAIL
+    seeks = not profile.labels.keys().isdisjoint(OFFSETS.values())
+    fails = not (has_a_route or seeks) or trouble.total() > _MAY_FAIL
     if fails and is_action and has_a_route:
         job.warn(
             f"The teacher fails the link {profile.links[trouble.most_common(1)[0][0]].name!r}, "

@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.controls import NONE, controls_of
 from gb_pixel_env.corpus import Episode
+from gb_pixel_env.discovery.steering import AXES
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.grader import Grader
 from gb_pixel_env.evaluation.plan import Plan
 from gb_pixel_env.evaluation.states import Cell, State
+from gb_pixel_env.games.labels import OFFSETS
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ROUTE
 from gb_pixel_env.observation import STACK, Info, Pixels, pixels_of
@@ -37,7 +39,8 @@ _CARRIED = 200  # frames that a step or a slide may last
 class TabularDriver(Adviser):
     """Plays a plan. Where that has no advice, it tries things, and accepts any action.
 
-    A game with nowhere to get to has no states, so there it copies the demonstration's reflexes.
+    A game with nowhere to get to has no states, so there it makes for the next thing that
+    scores, or else copies the demonstration's reflexes.
     """
 
     def __init__(self, plan: Plan, profile: Profile) -> None:
@@ -83,12 +86,14 @@ class TabularDriver(Adviser):
         self._stage, frame = len(self._grader.reached), pixels_of(observation)[-1]
         has_states = self._profile.source.aim in (None, ROUTE)
         self._state = state = self._encoder.see(info["labels"], self._got) if has_states else None
-        self._right = self._plan.right(self._stage, state) if state else 0
+        self._right = (
+            self._plan.right(self._stage, state) if state else self._nearer(info["labels"])
+        )
         self._cells.append(self._encoder.cell(info["labels"]))
-        self._reflex = -1 if state else self._read_on(frame, plain=not has_states)
+        self._reflex = -1 if state or self._right else self._read_on(frame, plain=not has_states)
         self._visits.append(key := (self._stage, state.cell) if state else frame.tobytes())
         right = [action for action in self._all if self._right >> action & 1]
-        self.advice = tuple(right if state else [self._reflex]) or self._all
+        self.advice = tuple(right if self._reflex < 0 else [self._reflex]) or self._all
         self._chosen = self._any(self.advice)
         if self._visits.count(key) > self._patience and self._rng.random() < 0.5:
             # There may be a text box that no label tells of, or a wrong guess in the plan.
@@ -103,6 +108,12 @@ class TabularDriver(Adviser):
     def lead(self, rng: np.random.Generator) -> int:
         """Its own choice, which is already a random one of the right actions."""
         return self._chosen
+
+    def _nearer(self, labels: Mapping[str, int]) -> int:
+        """A bit for each direction that leads towards the next thing that scores."""
+        offsets = {axis: labels.get(name, 0) for axis, name in OFFSETS.items()}
+        ways = (AXES[axis][offset > 0] for axis, offset in offsets.items() if offset)
+        return sum(1 << self._named[way] for way in ways if way in self._named)
 
     def _read_on(self, frame: Pixels, *, plain: bool) -> int:
         action = self._reflexes(frame)
@@ -146,9 +157,11 @@ def advice_on(episode: Episode, plan: Plan, profile: Profile) -> dict[str, NDArr
         1 << reflex
         if reflex >= 0
         else plan.right(stage, state)
-        if state and stage < len(plan.advice)
-        else 0
-        for state, stage, reflex in zip(states, stages, reflexes, strict=True)
+        if state and stage < len(plan.advice) and len(plan.cells)
+        else right
+        for state, stage, reflex, right in zip(
+            states, stages, reflexes, labels[RIGHT].tolist(), strict=True
+        )
     ]
     frames = episode.frames()[STACK - 1 :]
     for free, same in itertools.groupby(range(len(rows)), lambda row: states[row] is not None):
