@@ -42,6 +42,7 @@ _LEAST_ROUNDS, _MOST_ROUNDS, _MAY_FAIL = 3, 16, 2  # the last, of the trial runs
 _EPISODE, _LESSON = 60, 200  # decisions
 _NOISY_TEACHER = NamedDriver("teacher", stray=0.04)
 _A_ROW, _LEAST, _MOST = 10, 3000, 20_000  # decisions of a round
+_SEEKING = 3000  # a route of this many decisions is as much to learn as targets all over a screen
 _FOCUS = 0.6  # of the starts go to where the trouble is, if there is any
 
 
@@ -177,9 +178,8 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
         failure = tried["failure"]
     outgrown = fails and (is_action or not has_a_route)
     curriculum = DemoCurriculum(experience, lessons, whole_runs=not outgrown)
-    return Expert(
-        draft, trial.get("decisions", rows), folder, failure, curriculum, is_action, outgrown
-    )
+    length = _SEEKING if seeks else trial.get("decisions", rows)
+    return Expert(draft, length, folder, failure, curriculum, is_action, outgrown)
 
 
 @dataclass(frozen=True)
@@ -200,9 +200,10 @@ class DemoCurriculum(Curriculum):
     def lessons(
         self, draft: Draft, setup: Setup, earlier: Sequence[Path], screened: Sequence[Record]
     ) -> Setup:
-        """Every other round has whole runs, which alone show all that the game may bring."""
+        """On a route, every other round has whole runs, which alone show all that may come."""
         setup = replace(setup, game=self.teacher(draft).folder)
-        whole = self.whole_runs and (len(earlier) % 2 or not screened)
+        in_parts = draft.source.aim == ROUTE and screened and not len(earlier) % 2
+        whole = self.whole_runs and not in_parts
         return setup if whole else self.in_parts(draft, setup, screened)
 
     def in_parts(self, draft: Draft, setup: Setup, screened: Sequence[Record]) -> Setup:

@@ -110,10 +110,14 @@ class TabularDriver(Adviser):
         return self._chosen
 
     def _nearer(self, labels: Mapping[str, int]) -> int:
-        """A bit for each direction that leads towards the next thing that scores."""
+        """A bit for each direction that leads towards the next thing that scores.
+
+        It keeps straight on while that will do.
+        """
         offsets = {axis: labels.get(name, 0) for axis, name in OFFSETS.items()}
         ways = (AXES[axis][offset > 0] for axis, offset in offsets.items() if offset)
-        return sum(1 << self._named[way] for way in ways if way in self._named)
+        right = {self._named[way] for way in ways if way in self._named}
+        return sum(1 << action for action in right & {self._got} or right)
 
     def _read_on(self, frame: Pixels, *, plain: bool) -> int:
         action = self._reflexes(frame)
