@@ -62,8 +62,11 @@ def test_a_puzzle_is_planned_over_its_board_and_solved(puzzle):
 
     runs = true_values(result, known.BOXES_LEVEL)
 
-    pieces = {found["labels"][name]["address"] for name in found["pieces"]}
-    assert len(pieces & {*range(known.BOXES_BOARD, known.BOXES_BOARD + known.BOXES_CELLS)}) > 3
+    (board,) = (found["labels"][name] for name in found["pieces"])
+    cells = {*range(board["board"], board["board"] + board["cells"])}
+    assert len(cells) > 3 and cells <= {
+        *range(known.BOXES_BOARD, known.BOXES_BOARD + known.BOXES_CELLS)
+    }
     assert code == 0 and result["crossed"] >= 8 and result["random"]["crossed"] <= 2
     assert all(crossed == (levels[-1] == known.BOXES_FINISH) for crossed, levels in runs)
     assert not result["levels"]["different"]

@@ -109,3 +109,36 @@ def test_a_plan_is_the_same_after_it_is_stored(tmp_path):
         plan.right(0, state) for state in states
     ]
     assert any(loaded.right(0, state) for state in states)
+
+
+def test_a_door_whose_scene_changes_before_the_position_leads_from_no_real_cell():
+    """Coming in, the player is for a moment at (2, 2) of the room, and then at its far corner."""
+    model = TransitionModel(PROFILE, (1, 1))
+    rows = [
+        (2, 2, 4, -1),
+        (2, 2, 3, UP),
+        (2, 2, 2, UP),
+        (0, 2, 2, UP),
+        (0, 9, 9, UP),
+        (0, 9, 8, UP),
+    ]
+    scene, x, y, got = np.array(rows).T
+
+    model.learn({"map": scene, STAGE: 0 * scene, "x": x, "y": y, GOT: got}, lost=False)
+
+    cells = model.problem().cells.tolist()
+    assert [0, 9, 9, 0] in cells and [0, 2, 2, 0] not in cells
+
+
+def test_a_long_and_chancy_way_is_advised_all_along():
+    """Each step works one time in eight, and a step back always does."""
+    rng = np.random.default_rng(0)
+
+    def step(place, action):
+        x = place[1] + (action == RIGHT and rng.random() < 1 / 8) - (action == LEFT)
+        return (1, 0, 0) if x == 40 else (0, max(x, 0), 0)
+
+    plan = planned(step, [(0, x, 0) for x in range(40)], 0, sticky=0.25, episodes=1500)
+
+    advice = [plan.right(0, State((0, x, 0, 0), RIGHT, STILL)) for x in range(1, 40)]
+    assert all(bits >> RIGHT & 1 and not bits >> LEFT & 1 for bits in advice)
