@@ -201,14 +201,14 @@ class Sum(NamedTuple):
 
 
 class Board(NamedTuple):
-    """A label that changes whenever one of some values moves among those columns."""
+    """A label that changes whenever one of some values moves among those columns, or any does."""
 
     columns: range
     holding: tuple[int, ...]
 
     def entry(self, *, banks_switch: bool) -> dict[str, Any]:
         place = Number(self.columns.start).entry(banks_switch=banks_switch)
-        rest = {"cells": len(self.columns), "holding": list(self.holding)}
+        rest = {"cells": len(self.columns)} | ({"holding": [*self.holding]} if self.holding else {})
         return {"board": place.pop("address")} | place | rest
 
     def __call__(self, rows: RawRows) -> Values:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
 import torch
 from stable_baselines3 import PPO
@@ -62,7 +63,8 @@ def test_a_puzzle_is_planned_over_its_board_and_solved(puzzle):
 
     runs = true_values(result, known.BOXES_LEVEL)
 
-    (board,) = (found["labels"][name] for name in found["pieces"])
+    player, board = (found["labels"][name] for name in found["pieces"])
+    assert player["address"] == known.BOXES_PLAYER
     cells = {*range(board["board"], board["board"] + board["cells"])}
     assert len(cells) > 3 and cells <= {
         *range(known.BOXES_BOARD, known.BOXES_BOARD + known.BOXES_CELLS)
@@ -129,7 +131,8 @@ def test_a_users_ppo_starts_as_the_student_learns_by_the_reward_and_is_saved(fet
     observation, _ = env.reset(seed=0)
     for _ in range(15):
         action, _ = model.predict(observation, deterministic=True)
-        assert action == student.predict(observation, deterministic=True)[0]
+        goal = np.array([observation["goal"]])
+        assert action == student.logits(observation["pixels"], goal).argmax()
         observation, *_ = env.step(action)
 
     model.learn(128).save(tmp_path / "a.zip")

@@ -170,19 +170,27 @@ class Needs:
             return set(self._around.log.take([column])[np.r_[rows, rows + 1], 0].tolist())
 
         tiles = [bits for bits in needed if bits.column >= TILES]
-        choices = [(range(TILES, COLUMNS), tiles)]
+        seen = Counter(value for bits in tiles for value in values(bits.column))
+        holding = tuple(sorted(value for value in seen if seen[value] > 1))
+        choices = {Board(range(TILES, COLUMNS), holding): tiles} if holding else {}
+        # A board has no byte that changes in play for some other reason.
+        others = np.flatnonzero(self._around.log.tally(1.0 * self._motion.unbroken))
+        others = np.setdiff1d(others, list(self._moved))
         for column in (bits.column for bits in needed if bits.column in self._moved):
             near = (at for at in self._moved if abs(at - column) < _BOARD and at < TILES)
-            alike = [at for at in near if values(at) & values(column) - {0}]
+            alike = [
+                at
+                for at in near
+                if values(at) & values(column) - {0}
+                and not np.ptp(others.searchsorted([at, column]))
+            ]
             rises, falls = (any((steps[at] * sign > 0).any() for at in alike) for sign in (1, -1))
             if len(alike) >= _LEAST_ON_A_BOARD and rises and falls:
                 cells = range(min(alike), max(alike) + 1)
-                choices += [(cells, [bits for bits in needed if bits.column in alike])]
-        for cells, on_it in choices:
-            seen = Counter(value for bits in on_it for value in values(bits.column))
-            board = Board(cells, tuple(sorted(value for value in seen if seen[value] > 1)))
-            sure = filter(self._undoing.depends_on_the_moment, on_it)
-            if board.holding and self._is_a_piece(board) and [*itertools.islice(sure, 1, 2)]:
+                choices[Board(cells, ())] = [bits for bits in needed if bits.column in cells]
+        for board in sorted(choices, key=lambda board: -len(board.columns)):
+            sure = filter(self._undoing.depends_on_the_moment, choices[board])
+            if self._is_a_piece(board) and [*itertools.islice(sure, 1, 2)]:
                 return board
         return None
 
