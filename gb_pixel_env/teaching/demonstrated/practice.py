@@ -159,7 +159,7 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
     job.meter.finish(PRACTISING)
     draft, failure = experience.teacher(draft), None
     seeks = not profile.labels.keys().isdisjoint(OFFSETS.values())
-    fails = not has_a_route or trouble.total() > _MAY_FAIL
+    fails = not (has_a_route or seeks) or trouble.total() > _MAY_FAIL
     if fails and is_action and has_a_route:
         job.warn(
             f"The teacher fails the link {profile.links[trouble.most_common(1)[0][0]].name!r}, "
@@ -177,7 +177,7 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
         )
         failure = tried["failure"]
     outgrown = fails and (is_action or not has_a_route)
-    curriculum = DemoCurriculum(experience, lessons, whole_runs=seeks or not outgrown)
+    curriculum = DemoCurriculum(experience, lessons, whole_runs=not outgrown)
     length = _SEEKING if seeks else trial.get("decisions", rows)
     return Expert(draft, length, folder, failure, curriculum, is_action, outgrown)
 
