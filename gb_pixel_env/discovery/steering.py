@@ -263,7 +263,8 @@ class _Trials:
     def height(self, beside: Sequence[int]) -> tuple[Sum, str] | None:
         """The sum that best foretells a jump, of the bytes that move a sprite when overwritten.
 
-        Those are sought among the bytes that go out and back, and those ``beside`` x.
+        Those are sought among the bytes that go out and back, and those ``beside`` x. A place
+        on the screen also needs one that follows the view.
         """
         steps = np.diff(wrapped(self._pressed - self._idle), axis=2, prepend=0)
         arcs = np.minimum((steps > 0).sum(axis=2), (steps < 0).sum(axis=2)) > 1
@@ -279,6 +280,7 @@ class _Trials:
                     scales.append(_power_of_two(np.median(far) / change))
             if scales:
                 parts[column] = max(scales, key=scales.count)
+        parts |= self._scrolls()
         moves = _sprite_moves(self._pressed, self._idle)
         moves[:, np.logical_not(jumps)] = 0
 
@@ -317,6 +319,19 @@ class _Trials:
             f"Overwriting it moves a sprite, whose jumps it foretold in {right} of "
             f"{right + wrong} looks."
         )
+
+    def _scrolls(self) -> dict[int, Any]:
+        """The bytes that best follow the view up and down, each with its pixels to a unit."""
+
+        def steps(column: int) -> Any:
+            return wrapped(np.diff(self._log.take([column])[:, 0], append=0)) * self._in_play
+
+        view = steps(memory.SCROLL_Y)
+        agreement = self._log.tally(np.sign(view), signed=True)
+        return {
+            at: _power_of_two(np.abs(view).sum() / np.abs(steps(at)).sum() * np.sign(agreement[at]))
+            for at in _best(2 * np.abs(agreement) - self._log.changes, 2 * _TRIALS)
+        }
 
     def strongest(self, number: Sum) -> str:
         """The button that most often changes a number."""
