@@ -217,7 +217,8 @@ def test_teach_is_given_no_address_and_a_game_beyond_it_scores_nothing(tmp_path)
     )
 
     (row,) = result["games"]
-    assert (code, result["score"], row["runs"]) == (0, 0, 100) and "never move" in row["note"]
+    assert (code, result["score"], row["runs"]) == (0, 0, 100)
+    assert "never leave the title" in row["note"]
     given = (tmp_path / "out" / "near" / "given.toml").read_text()
     assert "budget = 40" in given and "labels" not in given and "links" not in given
 
