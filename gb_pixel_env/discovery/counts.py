@@ -85,7 +85,7 @@ def find_counts(demo: Trip, rows: slice, trips: Sequence[Trip]) -> Counts:
 def _rising(demo: Trip, rows: slice) -> Iterator[Number]:
     """Each number that never falls. Its bytes may be binary, decimal pairs or single digits.
 
-    A longer number counts only if its lowest byte runs over into the next, as a digit does.
+    A longer number counts only if its lowest byte rises alone, and runs over into the next.
     """
     changes = np.diff(demo.values[rows].astype(int), axis=0)
     index = {column: i for i, column in enumerate(demo.changing.tolist())}
@@ -101,8 +101,8 @@ def _rising(demo: Trip, rows: slice) -> Iterator[Number]:
                 longer = Number(min(column, low), size, order)
                 if low not in index or not longer.exists or (np.diff(longer(demo)[rows]) < 0).any():
                     break
-                carries = np.diff(number(demo)[rows]) > 0
-                if 2 * (changes[carries, index[low]] < 0).sum() > carries.sum():
+                carries, steps = np.diff(number(demo)[rows]) > 0, changes[:, index[low]]
+                if (steps[carries] < 0).any() and (steps[~carries] > 0).any():
                     number = longer
             if np.count_nonzero(np.diff(number(demo)[rows])) >= _LEAST_RISES:
                 yield number

@@ -22,6 +22,7 @@ MOST_BYTES = 4  # of one label
 _MOST_ROWS = 3000
 _SAME_PLACE = 3  # pairs of two places that must be parted, to pay for parting one place in two
 _SOMETIMES = 0.25
+_BLOCK = 32  # bytes
 _SELDOM, _LEAST = 0.02, 5  # a share of the evidence that may go against a byte; and a count for it
 
 
@@ -58,6 +59,12 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
     leapt |= ~same_cell & (motion.places[first, 2:] != motion.places[second, 2:]).any(axis=1)
     same = (unlike < pictures.ALIKE) & ~leapt
     differ = (unlike > pictures.UNLIKE) & (same_cell | leapt | (unlike > 2 * pictures.UNLIKE))
+    # One door leads to one scene, even if chance draws that differently each time.
+    ways = np.c_[motion.cells[before], motion.cells[after]]
+    one, other = motion.twins(ways, np.flatnonzero(differ & ~same_cell))
+    first, second = np.r_[first, after[one]], np.r_[second, after[other]]
+    same, differ, leapt = (np.pad(marks, (0, len(one))) for marks in (same, differ, leapt))
+    same[len(unlike) :] = True
     worth = np.where(same, -_SAME_PLACE, differ + _SELDOM * leapt).astype(np.float32)
     restless = log.tally(motion.calm * 1.0)
     columns = np.flatnonzero(log.variables & (8 * restless <= log.changes))
@@ -66,6 +73,11 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
     parts = log.at(first, columns) != log.at(second, columns)
     # Of bytes that part the same pairs, the one that changes least is steadiest in doors and menus.
     cost = restless[columns] + log.changes[columns] / log.changes[columns].max() / 2
+    # What a scene is made of, which chance may draw, fills whole blocks. Its number counts up.
+    crowds = np.subtract(*(columns.searchsorted(columns + side) for side in (_BLOCK, -_BLOCK)))
+    steps = log.at(after, columns).astype(int) - log.at(before, columns)
+    counts_up = (steps == 1).sum(axis=0) / np.maximum((steps != 0).sum(axis=0), 1)
+    cost += (crowds / _BLOCK / 2 + 1 - counts_up) * _SELDOM
     # And the one with the most values is likeliest to tell apart scenes that were never compared.
     values = np.sort(log.at(np.r_[before, after], columns), axis=0)
     kinds = np.count_nonzero(np.diff(values, axis=0), axis=0)
