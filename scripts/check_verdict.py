@@ -2,6 +2,8 @@
 
 Both judge the same runs, under sticky 0.25 and the folder's budget. A run goes on after the folder
 calls it lost, and for a little after the folder calls it crossed, since the labels may lag.
+
+For baselines, the policy may be random, or replay, which plays one of the student's wins blind.
 """
 
 from __future__ import annotations
@@ -17,15 +19,17 @@ from gb_pixel_env.jobs.pool import in_order, usable_cores
 from gb_pixel_env.jobs.worker import Lost
 from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.teaching.drivers import NamedDriver
+from gb_pixel_env.teaching.replay_policy import with_replay
 from gb_pixel_env.teaching.verdict import STICKY
 
 LAG = 300  # frames
 
 
 class Judges:
-    def __init__(self, folder: Path, known: str) -> None:
-        setup = Setup(folder, NamedDriver("student"), goals=folder, controls={"sticky": STICKY})
-        self._rollout, self._known = setup.open(), load_profile(known)
+    def __init__(self, folder: Path, known: str, policy: str) -> None:
+        named = NamedDriver(policy)
+        setup = Setup(folder, named, goals=folder, controls={"sticky": STICKY})
+        self._rollout, self._known = with_replay(setup, named).open(), load_profile(known)
 
     def __call__(self, seed: int) -> tuple[bool, bool]:
         """Whether the folder says that the run crossed, and whether the known links do."""
@@ -51,12 +55,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("known", metavar="PROFILE")
+    parser.add_argument("--policy", default="student", choices=["student", "random", "replay"])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--workers", type=int, default=usable_cores())
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.runs)
-    runs = in_order(Judges(options.folder, options.known), seeds, options.workers)
+    runs = in_order(Judges(options.folder, options.known, options.policy), seeds, options.workers)
     counts = Counter((False, False) if isinstance(run, Lost) else run for run in runs)
     both, claimed, missed = counts[True, True], counts[True, False], counts[False, True]
     print(

@@ -74,7 +74,7 @@ def reinforce(
             seed + number * _SEEDS_A_ROUND,
         )
         on_decisions = functools.partial(on_work, number)
-        collector = RolloutCollector(parts(read_records(before / "screen")))
+        collector = RolloutCollector(parts(read_records(before / "screen")), whole)
         model.learn(collector, plan.decisions, progress, round_seed, workers, on_decisions)
         model.save(stage)
         return screen(stage / STUDENT, stage)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.evaluation.progress import Progress, plan_of
-from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.evaluation.setup import GradedRollout, Setup
 from gb_pixel_env.games.profile_file import ROUTE
 from gb_pixel_env.network import Weights
 from gb_pixel_env.observation import Info, Pixels
@@ -17,7 +17,8 @@ from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.student import Student
 
 DECISIONS, _SEEDS = 1024, 300_000  # of one batch; and how far above its own seed it may draw
-_GOES_ON = 4  # one episode in this many goes on after a death, as a whole run must
+_SELDOM = 4  # one episode in this many goes on after a death, and one batch is of parts
+_BEYOND = 30  # decisions
 
 
 class RolloutBatch(NamedTuple):
@@ -57,11 +58,17 @@ class _SamplingDriver(Driver):
 
 
 class RolloutCollector:
-    """A worker's job: from a student and a first seed to a batch of attempts."""
+    """A worker's job: from a student and a first seed to a batch of attempts.
 
-    def __init__(self, setup: Setup) -> None:
-        self._rollout = setup.open()
-        self._plan = plan_of(self._rollout.game.profile)
+    With nowhere to get to, most are ``whole`` runs. The student leaves other foes standing than
+    the demonstration did, so ``parts`` of that would teach it a game that it never meets.
+    """
+
+    def __init__(self, parts: Setup, whole: Setup) -> None:
+        self._parts = parts.open()
+        profile = self._parts.game.profile
+        self._plan, self._on_a_route = plan_of(profile), profile.source.aim == ROUTE
+        self._whole = self._parts if self._on_a_route else whole.open()
 
     def __call__(self, order: tuple[Weights, int]) -> RolloutBatch:
         (weights, first_seed), rows = order, list[Any]()
@@ -69,25 +76,28 @@ class RolloutCollector:
         seeds = first_seed + np.random.default_rng([first_seed, 12]).integers(
             _SEEDS, size=DECISIONS
         )
+        rollout = self._whole if first_seed % _SELDOM else self._parts
         for seed in seeds.tolist():
-            rows += self._episode(driver, seed)
+            rows += self._episode(rollout, driver, seed)
             if len(rows) >= DECISIONS:
                 break
         return RolloutBatch(*map(np.array, zip(*rows, strict=True)))
 
-    def _episode(self, driver: _SamplingDriver, seed: int) -> list[Any]:
-        """Its rows. With nowhere to get to, it goes on past the finish, which no picture shows."""
-        game, grader, rows = self._rollout.game, self._rollout.grader, list[Any]()
+    def _episode(self, rollout: GradedRollout, driver: _SamplingDriver, seed: int) -> list[Any]:
+        """Its rows. With nowhere to get to, it goes a little past the finish, which may not show."""
+        game, grader, rows = rollout.game, rollout.grader, list[Any]()
         assert grader is not None
-        progress, on_a_route = Progress(game.profile, self._plan), game.profile.source.aim == ROUTE
-        for observation, info, action, _ in play(self._rollout.env, driver, seed, endless=True):
+        progress, on_a_route = Progress(game.profile, self._plan), self._on_a_route
+        beyond = 0
+        for observation, info, action, _ in play(rollout.env, driver, seed, endless=True):
             gain, failed = progress.see(game.read_labels(), len(grader.reached))
             finished = on_a_route and info["is_success"]
             if rows:  # on a route, time is a cost. Elsewhere that would make dying pay
                 rows[-1] += (gain - on_a_route, failed, failed or finished)
             shown = observation["pixels"], int(observation["goal"])
-            over = finished or grader.lost or len(rows) >= game.budget
-            if over or (failed and (seed % _GOES_ON or not on_a_route)):
+            beyond += info["is_success"]
+            over = finished or grader.lost or len(rows) >= game.budget or beyond > _BEYOND
+            if over or (failed and (seed % _SELDOM or not on_a_route)):
                 break
             rows.append((*shown, action, driver.chance))
         return [*rows, (*shown, -1, 1.0, 0.0, False, True)]
