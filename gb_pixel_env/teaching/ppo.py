@@ -16,6 +16,7 @@ from gb_pixel_env.evaluation.progress import SCALE
 from gb_pixel_env.evaluation.runs import Record, read_records
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import STUDENT
+from gb_pixel_env.games.profile_file import SCORING
 from gb_pixel_env.jobs.pool import in_order
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
 from gb_pixel_env.jobs.worker import Lost
@@ -131,6 +132,8 @@ class _ActorCritic:
         death_penalty, entropy_coef = (
             first + progress * (last - first) for first, last in (_DEATH_PENALTY, _ENTROPY_COEF)
         )
+        if collector.aim == SCORING:  # or it would hide from the last few foes
+            death_penalty = _DEATH_PENALTY[0]
         students = dict.fromkeys((0, 1), self.student())
         orders = ((students[i // _BATCHES], seed + i) for i in range(updates * _BATCHES))
 

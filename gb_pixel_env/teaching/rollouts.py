@@ -67,8 +67,8 @@ class RolloutCollector:
     def __init__(self, parts: Setup, whole: Setup) -> None:
         self._parts = parts.open()
         profile = self._parts.game.profile
-        self._plan, self._on_a_route = plan_of(profile), profile.source.aim == ROUTE
-        self._whole = self._parts if self._on_a_route else whole.open()
+        self._plan, self.aim = plan_of(profile), profile.source.aim
+        self._whole = self._parts if self.aim == ROUTE else whole.open()
 
     def __call__(self, order: tuple[Weights, int]) -> RolloutBatch:
         (weights, first_seed), rows = order, list[Any]()
@@ -87,7 +87,7 @@ class RolloutCollector:
         """Its rows. With nowhere to get to, it goes a little past the finish, which may not show."""
         game, grader, rows = rollout.game, rollout.grader, list[Any]()
         assert grader is not None
-        progress, on_a_route = Progress(game.profile, self._plan), self._on_a_route
+        progress, on_a_route = Progress(game.profile, self._plan), self.aim == ROUTE
         beyond = 0
         for observation, info, action, _ in play(rollout.env, driver, seed, endless=True):
             gain, failed = progress.see(game.read_labels(), len(grader.reached))

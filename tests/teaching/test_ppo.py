@@ -94,7 +94,9 @@ def test_a_student_makes_more_progress_after_a_round_with_any_number_of_workers(
 
     one, two = learnt(1), learnt(2)
 
-    before, after = (RolloutCollector(parts, parts)((student, 9)).gains.mean() for student in (blank, one))
+    before, after = (
+        RolloutCollector(parts, parts)((student, 9)).gains.mean() for student in (blank, one)
+    )
     assert one.sha256 == two.sha256
     assert 2 * (after - before) > 0.05  # in strides, of which each CELL here has two
 
