@@ -84,7 +84,7 @@ class RolloutCollector:
         return RolloutBatch(*map(np.array, zip(*rows, strict=True)))
 
     def _episode(self, rollout: GradedRollout, driver: _SamplingDriver, seed: int) -> list[Any]:
-        """Its rows. With nowhere to get to, it goes a little past the finish, which may not show."""
+        """Its rows. With nowhere to get to, it runs on past the finish, which may not show."""
         game, grader, rows = rollout.game, rollout.grader, list[Any]()
         assert grader is not None
         progress, on_a_route = Progress(game.profile, self._plan), self.aim == ROUTE
