@@ -230,3 +230,10 @@ def test_the_start_ends_before_a_first_room_that_passes_for_a_menu(tmp_path):
     words = "400 start:150 up:30 up:26 up:34 up:28 up:40 up:60 up:45 up:28 up:240 right:44*3"
 
     assert found_from("porklike", words, tmp_path)[0]["start"] == "400 start:150"
+
+
+@pytest.mark.slow
+def test_steps_into_a_new_view_after_the_last_door_are_part_of_the_route(tmp_path):
+    found, _ = found_from("abducted", (DATA / "abducted.demo").read_text(), tmp_path)
+
+    assert [link["name"].split("-")[1] for link in found["links"][-2:]] == ["scene", "finish"]

@@ -14,13 +14,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gb_pixel_env.common.graphs import Graph
+from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.chance import by_chance
 from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.findings import Findings
-from gb_pixel_env.discovery.label_set import Flag
+from gb_pixel_env.discovery.label_set import Cell, Flag
 from gb_pixel_env.discovery.memory import Mask, Reading
 from gb_pixel_env.discovery.motion import LEAP, Motion
+from gb_pixel_env.evaluation.finish import wait_out_fade
 from gb_pixel_env.games.labels import AREA, FREE
+from gb_pixel_env.observation import Pixels
 
 DOOR, STORY, TALK, END, COUNT = "scene", "story", "talk", "finish", "count"
 _HELD_UP = 60  # frames, the least for a talk
@@ -142,7 +145,8 @@ class LinkFinder:
         dropped = sum(
             event.kind == DOOR and bool(event.done) and event not in kept for event in events
         )
-        if not (kept and kept[-1].done and self._ends_here(kept[-1])):
+        ends = kept and kept[-1].done and self._ends_here(kept[-1])
+        if not ends or self._stops_short(kept[-1]):
             kept.append(Event(END, self._place(last), last, last))
         named = itertools.groupby((event for event in kept if event.done), lambda event: event.done)
         return Route(
@@ -217,6 +221,21 @@ class LinkFinder:
         if event.kind == DOOR and not self._findings.label_set.x:
             return len(np.unique(motion.places[rows], axis=0)) <= LEAP
         return bool(np.ptp(self._scenes[rows]) == 0 and motion.near(rows, rows[0]).all())
+
+    def _stops_short(self, event: Event) -> bool:
+        """Whether letting go as soon as that holds ends in another cell, and in another view."""
+        demo, label_set = self._demo, self._findings.label_set
+        if event.kind == TALK or not label_set.x:
+            return False
+
+        def at_rest(row: int) -> tuple[Cell, Pixels]:
+            demo.go_to(row)
+            wait_out_fade(demo.game)
+            return label_set.look(now := demo.now())[0].cell, now.thumbnails[0]
+
+        met = self._states.index(self._states[event.after], event.before + 1)
+        (cell, view), (end, last_view) = map(at_rest, (met, len(demo.windows)))
+        return cell != end and bool(pictures.unlikeness(view, last_view) > pictures.UNLIKE)
 
     def _is_sought(self, talk: Event, came_from: int) -> bool:
         """Whether the player turned back after it, and so had gone there for its sake."""
