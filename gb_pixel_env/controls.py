@@ -99,6 +99,14 @@ class Controls:
         """How many frames one decision lasts."""
         return self.hold + self.release
 
+    def nearest(self, *chords: str | None) -> int | None:
+        """The action with most of a chord's buttons and no others, for the first that has one."""
+        actions = [name.split("&") for name in self.actions]
+        for held in (set((pressed or NONE).split("&")) for pressed in chords):
+            if fitting := [i for i, buttons in enumerate(actions) if held.issuperset(buttons)]:
+                return max(fitting, key=lambda i: len(actions[i]))
+        return None
+
     def fits(self, other: Controls, *, actions: bool = True) -> bool:
         """Whether the timing and blend are the same, and unless that is waived, the actions too."""
         alike = (self.hold, self.release, self.blend) == (other.hold, other.release, other.blend)

@@ -17,11 +17,12 @@ from gb_pixel_env.common.files import PathLike, sha256_of
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, action_space
 from gb_pixel_env.emulators import EmulatorFactory, PyBoyEmulator, open_emulator
+from gb_pixel_env.emulators.battery import with_battery
 from gb_pixel_env.emulators.rom import Rom, load_rom
 from gb_pixel_env.emulators.states import read_state, saved_with_sound, write_state
 from gb_pixel_env.errors import BadInput, one_of, ordered, whole_number
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.games.blending import play_blended
+from gb_pixel_env.games.blending import Pressable, play_blended
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.games.profile_file import LONGEST_JITTER
@@ -49,12 +50,14 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     The reward is always 0.0 and no episode terminates.
 
     Args:
-        game: A built-in name, a profile's path or a taught folder.
+        game: A built-in name, a profile's path, a taught folder or a pack.
         rom: A ``.gb`` or ``.gbc`` file, or a zip of one. Without it, the profile's own ROM,
             or the file with the profile's hash in the folder ``$GBPIXEL_ROMS``.
         budget: Decisions until the episode is truncated. Defaults to the profile's.
         state: A state or a start to begin from, instead of a cold boot. Of a list, each reset
             draws one by its seed.
+        battery: A battery save, as other emulators write them, for cold boots to switch on with.
+            The file is never written. Defaults to the profile's.
         emulator: A back end's name, or a callable from a ``Rom`` to an ``Emulator``. By default
             the profile's, or else PyBoy, unless only Gambatte plays the ROM.
         sound: Whether PyBoy emulates the sound chip, unheard, which is slower. By default as the
@@ -74,6 +77,8 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     Attributes:
         sound: The setting that was decided on. Give it to whatever opens this game again.
         start: What this episode began from, or None after a cold boot.
+        battery: The file of the save that it switches on with, if any.
+        console: While a window shows the game, what all play goes through to reach the emulator.
         last_action: The action that the console last got, which stickiness may have chosen.
     """
 
@@ -86,6 +91,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         rom: PathLike | None = None,
         budget: int | None = None,
         state: States | None = None,
+        battery: PathLike | None = None,
         emulator: str | EmulatorFactory | None = None,
         sound: bool | None = None,
         labels: bool = False,
@@ -114,14 +120,11 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         self.action_space = action_space(controls)
         self.lost = profile.lost if lost is None else Selector.parse(lost, profile.labels)
         self.budget = profile.budget if budget is None else whole_number("budget", budget, least=1)
-        self.rom = load_rom(
-            rom or _own_rom(profile),
-            profile.sha1,
-            profile.name,
-            fix=catalogue.how_to_get(profile.sha1),
-        )
+        self.rom = _rom_for(profile, rom)
         sources = _as_sources(profile.state if state is None else state)
         self.state_files = [source for source in sources if isinstance(source, Path)]
+        self.battery = _battery_for(battery, sources, profile)
+        self.rom = with_battery(self.rom, self.battery) if self.battery else self.rom
         emulator = emulator or profile.source.emulator
         sound = _sound_asked_for(sound, self.from_state, profile)
         self._back_end, self.emulator = emulator, open_emulator(emulator, self.rom, sound)
@@ -132,6 +135,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         )
         self._starts = list(map(self._read_start, sources))
         self.start: Start | None = None
+        self.console: Pressable | None = None
         self._booted: tuple[bytes, bytes] | None = None
         self.jitter = (
             one_of("jitter", jitter, ("presses", "waits")) if isinstance(jitter, str) else jitter
@@ -181,7 +185,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         if self._decisions < self._delays:
             delay = int(self.np_random.integers(_MOST_DELAY + 1))
             hold, release = (hold, release + delay) if release else (hold + delay, 0)
-        if controls.blend == 1:
+        if controls.blend == 1 and self.console is None:
             self.emulator.press(self._buttons[index], hold, release)
             frame = self._pool(self.emulator.grey()).tobytes()
         else:
@@ -208,6 +212,16 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         older = self.observation[1:].tobytes()
         self._stack, self._labels = older + self._play(presses, each_frame), None
         return self.observation
+
+    def switch_on(self, start: Sequence[Press]) -> None:
+        """Reset a game that has no jitter, with those presses in place of its start script."""
+        self.reset()
+        if not self.start:
+            machine, frame = _cold_boot(self._back_end, self.rom, self.sound, tuple(start), 1)
+            self.emulator.load(machine)
+        else:
+            frame = play_blended(self.emulator, start, 1).tobytes()
+        self._stack, self._labels = frame * STACK, None
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
         """For ``gymnasium.utils.play``: the arrows, X for A, Z for B, Enter and Backspace."""
@@ -254,6 +268,12 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     def state_sha256(self) -> str | None:
         """The hash of that file."""
         return sha256_of(self.from_state.read_bytes()) if self.from_state else None
+
+    def starting_files(self) -> dict[str, tuple[str, bytes]]:
+        """A copy of the state or the save that it begins from: by profile key, a name and bytes."""
+        if self.from_state:
+            return {"state": (catalogue.STATE, self.from_state.read_bytes())}
+        return {"battery": (catalogue.BATTERY, self.rom.battery)} if self.battery else {}
 
     @property
     def observation(self) -> Pixels:
@@ -315,7 +335,9 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
     def _play(
         self, presses: Sequence[Press], each_frame: Callable[[], None] | None = None
     ) -> bytes:
-        return play_blended(self.emulator, presses, self.controls.blend, each_frame).tobytes()
+        return play_blended(
+            self.console or self.emulator, presses, self.controls.blend, each_frame
+        ).tobytes()
 
     def _boot(self) -> tuple[bytes, bytes]:
         """Cold boots are identical, so one serves every episode, and the next environments too."""
@@ -390,6 +412,21 @@ def _as_sources(states: Any) -> list[Path | Callable[[], Start]]:
     return [source if callable(source) else Path(source).expanduser() for source in sources]
 
 
+def _battery_for(given: object, states: Sequence[object], profile: Profile) -> Path | None:
+    """A state has the battery's memory in it already."""
+    from_a_file = any(isinstance(state, Path) for state in states)
+    if given is None:
+        return None if from_a_file else profile.battery
+    if not isinstance(given, str | os.PathLike):
+        raise BadInput(f"A battery save is given by its file's path, not by {given!r}.")
+    if from_a_file:
+        raise BadInput(
+            f"The game starts from the state {states[0]}, which has a save of its own in it, so "
+            f"{given} would not be read. Leave one out."
+        )
+    return Path(given).expanduser()
+
+
 def _sound_asked_for(given: object, state: Path | None, profile: Profile) -> bool | None:
     if isinstance(given, bool | np.bool_):
         return bool(given)
@@ -399,11 +436,19 @@ def _sound_asked_for(given: object, state: Path | None, profile: Profile) -> boo
     return profile.sound if saved is None else saved
 
 
-def _own_rom(profile: Profile) -> Path | None:
-    """The profile's ROM. None has it found by hash, as for a folder from another machine."""
-    if profile.sha1 and profile.rom and not os.path.exists(profile.rom):  # noqa: PTH110
-        return catalogue.built_in_rom(profile.sha1)
-    return profile.rom
+def _rom_for(profile: Profile, given: PathLike | None) -> Rom:
+    """The ROM that is given, or the profile's. From another machine, that is found by its hash."""
+    path, pack, fix = given or profile.rom, profile.pack, catalogue.how_to_get(profile.sha1)
+    if profile.sha1 and not (given or (path and os.path.exists(path))):  # noqa: PTH110
+        path = catalogue.built_in_rom(profile.sha1)
+    near = [at for folder in profile.folders[:1] for at in (folder, folder.parent)]
+    if pack:
+        near = [pack.path.parent]
+        fix = (
+            f"{pack.path} needs the one whose title is {pack.title!r} and whose SHA-1 is "
+            f"{pack.sha1}. {fix or 'Put it beside the pack, or give --rom (rom= in Python).'}"
+        )
+    return load_rom(path, profile.sha1, profile.name, fix=fix, near=near)
 
 
 def _cold_boot(

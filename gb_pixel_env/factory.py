@@ -50,7 +50,9 @@ def _starts_at(link: str, goals: PathLike | None, options: dict[str, Any]) -> St
     from gb_pixel_env.evaluation.setup import Setup  # nor these
     from gb_pixel_env.teaching.drivers import guide
 
-    game: dict[str, Any] = {key: options.get(key) for key in ("game", "rom", "emulator", "state")}
+    game: dict[str, Any] = {
+        key: options.get(key) for key in ("game", "rom", "emulator", "state", "battery")
+    }
     shared = "actions", "hold", "release", "blend", "sound"
     controls = {key: options[key] for key in shared if key in options}
     return Setup(

@@ -4,6 +4,7 @@ import inspect
 import re
 import shutil
 import signal
+import subprocess
 
 import psutil
 import pytest
@@ -12,9 +13,11 @@ from hypothesis import settings
 
 from gb_pixel_env import BadInput
 from gb_pixel_env.corpus import Corpus
+from gb_pixel_env.demos.window import Window
 from gb_pixel_env.emulators.gambatte_emulator import find_core
 from gb_pixel_env.emulators.rom import CACHE_VARIABLE, cache_folder
 from helpers import compiled, gbpixel
+from people import Person
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -150,3 +153,27 @@ def played(tmp_path_factory, worker_id):
 def games(played):
     """Each of those games, as its observations and its labels."""
     return [(episode.observations(), episode.labels()) for episode in Corpus(played)]
+
+
+@pytest.fixture
+def person(monkeypatch, tmp_path):
+    somebody, show = Person(), Window.show
+
+    def shown(window, screen, box):
+        somebody.sees(screen)
+        show(window, screen, box)
+
+    monkeypatch.setattr(Window, "show", shown)
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.chdir(tmp_path)
+    return somebody
+
+
+@pytest.fixture(scope="module")
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("Xvfb and xdotool are not installed.")
+    line = "Xvfb -displayfd 1 -screen 0 860x540x24 -nolisten tcp -noreset".split()
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        yield f":{int(server.stdout.readline())}"
+        server.terminate()

@@ -120,7 +120,7 @@ def found(profile):
 @pytest.mark.slow
 @pytest.mark.parametrize(("period", "with_left"), [(2, False), (4, False), (8, False), (2, True)])
 def test_the_blend_is_found_with_its_evidence(tmp_path, period, with_left):
-    keys = found(game(tmp_path, blinker(period, with_left=with_left)))
+    keys = found(game(tmp_path, blinker(period, with_left=with_left), "hold = 8\nrelease = 16"))
 
     assert keys["blend"] == period and f"every {period} frames" in keys["why"]["blend"]
 

@@ -9,9 +9,10 @@ list as ``state``. This table and the functions' docstrings are what ``--help`` 
 
 | Argument | Meaning |
 |---|---|
-| ``game`` | A built-in name, a profile, a taught folder or a ROM. By default, the built-in game |
+| ``game`` | A built-in name, profile, taught folder, pack or ROM. By default, the built-in game |
 | ``rom`` | The ROM. By default the profile's own, or the one in ``$GBPIXEL_ROMS`` with its hash |
 | ``state`` | A state to start from, instead of a cold boot |
+| ``battery`` | A battery save to switch on with, from any emulator. It is never written |
 | ``emulator`` | ``"pyboy"`` or ``"gambatte"``. By default PyBoy, if it supports the ROM |
 | ``goals`` | A goal file, ``"none"`` or ``"oracle"``. By default the game's own |
 | ``budget`` | The most decisions in an episode. By default the profile's |
@@ -33,11 +34,13 @@ from gb_pixel_env.api._export import export
 from gb_pixel_env.api._games import games
 from gb_pixel_env.api._look import look
 from gb_pixel_env.api._montage import montage
+from gb_pixel_env.api._pack import pack
 from gb_pixel_env.api._play import play
 from gb_pixel_env.api._replay import replay
 from gb_pixel_env.api._run import run
 from gb_pixel_env.api._teach import teach
 from gb_pixel_env.api._trainscene import trainscene
+from gb_pixel_env.api._watch import watch
 from gb_pixel_env.api.results import (
     BenchmarkResult,
     CheckResult,
@@ -48,12 +51,14 @@ from gb_pixel_env.api.results import (
     GamesResult,
     LookResult,
     MontageResult,
+    PackResult,
     PlayResult,
     Progress,
     ReplayResult,
     RunResult,
     TeachResult,
     TrainSceneResult,
+    WatchResult,
 )
 
 __all__ = [
@@ -66,12 +71,14 @@ __all__ = [
     "GamesResult",
     "LookResult",
     "MontageResult",
+    "PackResult",
     "PlayResult",
     "Progress",
     "ReplayResult",
     "RunResult",
     "TeachResult",
     "TrainSceneResult",
+    "WatchResult",
     "benchmark",
     "check",
     "collect",
@@ -81,9 +88,11 @@ __all__ = [
     "games",
     "look",
     "montage",
+    "pack",
     "play",
     "replay",
     "run",
     "teach",
     "trainscene",
+    "watch",
 ]

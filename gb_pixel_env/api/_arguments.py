@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import shlex
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -65,6 +67,16 @@ def workers_of(workers: int | None, ray: str | None) -> Workers:
 
 def optional_path(out: PathLike | None) -> Path | None:
     return None if out is None else Path(out).expanduser()
+
+
+def pasted(command: str, game: PathLike | None, **flags: PathLike | list[str] | None) -> str:
+    """A command line with those paths, for a person to paste into a shell."""
+
+    def words(given: object) -> list[str]:
+        return ["./" * text.startswith("-") + text for text in map(os.fspath, listed(given))]
+
+    given = ([f"--{name.strip('_')}", *words(value)] for name, value in flags.items() if value)
+    return shlex.join(["gbpixel", command, *words(game), *itertools.chain(*given)])
 
 
 def listed(given: Any) -> list[Any]:

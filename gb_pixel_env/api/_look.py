@@ -19,6 +19,7 @@ def look(
     demo: PathLike | None = None,
     rom: PathLike | None = None,
     state: PathLike | None = None,
+    battery: PathLike | None = None,
     emulator: str | None = None,
     out: PathLike | None = None,
 ) -> LookResult:
@@ -33,10 +34,8 @@ def look(
             replaced, but for any that were edited.
     """
     path = optional_path(demo)
-    state, emulator, sound = replay_options_for([path] if path else [], game, rom, state, emulator)
-    with contextlib.closing(
-        open_game(game, rom, state, emulator, sound=sound, jitter=False)
-    ) as opened:
+    machine = replay_options_for([path] if path else [], game, rom, state, emulator, battery)
+    with contextlib.closing(open_game(game, rom, **machine._asdict(), jitter=False)) as opened:
         before, words = looking.words_of(opened, press and as_text(press), path)
         folder = optional_path(out) or unused_folder("looks", opened.rom.path.stem)
         claim_folder(folder, looking.KIND, {}, looking.PICTURES, looking.SHEET)

@@ -20,6 +20,7 @@ def replay(
     rom: PathLike | None = None,
     goals: PathLike | None = None,
     state: PathLike | Sequence[PathLike] | None = None,
+    battery: PathLike | None = None,
     out: PathLike | None = None,
 ) -> ReplayResult:
     """Film a recorded run, from its seed and buttons.
@@ -34,9 +35,10 @@ def replay(
         rom: Where its ROM is now.
         goals: Where the goal file is now.
         state: Where the state is now.
+        battery: Where the battery save is now.
         out: The folder for the film. By default, the run folder.
     """
-    paths = {"game": game, "rom": rom, "goals": goals, "state": state}
+    paths = {"game": game, "rom": rom, "goals": goals, "state": state, "battery": battery}
     moved = {key: path for key, path in paths.items() if path}
     return ReplayResult(
         **replaying.replay(Path(folder), seed, decisions, moved, Path(out or folder), guide)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from gb_pixel_env.api._arguments import (
     OnProgress,
@@ -20,13 +21,13 @@ from gb_pixel_env.errors import BadInput, whole_number
 from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
 from gb_pixel_env.evaluation.runs import KIND as RUN
 from gb_pixel_env.evaluation.runs import read_settings
-from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.evaluation.setup import GradedRollout, Setup
 from gb_pixel_env.jobs.folders import job_folder
 from gb_pixel_env.jobs.outputs import set_aside
 from gb_pixel_env.teaching.drivers import NamedDriver, guide
 from gb_pixel_env.teaching.replay_policy import with_replay
 
-_FIRST_SEED = 2_000_000
+FIRST_SEED = 2_000_000
 
 
 def run(
@@ -34,6 +35,7 @@ def run(
     *,
     rom: PathLike | None = None,
     state: PathLike | Sequence[PathLike] | None = None,
+    battery: PathLike | None = None,
     emulator: str | None = None,
     goals: PathLike | None = None,
     budget: int | None = None,
@@ -66,28 +68,14 @@ def run(
         out: The folder for the results. By default, a new one in ``runs/``.
     """
     if seed is None:
-        seed = (read_settings(Path(out).expanduser()) if out else {}).get("seed", _FIRST_SEED)
+        seed = (read_settings(Path(out).expanduser()) if out else {}).get("seed", FIRST_SEED)
     seed = first_seed(seed)
     seeds = range(seed, seed + whole_number("runs", runs, least=1))
-    driver = NamedDriver(os.fspath(policy), by_goal=_assignments(drive), needs_goals=goals is None)
-    setup = Setup.of_command(
-        game,
-        driver,
-        own_goals=True,
-        rom=rom,
-        state=state,
-        emulator=emulator,
-        goals=goals,
-        budget=budget,
-    )
-    setup = replace(
-        setup,
-        controls={"sticky": sticky},
-        start_at=None if start_at is None else (as_text(start_at), guide),
-    )
-    rollout, pool = with_replay(setup, driver).open(), workers_of(workers, ray)
+    flags = {"rom": rom, "state": state, "battery": battery, "emulator": emulator}
+    rollout = rollout_of(game, policy, drive, sticky, start_at, goals=goals, budget=budget, **flags)
+    pool = workers_of(workers, ray)
     recipe = rollout.describe() | {"seed": seed}
-    default, notes = ("runs", rollout.game.profile.name), {"paths": setup.paths()}
+    default, notes = ("runs", rollout.game.profile.name), {"paths": rollout.setup.paths()}
     with job_folder(out, default, RUN, recipe, *OUTPUTS, notes=notes) as folder:
         if not rollout.driver.identified:  # nothing tells whether it is the policy that played them
             set_aside(folder, [*OUTPUTS, "blind-*", "film-*.gif"], recipe_path(folder, RUN))
@@ -100,6 +88,25 @@ def run(
             on_run=lambda *now: on_progress(Progress(*now)),
         )
     return RunResult(**summary)
+
+
+def rollout_of(
+    game: PathLike | None,
+    policy: PathLike,
+    drive: Mapping[str, PathLike] | Iterable[str],
+    sticky: float | None,
+    start_at: str | None,
+    **flags: Any,
+) -> GradedRollout:
+    """The game and the policy that ``run``'s arguments name."""
+    needs_goals = flags["goals"] is None
+    driver = NamedDriver(os.fspath(policy), by_goal=_assignments(drive), needs_goals=needs_goals)
+    setup = replace(
+        Setup.of_command(game, driver, own_goals=True, **flags),
+        controls={"sticky": sticky},
+        start_at=None if start_at is None else (as_text(start_at), guide),
+    )
+    return with_replay(setup, driver).open()
 
 
 def _assignments(drive: Mapping[str, PathLike] | Iterable[str]) -> tuple[tuple[str, str], ...]:

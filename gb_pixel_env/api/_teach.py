@@ -29,6 +29,7 @@ from gb_pixel_env.demos.replaying import replay_options_for
 from gb_pixel_env.discovery.found_profile import FoundProfile
 from gb_pixel_env.emulators.rom import remember
 from gb_pixel_env.errors import one_of, require
+from gb_pixel_env.games.catalogue import STUDENT
 from gb_pixel_env.games.profile import game_and_rom, load_profile
 from gb_pixel_env.jobs.pool import keeping_workers
 from gb_pixel_env.network.devices import training_on
@@ -42,6 +43,7 @@ def teach(
     *,
     rom: PathLike | None = None,
     state: PathLike | None = None,
+    battery: PathLike | None = None,
     emulator: str | None = None,
     demo: Paths = (),
     actions: str | Sequence[str] | None = None,
@@ -61,6 +63,7 @@ def teach(
     Args:
         demo: Up to 8 demonstrations: their files, folders that ``play`` wrote, or a built-in
             game's name. With none and no route, it takes the game's own, or else explores.
+            Takeovers from ``watch`` are added to a folder's own, and its student learns on.
         actions: With demonstrations, the student's actions, such as ``left`` and ``right&a``. By
             default, those that are found.
         effort: ``"quick"`` or ``"full"``. By default a taught folder's own, or else quick.
@@ -72,13 +75,13 @@ def teach(
     """
     with interrupts.held():  # the other commands start sooner without these
         from gb_pixel_env.teaching import pipeline
-        from gb_pixel_env.teaching.sources import choose_source, demos_for
+        from gb_pixel_env.teaching.sources import are_takeovers, choose_source, demos_for
 
     profile = load_profile(game_and_rom(game, rom)[0])
     earlier = TaughtFolder.of(profile)
     demos = demos_for(profile, listed(demo), earlier.demos() if earlier else [])
     effort = one_of("effort", effort or (earlier and earlier.effort) or "quick", EFFORTS)
-    machine = replay_options_for(demos, game, rom, state, emulator)
+    machine = replay_options_for(demos, game, rom, state, emulator, battery)
     with training_on(device), open_game(game, rom, **machine._asdict()) as opened:
         named = Path("taught", file_stem(FoundProfile(opened).name))
         itself = game if game and earlier and Path(game).expanduser().is_dir() else None
@@ -87,6 +90,7 @@ def teach(
             folder,
             until=until and as_text(until),
             keep_detours=keep_detours,
+            corrected=profile.file(STUDENT) if are_takeovers(listed(demo)) else None,
             seed=first_seed(seed),
             workers=processes_of(workers),
             on_progress=lambda doing, share, left: on_progress(Progress(doing, share, 1, left)),

@@ -31,7 +31,11 @@ _TRIAL = 300  # decisions that must replay, where the settings had to be guessed
 
 
 def make_env(
-    *, game: Mapping[str, Any] | PathLike, needs_state: bool = False, **options: Any
+    *,
+    game: Mapping[str, Any] | PathLike,
+    needs_state: bool = False,
+    needs_battery: bool = False,
+    **options: Any,
 ) -> gym.Env[Any, Any]:
     """What ``recover_environment`` calls. ``game`` is a profile's content, or the usual kind."""
     if isinstance(game, Mapping):
@@ -45,6 +49,11 @@ def make_env(
         raise BadInput(
             "This dataset was played from a saved state, which it does not hold. "
             "Give that file: recover_environment(state=PATH)"
+        )
+    if needs_battery and not (profile.battery or options.get("battery")):
+        raise BadInput(
+            "This dataset was played from a battery save, which it does not hold. "
+            "Give that file: recover_environment(battery=PATH)"
         )
     return factory.make_env(game=profile, **options)
 
@@ -83,6 +92,7 @@ def _options(episode: Episode, profile: Profile) -> dict[str, Any] | None:
         noted = episode.env
         game |= _only(noted, STARTING) | {"sha1": [episode.rom_sha1]}
         options = _only(noted, ["emulator", "sound", "jitter", *["lost"] * bool(profile.links)])
+        options |= {"needs_battery": True} if noted.get("battery") else {}
         return {"game": game, "needs_state": noted["state"], **options} | episode.controls.content()
 
 

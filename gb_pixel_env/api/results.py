@@ -305,12 +305,13 @@ class MontageResult(Result):
 
 
 class PlayResult(Result):
-    """A corpus from the keyboard, and its demonstration, which is None if nothing was pressed.
+    """A corpus of a person's play, and its demonstration, which is None if nothing was pressed.
 
     Attributes:
         marked: The corpus's marked stretches.
         hours: How long the demonstration lasts.
         teach: The command that teaches it.
+        carry_on: The command that records on from its end.
         warnings: Of a recording that reached the limit, and of files that were moved aside.
     """
 
@@ -322,7 +323,46 @@ class PlayResult(Result):
     demo: str | None = None
     hours: float = 0
     teach: str | None = None
+    carry_on: str | None = None
     warnings: list[str] = []
+
+
+class WatchResult(Result):
+    """One run in a window.
+
+    Attributes:
+        decisions: Its length, with any takeovers.
+        crossed: Whether it reached the finish, whoever was playing.
+        demos: A demonstration for each takeover.
+        teach: The command that teaches those, if there are any.
+    """
+
+    seed: int
+    decisions: int
+    crossed: bool
+    demos: list[str]
+    teach: str | None
+
+
+class PackResult(Result):
+    """A pack, and what its model card says.
+
+    Attributes:
+        title: The one in the ROM's header.
+        random: Random play's ``runs``, and how many ``crossed``.
+        blind: The same for blind replay. None if no run won.
+        earlier: Where the pack that had its name is now, if there was one.
+    """
+
+    out: str
+    bytes: int
+    title: str
+    rom_sha1: str
+    runs: int
+    crossed: int
+    random: Table
+    blind: Table | None
+    earlier: str | None
 
 
 class GamesResult(Result):

@@ -33,11 +33,13 @@ from gb_pixel_env.cli import (
     games,
     look,
     montage,
+    pack,
     play,
     replay,
     run,
     teach,
     trainscene,
+    watch,
 )
 from gb_pixel_env.common import interrupts
 from gb_pixel_env.emulators.watchdog import watchdog
@@ -50,8 +52,8 @@ HUNG = (
 )
 
 _COMMANDS = (
-    run, replay, compare, look, explore, check, teach, play, collect, trainscene, montage, export,
-    games, benchmark,
+    play, teach, watch, run, pack, replay, compare, look, explore, check, collect, trainscene,
+    montage, export, games, benchmark,
 )  # fmt: skip
 
 
@@ -72,7 +74,7 @@ def make_parser(arguments: Sequence[str] | None = None) -> argparse.ArgumentPars
         child = commands.add_parser(name, help=summary, description=about)
         if arguments is None or name in arguments:
             flags.add_flags(child, function)
-        if command in (check, play):
+        if command in (check, play, watch):
             words = "It has no effect: this command uses one process"
             child.add_argument("--workers", dest="unused", metavar="N", help=words)
         child.add_argument("--json", action="store_true", help="Print one JSON object")
@@ -123,6 +125,8 @@ def _call(options: argparse.Namespace) -> Any:
     """Call the command's function with the flags that were given."""
     parameters = inspect.signature(options.function).parameters
     given = {name: value for name, value in vars(options).items() if name in parameters}
+    if "on_problem" in parameters:
+        given["on_problem"] = lambda words: print(f"Warning: {words}", file=sys.stderr, flush=True)
     if hasattr(options.command, "execute"):
         return options.command.execute(**given)
     if "on_progress" not in parameters:

@@ -14,9 +14,11 @@ from typing import Any, get_args, get_origin
 
 from gb_pixel_env import api
 
-_GAME_FLAGS = ("game", "rom", "state", "emulator", "goals", "budget")
+_GAME_FLAGS = ("game", "rom", "state", "battery", "emulator", "goals", "budget")
 _METAVARS = {
-    **dict.fromkeys(["rom", "state", "demo", "watch", "gate", "font"], "FILE"),
+    **dict.fromkeys(
+        ["rom", "state", "battery", "continue_", "demo", "watch", "gate", "font"], "FILE"
+    ),
     **dict.fromkeys(["out", "folder", "corpus", "probe"], "DIR"),
     **dict.fromkeys(["select", "positive_select", "ignore_select", "hold_select"], "SELECTOR"),
     **dict.fromkeys(["start_at", "until"], "LINK"),
@@ -53,7 +55,7 @@ def add_flags(parser: argparse.ArgumentParser, function: Callable[..., Any]) -> 
         section = game_group if name in _GAME_FLAGS else parser if name in shared else group
         is_flag = parameter.kind is parameter.KEYWORD_ONLY
         section.add_argument(
-            f"--{name.replace('_', '-')}" if is_flag else name,
+            f"--{name.strip('_').replace('_', '-')}" if is_flag else name,
             default=argparse.SUPPRESS,
             help=_help(helps.get(name, ""), parameter),
             **_parsing(parameter, is_flag),
@@ -70,7 +72,7 @@ def _parsing(parameter: inspect.Parameter, is_flag: bool) -> dict[str, Any]:
     if int in types:
         options |= {"type": whole_number, "metavar": "N"}
     elif float in types:
-        options |= {"type": float, "metavar": "P"}
+        options |= {"type": float, "metavar": "N" if name == "speed" else "P"}
     many = any(get_origin(kind) in (Iterable, Sequence) for kind in types)
     if not is_flag and required:
         return options | {"nargs": "+" if many else None}
@@ -80,7 +82,7 @@ def _parsing(parameter: inspect.Parameter, is_flag: bool) -> dict[str, Any]:
         options |= {"action": _ONE_AT_A_TIME[name]}
     elif many:
         options |= {"nargs": "+", "action": "extend"}
-    return options | {"required": required}
+    return options | {"required": required, "dest": name}
 
 
 def whole_number(text: str) -> int:

@@ -16,9 +16,6 @@ from gb_pixel_env.reports.teach_page import rate_in_words
 def execute(**flags: Any) -> api.TeachResult:
     said = [""]
 
-    def warn(words: str) -> None:
-        print(f"Warning: {words}", file=sys.stderr, flush=True)
-
     def on_links(picture: str) -> None:
         print(f"Check the links now, in {picture}", file=sys.stderr, flush=True)
 
@@ -31,7 +28,7 @@ def execute(**flags: Any) -> api.TeachResult:
                 print(line, file=sys.stderr, flush=True)
             said[-1] = now.doing
 
-        return api.teach(**flags, on_progress=on_progress, on_problem=warn, on_links=on_links)
+        return api.teach(**flags, on_progress=on_progress, on_links=on_links)
 
 
 def show(result: common.Result) -> None:

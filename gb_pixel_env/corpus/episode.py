@@ -158,6 +158,7 @@ class Episode:
         goals: Then, for each row, an index into those. Otherwise None.
         ending: How the environment ended it, or None if it did not or that was not recorded.
         midway: Whether it begins in the middle of play, rather than at a reset.
+        exact: False for play in real time, whose ``buttons`` are only the nearest to its keys.
         rom_sha1: The ROM's hash, if it was noted.
         env: What else decides how a seed plays out, if it was noted.
     """
@@ -169,7 +170,7 @@ class Episode:
         self.sha256 = sha256_of(data)
         with damage(path, "episode"):
             self.seed = None if header["seed"] is None else int(header["seed"])
-            self.midway = bool(header.get("midway"))
+            self.midway, self.exact = bool(header.get("midway")), bool(header.get("exact", True))
             self.rom_sha1: str | None = header.get("rom_sha1")
             self.env: dict[str, Any] | None = dict(header["env"]) if "env" in header else None
             self.label_names = tuple(map(str, header["labels"]))

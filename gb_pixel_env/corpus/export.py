@@ -46,6 +46,11 @@ def export_minari(
         raise BadInput(
             "No episode of the corpus has a decision. Record inside any wrapper that skips."
         )
+    if inexact := [episode.path for episode in episodes if not episode.exact]:
+        raise BadInput(
+            f"{inexact[0]} was played in real time, so its actions are not just what was pressed. "
+            "Record with gbpixel play --step, in a folder of its own."
+        )
     controls = shared_controls(episodes)
     recorded = (goal for episode in episodes for goal in episode.goal_names)
     names = list(dict.fromkeys([DEFAULT_GOAL, *recorded, *goals]))

@@ -27,6 +27,9 @@ class Row(NamedTuple):
 class Recorder:
     """Packs rows into episodes for ``store``. No episode holds a jump, or is too large to open.
 
+    Args:
+        exact: Whether the actions are just what was pressed, as they are not in real-time play.
+
     Attributes:
         notes: What each episode's header says of the game, such as its controls.
         last: The newest row.
@@ -34,8 +37,8 @@ class Recorder:
 
     last: Row
 
-    def __init__(self, store: Callable[[bytes], None]) -> None:
-        self._store = store
+    def __init__(self, store: Callable[[bytes], None], *, exact: bool = True) -> None:
+        self._store, self._inexact = store, {} if exact else {"exact": False}
         self.notes: dict[str, Any] = {}
         self._writer: EpisodeWriter | None = None
         self._played = False
@@ -55,7 +58,7 @@ class Recorder:
         self.finish()
         self.last = row
         self._writer = EpisodeWriter(
-            row.stack, row.labels, seed=seed, midway=midway, notes=self.notes
+            row.stack, row.labels, seed=seed, midway=midway, notes=self.notes | self._inexact
         )
         if row.goal is not None:
             self._writer.note_goal(row.goal)
@@ -109,6 +112,8 @@ def _settings(game: Any) -> dict[str, Any]:
         "jitter": game.jitter if isinstance(game.jitter, str) else bool(game.jitter),
         "state": game.start is not None,
     }
+    if game.battery:
+        settings["battery"] = True
     if game.lost and game.lost != game.profile.lost:
         settings["lost"] = game.lost.text
     return {"rom_sha1": game.rom.sha1, "env": settings}

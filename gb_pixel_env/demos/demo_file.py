@@ -29,7 +29,7 @@ from gb_pixel_env.games.script import (
     write_script,
 )
 
-FORMAT, GO = 2, "go"
+FORMAT, GO = 3, "go"
 SOME_STATE = "unnamed"
 _FROM_A_STATE = re.compile(r"#.*, from (a saved|the profile's) state *\n")  # in format 1's title
 _WIDTH, _PARAGRAPH = 100, 500  # characters, presses
@@ -44,6 +44,8 @@ class Demo(NamedTuple):
         state_sha256: The hash of the state file that it begins from, or ``NO_STATE`` for power-on,
             or ``SOME_STATE`` if the file says only that there was one.
         sound: ``"on"`` or ``"off"``.
+        battery_sha256: The hash of the save that it switched on with, or ``NO_STATE``.
+        takeover_frame: If an agent played its first part, how many frames of ``presses`` that is.
     """
 
     start: tuple[Press, ...] | None
@@ -52,6 +54,8 @@ class Demo(NamedTuple):
     state_sha256: str | None = None
     emulator: str | None = None
     sound: str | None = None
+    battery_sha256: str | None = None
+    takeover_frame: str | None = None
 
     @property
     def whole(self) -> tuple[Press, ...]:
@@ -79,9 +83,10 @@ def write_demo(path: Path, demo: Demo, about: str) -> None:
 
 
 def pack_demo(demo: Demo, about: str) -> bytes:
-    """The file's bytes. Play from power-on, on PyBoy with no sound, needs only format 1."""
+    """The file's bytes. It has the lowest format whose readers would replay it rightly."""
     plain = demo.state_sha256 in (None, NO_STATE) and demo.emulator in (None, "pyboy")
-    version = 1 if plain and demo.sound != ON else FORMAT
+    version = 1 if plain and demo.sound != ON else 2
+    version = version if demo.battery_sha256 in (None, NO_STATE) else FORMAT
     lines = [f"# {' '.join(about.split())}", f"# format = {version}"]
     lines += [f"# {key} = {value}" for key in NOTES if (value := getattr(demo, key))]
     if demo.start is not None:
@@ -107,7 +112,7 @@ def _wrapped(presses: tuple[Press, ...]) -> str:
 
 
 def read_demo(path: Path, rom: Rom) -> Demo:
-    """Read a demonstration of that ROM. To replay it, see ``machine.read_demo_for``."""
+    """Read a demonstration of that ROM. To replay it, see ``replaying.read_demo_for``."""
     demo = parse_demo(path)
     if demo.rom_sha1 not in (None, rom.sha1):
         raise BadInput(

@@ -18,6 +18,11 @@ _VALUES = {
         rf"{_HASH % 64}|^{NO_STATE}\b",
         f"the state file's SHA-256, which has 64 hexadecimal digits, or {NO_STATE}",
     ),
+    "battery_sha256": (
+        rf"{_HASH % 64}|^{NO_STATE}\b",
+        f"the battery save's SHA-256, which has 64 hexadecimal digits, or {NO_STATE}",
+    ),
+    "takeover_frame": (r"^[0-9]{1,9}(?![\w.])", "a whole number"),
     "emulator": (r"^(pyboy|gambatte)\b", "pyboy or gambatte"),
     "sound": (r"^(on|off|true|false|yes|no)\b", "on or off"),
 }

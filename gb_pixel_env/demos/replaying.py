@@ -1,9 +1,9 @@
-"""Replaying a demonstration on the machine that it was played on: its state, emulator and sound."""
+"""Replaying a demonstration on the machine that it was played on: its start, emulator and sound."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from gb_pixel_env.common.files import PathLike, read_bytes, replace_keeping, sha
 from gb_pixel_env.demos.demo_file import SOME_STATE, Demo, parse_demo, read_demo
 from gb_pixel_env.demos.notes import NO_STATE, OFF, ON
 from gb_pixel_env.emulators import PyBoyEmulator
+from gb_pixel_env.emulators.battery import battery_size, read_battery
 from gb_pixel_env.emulators.states import SIZE_LIMIT, saved_with_sound
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
@@ -24,6 +25,7 @@ class ReplayOptions(NamedTuple):
     state: PathLike | None
     emulator: str | None
     sound: bool | None
+    battery: PathLike | None
 
 
 def replay_options_for(
@@ -32,6 +34,7 @@ def replay_options_for(
     rom: PathLike | None,
     state: PathLike | None,
     emulator: str | None,
+    battery: PathLike | None = None,
 ) -> ReplayOptions:
     """What to open a command's game with, for those demonstrations to replay as they were played.
 
@@ -42,7 +45,7 @@ def replay_options_for(
         BadInput: If they disagree with each other or with the command, or a state is missing.
     """
     if not demos:
-        return ReplayOptions(state, emulator, None)
+        return ReplayOptions(state, emulator, None, battery)
     read = {path: parse_demo(path) for path in demos}
     profile = load_profile(game_and_rom(game, rom)[0])
     if not any(demo.emulator for demo in read.values()):
@@ -56,14 +59,19 @@ def replay_options_for(
     _agree({path: f"on {demo.emulator or default}" for path, demo in read.items()})
     emulator = emulator or next((demo.emulator for demo in read.values() if demo.emulator), None)
     if state is None and (wanted := starts[demos[0]]) not in (NO_STATE, usual):
-        beside = (_state_in(path.parent, wanted) for path in demos)
-        state = given = next(filter(None, beside), None) or given
+        beside = (copy for path in demos for copy in sorted(path.parent.glob("*.state")))
+        state = given = _among(beside, wanted, _read) or given
     for path, demo in read.items():
         _check(path, demo, given, emulator)
     saved = saved_with_sound(given) if given else None
     unsaid = ON if (profile.sound if saved is None else saved) else OFF
     _agree({path: f"with sound {demo.sound or unsaid}" for path, demo in read.items()})
-    return ReplayOptions(state, emulator, (read[demos[0]].sound or unsaid) == ON)
+    saves = {path: demo.battery_sha256 for path, demo in read.items() if demo.battery_sha256}
+    if saves:
+        _agree({path: _save_in_words(save) for path, save in saves.items()})
+        beside = (copy for path in saves for copy in sorted(path.parent.glob("*.sav")))
+        battery = battery or _among(beside, min(saves.values()), read_battery)
+    return ReplayOptions(state, emulator, (read[demos[0]].sound or unsaid) == ON, battery)
 
 
 def read_demo_for(path: Path, game: GBPixelEnv) -> Demo:
@@ -75,6 +83,12 @@ def read_demo_for(path: Path, game: GBPixelEnv) -> Demo:
             f"{path} was played with sound {demo.sound}, and may go another way with it {here}. "
             f"Put sound = {str(not game.sound).lower()} in the profile, or delete its sound line."
         )
+    if demo.battery_sha256 not in (None, save := game.rom.battery_sha256 or NO_STATE):
+        fix = "Leave the save out" if demo.battery_sha256 == NO_STATE else "Give it with --battery"
+        raise BadInput(
+            f"{path} was played {_save_in_words(demo.battery_sha256)}, and not "
+            f"{_save_in_words(save)}. {fix}, or to try it anyway, delete its battery_sha256 line."
+        )
     return demo
 
 
@@ -83,13 +97,19 @@ def demo_of(game: GBPixelEnv, start: Sequence[Press] | None, presses: Sequence[P
     state = _hash(game.from_state) if game.from_state else NO_STATE
     before = None if start is None else tuple(start)
     sound = ON if game.sound else OFF
-    return Demo(before, tuple(presses), game.rom.sha1, state, game.emulator.name, sound)
+    save = (game.rom.battery_sha256 or NO_STATE) if battery_size(game.rom) else None
+    return Demo(before, tuple(presses), game.rom.sha1, state, game.emulator.name, sound, save)
 
 
-def keep_state(game: GBPixelEnv, folder: Path) -> None:
-    """See that ``folder`` has the state that ``game`` begins from, for its demonstrations."""
-    if game.from_state and not _state_in(folder, sha256 := _hash(game.from_state)):
-        replace_keeping(folder / f"start-{sha256[:8]}.state", _read(game.from_state))
+def keep_start(game: GBPixelEnv, folder: Path) -> None:
+    """See that ``folder`` has the state or save that ``game`` begins from, for its demonstrations.
+
+    The user's own emulator will write over its save.
+    """
+    for name, data in game.starting_files().values():
+        sha256, suffix = sha256_of(data), Path(name).suffix
+        if not _among(sorted(folder.glob(f"*{suffix}")), sha256, _read):
+            replace_keeping(folder / f"start-{sha256[:8]}{suffix}", data)
 
 
 def _start_of(path: Path, demo: Demo, given: str | None) -> str:
@@ -134,10 +154,16 @@ def _start_in_words(sha256: str) -> str:
     return "from power-on" if sha256 == NO_STATE else f"from the state whose SHA-256 is {sha256}"
 
 
-def _state_in(folder: Path, sha256: str) -> Path | None:
-    for path in sorted(folder.glob("*.state")):
+def _save_in_words(sha256: str | None) -> str:
+    return (
+        "with no battery save" if sha256 == NO_STATE else f"with the save whose SHA-256 is {sha256}"
+    )
+
+
+def _among(paths: Iterable[Path], sha256: str, read: Callable[[Path], bytes]) -> Path | None:
+    for path in paths:
         with contextlib.suppress(BadInput):
-            if _hash(path) == sha256:
+            if sha256_of(read(path)) == sha256:
                 return path
     return None
 

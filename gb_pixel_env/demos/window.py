@@ -1,26 +1,26 @@
-"""A window and its keyboard, through the SDL that PyBoy brings."""
+"""A window, and the keys that are pressed in it."""
 
 from __future__ import annotations
 
 import ctypes
+import math
 import os
 import time
 import unicodedata
-import warnings
 from collections import deque
+from collections.abc import Hashable
 from typing import Self
 
 from PIL import Image
 
+from gb_pixel_env.demos.gamepads import Gamepads
+from gb_pixel_env.demos.sdl import sdl2
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.observation import Pixels
 
-with warnings.catch_warnings():
-    warnings.filterwarnings("ignore", message="Using SDL2 binaries")
-    import sdl2
-
 QUIT = "escape"
 _REPEAT_AFTER = 0.2  # seconds for which a key must be down to count as held
+_POLL = 20  # milliseconds, so that Ctrl-C is heard
 _UNSEEN = (b"dummy", b"offscreen", b"evdev")
 _GREEK = 0x370  # the first code point after the Latin letters and their accents
 _open: dict[int, Window] = {}  # by SDL's numbers, since all of them share one queue of events
@@ -29,10 +29,10 @@ _open: dict[int, Window] = {}  # by SDL's numbers, since all of them share one q
 class Window:
     """A window that shows the screen and takes keys, by SDL's names in lower case.
 
-    Closing it counts as the key ``QUIT``.
+    Closing it counts as the key ``QUIT``. With ``gamepads``, their buttons count as keys too.
     """
 
-    def __init__(self, title: str, size: tuple[int, int]) -> None:
+    def __init__(self, title: str, size: tuple[int, int], *, gamepads: bool = False) -> None:
         sdl2.SDL_SetHint(sdl2.SDL_HINT_NO_SIGNAL_HANDLERS, b"1")
         failed = sdl2.SDL_InitSubSystem(sdl2.SDL_INIT_VIDEO)
         chosen = "SDL_VIDEODRIVER" in os.environ
@@ -58,7 +58,8 @@ class Window:
         self._box: sdl2.SDL_Rect | None = None
         self._typed: deque[str] = deque()
         self._down: dict[str, float] = {}
-        self._names: dict[int, str] = {}  # of those keys, since the layout may change meanwhile
+        self._names: dict[Hashable, str] = {}  # of those keys, by place: the layout may change
+        self._pads = Gamepads() if gamepads else None
         self._id = sdl2.SDL_GetWindowID(self._window)
         _open[self._id] = self
 
@@ -70,6 +71,8 @@ class Window:
 
     def close(self) -> None:
         del _open[self._id]
+        if self._pads:
+            self._pads.close()
         sdl2.SDL_DestroyRenderer(self._renderer)
         sdl2.SDL_DestroyWindow(self._window)
         sdl2.SDL_QuitSubSystem(sdl2.SDL_INIT_VIDEO)
@@ -89,6 +92,17 @@ class Window:
 
     def is_down(self, key: str) -> bool:
         return key in self._down
+
+    def ignore(self, key: str) -> None:
+        """Count that key as up, until it next goes down."""
+        self._down.pop(key, None)
+
+    def wait(self, seconds: float = math.inf) -> None:
+        """Return once a key has been typed, or after that long."""
+        until = time.monotonic() + seconds
+        while not self._typed and time.monotonic() < until:
+            sdl2.SDL_WaitEventTimeout(None, _POLL)
+            self._listen()
 
     def take_typed(self) -> list[str]:
         """The keys that have gone down since this was last asked, however briefly."""
@@ -114,7 +128,7 @@ class Window:
             for key, since in reversed(self._down.items()):
                 if key in repeating and time.monotonic() - since > _REPEAT_AFTER:
                     return key
-            sdl2.SDL_WaitEventTimeout(None, 20)
+            sdl2.SDL_WaitEventTimeout(None, _POLL)
 
     def _draw(self) -> None:
         sdl2.SDL_RenderClear(self._renderer)
@@ -131,7 +145,13 @@ class Window:
             elif event.type == sdl2.SDL_WINDOWEVENT and event.window.windowID in _open:
                 _open[event.window.windowID]._on_change(event.window.event)
             elif event.type in (sdl2.SDL_KEYDOWN, sdl2.SDL_KEYUP) and not event.key.repeat:
-                _open.get(event.key.windowID, self)._on_key(event.key)
+                key = event.key.keysym
+                name = _name_of(key) if event.type == sdl2.SDL_KEYDOWN else None
+                _open.get(event.key.windowID, self)._on_key(key.scancode or key.sym, name)
+            elif self._pads:
+                for place, name in self._pads.changes(event):
+                    if name != self._names.get(place):  # a stick reports every small move
+                        self._on_key(place, name)
 
     def _on_change(self, change: int) -> None:
         if change == sdl2.SDL_WINDOWEVENT_CLOSE:  # SDL_QUIT comes only for the last window
@@ -140,10 +160,10 @@ class Window:
         elif self._box:
             self._draw()
 
-    def _on_key(self, event: sdl2.SDL_KeyboardEvent) -> None:
-        place, name = event.keysym.scancode or event.keysym.sym, _name_of(event.keysym)
-        self._down.pop(self._names.pop(place, name), None)
-        if event.type == sdl2.SDL_KEYDOWN:
+    def _on_key(self, place: Hashable, name: str | None) -> None:
+        """The key in that place has gone down, or with no name, come up."""
+        self._down.pop(self._names.pop(place, ""), None)
+        if name is not None:
             self._typed.append(name)
             self._names[place], self._down[name] = name, time.monotonic()
 

@@ -16,7 +16,7 @@ import numpy as np
 from gb_pixel_env.common.files import replace_keeping, write_json, write_whole
 from gb_pixel_env.controls import MOST_ACTIONS
 from gb_pixel_env.demos.demo_file import pack_demo
-from gb_pixel_env.demos.replaying import demo_of, keep_state
+from gb_pixel_env.demos.replaying import demo_of, keep_start
 from gb_pixel_env.discovery import scene_demos, skip_title
 from gb_pixel_env.discovery.explorer import Explorer
 from gb_pixel_env.discovery.findings import Findings
@@ -81,6 +81,7 @@ class Expedition:
             "rom_sha1": game.rom.sha1,
             "profile_sha256": game.profile.sha256,
             "state_sha256": game.state_sha256,
+            "battery_sha256": game.rom.battery_sha256,
             "emulator": game.emulator.name,
             "sound": game.sound or None,  # a folder that does not say had none
             "seed": seed,
@@ -249,7 +250,7 @@ class Expedition:
                         ),
                     }
                 )
-        keep_state(game, folder)
+        keep_start(game, folder)
         return scenes, frames, warnings + replace_outputs(folder, files)
 
 

@@ -35,6 +35,7 @@ class FoundProfile:
         for key in ("id", "default", "extends", "origin"):
             content.pop(key, None)
         state = {"state": as_text(game.from_state.resolve())} if game.from_state else {}
+        state |= {"battery": as_text(game.battery.resolve())} if game.battery else {}
         rom = {
             "rom": as_text(game.rom.path.resolve()),
             "sha1": list(game.profile.sha1 or [game.rom.sha1]),
@@ -42,9 +43,10 @@ class FoundProfile:
         return {"format": content["format"], "name": self.name} | content | rom | state
 
     def portable_content(self) -> dict[str, Any]:
-        """The user's profile with no path of this computer: the ROM by name, and no state."""
+        """The user's profile with no path of this computer: the ROM by name, and no start file."""
         game, content = self._given, self.own_content()
-        content.pop("state", None)
+        for key in ("state", "battery"):
+            content.pop(key, None)
         if "goals" in content:
             content["goals"] = [goal.content() for goal in game.profile.source.all_goals()]
         return content | {"rom": as_text(game.rom.path.name)}
@@ -77,6 +79,7 @@ class FoundProfile:
             game=game,
             rom=given.rom.path,
             state=given.from_state,
+            battery=given.battery,
             emulator=given.emulator.name,
             sound=given.sound,
             jitter=False,

@@ -13,7 +13,6 @@ import numpy as np
 
 from gb_pixel_env.demos.demo_file import Demo
 from gb_pixel_env.discovery import pictures
-from gb_pixel_env.discovery.demo_replay import windows_of
 from gb_pixel_env.discovery.find_controls import find_controls
 from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber
 from gb_pixel_env.discovery.steering import HOLD, MOMENTS, Steering, find_steering
@@ -24,17 +23,18 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import CannotTeach
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import LONGEST_JITTER
-from gb_pixel_env.games.script import TAP, Press
+from gb_pixel_env.games.script import TAP, Press, windows_of
 
 _MOST_TRIED = 80  # presses before play, as in spelling out a name
 _MOST_ROWS = 3000  # of play that is logged, to find what is steered
 
 
 class Takeover(NamedTuple):
-    """A demonstration, cut where the agent takes over."""
+    """A demonstration, cut where the agent takes over. See ``DemoReplay`` for ``shown_from``."""
 
     start: tuple[Press, ...]
     presses: tuple[Press, ...]
+    shown_from: int = 0
 
 
 @contextlib.contextmanager
@@ -89,9 +89,8 @@ def take_over(game: GBPixelEnv, demo: Demo, path: Path, steering: Steering) -> T
     if not steering.reacts:
         raise CannotTeach(_why_nothing_reacts(game, demo, path))
     if demo.start is not None or game.from_state:
-        return Takeover(
-            *(((), demo.whole) if game.from_state else (demo.start or (), demo.presses))
-        )
+        cut = ((), demo.whole) if game.from_state else (demo.start or (), demo.presses)
+        return Takeover(*cut, int(demo.takeover_frame or 0))
     go = _first_in_play(game, demo.whole, steering)
     start, presses = demo.whole[:go], demo.whole[go:]
     if not steering.rests and start and (idle := min(start[-1].idle, LONGEST_JITTER)):

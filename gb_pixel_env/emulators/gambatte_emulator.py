@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gb_pixel_env.common import interrupts
+from gb_pixel_env.emulators.battery import battery_memory
 from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, WORK_RAM, Unsupported, luma
 from gb_pixel_env.emulators.libretro import JOYPAD, RGB565, Core
 from gb_pixel_env.emulators.rom import Rom
@@ -74,6 +75,10 @@ class GambatteEmulator:
         self._held: str | None = None  # a core's state does not say which buttons are down
         self._blank = self._core.save()
         self._fields = _fields(self._blank)
+        if rom.battery:
+            state, save = bytearray(self._blank), battery_memory(rom)
+            memoryview(state)[self._fields["sram"]][: len(save)] = save
+            self._core.load(bytes(state))
         self._memory: bytes | None = None  # this frame's state, once a read has needed it
         # A state holds no picture, so after a load we show the one that we saved with it.
         self._loaded_screen: Pixels | None = np.full((*_SCREEN, 3), SHADES[0], np.uint8)
@@ -103,6 +108,12 @@ class GambatteEmulator:
         if self._loaded_screen is not None:
             return self._loaded_screen.copy()
         return _colours(self._colour).take(self._as_rgb565(), axis=0)
+
+    def listen(self) -> float | None:
+        return self._core.listen()
+
+    def samples(self) -> NDArray[np.int16]:
+        return self._core.take_samples()
 
     def read(self, address: int, count: int) -> bytes:
         """Read from a saved state, since libretro's memory maps lack high RAM and the banks."""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from gb_pixel_env.errors import BadInput
@@ -19,7 +20,7 @@ class Unsupported(BadInput):
 
 
 class Emulator(Protocol):
-    """A Game Boy, switched on with no saved game. It writes no file."""
+    """A Game Boy, switched on with the save in its ``Rom``'s battery, if any. It writes no file."""
 
     name: str
 
@@ -61,6 +62,17 @@ class Emulator(Protocol):
         """Raises ``BadInput`` if the state is not this emulator's."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Audible(Protocol):
+    """An emulator whose sound can be played, as both of ours can."""
+
+    def listen(self) -> float | None:
+        """Begin to keep the sound. Returns its samples a second, or None if it makes none."""
+
+    def samples(self) -> NDArray[np.int16]:
+        """The last frame's sound, with a column for the left and one for the right."""
 
 
 def luma(picture: Image.Image) -> Pixels:

@@ -9,9 +9,9 @@ import functools
 import os
 import sys
 import tempfile
-import threading
 import weakref
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Mapping
 from ctypes import CFUNCTYPE, c_bool, c_char_p, c_int, c_int16, c_size_t, c_uint, c_void_p
 from pathlib import Path
 from typing import Any
@@ -20,13 +20,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.common.files import read_bytes
+from gb_pixel_env.common.quiet import STDOUT, silenced
 from gb_pixel_env.emulators.interface import Unsupported
 from gb_pixel_env.errors import BadInput
 
 XRGB8888, RGB565 = 1, 2
 JOYPAD = {"b": 0, "select": 2, "start": 3, "up": 4, "down": 5, "left": 6, "right": 7, "a": 8}
 _GET_CAN_DUPE, _SET_PIXEL_FORMAT, _GET_VARIABLE = 3, 10, 15
-_SILENCING = threading.Lock()
+_HEARD_BATCHES = 8  # the most that are kept, which is more than one frame makes
 
 
 class _GameInfo(ctypes.Structure):
@@ -50,6 +51,7 @@ class Core:
         self._variables = {key.encode(): value.encode() for key, value in variables.items()}
         self._callbacks: list[Any] = []  # the core holds only their addresses
         self._drawn: list[int | None] = []
+        self._heard = deque[bytes](maxlen=_HEARD_BATCHES)
         self.pixel_format = 0
 
         self._set("environment", CFUNCTYPE(c_bool, c_uint, c_void_p)(self._answer))
@@ -60,7 +62,7 @@ class Core:
         self._library.retro_set_input_state(_input_state(None))
         self._library.retro_init()
         self._ending = weakref.finalize(self, _unload, self._library, self._callbacks, game)
-        with _silence():
+        with silenced(STDOUT):  # the core prints there, which would spoil a command's JSON
             loaded = self._library.retro_load_game(
                 ctypes.byref(_GameInfo(b"game", game, len(game)))
             )
@@ -86,6 +88,23 @@ class Core:
             library.retro_run()
             frames -= any(drawn)
             drawn.clear()
+
+    def listen(self) -> float:
+        """Keep the sound from now on, by a callback in Python. Returns its samples a second."""
+        heard, timing = self._heard, (ctypes.c_double * 5)()
+
+        def hear(address: int, count: int) -> int:
+            heard.append(ctypes.string_at(address, 4 * count))
+            return count
+
+        self._set("audio_sample_batch", CFUNCTYPE(c_size_t, c_void_p, c_size_t)(hear))
+        self._open().retro_get_system_av_info(timing)  # the rate ends that structure
+        return float(timing[-1])
+
+    def take_samples(self) -> NDArray[np.int16]:
+        samples = np.frombuffer(b"".join(self._heard), np.int16).reshape(-1, 2)
+        self._heard.clear()
+        return samples
 
     def save(self) -> bytes:
         buffer = ctypes.create_string_buffer(self._size)
@@ -150,22 +169,6 @@ def _input_state(buttons: str | None) -> Any:
     for button in range(16):  # from now on the cache answers, and runs no Python
         is_down(0, 1, 0, button)
     return CFUNCTYPE(c_int16, c_uint, c_uint, c_uint, c_uint)(is_down)
-
-
-@contextlib.contextmanager
-def _silence() -> Iterator[None]:
-    """Some cores describe the cartridge on C's stdout, which would spoil a command's JSON."""
-    flush = ctypes.CDLL(None).fflush
-    with _SILENCING, Path(os.devnull).open("wb") as nowhere:
-        flush(None)
-        kept = os.dup(1)
-        os.dup2(nowhere.fileno(), 1)
-        try:
-            yield
-        finally:
-            flush(None)
-            os.dup2(kept, 1)
-            os.close(kept)
 
 
 def _private_copy(path: Path) -> Any:

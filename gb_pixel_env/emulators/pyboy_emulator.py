@@ -10,10 +10,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from gb_pixel_env.common import interrupts
+from gb_pixel_env.controls import FRAMES_A_SECOND
 from gb_pixel_env.emulators import pyboy_states
+from gb_pixel_env.emulators.battery import battery_memory
 from gb_pixel_env.emulators.interface import BANK_BYTES, BANKED, Unsupported, luma
 from gb_pixel_env.emulators.pyboy_unsaved import UnsavedValues
 from gb_pixel_env.emulators.rom import Rom
@@ -69,6 +72,7 @@ class PyBoyEmulator:
     def __init__(self, rom: Rom, hardware: Hardware | None = None) -> None:
         self._rom, self.hardware, self._running = rom, hardware or Hardware(), False
         self._hang: str | None = None
+        self._is_heard = False
         self._switch_on(rom.colour)
         watchdog.watch(self)
 
@@ -88,6 +92,7 @@ class PyBoyEmulator:
         try:
             pyboy = PyBoy(
                 io.BytesIO(image),  # given a path, PyBoy reads and writes saves beside it
+                ram_file=io.BytesIO(battery_memory(rom)) if rom.battery else None,
                 window="null",
                 sound_emulated=self.hardware.sound,
                 cgb=colour,
@@ -148,7 +153,7 @@ class PyBoyEmulator:
             watchdog.wake()
         try:
             self._running = True
-            self._pyboy.tick(frames, draw, False)
+            self._pyboy.tick(frames, draw, self._is_heard)
         finally:
             self._running = False
         if self._hang:
@@ -185,6 +190,13 @@ class PyBoyEmulator:
 
     def rgb(self) -> Pixels:
         return self._screen[:, :, :3].copy()
+
+    def listen(self) -> float | None:
+        self._is_heard = self.hardware.sound
+        return self._pyboy.sound.sample_rate / 60 * FRAMES_A_SECOND if self._is_heard else None
+
+    def samples(self) -> NDArray[np.int16]:
+        return np.asarray(self._pyboy.sound.ndarray, np.int16) << 8
 
     def read(self, address: int, count: int) -> bytes:
         return bytes(self._pyboy.memory[address : address + count])

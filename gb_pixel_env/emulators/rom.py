@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gb_pixel_env.common.files import MALFORMED, PathLike, read_bytes, write_whole
+from gb_pixel_env.common.files import MALFORMED, PathLike, read_bytes, sha256_of, write_whole
 from gb_pixel_env.errors import BadInput
 
 FOLDER_VARIABLE, CACHE_VARIABLE = "GBPIXEL_ROMS", "GBPIXEL_CACHE"
@@ -25,14 +25,19 @@ _JUMP = re.compile(rb"[\x00\xf3]?[\xc3\x18]")  # perhaps nop or di, and then jp 
 
 @dataclass(frozen=True)
 class Rom:
-    """A cartridge's bytes, and the file that they came from."""
+    """A cartridge's bytes, the file that they came from, and any save in its ``battery``."""
 
     path: Path
     data: bytes = field(repr=False)
+    battery: bytes = field(default=b"", repr=False)
 
     @property
     def sha1(self) -> str:
         return hashlib.sha1(self.data).hexdigest()
+
+    @property
+    def battery_sha256(self) -> str | None:
+        return sha256_of(self.battery) if self.battery else None
 
     @property
     def colour(self) -> bool:
@@ -66,14 +71,19 @@ class Rom:
 
 
 def load_rom(
-    path: PathLike | None, sha1: Sequence[str] = (), game: str = "this game", *, fix: str = ""
+    path: PathLike | None,
+    sha1: Sequence[str] = (),
+    game: str = "this game",
+    *,
+    fix: str = "",
+    near: Sequence[Path] = (),
 ) -> Rom:
     """Read and check the ROM at ``path``, or with no path, find one with a listed hash.
 
-    It is looked for in ``$GBPIXEL_ROMS``, in the cache, and where it was when it was taught.
-    ``fix`` says how to get it, if there is a better way than to give its path.
+    It is looked for in ``$GBPIXEL_ROMS``, in the cache, where it was when it was taught, and in
+    the folders ``near``. ``fix`` says how to get it, if there is more to say than to give its path.
     """
-    rom = _find(sha1, game, fix) if path is None else _read(Path(path).expanduser())
+    rom = _find(sha1, game, fix, near) if path is None else _read(Path(path).expanduser())
     if sha1 and rom.sha1 not in sha1:
         raise BadInput(
             f"{rom.path} is not the ROM of {game}: its SHA-1 is {rom.sha1}, and the profile "
@@ -111,14 +121,14 @@ def roms_among(paths: Iterable[Path]) -> Iterator[Rom]:
                 yield _read(path)
 
 
-def _find(sha1: Sequence[str], game: str, better_fix: str) -> Rom:
+def _find(sha1: Sequence[str], game: str, better_fix: str, near: Sequence[Path]) -> Rom:
     fix = "Give its path with --rom (rom= in Python)"
     if not sha1:
         raise BadInput(f"No ROM was given for {game}. {fix}.")
     folder = os.environ.get(FOLDER_VARIABLE)
     folders = [Path(folder).expanduser(), cache_folder()] if folder else [cache_folder()]
-    found = (roms_among(place.glob("*")) for place in folders)
-    for rom in itertools.chain(*found, _remembered(sha1)):
+    found, beside = ([roms_among(at.glob("*")) for at in places] for places in (folders, near))
+    for rom in itertools.chain(*found, _remembered(sha1), *beside):
         if rom.sha1 in sha1:
             return rom
     if better_fix:

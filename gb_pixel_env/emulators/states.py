@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gb_pixel_env.common.files import damage, pack_arrays, read_bytes, unpack_arrays, write_whole
+from gb_pixel_env.emulators.battery import is_a_battery_save
 from gb_pixel_env.emulators.interface import Emulator
 from gb_pixel_env.emulators.pyboy_emulator import PyBoyEmulator
 from gb_pixel_env.emulators.rom import Rom
@@ -47,6 +48,10 @@ def _has_sound(emulator: Emulator) -> bool:
 def read_state(path: Path, emulator: Emulator, rom: Rom) -> Start:
     """Read one of our state files, or the emulator's own kind, and check it by loading it."""
     state = read_bytes(path, "state file", limit=SIZE_LIMIT)
+    if is_a_battery_save(state, path, rom):
+        raise BadInput(
+            f"{path} is a battery save, and no state. Give it as --battery (battery= in Python)."
+        )
     ours, stack, progress = state.startswith(b"PK"), None, {}
     if ours:
         header, arrays = unpack_arrays(state, path, "state", FORMAT)

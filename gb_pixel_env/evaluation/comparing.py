@@ -12,7 +12,8 @@ from gb_pixel_env.evaluation.runs import Record, read_records, read_settings
 from gb_pixel_env.evaluation.statistics import difference_interval, mcnemar
 
 SIGNIFICANT = 0.05
-_SETTINGS = "rom_sha1 state_sha256 budget links jitter jitter_frames wait start_at sound".split()
+_SETTINGS = """rom_sha1 state_sha256 battery_sha256 budget links jitter jitter_frames wait start_at
+    sound""".split()
 
 
 def compare(first: PathLike, second: PathLike) -> dict[str, Any]:

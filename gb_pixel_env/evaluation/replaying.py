@@ -19,7 +19,7 @@ from gb_pixel_env.reports.panel import Panel
 from gb_pixel_env.rollout.drivers import RandomDriver
 
 OWN_GAME = "./game"
-_SAME_GAME = ("rom_sha1", "state_sha256", "jitter_frames", "wait")
+_SAME_GAME = ("rom_sha1", "state_sha256", "battery_sha256", "jitter_frames", "wait")
 _HELD = 20  # the finish is shown for that many pictures
 
 
@@ -30,14 +30,25 @@ def film_run(
     path: Path,
     *,
     shown: Container[int] | None = None,
+    most: int = MOST_FRAMES,
 ) -> None:
     """Replay a record's seed and buttons into a GIF of the decisions ``shown``.
 
-    By default that is all of them, or for a long run, every second or third.
+    By default that is all of them, or of a run with over ``most``, every second or third.
     """
     if shown is None:
-        shown = range(len(actions), -1, -(1 + len(actions) // MOST_FRAMES))
+        shown = range(len(actions), -1, -(1 + len(actions) // most))
     write_film(_frames(rollout, seed, actions, shown), path, rollout.game.controls.frames)
+
+
+def caption_of(rollout: GradedRollout, decision: int, *, action: bool = True) -> str:
+    """The decision's number, the action that led to it, and the last link that was reached."""
+    caption, grader = f"Decision {decision:,}", rollout.grader
+    if (pressed := rollout.game.last_action) is not None and decision and action:
+        caption += f" ({rollout.game.controls.actions[pressed]})"
+    if grader and (reached := len(grader.reached)):
+        caption += f", link {reached} of {len(grader.links)}: {grader.links[reached - 1].name}"
+    return caption
 
 
 def _frames(
@@ -46,12 +57,7 @@ def _frames(
     panel, grader = Panel(rollout.goals.machine), rollout.grader
     for decision, (observation, *_) in enumerate(rollout.replay(seed, actions)):
         if decision in shown:
-            caption = f"Decision {decision:,}"
-            if (pressed := rollout.game.last_action) is not None and decision:
-                caption += f" ({rollout.game.controls.actions[pressed]})"
-            if grader and (reached := len(grader.reached)):
-                name = grader.links[reached - 1].name
-                caption += f", link {reached} of {len(grader.links)}: {name}"
+            caption = caption_of(rollout, decision)
             yield panel.paint(rollout.game.emulator.rgb(), observation["pixels"], caption)
     if grader and len(grader.reached) == len(grader.links) and len(actions) in shown:
         stack = wait_out_fade(rollout.game)  # the last link is often at a door, in its fade
@@ -92,7 +98,7 @@ def replay(
         if settings.get(key) != now.get(key):
             raise BadInput(
                 f"The run had {key} = {settings.get(key)}, and this game has {now.get(key)}, so "
-                "the buttons would not replay. Give the run's own --game, --rom and --state."
+                "the buttons would not replay. Give its own --game, --rom, --state or --battery."
             )
     path = out / f"film-{record['seed']}.gif"
     film_run(rollout, record["seed"], actions_of(record), path, shown=_span(decisions, record))

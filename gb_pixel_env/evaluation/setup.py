@@ -48,6 +48,7 @@ class Setup:
     controls: Mapping[str, Any] = field(default_factory=dict)
     start_at: tuple[str, MakeDriver] | None = None
     sound: bool | None = None
+    battery: PathLike | None = None
 
     @classmethod
     def of_command(
@@ -61,7 +62,8 @@ class Setup:
         if flags.get("goals") == "none":
             flags["goals"] = None
         elif flags.get("goals") is None and own_goals:
-            flags["goals"] = load_profile(game).file(catalogue.GOALS)
+            profile = load_profile(game)
+            flags["goals"] = game if profile.pack else profile.file(catalogue.GOALS)
         return cls(game, driver, **flags)
 
     def open(self) -> GradedRollout:
@@ -91,6 +93,7 @@ class Setup:
     def paths(self) -> dict[str, str | list[str]]:
         """Where its files are, from any working directory."""
         given = {"game": self.game, "rom": self.rom, "goals": self.goals, "state": self.state}
+        given["battery"] = self.battery
         names = {*filter(catalogue.is_name, catalogue.built_in()), ORACLE}
         paths: dict[str, str | list[str]] = {
             key: path if isinstance(path, str) and path in names else str(_absolute(path))
@@ -141,6 +144,7 @@ class GradedRollout(Rollout):
             rom=setup.rom,
             emulator=setup.emulator,
             sound=setup.sound,
+            battery=setup.battery,
             budget=setup.budget,
             state=setup.states(),
             jitter=setup.jitter,
@@ -167,6 +171,7 @@ class GradedRollout(Rollout):
             "budget": self.game.budget,
             "profile_sha256": self.game.profile.sha256,
             "state_sha256": self._state_hash(),
+            "battery_sha256": self.game.rom.battery_sha256,
             "links": [link.done.text for link in self.game.profile.links],
             "driver": self.driver.name,
             "student_sha256": self.driver.sha256,

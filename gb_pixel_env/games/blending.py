@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 
-from gb_pixel_env.emulators import Emulator
 from gb_pixel_env.games.script import Press, frames_in
 from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels, pool
 
 
+class Pressable(Protocol):
+    """As much of an ``Emulator`` as play needs."""
+
+    def press(
+        self, button: str | None, hold: int, idle: int, each_frame: Callable[[], None] | None = None
+    ) -> None: ...
+
+    def grey(self) -> Pixels: ...
+
+
 def play_blended(
-    emulator: Emulator,
+    emulator: Pressable,
     presses: Sequence[Press],
     blend: int,
     each_frame: Callable[[], None] | None = None,

@@ -11,9 +11,11 @@ from pathlib import Path
 
 from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.errors import BadInput, choices
+from gb_pixel_env.games import packs
 
 PROFILE, GOALS, STUDENT = "game.toml", "goals.toml", "student.npz"
 FONT, ATLAS, TEACHER, DEMO = "font.json", "atlas.json", "teacher.npz", "play.demo"
+STATE, BATTERY, FINISH = "start.state", "start.sav", "finish.npz"
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def built_in_rom(sha1: Collection[str]) -> Path | None:
 
 
 def locate(source: PathLike, file: str, what: str, *, beside: Path = Path()) -> Path:
-    """The path that ``source`` stands for. In a folder or a built-in game, that is ``file``.
+    """The path that ``source`` stands for: ``file``, in a folder, a pack or a built-in game.
 
     ``./name`` means a folder, even if there is a built-in game of that name.
     """
@@ -93,6 +95,8 @@ def locate(source: PathLike, file: str, what: str, *, beside: Path = Path()) -> 
         path = beside / os.path.expanduser(source)  # noqa: PTH111 (never raises)
         if os.path.isdir(path):  # noqa: PTH112 (nor does this, even on a name too long)
             path /= file
+        elif path.suffix.lower() == packs.SUFFIX:
+            path = packs.open_pack(path).folder / file
         elif not os.path.exists(path):  # noqa: PTH110
             raise BadInput(
                 f"There is no {what} at {path}. Check the path, or use a built-in name. "

@@ -12,7 +12,7 @@ from gb_pixel_env.common.models import Place, blame, labels_used
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.emulators.rom import load_rom
 from gb_pixel_env.errors import BadInput, one_of
-from gb_pixel_env.games import catalogue
+from gb_pixel_env.games import catalogue, packs
 from gb_pixel_env.games.labels import make_labels
 from gb_pixel_env.games.profile_file import FORMAT, Link, ProfileFile
 from gb_pixel_env.games.route import Route
@@ -31,6 +31,7 @@ class Profile:
         source: Its file and those that it extends, as one model. Most attributes are its keys.
         where: What to call it in a complaint.
         folders: The profile's own folder, then those of the profiles that it extends.
+        pack: The one that it is in, if any.
         sha256: Covers the text of them all.
         links: ``all_links`` as far as the ``last_link``.
     """
@@ -40,15 +41,17 @@ class Profile:
         source: ProfileFile | None = None,
         paths: Sequence[Path] = (),
         where: object = _UNKNOWN,
+        pack: packs.Pack | None = None,
     ) -> None:
         self.source = source = source or ProfileFile(format=FORMAT)
-        self.where = where
+        self.where, self.pack = where, pack
         self.name = source.name or (paths[0].stem if paths else _UNKNOWN)
         self.folders = tuple(path.parent for path in paths)
         texts = b"".join(map(_hashed_text, paths))
         self.sha256 = sha256_of(texts) if paths else None
         self.rom = None if source.rom is None else Path(source.rom)
         self.state = None if source.state is None else Path(source.state)
+        self.battery = None if source.battery is None else Path(source.battery)
         self.sha1, self.caveat, self.budget = source.sha1, source.caveat, source.budget
         self.hold, self.release, self.lost = source.hold, source.release, source.lost
         with blame(where):
@@ -123,11 +126,12 @@ def _hashed_text(path: Path) -> bytes:
 
 
 def load_profile(game: PathLike | Profile | None) -> Profile:
-    """Load a profile by a built-in name, its path or a taught folder. None gives an empty one."""
+    """Load a profile by a built-in name, its path, a folder or a pack. None is an empty one."""
     if game is None or isinstance(game, Profile):
         return game or Profile()
     path = catalogue.locate(game, catalogue.PROFILE, "game profile")
-    return Profile(*ProfileFile.load(path), where=path)
+    pack = packs.open_pack(Path(game).expanduser()) if packs.is_pack(game) else None
+    return Profile(*ProfileFile.load(path), where=path, pack=pack)
 
 
 def game_and_rom(
@@ -136,7 +140,7 @@ def game_and_rom(
     """Resolve a command's GAME. If it is a ROM, its profile is the built-in one of its hash."""
     if game is None:
         return catalogue.default_game(), rom
-    if Path(game).suffix.lower() not in (".gb", ".gbc", ".zip"):
+    if Path(game).suffix.lower() not in (".gb", ".gbc", ".zip") or packs.is_pack(game):
         return game, rom
     if rom:
         raise BadInput(f"GAME, {game}, is itself a ROM. Give a profile, or leave out --rom.")

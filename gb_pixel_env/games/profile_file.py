@@ -110,6 +110,7 @@ class ProfileFile(Model):
     )
     start: str = Field(default="", description="The start script, such as 500 start:150 a:100*5.")
     state: str | None = Field(default=None, description="A state to start from instead.")
+    battery: str | None = Field(default=None, description="A battery save to switch on with.")
     emulator: Annotated[str, one_of("emulator", ("pyboy", "gambatte"))] | None = Field(
         default=None, description="The emulator to play on, unless another is asked for."
     )
@@ -217,7 +218,7 @@ def _read(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], tuple
     content = read_toml(path, "game profile", FORMAT)
     with blame(path):
         ProfileFile.check_keys(content)
-    for key in ("rom", "state", "goals", "finish"):
+    for key in ("rom", "state", "battery", "goals", "finish"):
         if isinstance(content.get(key), str):
             content[key] = str(path_in(whole_path.parent, content[key]))
     if "sound" not in content and _is_taught(whole_path):

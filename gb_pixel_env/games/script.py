@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gb_pixel_env.controls import NONE, chord
@@ -86,3 +86,22 @@ def _words(button: str | None, hold: int, idle: int) -> list[str]:
 def frame_by_frame(presses: Iterable[Press]) -> list[str | None]:
     """The button or chord that is down on each frame, or None."""
     return [down for button, hold, idle in presses for down in [button] * hold + [None] * idle]
+
+
+PressWindow = list[Press]  # all that is pressed in the time of one decision
+
+
+def windows_of(presses: Iterable[Press], frames: int, *, filled: bool = True) -> list[PressWindow]:
+    """Cut presses into windows of that many frames. The last is ``filled`` up by waiting.
+
+    Each press in a window is held or idle, never both.
+    """
+    each = frame_by_frame(presses)
+    each += [None] * (-len(each) % frames * filled)
+
+    def window(at: int) -> Iterator[Press]:
+        for button, same in itertools.groupby(each[at : at + frames]):
+            count = len(list(same))
+            yield Press(button, count, 0) if button else Press(None, 0, count)
+
+    return [list(window(at)) for at in range(0, len(each), frames)]

@@ -14,13 +14,28 @@ from gb_pixel_env.wrappers.decision import Scorer
 
 _GREYS = 16
 _PAPER, _INK, _FAINT, _SKIPPED, _TRACK, _FIRING = range(_GREYS, _GREYS + 6)
-_PALETTE = bytes(
-    [level * 17 for level in range(_GREYS) for _ in "rgb"]
-    + [22, 30, 38, 236, 240, 244, 140, 156, 172, 88, 102, 118, 54, 66, 80, 255, 190, 60]
+PAPER, INK, FAINT, TRACK, AMBER = (
+    (22, 30, 38),
+    (236, 240, 244),
+    (140, 156, 172),
+    (54, 66, 80),
+    (255, 190, 60),
 )
-_PAD, _PANEL, _LINE = 10, 340, 13
+_PALETTE = bytes(
+    [
+        *(level * 17 for level in range(_GREYS) for _ in "rgb"),
+        *PAPER,
+        *INK,
+        *FAINT,
+        88,
+        102,
+        118,
+        *TRACK,
+        *AMBER,
+    ]
+)
+_PAD, _LINE = 10, 13
 _SCORES_TOP, _ROW = 148, 17
-SCREEN_BOX = _PAD, _PAD, 320, 288  # left, top, width, height
 
 
 def _enlarged(grey: Pixels) -> Image.Image:
@@ -39,24 +54,33 @@ def _indexed(screen: Pixels) -> tuple[Image.Image, bytes]:
 
 
 class Panel:
-    """Paints palette images. ``footer`` is lines of help to keep at the bottom."""
+    """Paints palette images.
 
-    def __init__(self, machine: GoalMachine, footer: tuple[str, ...] = ()) -> None:
+    Args:
+        zoom: The screen's. Above 2, ``paint`` must leave the screen for a window to draw.
+        spare_lines: Room to leave below the scores.
+
+    Attributes:
+        screen_box: The screen's left, top, width and height.
+        left: Where all that is beside the screen begins.
+    """
+
+    def __init__(self, machine: GoalMachine, *, zoom: int = 2, spare_lines: int = 0) -> None:
         self._machine = machine
         self._triggers = sorted(machine.thresholds(), key=lambda trigger: -trigger.cost)
         self._small, self._large = typeface(11), typeface(16)
         self._rows = -(-len(self._triggers) // 2)
-        height = max(2 * _PAD + 288, _SCORES_TOP + (self._rows + 1) * _ROW + _PAD)
+        self.screen_box, self.left = (_PAD, _PAD, 160 * zoom, 144 * zoom), 160 * zoom + 2 * _PAD
+        lines = self._rows + 1 + spare_lines
+        height = max(2 * _PAD + 144 * zoom, _SCORES_TOP + lines * _ROW + _PAD)
         self._caption_top = height - _PAD - _LINE + 2
-        self.size = _PANEL + 338, height + _ROW * len(footer)
+        self.size = self.left + 338, height
         self._backdrop = Image.new("L", self.size, _PAPER)
-        for i, line in enumerate(footer):
-            self._write(self._backdrop, _PAD, height - 4 + _ROW * i, line, _FAINT)
-        self._write(self._backdrop, _PANEL, _PAD - 3, "All that the agent sees", _FAINT)
+        self._write(self._backdrop, self.left, _PAD - 3, "All that the agent sees", _FAINT)
 
     def _place(self, i: int) -> tuple[int, int]:
         column, row = divmod(i, self._rows)
-        return _PANEL + column * 168, _SCORES_TOP + row * _ROW
+        return self.left + column * 168, _SCORES_TOP + row * _ROW
 
     def _write(
         self, image: Image.Image, x: int, y: int, text: str, colour: int, *, large: bool = False
@@ -67,22 +91,23 @@ class Panel:
 
     def paint(
         self,
-        screen: Pixels,
+        screen: Pixels | None,
         stack: Pixels,
         caption: str,
         *,
         score_of: Callable[[Scorer], float | None] | None = None,
-        alert: str = "",
     ) -> Image.Image:
         """By default, a trigger has a score only if the goals had need of it."""
         machine, image = self._machine, self._backdrop.copy()
-        picture, colours = _indexed(screen)
-        image.paste(picture, (_PAD, _PAD))
+        colours = b""
+        if screen is not None:
+            picture, colours = _indexed(screen)
+            image.paste(picture, (_PAD, _PAD))
         for i, frame in enumerate(stack):
-            image.paste(_enlarged(frame), (_PANEL + 83 * i, _PAD + _LINE))
-        self._write(image, _PANEL, 102, f"Goal: {machine.goal}", _FIRING, large=True)
+            image.paste(_enlarged(frame), (self.left + 83 * i, _PAD + _LINE))
+        self._write(image, self.left, 102, f"Goal: {machine.goal}", _FIRING, large=True)
         if waiting := machine.active[1:]:
-            self._write(image, _PANEL, 125, "over " + ", ".join(waiting), _FAINT)
+            self._write(image, self.left, 125, "over " + ", ".join(waiting), _FAINT)
         pen = ImageDraw.Draw(image)
         for i, trigger in enumerate(self._triggers):
             x, y = self._place(i)
@@ -97,9 +122,6 @@ class Panel:
             if length := round(64 * score):
                 bar = (x + 92, y + 3, x + 92 + length, y + 10)
                 pen.rectangle(bar, fill=_FIRING if firing else _FAINT)
-        self._write(image, _PANEL, self._caption_top, caption, _INK)
-        if alert:
-            pen.rectangle((3, 3, 2 * _PAD + 316, 2 * _PAD + 284), outline=_FIRING, width=5)
-            self._write(image, _PANEL + 235, 102, alert, _FIRING, large=True)
+        self._write(image, self.left, self._caption_top, caption, _INK)
         image.putpalette(_PALETTE + colours)
         return image

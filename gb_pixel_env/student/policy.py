@@ -19,7 +19,7 @@ from gb_pixel_env.common.files import Arrays, PathLike, damage
 from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput, choices, ordered, whole_number
-from gb_pixel_env.games import catalogue
+from gb_pixel_env.games import catalogue, packs
 from gb_pixel_env.games.goals import GoalFile
 from gb_pixel_env.goal_index import legend_of
 from gb_pixel_env.network import Crop, Inference, Weights
@@ -108,7 +108,7 @@ class Student:
     def load(
         cls, source: PathLike, seed: int = 0, *, goals: Sequence[str] | None = None
     ) -> Student:
-        """``source`` is a built-in name, a weights file or a taught folder."""
+        """``source`` is a built-in name, a weights file, a taught folder or a pack."""
         path = catalogue.locate(source, catalogue.STUDENT, "student")
         student = cls(Weights.load(path, "student"), seed=seed, goals=goals)
         if "controls" not in student.weights.header and path.with_name("teach.json").exists():
@@ -117,7 +117,8 @@ class Student:
                 student.controls = Controls().replace(
                     hold=profile.get("hold"), release=profile.get("release")
                 )
-        if os.path.isdir(os.path.expanduser(source)):  # noqa: PTH111, PTH112 (they never raise)
+        is_a_folder = os.path.isdir(os.path.expanduser(source))  # noqa: PTH111, PTH112 (never raise)
+        if is_a_folder or packs.is_pack(source):
             with contextlib.suppress(BadInput):  # the environment complains of a bad goal file
                 listed = GoalFile.load(path.with_name(catalogue.GOALS)).goals
                 names = dict.fromkeys([DEFAULT_GOAL, *(goal.name for goal in listed)])

@@ -39,6 +39,7 @@ def clone(
     rom: PathLike | None = None,
     emulator: str | None = None,
     onto: PathLike | None = None,
+    first: PathLike | None = None,
     screen: int = 0,
     enough: int | None = None,
     spare: int = 0,
@@ -63,6 +64,7 @@ def clone(
     Args:
         onto: A student to add goals to. Only the new goals' adapters are trained, so its base
             and its own goals' outputs stay the same to the bit.
+        first: A student to go on training, if it has the same goals and controls.
         screen: Runs to play after each round, for TensorBoard curves against training steps.
         enough: After this many rounds, stop at the first whose student crosses in every run,
             or in all but ``spare``.
@@ -79,6 +81,9 @@ def clone(
     shown, profile = GoalMachine(load_goals(goals)).goals, load_profile(game)
     base = None if onto is None else Student.load(onto)
     learner = learner or StudentLearner(shown, profile.controls, base, seed)
+    begun = None if first is None else Student.load(first)
+    if begun and not (begun.goals == tuple(shown) and begun.controls.fits(profile.controls)):
+        begun = None
     setup = functools.partial(Setup, game, rom=rom, goals=goals, emulator=emulator)
     stages, lessons, screened = StageCache(make_folder(folder)), list[Path](), list[Record]()
     unseen = seed + len(rounds) * _SEEDS_PER_ROUND  # the first seed that no lesson has
@@ -113,7 +118,8 @@ def clone(
         return {}
 
     key = digest(setup(MakeDaggerPolicy(None, 0)).open().describe(), seed, learner.onto)
-    last, merits = None, dict[Path, tuple[float, ...]]()
+    key = digest(key, begun.sha256) if begun else key
+    last, merits = begun.weights.path if begun else None, dict[Path, tuple[float, ...]]()
     with Curves(folder) as curves:
         for number, plan in enumerate(rounds):
             key, work = digest(key, plan), functools.partial(learn, number, plan, last)

@@ -16,6 +16,7 @@ from gb_pixel_env.emulators import GambatteEmulator, Rom
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.setup import MakeDriver, Setup
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.catalogue import BATTERY, FINISH, STATE
 from gb_pixel_env.games.goals import FORMAT, GoalEntry, GoalFile
 from gb_pixel_env.games.labels import FREE, GAME_OVER, LIVES, POSITION, LabelEntry
 from gb_pixel_env.games.profile import Profile
@@ -24,8 +25,7 @@ from gb_pixel_env.jobs.stages import digest
 from gb_pixel_env.teaching.goal_plan import GoalPlan, recogniser_file
 from gb_pixel_env.teaching.job import Job
 
-STATE, FINISH = "start.state", "finish.npz"
-_NOT_INHERITED = ("extends", "id", "default", "last_link", "finish", "state")
+_NOT_INHERITED = ("extends", "id", "default", "last_link", "finish", "state", "battery")
 _COMMENTS = {
     "finish": "How the demonstration ended. A run crosses only if it ends the same way.",
     "last_link": "The finish, as --until chose it.",
@@ -95,8 +95,8 @@ class Draft:
             "emulator": game.emulator.name if game.emulator.name == GambatteEmulator.name else None,
         }
         files = {recogniser_file(name): path.read_bytes() for name, path in plan.given.items()}
-        if game.from_state:
-            keys["state"], files[STATE] = STATE, game.from_state.read_bytes()
+        for key, (name, data) in game.starting_files().items():
+            keys[key], files[name] = name, data
         given = {key: value for key, value in keys.items() if value is not None}
         where, text = game.profile.where, FoundProfile(game).own_text()
         original = Original(game.rom, game.emulator.name, game.describe_jitter(), where, text)
@@ -171,7 +171,8 @@ class Draft:
 
     @property
     def _machine(self) -> tuple[object, ...]:
-        return self.original.rom.sha1, self.original.emulator, self.hash_of(STATE), self.job.seed
+        start = self.hash_of(STATE) or self.hash_of(BATTERY)
+        return self.original.rom.sha1, self.original.emulator, start, self.job.seed
 
     def _text(self, source: ProfileFile) -> bytes:
         text = profile_text(source.content(), _COMMENTS, (), (), "teach", self.original.text)
@@ -184,4 +185,6 @@ def hashes(files: Mapping[str, bytes]) -> dict[str, str]:
 
 def game_alone(files: Mapping[str, bytes]) -> dict[str, bytes]:
     """The files that decide how the game is played and graded, whoever plays it."""
-    return {name: files[name] for name in (catalogue.PROFILE, STATE, FINISH) if name in files}
+    return {
+        name: files[name] for name in (catalogue.PROFILE, STATE, BATTERY, FINISH) if name in files
+    }

@@ -9,7 +9,7 @@ from typing import Any
 from gb_pixel_env.common import interrupts
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.progress import plan_of
-from gb_pixel_env.games import catalogue
+from gb_pixel_env.games import catalogue, packs
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.observation import DEFAULT_GOAL
 from gb_pixel_env.rollout.drivers import Driver, NoisyDriver, RandomDriver, SeededDriver
@@ -84,7 +84,7 @@ def guide(profile: Profile, goals: Sequence[str]) -> Driver:
 
 
 def _policy(name: str, profile: Profile, goals: Sequence[str], driven: Sequence[str]) -> Any:
-    if name.lower().endswith(".zip"):
+    if name.lower().endswith(".zip") and not packs.is_pack(name):
         with interrupts.held():
             from gb_pixel_env.sb3 import Checkpoint  # which imports torch
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from gb_pixel_env.jobs.stages import StageCache
 from gb_pixel_env.teaching.progress import OnProgress, ProgressMeter
@@ -17,6 +18,7 @@ class Job:
     Attributes:
         until: The link that the user has made the finish, if any.
         keep_detours: Whether rooms that a demonstration's finish does not depend on are taught.
+        corrected: The folder's student, if takeovers are being added to it. Training begins there.
         warn: Hears of each failed check, link or trigger, as soon as it is known.
     """
 
@@ -25,6 +27,7 @@ class Job:
     meter: ProgressMeter
     until: str | None
     keep_detours: bool
+    corrected: Path | None
     seed: int
     workers: int
     warn: Callable[[str], None]
@@ -36,6 +39,7 @@ class Job:
         *,
         until: str | None = None,
         keep_detours: bool = False,
+        corrected: Path | None = None,
         seed: int = 0,
         workers: int = 1,
         on_progress: OnProgress = lambda *_: None,
@@ -49,6 +53,7 @@ class Job:
             meter,
             until,
             keep_detours,
+            corrected,
             seed,
             workers,
             warn,

@@ -29,7 +29,7 @@ from gb_pixel_env.jobs.stages import Result
 KIND, FORMAT = "teach", 1
 WORK, ATTEMPT, EARLIER = "work", "attempt", "earlier"
 _OUTPUTS = catalogue.PROFILE, catalogue.GOALS, catalogue.FONT, catalogue.ATLAS, "*.npz", WORK
-_TAUGHT = ".toml", ".npz", ".json", ".demo", ".state"  # all that a student may need, to play
+_TAUGHT = ".toml", ".npz", ".json", ".demo", ".state", ".sav"  # all that a student may need
 
 
 def demo_name(index: int) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.controls import Controls
+from gb_pixel_env.demos.demo_file import parse_demo
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput, ordered
 from gb_pixel_env.games import catalogue
@@ -23,11 +24,18 @@ def demos_for(profile: Profile, given: Sequence[PathLike], kept: Sequence[Path])
     """The demonstrations to teach from.
 
     They are those that are ``given``. With none and no route, they are a folder's ``kept``, or the
-    game's own.
+    game's own. Takeovers alone are added to those.
     """
-    if given or profile.route:
-        return [catalogue.locate(demo, catalogue.DEMO, "demonstration") for demo in given]
-    return list(kept or filter(None, [profile.file(catalogue.DEMO)]))
+    paths = [catalogue.locate(demo, catalogue.DEMO, "demonstration") for demo in given]
+    if (paths or profile.route) and not are_takeovers(given):
+        return paths
+    own = kept or filter(None, [profile.file(catalogue.DEMO)])
+    return list({parse_demo(path): path for path in (*own, *paths)}.values())
+
+
+def are_takeovers(given: Sequence[PathLike]) -> bool:
+    paths = (catalogue.locate(demo, catalogue.DEMO, "demonstration") for demo in given)
+    return bool(given) and all(parse_demo(path).takeover_frame for path in paths)
 
 
 def choose_source(

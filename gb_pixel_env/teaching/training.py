@@ -72,6 +72,7 @@ def _clone(draft: Draft, expert: Expert, effort: Effort) -> tuple[Path, Draft, b
             effort.rounds,
             rom=draft.original.rom.path,
             emulator=draft.original.emulator,
+            first=job.corrected,
             screen=effort.screen,
             enough=effort.enough,
             spare=effort.spare,
@@ -89,7 +90,8 @@ def _clone(draft: Draft, expert: Expert, effort: Effort) -> tuple[Path, Draft, b
             write_whole(folder / TEACHER, teacher)
         return {"student": student.name, "rounds": rounds}
 
-    key = digest(_key(draft), effort.rounds, effort.screen, effort.enough)
+    corrected = job.corrected and sha256_of(job.corrected.read_bytes())
+    key = digest(_key(draft), effort.rounds, effort.screen, effort.enough, corrected)
     folder, result = job.stages.stage(CLONING, key, work)
     learnt = {TEACHER: (folder / TEACHER).read_bytes()} if TEACHER in draft.files else {}
     passes = (f"crossed {effort.screen - lost}/{effort.screen}" for lost in range(effort.spare + 1))

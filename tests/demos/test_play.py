@@ -1,8 +1,6 @@
 """A real window under Xvfb, with real key presses from xdotool."""
 
-import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
+from desk import Desk, amber, screen_in
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.select import occurrences
 from gb_pixel_env.demos.demo_file import read_demo
@@ -35,51 +34,9 @@ from helpers import (
 KEYS = "Up Down Left Right x z".split()
 
 
-@pytest.fixture(scope="module")
-def display():
-    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
-        pytest.skip("Xvfb and xdotool are not installed.")
-    line = "Xvfb -displayfd 1 -screen 0 700x460x24 -nolisten tcp -noreset".split()
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        yield f":{int(server.stdout.readline())}"
-        server.terminate()
-
-
-class Desk:
-    def __init__(self, display, *arguments):
-        self.display, self.variables = display, os.environ | {"DISPLAY": display}
-        self.variables.pop("SDL_VIDEODRIVER", None)
-        self.until(lambda picture: not amber(picture))
-        self.process = subprocess.Popen(
-            command("play", *arguments, "--json"), env=self.variables, stdout=subprocess.PIPE
-        )
-        self.until(amber)
-
-    def do(self, *arguments):
-        subprocess.run(["xdotool", *arguments], env=self.variables, check=True, timeout=60)
-
-    def type(self, keys):
-        self.do("key", "--delay", "8", *keys)  # any faster, and SDL takes it for auto-repeat
-
-    def until(self, shows):
-        for _ in range(300):
-            if shows(picture := np.array(ImageGrab.grab(xdisplay=self.display))):
-                return picture
-            time.sleep(0.1)
-        raise AssertionError("the window never showed it")
-
-    def leave(self):
-        self.type(["Escape"])
-        return json.loads(self.process.communicate(timeout=120)[0])
-
-
-def amber(picture):
-    return (picture == (255, 190, 60)).all(axis=2).sum()
-
-
 @pytest.mark.slow
 def test_keys_play_at_the_consoles_speed_and_the_corpus_replays(display, tmp_path):
-    desk = Desk(display, "--out", tmp_path)
+    desk = Desk(display, "play", "--step", "--out", tmp_path)
     before = desk.until(amber)
 
     desk.type(["Up", "m"])
@@ -101,7 +58,7 @@ def test_keys_play_at_the_consoles_speed_and_the_corpus_replays(display, tmp_pat
 def test_start_gets_past_a_title_with_no_profile_and_ctrl_c_keeps_the_play(display, tmp_path):
     rom = tmp_path / "unknown.gb"
     rom.write_bytes(ROM.read_bytes()[:-1] + b"\0")
-    desk = Desk(display, rom, "--speed", 0, "--out", tmp_path / "c")
+    desk = Desk(display, "play", "--step", rom, "--speed", 0, "--out", tmp_path / "c")
     before = desk.until(amber)
 
     desk.type([*"z" * 9, "Return", *"z" * 6, "m"])
@@ -134,7 +91,7 @@ def test_a_trigger_from_key_marks_alone_holds_in_new_live_play(display, tmp_path
             yield walk.observation, walk.labels["map"] == LODGE and walk.labels["menu"] == 4, button
             walk.press(button)
 
-    desk = Desk(display, game, "--speed", 0, "--out", tmp_path / "c")
+    desk = Desk(display, "play", "--step", game, "--speed", 0, "--out", tmp_path / "c")
     for seed in range(15):
         keys, marked = [], False
         for _, asked, button in outing(seed):
@@ -159,20 +116,21 @@ def test_a_trigger_from_key_marks_alone_holds_in_new_live_play(display, tmp_path
     assert false_fires == 0 and sum(caught) == len(caught) >= 30
 
 
-def test_with_no_display_it_says_so(tmp_path):
+@pytest.mark.parametrize("name", ["play", "watch"])
+def test_with_no_display_it_says_so(name, tmp_path):
     variables = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "SDL" not in k}
 
     done = subprocess.run(
-        command("play"), env=variables, cwd=tmp_path, capture_output=True, text=True, timeout=60
+        command(name), env=variables, cwd=tmp_path, capture_output=True, text=True, timeout=60
     )
 
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
-    assert "There is no display" in done.stderr
+    assert "There is no display" in done.stderr and done.stderr.count("\n") == 1
 
 
 @pytest.mark.slow
 def test_keys_that_are_down_together_make_a_chord(display, tmp_path):
-    desk = Desk(display, "skerry", "--out", tmp_path)
+    desk = Desk(display, "play", "--step", "skerry", "--out", tmp_path)
 
     desk.do("key", "space", "keydown", "Right", "sleep", "0.5", "keydown", "x", "sleep", "0.5")
     desk.do("keyup", "x", "keyup", "Right")
@@ -208,7 +166,7 @@ def test_the_human_render_mode_shows_the_screen_in_colour(display):
     with subprocess.Popen(line, env=variables, **pipes) as process:
         screen = np.frombuffer(process.stdout.read(144 * 160 * 3), np.uint8).reshape(144, 160, 3)
         for _ in range(100):
-            window = np.array(ImageGrab.grab(xdisplay=display))[14:446:3, 110:590:3]
+            window = np.array(ImageGrab.grab(xdisplay=display))[54:486:3, 190:670:3]
             if shown := np.array_equal(window, screen):
                 break
             time.sleep(0.1)
@@ -225,25 +183,13 @@ def replayed(path, rom):
 
 
 def test_the_demonstration_of_keyboard_play_ends_on_the_corpus_last_picture(display, tmp_path):
-    desk = Desk(display, "--out", tmp_path)
+    desk = Desk(display, "play", "--step", "--out", tmp_path)
 
     desk.type(["Right", "Up", "Right", "Down"])
     result = desk.leave()
 
     (episode,) = Corpus(tmp_path)
     assert (pool(replayed(result["demo"], ROM)[0].grey()) == episode.frames()[-1]).all()
-
-
-class RealTimeDesk(Desk):
-    """It waits for colour, since there is no panel."""
-
-    def __init__(self, display, rom, folder):
-        self.display, self.variables = display, os.environ | {"DISPLAY": display}
-        self.variables.pop("SDL_VIDEODRIVER", None)
-        self.until(lambda picture: not picture.any())
-        words = command("play", rom, "--real-time", "--out", folder, "--json")
-        self.process = subprocess.Popen(words, env=self.variables, stdout=subprocess.PIPE)
-        self.until(lambda picture: np.ptp(picture, axis=2).any())
 
 
 def on_tape(folder, wanted):
@@ -256,7 +202,7 @@ def on_tape(folder, wanted):
 
 @pytest.mark.slow
 def test_real_time_play_has_chords_takes_seconds_back_and_replays_to_its_screen(display, tmp_path):
-    desk = RealTimeDesk(display, "skerry", tmp_path)
+    desk = Desk(display, "play", "skerry", "--out", tmp_path)
 
     desk.do("keydown", "Right", "sleep", "0.3", "keydown", "x", "sleep", "0.4")
     desk.do("keyup", "x", "keyup", "Right")
@@ -270,13 +216,13 @@ def test_real_time_play_has_chords_takes_seconds_back_and_replays_to_its_screen(
 
     buttons = [press.button for press in presses]
     assert "right&a" in buttons and "up" in buttons and "left" not in buttons
-    assert (shown[14:446:3, 110:590:3] == emulator.rgb()).all()
+    assert (screen_in(shown) == emulator.rgb()).all()
 
 
 @pytest.mark.slow
 def test_a_crash_in_real_time_keeps_the_play_and_an_earlier_demonstration(display, tmp_path):
     write(tmp_path / "play.demo", "go left=5")
-    desk = RealTimeDesk(display, unknown_copy(SKERRY_ROM, tmp_path / "bare.gb"), tmp_path)
+    desk = Desk(display, "play", unknown_copy(SKERRY_ROM, tmp_path / "bare.gb"), "--out", tmp_path)
 
     desk.type(["Return"])
     on_tape(tmp_path, "start")

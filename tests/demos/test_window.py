@@ -7,7 +7,8 @@ import time
 import gymnasium as gym
 import pytest
 
-from gb_pixel_env.demos.window import Window, sdl2
+from gb_pixel_env.demos.sdl import sdl2
+from gb_pixel_env.demos.window import Window
 
 
 @pytest.fixture(autouse=True)

@@ -17,6 +17,7 @@ from gb_pixel_env.common.models import blame
 from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.controls import FRAMES_A_SECOND, MOST_ACTIONS, Controls
+from gb_pixel_env.demos.demo_file import Demo
 from gb_pixel_env.demos.replaying import read_demo_for
 from gb_pixel_env.discovery.chords import missing_chords, needs_start, with_chords
 from gb_pixel_env.discovery.demo_replay import DemoReplay
@@ -66,6 +67,7 @@ class DemoAnalysis:
 
     Attributes:
         paths: The demonstrations, longest first, so that the order that they came in is no matter.
+            Takeovers come last. Beside a whole demonstration, they only show more of its way.
         unpressable: What the demonstrations need to press, and the user's actions leave out.
         demos_key: Covers the demonstrations alone.
     """
@@ -88,9 +90,8 @@ class DemoAnalysis:
         with blame(game.profile.where, "disabled"):
             self.disabled = disabling.checked([*game.profile.source.disabled, *disabled])
         read = {path: read_demo_for(path, game) for path in paths}
-        self.paths = sorted(
-            read, key=lambda path: (-frames_in(read[path].whole), write_script(read[path].whole))
-        )
+        self.paths = sorted(read, key=lambda path: _rank(read[path]))
+        self._whole = sum(demo.takeover_frame is None for demo in read.values()) or len(read)
         longest, self._keep_detours = read[self.paths[0]], keep_detours
         _refuse_if_long(
             sum(frames_in(demo.presses) for demo in read.values()),
@@ -109,7 +110,8 @@ class DemoAnalysis:
         self._add_blend()
         self._known: tuple[Any, ...] = self._content, self._why, (), ()
         self.demos_key = digest(self._demos)
-        inputs = self._content, game.state_sha256, self.demos_key, game.emulator.name
+        start = game.state_sha256 or game.rom.battery_sha256
+        inputs = self._content, start, self.demos_key, game.emulator.name
         self.key = digest(*inputs, seed, until, keep_detours)
 
     def _first_content(
@@ -171,7 +173,9 @@ class DemoAnalysis:
             def retrace(demo: Takeover, more: Mapping[str, Any] = {}) -> DemoReplay:
                 keys = _merged(content, more) | {"start": write_script(demo.start)}
                 game = opened.enter_context(self._found.open(keys, sticky=0))
-                return DemoReplay(game, (*demo.presses, _RESTING), Walkthrough.SAVES)
+                return DemoReplay(
+                    game, (*demo.presses, _RESTING), Walkthrough.SAVES, demo.shown_from
+                )
 
             order, demos, around = self._look_around(list(map(retrace, self._demos)), workers)
             findings, notes = self._hold_lost(content, around.findings)
@@ -212,7 +216,7 @@ class DemoAnalysis:
             if (safe := _safe_frames(idle)) < LONGEST_JITTER and "jitter_frames" not in content:
                 content["jitter_frames"] = safe // 2
                 why["jitter_frames"] = f"A player who waits at the start fails in {safe} frames."
-        longest = max(frames_in(demo.presses) for demo in self._demos)
+        longest = max(frames_in(demo.presses) for demo in self._demos[: self._whole])
         budget = math.ceil(PATIENCE * longest / self._controls.frames)
         if "budget" not in content or outline.extended:
             content["budget"] = max(budget, content.get("budget", 0))
@@ -272,9 +276,9 @@ class DemoAnalysis:
             )
 
         around = look()
-        scenes = [around.findings.label_set.scenes(demo.trip) for demo in demos]
+        scenes = [around.findings.label_set.scenes(demo.trip) for demo in demos[: self._whole]]
         passes = [[other[-1] in visited for other in scenes] for visited in scenes]
-        order.sort(key=lambda index: -sum(passes[index]))
+        order[: self._whole] = sorted(range(self._whole), key=lambda index: -sum(passes[index]))
         if not all(passed := passes[order[0]]):
             raise BadInput(
                 f"{self.paths[passed.index(False)]} ends in a scene that {self.paths[order[0]]} "
@@ -292,7 +296,7 @@ class DemoAnalysis:
             re.fullmatch(f"({GAME_OVER}|failed)_*=1", text),
             _merged(content, {"labels": findings.entries}),
         )
-        for demo, path in zip(self._demos, self.paths, strict=True):
+        for demo, path in zip(self._demos[: self._whole], self.paths, strict=False):
             with self._found.open(whole | {"start": write_script(demo.start)}) as game:
                 second = first_lost(
                     game, demo.presses, Selector.parse(text), () if found else game.profile.links
@@ -315,17 +319,17 @@ class DemoAnalysis:
             ]
         return findings, []
 
-    def text_so_far(self, state: str | None = None) -> bytes:
-        """The profile, as far as it is known. ``state`` names the game's, if it has one."""
+    def text_so_far(self, **more: str) -> bytes:
+        """The profile, as far as it is known. It gets those ``more`` keys too."""
         content, why, found, notes = self._known
-        content = content | ({"state": state} if state and self._game.from_state else {})
-        return profile_text(content, why, found, notes, "teach", self._found.own_text()).encode()
+        text = profile_text(content | more, why, found, notes, "teach", self._found.own_text())
+        return text.encode()
 
     def open(self, folder: Path) -> GBPixelEnv:
         """The game under the profile that :meth:`work` wrote there, which names no other file."""
         content = read_toml(path := folder / catalogue.PROFILE, "game profile", FORMAT)
         goals = content.get("goals", [])
-        if content.keys() & {"extends", "state", "finish"} or not (
+        if content.keys() & {"extends", "state", "battery", "finish"} or not (
             isinstance(goals, list) and all(isinstance(goal, dict) for goal in goals)
         ):
             raise Damaged(f"{path} is not as teach wrote it. Delete {folder}.")
@@ -334,6 +338,10 @@ class DemoAnalysis:
 
 def picture_of(folder: Path, link: int) -> Path:
     return folder / f"link-{link:03}.png"
+
+
+def _rank(demo: Demo) -> tuple[bool, int, str]:
+    return demo.takeover_frame is not None, -frames_in(demo.whole), write_script(demo.whole)
 
 
 def _safe_frames(idle: DemoReplay) -> int:

@@ -19,7 +19,7 @@ from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
 from gb_pixel_env.teaching.demonstrated.practice import PRACTISING, practise
 from gb_pixel_env.teaching.demonstrated.report import REPORT
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
-from gb_pixel_env.teaching.draft import STATE, Draft
+from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.efforts import Effort
 from gb_pixel_env.teaching.job import Job
 from gb_pixel_env.teaching.progress import SMALL_STAGE
@@ -70,8 +70,10 @@ def demo_source(
         try:
             folder, found = job.stages.stage(_ANALYSING, analysis.key, work)
         except CannotTeach as error:
-            files = demos | ({STATE: game.from_state.read_bytes()} if game.from_state else {})
-            files[catalogue.PROFILE] = analysis.text_so_far(STATE)
+            starting = game.starting_files()
+            files = demos | dict(starting.values())
+            names = {key: name for key, (name, _) in starting.items()}
+            files[catalogue.PROFILE] = analysis.text_so_far(**names)
             where = job.taught.publish_findings(files) / catalogue.PROFILE
             raise CannotTeach(f"{error} What was found is in {where}.") from None
         write_whole(picture := job.taught.path / LINKS, (folder / LINKS).read_bytes())

@@ -12,7 +12,7 @@ import numpy as np
 from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.controls import NONE
 from gb_pixel_env.corpus.select import rows_in_order
-from gb_pixel_env.discovery.demo_replay import DemoReplay, nearest_action
+from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.memory import Mask
 from gb_pixel_env.discovery.motion import LEAP
 from gb_pixel_env.discovery.trips import Trip
@@ -121,7 +121,7 @@ def _mark(
         start.progress["links"] = [link.name for link in links[: stages[row]]]
     got, waited = [-1], False
     for row, usual in enumerate(trip.actions.tolist()):
-        pressed = nearest_action(begun[-1], controls) if (begun := demo.begun(row)) else usual
+        pressed = controls.nearest(begun[-1]) if (begun := demo.begun(row)) else usual
         idle = not any(press.button for press in demo.windows[row])
         # After a press, the game may take a row to answer.
         late = idle and (NONE not in controls.actions or not waited)

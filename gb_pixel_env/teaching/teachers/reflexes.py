@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.discovery.demo_replay import DemoReplay, PressWindow, nearest_action
+from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.memory import Mask
+from gb_pixel_env.games.script import PressWindow
 from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.observation import Pixels
 
@@ -42,12 +43,12 @@ def reflexes_of(demos: list[tuple[DemoReplay, Mask]]) -> Reflexes:
     votes: dict[bytes, list[int]] = {}
     for demo, free in demos:
         tested, coming, stretch = 0, READ_ON, set[bytes]()
-        for row in reversed(range(len(demo.windows))):
+        for row in reversed(range(demo.first, len(demo.windows))):
             if free[row]:
                 coming, stretch = READ_ON, set()
                 continue
             for chord in demo.begun(row)[:1]:
-                action = nearest_action(chord, demo.game.controls)
+                action = demo.game.controls.nearest(chord)
                 if chord == "a":
                     coming = READ_ON
                 elif action is not None and not free[row + 1 : row + 3].any():
@@ -79,5 +80,6 @@ def _same_with(demo: DemoReplay, row: int, button: str | None) -> bool:
 
 def copy_of(demos: list[DemoReplay]) -> Reflexes:
     """Reflexes that press on every picture what the demonstrations did."""
-    frames = np.concatenate([demo.frames[:-1] for demo in demos])
-    return Reflexes(frames, np.concatenate([demo.trip.actions for demo in demos]).astype(int))
+    frames = np.concatenate([demo.frames[demo.first : -1] for demo in demos])
+    actions = np.concatenate([demo.trip.actions[demo.first :] for demo in demos])
+    return Reflexes(frames, actions.astype(int))

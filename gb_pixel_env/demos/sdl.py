@@ -1,0 +1,9 @@
+"""The SDL that PyBoy brings, imported without its warning."""
+
+import warnings
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", message="Using SDL2 binaries")
+    import sdl2
+
+__all__ = ["sdl2"]
