@@ -13,6 +13,7 @@ from typing import Self
 
 from PIL import Image
 
+from gb_pixel_env.common.quiet import STDERR, silenced
 from gb_pixel_env.demos.gamepads import Gamepads
 from gb_pixel_env.demos.sdl import sdl2
 from gb_pixel_env.errors import BadInput
@@ -34,7 +35,8 @@ class Window:
 
     def __init__(self, title: str, size: tuple[int, int], *, gamepads: bool = False) -> None:
         sdl2.SDL_SetHint(sdl2.SDL_HINT_NO_SIGNAL_HANDLERS, b"1")
-        failed = sdl2.SDL_InitSubSystem(sdl2.SDL_INIT_VIDEO)
+        with silenced(STDERR):  # Wayland complains for itself, where there is no display
+            failed = sdl2.SDL_InitSubSystem(sdl2.SDL_INIT_VIDEO)
         chosen = "SDL_VIDEODRIVER" in os.environ
         if failed or (sdl2.SDL_GetCurrentVideoDriver() in _UNSEEN and not chosen):
             sdl2.SDL_QuitSubSystem(sdl2.SDL_INIT_VIDEO)

@@ -17,11 +17,9 @@ from gb_pixel_env import api
 from gb_pixel_env.demos.dashboard import GREEN, RED
 from gb_pixel_env.demos.demo_file import parse_demo
 from gb_pixel_env.teaching import packing
-from gb_pixel_env.teaching.efforts import Round
 from helpers import cartridge, command, compiled
-from rooms import SMALL, teach
+from rooms import SMALL, UNTRAINED, teach
 
-WEAK = replace(SMALL, rounds=(Round(300, 12, 0.05),), runs=20)
 NO_TORCH = "import sys; sys.modules['torch'] = None"
 
 
@@ -58,7 +56,13 @@ def test_record_continue_teach_take_over_teach_again_pack_and_run(display, tmp_p
     desk = Desk(display, *pasted(desk.leave()["carry_on"]))
     desk.type(["p"])
     walk(desk, "Right Right Right Right Right Up Up Up Up")
-    _, weak, _ = teach(*pasted(desk.leave()["teach"])[1:], "--workers", 1, effort=WEAK)
+    _, weak, _ = teach(
+        *pasted(desk.leave()["teach"])[1:],
+        "--workers",
+        1,
+        effort=replace(UNTRAINED, runs=20),
+        practises=False,
+    )
 
     desk = Desk(display, "watch", weak["out"], "--seed", 1)
     desk.until(shows(GREEN))

@@ -77,23 +77,23 @@ class _Solver:
         self._unknown = np.where(np.diff(problem.chances.indptr), 0, np.inf).reshape(
             self._count, -1
         )
-        options, outcomes = problem.chances.nonzero()
-        self._sources, self._outcomes = np.unique([options // self._width, outcomes], axis=1)
+        self._own = np.repeat(np.arange(self._count), self._width)  # each option's state
+        owners = sparse_rows(np.ones(len(self._own)), self._own, self._count)
+        self._sources, self._outcomes = (owners.T @ problem.chances).nonzero()
 
     def shortest(self, holds: NDArray[np.bool_], later: Floats, elsewhere: Floats) -> Floats:
         """Each state's decisions to the finish, if every action had its best outcome."""
         count, ending = self._count, holds[self._outcomes]
         last = np.full(count, np.inf)
         np.minimum.at(last, self._sources[ending], later[self._outcomes[ending]])
-        steps = np.unique(
-            self._problem.ends[self._outcomes[~ending]] * count + self._sources[~ending]
-        )
         final = np.flatnonzero(np.isfinite(last))
-        lengths = np.r_[np.ones(len(steps)), 1 + (last + elsewhere)[final]]
-        edges = np.r_[steps // count, np.full(len(final), count)], np.r_[steps % count, final]
-        return np.asarray(dijkstra(csr_array((lengths, edges), (count + 1,) * 2), indices=count))[
-            :-1
-        ]
+        ends = np.r_[self._problem.ends[self._outcomes[~ending]], np.full(len(final), count)]
+        back = csr_array(
+            (np.ones(len(ends)), (ends, np.r_[self._sources[~ending], final])), (count + 1,) * 2
+        )
+        back.data[:] = 1  # however many outcomes join two states
+        back.data[back.indptr[count] :] += (last + elsewhere)[final]
+        return np.asarray(dijkstra(back, indices=count))[:-1]
 
     def expected(
         self, holds: NDArray[np.bool_], later: Floats, elsewhere: Floats
@@ -103,7 +103,7 @@ class _Solver:
         An action may stick, so a state is worth less if its last action again would do harm. A
         dead end counts as a long way round to where it was entered from.
         """
-        problem, rows = self._problem, np.arange(self._count)
+        problem, rows, own = self._problem, np.arange(self._count), self._own
         values = self.shortest(holds, later, elsewhere)
         has_a_way = np.isfinite(values)
         goes_on = ~holds & has_a_way[problem.ends]
@@ -111,8 +111,7 @@ class _Solver:
         meets, strays, left = (
             problem.chances @ outcomes for outcomes in (holds, ~holds & ~goes_on, holds * later)
         )
-        own = np.repeat(rows, self._width)  # each option's state
-        costs = problem.lengths[problem.states[:, 0]].ravel() + self._unknown.ravel()
+        costs = problem.costs + self._unknown.ravel()
         costs += meets * (elsewhere[own] - least) + left + strays * _ASTRAY
         leads = problem.chances @ sparse_rows(goes_on, problem.ends, self._count)
         leads = _KEPT * (leads + sparse_rows(strays, own, self._count))

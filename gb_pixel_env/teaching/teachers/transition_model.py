@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
 from gb_pixel_env.discovery.motion import LEAP
+from gb_pixel_env.discovery.parting import SELDOM
 from gb_pixel_env.evaluation.states import MOTIONS, STILL, Cell, State, StateEncoder, motion_of
 from gb_pixel_env.games.labels import FREE, POSITION
 from gb_pixel_env.games.profile import Profile
@@ -23,6 +24,7 @@ _USUAL = 0.6  # of an action's moves must be alike, for it to be guessed where i
 # The chance that a move works: one from another point of the story, a demonstration's, or a guess.
 _AS_ONCE, _SHOWN, _GUESSED = 0.9, 0.5, 0.2
 _A_PRIOR = 0.3  # of one count
+_DOUBT = 8.0  # decisions, for moving a piece in a way that has worked only once
 Labels = Mapping[str, Any]
 
 
@@ -39,7 +41,7 @@ class Problem(NamedTuple):
     Attributes:
         states: A line for each: its cell's index, its action and its motion.
         visits: How often each state was left.
-        lengths: By cell and action, the fewest decisions until the player is free again.
+        costs: By option, the fewest decisions until the player is free again, and any doubt.
         chances: By option and outcome. An option with none is unknown.
         ends: Each outcome's state.
         holds: By link and outcome, whether the link's condition held.
@@ -49,7 +51,7 @@ class Problem(NamedTuple):
     cells: NDArray[np.int64]
     states: NDArray[np.int64]
     visits: NDArray[Any]
-    lengths: NDArray[Any]
+    costs: NDArray[Any]
     chances: csr_array
     ends: NDArray[np.int64]
     holds: NDArray[np.bool_]
@@ -150,14 +152,22 @@ class TransitionModel:
         ].ravel()
         members = sparse_rows(np.ones(own.shape[0]), _options(spots, width), own.shape[0])
         prior = _normalised(members @ (members.T @ own) + _A_PRIOR * prior)
+        chances = _normalised(own + _without_rare(prior))
         links, length = range(len(self._profile.links)), moves.shape[1]
+        places = np.array([cell or (-1,) * length for cell in cells], np.int64).reshape(-1, length)
+        ends = np.array([states[outcome.state] for outcome in outcomes], np.int64)
+        # A push may end just as another button goes down, which then seems to have made it.
+        boards = np.unique(places[:, 3:-1], axis=0, return_inverse=True)[1].ravel()
+        after, options = boards[table[ends, 0]], _options(table[:, 0], width)
+        pushes = _moving(shared, boards, after)[options]
+        doubts = _DOUBT * _moving(chances, boards[table[:, 0]], after) / np.maximum(pushes, 1)
         return Problem(
-            np.array([cell or (-1,) * length for cell in cells], np.int64).reshape(-1, length),
+            places,
             table,
             own.sum(axis=1).reshape(-1, width).sum(axis=1),
-            self._usual_lengths(cells),
-            _normalised(own + prior),
-            np.array([states[outcome.state] for outcome in outcomes], np.int64),
+            self._usual_lengths(cells).ravel()[options] + doubts,
+            chances,
+            ends,
             np.array([[link in outcome.links for outcome in outcomes] for link in links], bool),
             moves,
         )
@@ -224,6 +234,21 @@ def _usual(counts: Counter[Cell]) -> Cell | None:
     return next(
         (cell for cell, n in counts.most_common(1) if n > max(_USUAL * counts.total(), 2)), None
     )
+
+
+def _moving(weights: csr_array, before: NDArray[Any], after: NDArray[Any]) -> NDArray[Any]:
+    """For each option, the weight of the outcomes that have another board than it began with."""
+    entries, width = weights.tocoo(), weights.shape[0] // max(len(before), 1)
+    moved = before[entries.row // max(width, 1)] != after[entries.col]
+    return np.bincount(entries.row, entries.data * moved, weights.shape[0])
+
+
+def _without_rare(chances: csr_array) -> csr_array:
+    """Without each option's outcomes that are far rarer than its commonest, to solve sooner."""
+    most = np.repeat(chances.max(axis=1).toarray().ravel(), np.diff(chances.indptr))
+    chances.data[chances.data < SELDOM * most] = 0
+    chances.eliminate_zeros()
+    return chances
 
 
 def _options(indices: NDArray[np.int64], width: int) -> NDArray[np.int64]:
