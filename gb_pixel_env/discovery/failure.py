@@ -18,6 +18,7 @@ from gb_pixel_env.discovery.trips import Trip, TripLog
 
 _MOST_TRIED, _TRIALS = 8, 3  # bytes that may be lives; and the trips played again for each
 _LEAST_FAILURES, _MOST_OF_THEM = 3, 0.6
+_MOST_MODES = 16  # values, of a byte that says what the game is doing
 _LAST_ROWS = 4  # before a count falls, or after the last life, within which the game is over
 Replay = Callable[[Sequence[tuple[Trip, Mapping[int, int]]]], list[Trip | None]]
 
@@ -119,7 +120,8 @@ def find_game_over(
         note(seen, trip, np.s_[max(end - _LAST_ROWS, 0) : end + 1])
         votes += seen
         np.add.at(earliness, (trip.changing, trip.values[: end + 1]), 1)
-    votes *= ~safe & memory.IS_VARIABLE[:, None]
+    # A byte with many values, such as the place in a tune, will take others as play goes on.
+    votes *= ~safe & (memory.IS_VARIABLE & (safe.sum(axis=1) <= _MOST_MODES))[:, None]
     if votes.max() < max(_LEAST_FAILURES, _MOST_OF_THEM * len(failed)):
         return None
     merit = (votes == votes.max()) * (1 + earliness)
