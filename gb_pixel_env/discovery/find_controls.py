@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import statistics
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -83,12 +85,35 @@ def _actions(steering: Steering, pressed: Collection[str] | None, *, taps: bool)
     )
 
 
+def _beat(prober: InputProber, states: Sequence[bytes], buttons: Collection[str]) -> int:
+    """For how many frames in a row a press mostly does the same, as between a snake's moves.
+
+    Two decisions within one beat could turn it back on itself.
+    """
+    beats, last = [], _HOLDS[-1]
+    for state in states[:: -(-len(states) // _MOMENTS)]:
+        for button in sorted(buttons):
+            tries = (
+                [Press(None, 0, wait), Press(button, _HOLDS[0], 2 * last - wait)]
+                for wait in range(1, last)
+            )
+            ends = (prober.record(state, presses).frames[-1].tobytes() for presses in tries)
+            if lengths := [len(list(same)) for _, same in itertools.groupby(ends)][1:-1]:
+                beats.append(statistics.median_high(lengths))
+                break
+    return statistics.median_low(beats or [1])
+
+
 def _timing(
     prober: InputProber, states: Sequence[bytes], steering: Steering
 ) -> tuple[int, int, str]:
     """The hold and the release, by how far presses of each length move what is steered."""
     numbers = [steering.x, *steering.pieces] if steering.jump else steering.numbers
     if not (any(numbers) and steering.rests):
+        if (
+            beat := _beat(prober, states, steering.reacts & {*DIRECTIONS} or steering.reacts)
+        ) > _UNSTEERED:
+            return beat, 0, f"The game acts on the buttons only every {beat} frames."
         return _UNSTEERED, 0, "The buttons hold nothing in place, so decisions are quick."
 
     def after(state: bytes, *presses: Press) -> tuple[Any, ...]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.memory import WINDOW, Equals, Mask, Number, Sum, Values
-from gb_pixel_env.discovery.motion import Motion
+from gb_pixel_env.discovery.motion import LEAP, Motion
 from gb_pixel_env.discovery.steering import AXES, way_of
 
 MOST_BYTES = 4  # of one label
@@ -92,13 +92,34 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
     # The rest of a pointer costs nothing now, and will tell apart scenes that are yet to be met.
     harmless = ~parts[same].any(axis=0) & (restless[columns] <= restless[columns[chosen[0]]])
     beside = harmless & (np.abs(columns - columns[chosen[0]]) == 1) & parts[differ].any(axis=0)
-    chosen = list(dict.fromkeys([*chosen, *np.flatnonzero(beside)[:1]]))[:MOST_BYTES]
+    chosen = list(dict.fromkeys([*chosen, *np.flatnonzero(beside)[:1]]))
+    doors = (log.at(rows, columns) for rows in motion.gaps)
+    chosen = [*chosen, *_parts_look_alikes(*doors, chosen)][:MOST_BYTES]
     parted = parts[:, chosen].any(axis=1)
     return Found(
         Sum.joined((256**i, column) for i, column in enumerate(sorted(columns[chosen].tolist()))),
         f"It holds still in play. It told apart {parted[differ].sum()} of {differ.sum()} pairs of "
         f"unlike places, and was equal for {(~parted[same]).sum()} of {same.sum()} like ones.",
     )
+
+
+def _parts_look_alikes(left: NDArray[Any], entered: NDArray[Any], chosen: list[int]) -> list[int]:
+    """A byte that shows one of those scenes to be two rooms, if there is one.
+
+    It changes at nearly every door, and most scenes give it one value by whichever door.
+
+    Args:
+        left: For each cut, the bytes before it. ``entered`` has them after it.
+    """
+    doors = (left[:, chosen] != entered[:, chosen]).any(axis=1)
+    left, entered = left[doors], entered[doors]
+    splits, junctions = np.zeros(left.shape[1], int), 0
+    for scene in np.unique(entered[:, chosen], axis=0):
+        into = (entered[:, chosen] == scene).all(axis=1)
+        splits += np.ptp(entered[into], axis=0) > 0
+        junctions += np.ptp(left[into][:, chosen], axis=0).any()
+    is_a_number = (left == entered).sum(axis=0) <= SELDOM * _LEAST * len(left)
+    return np.flatnonzero(is_a_number & (splits > 0) & (LEAP * splits <= junctions))[:1].tolist()
 
 
 def find_free(motion: Motion, controls: Controls, played: Mask) -> Found | None:

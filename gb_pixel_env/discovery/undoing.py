@@ -17,9 +17,11 @@ import numpy as np
 
 from gb_pixel_env.discovery import memory, pictures
 from gb_pixel_env.discovery.demo_replay import DemoReplay
+from gb_pixel_env.discovery.input_prober import DIRECTIONS
 from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.memory import Mask, RawRows, Values
 from gb_pixel_env.discovery.motion import Motion
+from gb_pixel_env.discovery.steering import HOLD
 from gb_pixel_env.emulators import EmulatorHung
 from gb_pixel_env.games.script import Press
 
@@ -188,10 +190,16 @@ class Undoing:
                     unlike = pictures.unlikeness(now.thumbnails, demo.trip.thumbnails[[end]])
                     return bool(unlike[0] < pictures.UNLIKE)  # the finish is also how it looks
                 if row.free and extra:
-                    return False
+                    return False if self._is_running() else None
                 game.perform([Press(None if row.free else "a", frames // 2, frames - frames // 2)])
             return None
         return None
+
+    def _is_running(self) -> bool:
+        """Whether any direction changes the picture. A broken list can keep a game in a loop."""
+        game = self._demo.game
+        before = game.observation[-1]
+        return any((game.perform([Press(way, HOLD, 0)])[-1] != before).any() for way in DIRECTIONS)
 
 
 def lasting_columns(motion: Motion, idle: Mask, taken: Sequence[int]) -> Values:

@@ -103,9 +103,11 @@ def failure_label(aim: Aim, demo: DemoReplay, last: int, name: str) -> FoundLabe
         terms += [f"{findings.name_of(label_set.lives)} < {max(least, 1)}"] * bool(health.min())
     if label_set.score and not terms:
         score, values = findings.name_of(label_set.score), label_set.score(demo.trip)[: last + 1]
-        unset = values[: _set_from(values) + 1].max()
-        entries[before := f"{name}_part_1"] = {"before": score}
-        terms.append(f"{score} < {before} and {before} > {unset}")
+        before, is_set, was_set = (f"{name}_part_{number}" for number in (1, 2, 3))
+        entries[before] = {"before": score}
+        entries[is_set] = {"since": f"{score}<={values[_set_from(values)]}"}
+        entries[was_set] = {"before": is_set}
+        terms.append(f"{score} < {before} and {was_set}")
     entries[name] = {"formula": " or ".join(terms)}
     return FoundLabel(name, entries, "A run fails when this holds.") if terms else None
 

@@ -183,6 +183,10 @@ class Outliner:
             steps = [*stories, *new] * (disabling.FLAGS not in self.disabled)
             finder = links.LinkFinder(self.demo, labels, self.motion, self.settled, steps)
             route = finder.route(keep_detours=self.keep_detours)
+            linked = {name for at in route.events for name in Selector.parse(at.done).labels}
+            # One that gives no link is of no account, and must not keep a detour on the way.
+            if len(used := [story for story in new if labels.name_of(story) in linked]) < len(new):
+                return find(labels, used)
             return route, finder.beyond(route, met[-1]) if met else route.events
 
         route, more = find(findings)
