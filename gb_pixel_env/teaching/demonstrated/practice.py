@@ -153,7 +153,7 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
         if trial and trouble.total() <= min(number // _LEAST_ROUNDS, _MAY_FAIL):
             break  # it goes on learning from the student's lessons
         furthest += [sum(stage - len(profile.links) for stage in trouble.elements())] * bool(trial)
-        stalls = len(furthest) > 2 and furthest[-1] <= max(furthest[:-1])
+        stalls = furthest and len(furthest) - furthest.index(max(furthest)) > _LEAST_ROUNDS
         if stalls and is_action and not profile.source.pieces:
             break  # it is timing that it lacks, which more practice would not give
     job.meter.finish(PRACTISING)
