@@ -174,7 +174,9 @@ class Console:
         if self._speaker and pace == 1:
             self._speaker.play_frame()
         now = time.monotonic()
-        self._due = max(self._due, now - _MOST_BEHIND) + 1 / FRAMES_A_SECOND / pace if pace else now
+        if now > self._due + _MOST_BEHIND:  # as after a pause
+            self._due = now
+        self._due += 1 / FRAMES_A_SECOND / pace if pace else 0
         time.sleep(max(0, self._due - now))
         if self._frames % (max(int(pace), 1) if pace else _HURRIED) == 0:
             self.draw()

@@ -4,6 +4,4 @@ import warnings
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", message="Using SDL2 binaries")
-    import sdl2
-
-__all__ = ["sdl2"]
+    import sdl2 as sdl2

@@ -93,8 +93,8 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
     harmless = ~parts[same].any(axis=0) & (restless[columns] <= restless[columns[chosen[0]]])
     beside = harmless & (np.abs(columns - columns[chosen[0]]) == 1) & parts[differ].any(axis=0)
     chosen = list(dict.fromkeys([*chosen, *np.flatnonzero(beside)[:1]]))
-    doors = (log.at(rows, columns) for rows in motion.gaps)
-    chosen = [*chosen, *_parts_look_alikes(*doors, chosen)][:MOST_BYTES]
+    outside, inside = (log.at(rows, columns) for rows in motion.gaps)
+    chosen = [*chosen, *_parts_look_alikes(outside, inside, chosen)][:MOST_BYTES]
     parted = parts[:, chosen].any(axis=1)
     return Found(
         Sum.joined((256**i, column) for i, column in enumerate(sorted(columns[chosen].tolist()))),
@@ -119,7 +119,7 @@ def _parts_look_alikes(left: NDArray[Any], entered: NDArray[Any], chosen: list[i
         splits += np.ptp(entered[into], axis=0) > 0
         junctions += np.ptp(left[into][:, chosen], axis=0).any()
     is_a_number = (left == entered).sum(axis=0) <= SELDOM * _LEAST * len(left)
-    return np.flatnonzero(is_a_number & (splits > 0) & (LEAP * splits <= junctions))[:1].tolist()
+    return list(np.flatnonzero(is_a_number & (splits > 0) & (LEAP * splits <= junctions))[:1])
 
 
 def find_free(motion: Motion, controls: Controls, played: Mask) -> Found | None:

@@ -6,6 +6,7 @@ Run it on an idle machine.
 from __future__ import annotations
 
 import argparse
+import os
 from pathlib import Path
 
 import batches
@@ -17,6 +18,7 @@ import snapshots
 import start_up
 import stepping
 import suite_games
+import watching
 from rows import Row
 
 from gb_pixel_env.corpus import Corpus
@@ -34,6 +36,7 @@ PARTS = [
     "resets",
     "snapshots",
     "polling",
+    "watching",
     "workers",
     "probing",
     "trainscene",
@@ -58,7 +61,7 @@ def corpus(play: CorpusSpec, work: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     add = parser.add_argument
-    add("--only", nargs="+", choices=PARTS, default=PARTS, help="suite needs gbpixel games get")
+    add("--only", nargs="+", choices=PARTS, default=PARTS, help="some need gbpixel games get")
     add("--seed", type=int, default=1_000_000)
     add("--runs", type=int, default=30, help="episodes for stepping and workers (default: 30)")
     add(
@@ -91,6 +94,8 @@ def main() -> None:
         show(snapshots.measure(options.seed))
     if "polling" in options.only and options.polls:
         show(polling.measure(options.polls, options.seed))
+    if "watching" in options.only and os.environ.get("DISPLAY"):
+        show(watching.measure(options.seed))
     if "workers" in options.only:
         show(commands.workers(seeds))
     if "probing" in options.only:
