@@ -237,3 +237,14 @@ def test_steps_into_a_new_view_after_the_last_door_are_part_of_the_route(tmp_pat
     found, _ = found_from("abducted", (DATA / "abducted.demo").read_text(), tmp_path)
 
     assert [link["name"].split("-")[1] for link in found["links"][-2:]] == ["scene", "finish"]
+
+
+@pytest.mark.slow
+def test_three_wrong_doors_and_a_death_leave_the_links_of_the_plain_route(tmp_path):
+    """One wrong room looks like a right one, and undoing a list of people freezes the game."""
+    found, _ = found_from("defcon32", (DATA / "defcon32-detours.demo").read_text(), tmp_path)
+
+    known = [link.done.text for link in make("defcon32").unwrapped.profile.links]
+    scenes = [link["done"] for link in found["links"]]
+    assert list(map(scenes.index, scenes)) == list(map(known.index, known))
+    assert "pieces" not in found

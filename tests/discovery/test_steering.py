@@ -4,11 +4,13 @@ import pytest
 
 from gb_pixel_env.demos.demo_file import parse_demo
 from gb_pixel_env.discovery import takeover
+from gb_pixel_env.discovery.find_controls import find_controls
 from gb_pixel_env.discovery.memory import Number
+from gb_pixel_env.discovery.steering import Steering
 from gb_pixel_env.emulators import load_rom, open_emulator
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.script import parse_script
-from helpers import SKERRY_ROM
+from helpers import SKERRY_ROM, cartridge
 from small_games import BOXES_DEMO, BOXES_MOVES, BOXES_PLAYER
 
 
@@ -56,3 +58,26 @@ def test_a_byte_that_is_written_stays_and_is_saved_and_no_other_changes(name, ad
 
     assert emulator.read(address - 2, 5) == bytes([*before[:2], before[2] ^ 0x5A, *before[3:]])
     emulator.close()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("beat", "hold"), [(1, 4), (3, 4), (10, 10), (14, 14)])
+def test_a_game_that_moves_by_itself_every_few_frames_gets_one_decision_a_move(
+    tmp_path, beat, hold
+):
+    set_up = "3e01e0ff afe00f 7600 afe040 2100fe 06a0 22 05 20fc 210080 0610 3d 22 05 20fc e048"
+    set_up += (
+        "2100fe 3620 23 3618 afe047 3e82e040 0e01"  # a sprite, which sets off at any direction
+    )
+    loop = bytes.fromhex(
+        f"afe00f 7600 3e20e000 f000 2f e60f b0 47 0d 2007 0e{beat:02x} 78 a7 2801 34"
+    )
+    (rom := tmp_path / "a.gb").write_bytes(
+        cartridge(bytes.fromhex(set_up) + loop + bytes([0x18, 254 - len(loop)]))
+    )
+    unsteered = Steering(None, None, (), None, False, frozenset({"up"}), {})
+
+    with GBPixelEnv(rom=rom) as game, takeover.at_power_on(game, parse_script("200")) as prober:
+        controls = find_controls(prober, [prober.emulator.save()], unsteered, game.profile)
+
+    assert (controls["hold"], controls["release"]) == (hold, 0)

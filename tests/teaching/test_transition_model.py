@@ -142,3 +142,20 @@ def test_a_long_and_chancy_way_is_advised_all_along():
 
     advice = [plan.right(0, State((0, x, 0, 0), RIGHT, STILL)) for x in range(1, 40)]
     assert all(bits >> RIGHT & 1 and not bits >> LEFT & 1 for bits in advice)
+
+
+def test_a_push_that_once_ended_under_another_button_is_not_taken_for_its_work():
+    """The box gives after three presses of right. Once, left was already down as it did."""
+    keys = PROFILE.source.content()
+    keys |= {"pieces": ["box"], "labels": keys["labels"] | {"box": {"formula": "0"}}}
+    profile = Profile(ProfileFile.parse(keys, "a test"))
+    model = TransitionModel(profile, (1, 1))
+    for last in [RIGHT] * 20 + [LEFT]:
+        got, box = np.array([-1, RIGHT, RIGHT, RIGHT, RIGHT, last, UP]), np.arange(7) >= 5
+        scene = 1 * (got == UP)
+        labels = {"map": scene, STAGE: scene, "x": 0 * got, "y": 0 * got, "box": 1 * box, GOT: got}
+        model.learn(labels, lost=False)
+
+    plan = solve(Plan(profile.controls, (1, 1), *[np.zeros(0)] * 7), model.problem(), {}, 0)
+
+    assert plan.right(0, State((0, 0, 0, 0, 0), RIGHT, STILL)) == 1 << RIGHT
