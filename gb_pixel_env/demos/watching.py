@@ -9,12 +9,14 @@ from typing import Any
 
 import gymnasium as gym
 
+from gb_pixel_env.controls import FRAMES_A_SECOND
 from gb_pixel_env.demos.console import KEYS, KEYS_HELP, Console
 from gb_pixel_env.demos.dashboard import GREEN, RED, Status
 from gb_pixel_env.demos.recorder import DemoRecorder
 from gb_pixel_env.demos.replaying import keep_start
 from gb_pixel_env.evaluation.replaying import caption_of
 from gb_pixel_env.evaluation.setup import GradedRollout
+from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import Info
 from gb_pixel_env.reports.panel import AMBER
 from gb_pixel_env.rollout.drivers import Driver
@@ -87,7 +89,10 @@ class Watcher(Driver):
         action = None if self.crossed or console.halted else self._agent.choose(observation, info)
         if self.crossed:
             self._hand_back()
-            self._linger(Status("It reached the finish", GREEN))
+            console.status = Status("It reached the finish", GREEN)
+            # The last link is often at a door, so let the game show what is beyond it.
+            frames = round(_LINGER * FRAMES_A_SECOND * min(self._speed, 1))
+            self._rollout.game.perform([Press(None, 0, frames)] if frames else [])
         elif not console.live and (lost or action is None or not self._left):
             self._linger(Status("It lost" if lost else "It is out of decisions", AMBER))
             action = None
