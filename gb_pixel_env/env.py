@@ -21,7 +21,7 @@ from gb_pixel_env.emulators.battery import with_battery
 from gb_pixel_env.emulators.rom import Rom, load_rom
 from gb_pixel_env.emulators.states import read_state, saved_with_sound, write_state
 from gb_pixel_env.errors import BadInput, one_of, ordered, whole_number
-from gb_pixel_env.games import catalogue
+from gb_pixel_env.games import catalogue, packs
 from gb_pixel_env.games.blending import Pressable, play_blended
 from gb_pixel_env.games.labels import LabelReader, Labels
 from gb_pixel_env.games.profile import Profile, load_profile
@@ -441,7 +441,8 @@ def _rom_for(profile: Profile, given: PathLike | None) -> Rom:
     path, pack, fix = given or profile.rom, profile.pack, catalogue.how_to_get(profile.sha1)
     if profile.sha1 and not (given or (path and os.path.exists(path))):  # noqa: PTH110
         path = catalogue.built_in_rom(profile.sha1)
-    near = [at for folder in profile.folders[:1] for at in (folder, folder.parent)]
+    unzipped = [folder for folder in profile.folders if (folder / packs.MANIFEST).exists()]
+    near = [at for folder in unzipped for at in (folder, folder.parent)]
     if pack:
         near = [pack.path.parent]
         fix = (

@@ -114,7 +114,9 @@ def at_the_start(profile):
 
 def found(profile):
     prober, state, given = at_the_start(profile)
-    return find_controls(prober, [state], Steering(None, None, (), None, False, False, {}), given)
+    return find_controls(
+        prober, [state], Steering(None, None, (), None, False, frozenset(), {}), given
+    )
 
 
 @pytest.mark.slow

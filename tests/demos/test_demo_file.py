@@ -57,7 +57,7 @@ def test_a_file_as_editors_save_it_is_the_same_demonstration(saved, tmp_path):
         ("# nothing\n", "has no presses"),
         ("500\ngo\nrihgt=3", "line 3.*right"),
         ("500 go\n9 go", "line 2.*second 'go'"),
-        ("# format = 3\n# emulator = other\n500", "format 3"),
+        ("# format = 4\n# emulator = other\n500", "format 4"),
         (f"# rom_sha1 = {'0' * 40}\n500", "was played on the ROM 0000"),
         ("# rom_sha1 = 2cb4f75e\n500", "line 1.*40 hexadecimal digits"),
         ("500\n# emulator = mgba", "line 2.*pyboy or gambatte"),
