@@ -439,7 +439,7 @@ def _sound_asked_for(given: object, state: Path | None, profile: Profile) -> boo
 def _rom_for(profile: Profile, given: PathLike | None) -> Rom:
     """The ROM that is given, or the profile's. From another machine, that is found by its hash."""
     path, pack, fix = given or profile.rom, profile.pack, catalogue.how_to_get(profile.sha1)
-    if profile.sha1 and not (given or (path and os.path.exists(path))):  # noqa: PTH110
+    if profile.sha1 and not given and (pack or (path and not os.path.exists(path))):  # noqa: PTH110
         path = catalogue.built_in_rom(profile.sha1)
     unzipped = [folder for folder in profile.folders if (folder / packs.MANIFEST).exists()]
     near = [at for folder in unzipped for at in (folder, folder.parent)]

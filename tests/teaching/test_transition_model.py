@@ -156,6 +156,8 @@ def test_a_push_that_once_ended_under_another_button_is_not_taken_for_its_work()
         labels = {"map": scene, STAGE: scene, "x": 0 * got, "y": 0 * got, "box": 1 * box, GOT: got}
         model.learn(labels, lost=False)
 
-    plan = solve(Plan(profile.controls, (1, 1), *[np.zeros(0)] * 7), model.problem(), {}, 0)
+    plan = solve(
+        Plan(profile.controls, (1, 1), *[np.zeros(0)] * 7), model.problem(wary=True), {}, 0
+    )
 
     assert plan.right(0, State((0, 0, 0, 0, 0), RIGHT, STILL)) == 1 << RIGHT

@@ -54,7 +54,7 @@ class Experience:
         self._model = TransitionModel(draft.profile, walkthrough.plan.size)
         self._starts: list[tuple[int, Start]] = []
         self._learnt: set[str] = set()
-        self._solved: tuple[int, Plan] = -1, walkthrough.plan
+        self._solved: tuple[object, Plan] = None, walkthrough.plan
         for trip in walkthrough.trips:
             self._model.follow(trip.labels)
             stages = ((int(trip.labels[STAGE][row]), start) for row, start in trip.starts.items())
@@ -69,17 +69,17 @@ class Experience:
                 self._model.learn(episode.labels(), lost=lost)
                 self._learnt.add(episode.sha256)
 
-    @property
-    def plan(self) -> Plan:
+    def plan(self, *, wary: bool) -> Plan:
         """The plan for all that is known now."""
-        if self._solved[0] != len(self._learnt) and self._profile.source.aim == ROUTE:
-            problem, sticky = self._model.problem(), self._profile.controls.sticky
-            self._solved = len(self._learnt), solve(self._solved[1], problem, self._spots, sticky)
+        key = len(self._learnt), wary and bool(self._profile.source.pieces)
+        if self._solved[0] != key and self._profile.source.aim == ROUTE:
+            problem, sticky = self._model.problem(wary=wary), self._profile.controls.sticky
+            self._solved = key, solve(self._solved[1], problem, self._spots, sticky)
         return self._solved[1]
 
-    def teacher(self, draft: Draft) -> Draft:
+    def teacher(self, draft: Draft, *, wary: bool = False) -> Draft:
         """The draft, with that plan as its teacher's."""
-        return draft.with_files({TEACHER: replace(self.plan, cuts=draft.cuts).pack()})
+        return draft.with_files({TEACHER: replace(self.plan(wary=wary), cuts=draft.cuts).pack()})
 
     def starts(self, trouble: Counter[int], goals: Mapping[str, int]) -> list[Callable[[], Start]]:
         """A pool of starts, in which those at a stage with more ``trouble`` come more often.
@@ -108,8 +108,8 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
     """
     job, profile, rows = draft.job, draft.profile, len(walkthrough.trips[0])
     experience, has_a_route = Experience(draft, walkthrough), profile.source.aim == ROUTE
-    # Where a player glides, or the player can be hurt, timing may matter as well as the state.
-    glides = "x" in profile.labels and not profile.controls.release
+    # Where a player glides with no pieces to plan over, or can be hurt, timing may matter too.
+    glides = "x" in profile.labels and not (profile.controls.release or profile.source.pieces)
     is_action = ppo and (
         glides or not {LIVES, GAME_OVER}.isdisjoint(profile.labels) or not has_a_route
     )
@@ -159,7 +159,9 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
     job.meter.finish(PRACTISING)
     draft, failure = experience.teacher(draft), None
     seeks = not profile.labels.keys().isdisjoint(OFFSETS.values())
-    fails = not (has_a_route or seeks) or trouble.total() > _MAY_FAIL
+    # A puzzle's teacher that has begun to finish learns the rest from the student's lessons.
+    may_fail = _MAY_FAIL if is_action or not profile.source.pieces else _TRIAL_RUNS - _MAY_FAIL
+    fails = not (has_a_route or seeks) or trouble.total() > may_fail
     if fails and is_action and has_a_route:
         job.warn(
             f"The teacher fails the link {profile.links[trouble.most_common(1)[0][0]].name!r}, "
@@ -215,14 +217,17 @@ class DemoCurriculum(Curriculum):
 
     def advised(self, draft: Draft, lessons: Corpus) -> Corpus:
         self.experience.learn(lessons)
-        plan, advised = replace(self.experience.plan, cuts=draft.cuts), copy.copy(lessons)
+        plan, advised = (
+            replace(self.experience.plan(wary=True), cuts=draft.cuts),
+            copy.copy(lessons),
+        )
         advised.episodes = [
             episode.with_labels(advice_on(episode, plan, draft.profile)) for episode in lessons
         ]
         return advised
 
     def teacher(self, draft: Draft) -> Draft:
-        return self.experience.teacher(draft)
+        return self.experience.teacher(draft, wary=True)
 
 
 def _has_own_goals(draft: Draft) -> bool:

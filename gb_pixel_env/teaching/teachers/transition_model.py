@@ -105,10 +105,13 @@ class TransitionModel:
                 yield before, got[since + 1], Outcome(state, held), row - since
             before, since, held = state, row, frozenset()
 
-    def problem(self) -> Problem:
+    def problem(self, *, wary: bool = False) -> Problem:
         """All that is known, with guesses where an action is untried.
 
         A state has its own counts, and as one more, those of all the states in its cell.
+
+        Args:
+            wary: Doubt pushes that have seldom worked. It suits lessons, but hinders practice.
         """
         pooled: dict[tuple[Cell, int], Counter[Outcome]] = defaultdict(Counter)
         for (state, action, outcome), count in self._counts.items():
@@ -165,7 +168,7 @@ class TransitionModel:
             places,
             table,
             own.sum(axis=1).reshape(-1, width).sum(axis=1),
-            self._usual_lengths(cells).ravel()[options] + doubts,
+            self._usual_lengths(cells).ravel()[options] + wary * doubts,
             chances,
             ends,
             np.array([[link in outcome.links for outcome in outcomes] for link in links], bool),
