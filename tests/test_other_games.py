@@ -248,3 +248,15 @@ def test_three_wrong_doors_and_a_death_leave_the_links_of_the_plain_route(tmp_pa
     scenes = [link["done"] for link in found["links"]]
     assert list(map(scenes.index, scenes)) == list(map(known.index, known))
     assert "pieces" not in found
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("keep_detours", "rooms"), [(False, 2), (True, 4)])
+def test_a_room_that_is_left_without_a_step_is_a_detour(tmp_path, keep_detours, rooms):
+    bare = GBPixelEnv(rom=make("mistery").unwrapped.rom.path)
+    demo = catalogue.suite()["mistery"].profile.with_name("play.demo")
+
+    DemoAnalysis(bare, [demo], None, 0, keep_detours=keep_detours).work(tmp_path, 1)
+
+    links = tomllib.loads((tmp_path / "game.toml").read_text())["links"]
+    assert len({link["done"].split(",")[0] for link in links if "map" in link["done"]}) == rooms

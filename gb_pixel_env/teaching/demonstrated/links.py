@@ -238,7 +238,7 @@ class LinkFinder:
         return cell != end and bool(pictures.unlikeness(view, last_view) > pictures.UNLIKE)
 
     def _is_sought(self, talk: Event, came_from: int) -> bool:
-        """Whether the player turned back after it, and so had gone there for its sake."""
+        """Whether the player went there for its sake: it is a room, or they turned back after."""
         later = self._rows[
             (self._rows > talk.after) & (self._scenes[self._rows] == self._scenes[talk.after])
         ]
@@ -246,7 +246,10 @@ class LinkFinder:
         way = self._rows[(self._rows >= came_from) & (self._rows < talk.before)]
         way = way[~self._motion.near(way, talk.before)]
         turns = len(onward) and self._motion.near(way, onward[0]).any()
-        return bool(turns) and not by_chance(self._demo, self._findings.label_set, talk.before)
+        is_a_room = np.ptp(self._scenes[talk.before : talk.after])  # left with no step in it
+        return bool(turns or is_a_room) and not by_chance(
+            self._demo, self._findings.label_set, talk.before
+        )
 
     def _place(self, row: int) -> str:
         label_set, trip = self._findings.label_set, self._demo.trip
