@@ -23,7 +23,7 @@ _MOST_ROWS = 3000
 _SAME_PLACE = 3  # pairs of two places that must be parted, to pay for parting one place in two
 _SOMETIMES = 0.25
 _BLOCK = 32  # bytes
-SELDOM, _LEAST = 0.02, 5  # a share of the evidence that may go against a byte; and a count for it
+_SELDOM, _LEAST = 0.02, 5  # a share of the evidence that may go against a byte; and a count for it
 
 
 class Found(NamedTuple):
@@ -65,7 +65,7 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
     first, second = np.r_[first, after[one]], np.r_[second, after[other]]
     same, differ, leapt = (np.pad(marks, (0, len(one))) for marks in (same, differ, leapt))
     same[len(unlike) :] = True
-    worth = np.where(same, -_SAME_PLACE, differ + SELDOM * leapt).astype(np.float32)
+    worth = np.where(same, -_SAME_PLACE, differ + _SELDOM * leapt).astype(np.float32)
     restless = log.tally(motion.calm * 1.0)
     columns = np.flatnonzero(log.variables & (8 * restless <= log.changes))
     if not (differ.any() and len(columns)):
@@ -77,14 +77,14 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
     crowds = np.subtract(*(columns.searchsorted(columns + side) for side in (_BLOCK, -_BLOCK)))
     steps = log.at(after, columns).astype(int) - log.at(before, columns)
     counts_up = (steps == 1).sum(axis=0) / np.maximum((steps != 0).sum(axis=0), 1)
-    cost += (crowds / _BLOCK / 2 + 1 - counts_up) * SELDOM
+    cost += (crowds / _BLOCK / 2 + 1 - counts_up) * _SELDOM
     # And the one with the most values is likeliest to tell apart scenes that were never compared.
     values = np.sort(log.at(np.r_[before, after], columns), axis=0)
     kinds = np.count_nonzero(np.diff(values, axis=0), axis=0)
     chosen: list[int] = []
     while len(chosen) < MOST_BYTES:
         net = kinds * (not chosen) + (worth * ~parts[:, chosen].any(axis=1)) @ parts - cost
-        if net[best := int(net.argmax())] <= SELDOM * differ.sum() * bool(chosen):
+        if net[best := int(net.argmax())] <= _SELDOM * differ.sum() * bool(chosen):
             break
         chosen.append(best)
     if not chosen:
@@ -118,7 +118,7 @@ def _parts_look_alikes(left: NDArray[Any], entered: NDArray[Any], chosen: list[i
         into = (entered[:, chosen] == scene).all(axis=1)
         splits += np.ptp(entered[into], axis=0) > 0
         junctions += np.ptp(left[into][:, chosen], axis=0).any()
-    is_a_number = (left == entered).sum(axis=0) <= SELDOM * _LEAST * len(left)
+    is_a_number = (left == entered).sum(axis=0) <= _SELDOM * _LEAST * len(left)
     return list(np.flatnonzero(is_a_number & (splits > 0) & (LEAP * splits <= junctions))[:1])
 
 
@@ -150,8 +150,8 @@ def find_free(motion: Motion, controls: Controls, played: Mask) -> Found | None:
     harms, catches = free != usual, log.at(ignored, columns) != usual
     chosen: list[int] = []
     while len(chosen) < MOST_BYTES:
-        net = catches.sum(axis=0) / len(ignored) - harms.sum(axis=0) / len(worked) / SELDOM / 4
-        if net[best := int(net.argmax())] < max(SELDOM, _LEAST / len(ignored)):
+        net = catches.sum(axis=0) / len(ignored) - harms.sum(axis=0) / len(worked) / _SELDOM / 4
+        if net[best := int(net.argmax())] < max(_SELDOM, _LEAST / len(ignored)):
             break
         chosen.append(best)
         catches, harms = catches[~catches[:, best]], harms[~harms[:, best]]
@@ -218,7 +218,8 @@ def find_pieces(motion: Motion, state: Values, usable: Mask, columns: Values) ->
         # In the states where it parts a clash, it should part little else.
         explained = parts & (clash & left)[:, None]
         net = (
-            explained.sum(axis=0) - (parts & (~clash & left)[:, None]).sum(axis=0) * SELDOM * _LEAST
+            explained.sum(axis=0)
+            - (parts & (~clash & left)[:, None]).sum(axis=0) * _SELDOM * _LEAST
         )
         best = int(net.argmax())
         if net[best] < _LEAST or len(set(places[explained[:, best]])) > net[best]:

@@ -161,3 +161,17 @@ def test_a_push_that_once_ended_under_another_button_is_not_taken_for_its_work()
     )
 
     assert plan.right(0, State((0, 0, 0, 0, 0), RIGHT, STILL)) == 1 << RIGHT
+
+
+def test_the_demonstrations_way_is_kept_however_often_practice_has_failed_at_it():
+    def labels(scenes):
+        scene, zeros = np.array(scenes), np.zeros(len(scenes), int)
+        return {"map": scene, STAGE: scene, "x": zeros, "y": zeros, GOT: zeros + UP}
+
+    model = TransitionModel(PROFILE, (1, 1))
+    model.follow(labels([0, 1]))
+    model.learn(labels([0] * 60), lost=False)
+
+    plan = solve(Plan(PROFILE.controls, (1, 1), *[np.zeros(0)] * 7), model.problem(), {}, 0)
+
+    assert plan.distance(0, (0, 0, 0, 0)) == 1

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
 from gb_pixel_env.discovery.motion import LEAP
-from gb_pixel_env.discovery.parting import SELDOM
 from gb_pixel_env.evaluation.states import MOTIONS, STILL, Cell, State, StateEncoder, motion_of
 from gb_pixel_env.games.labels import FREE, POSITION
 from gb_pixel_env.games.profile import Profile
@@ -155,7 +154,7 @@ class TransitionModel:
         ].ravel()
         members = sparse_rows(np.ones(own.shape[0]), _options(spots, width), own.shape[0])
         prior = _normalised(members @ (members.T @ own) + _A_PRIOR * prior)
-        chances = _normalised(own + _without_rare(prior))
+        chances = _normalised(own + prior)
         links, length = range(len(self._profile.links)), moves.shape[1]
         places = np.array([cell or (-1,) * length for cell in cells], np.int64).reshape(-1, length)
         ends = np.array([states[outcome.state] for outcome in outcomes], np.int64)
@@ -244,14 +243,6 @@ def _moving(weights: csr_array, before: NDArray[Any], after: NDArray[Any]) -> ND
     entries, width = weights.tocoo(), weights.shape[0] // max(len(before), 1)
     moved = before[entries.row // max(width, 1)] != after[entries.col]
     return np.bincount(entries.row, entries.data * moved, weights.shape[0])
-
-
-def _without_rare(chances: csr_array) -> csr_array:
-    """Without each option's outcomes that are far rarer than its commonest, to solve sooner."""
-    most = np.repeat(chances.max(axis=1).toarray().ravel(), np.diff(chances.indptr))
-    chances.data[chances.data < SELDOM * most] = 0
-    chances.eliminate_zeros()
-    return chances
 
 
 def _options(indices: NDArray[np.int64], width: int) -> NDArray[np.int64]:
