@@ -175,3 +175,14 @@ def test_the_demonstrations_way_is_kept_however_often_practice_has_failed_at_it(
     plan = solve(Plan(PROFILE.controls, (1, 1), *[np.zeros(0)] * 7), model.problem(), {}, 0)
 
     assert plan.distance(0, (0, 0, 0, 0)) == 1
+
+
+def test_a_cell_that_a_demonstration_hurries_over_to_a_door_is_on_the_way():
+    scene, x, y, free = np.array([(0, 5, 2, 1), (0, 4, 2, 0), (1, 4, 1, 0), (1, 4, 6, 1)]).T
+    model = TransitionModel(PROFILE, (1, 1))
+    model.follow({"map": scene, STAGE: scene, "x": x, "y": y, "free": free, GOT: 0 * x + LEFT})
+
+    plan = solve(Plan(PROFILE.controls, (1, 1), *[np.zeros(0)] * 7), model.problem(), {}, 0)
+
+    assert [plan.distance(0, (0, across, 2, 0)) for across in (5, 4)] == [2, 1]
+    assert plan.right(0, State((0, 4, 2, 0), LEFT, STILL)) >> UP & 1

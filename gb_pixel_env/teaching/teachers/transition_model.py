@@ -76,10 +76,29 @@ class TransitionModel:
             )
 
     def follow(self, labels: Labels) -> None:
-        """Take a demonstration's moves as hints only, since its presses do not fit decisions."""
-        for state, action, outcome, _ in self._moves(labels, False):
+        """Take a demonstration's moves as hints only, since its presses do not fit decisions.
+
+        So a step may already be under way on the last cell before a door. That cell is then kept,
+        and any action may be the one that leads through.
+        """
+        (doors, cells), free = (
+            steps_in(labels, self._size),
+            labels.get(FREE, 1 + 0 * labels[GOT]) > 0,
+        )
+        hurried = (
+            np.flatnonzero(free[:-2] & ~doors[:-1] & (cells[:-1] == 1) & ~free[1:-1] & doors[1:])
+            + 1
+        )
+        hurried = hurried if self._profile.controls.release else hurried[:0]
+        free[hurried], encoder = True, StateEncoder(self._profile, self._size)
+        unsure = {
+            encoder.cell({name: int(at[row]) for name, at in labels.items()}) for row in hurried
+        }
+        for state, action, outcome, _ in self._moves({**labels, FREE: free}, False):
             if outcome.state.cell != state.cell or outcome.links - self._holding[state.cell]:
-                self._shown[state.cell, action] = outcome
+                leaves = state.cell in unsure and outcome.state.cell[:1] != state.cell[:1]
+                for each in range(self._actions) if leaves else [action]:
+                    self._shown[state.cell, each] = outcome
 
     def _moves(self, labels: Labels, lost: bool) -> Iterator[tuple[State, int, Outcome, int]]:
         labels = {**labels, FREE: labels.get(FREE, 1) * ~_in_a_door(labels, self._size)}
