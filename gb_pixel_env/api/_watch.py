@@ -58,7 +58,8 @@ def watch(
         with watcher.console.open(on_problem):
             watcher.watch(seed)
     demos = list(map(str, watcher.demos))
-    teach = pasted("teach", agent, **flags, demo=demos) if demos else None
+    teachable = demos and not rollout.game.profile.pack  # a pack has no demonstrations to add to
+    teach = pasted("teach", agent, **flags, demo=demos) if teachable else None
     return WatchResult(
         seed=seed, decisions=watcher.decisions, crossed=watcher.crossed, demos=demos, teach=teach
     )

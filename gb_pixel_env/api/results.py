@@ -334,7 +334,7 @@ class WatchResult(Result):
         decisions: Its length, with any takeovers.
         crossed: Whether it reached the finish, whoever was playing.
         demos: A demonstration for each takeover.
-        teach: The command that teaches those, if there are any.
+        teach: The command that teaches those, if there are any and the agent is not a pack.
     """
 
     seed: int
