@@ -16,7 +16,7 @@ NONE = "none"
 MOST_ACTIONS, MOST_FRAMES = 36, 600  # a run record has one base-36 digit for each action
 FRAMES_A_SECOND = 59.7275
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
-_OPPOSITES = ({"up", "down"}, {"left", "right"})
+OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
 
 
 def chord(text: str) -> str:
@@ -25,7 +25,7 @@ def chord(text: str) -> str:
     if names == [NONE]:
         return NONE
     held = {one_of("button", name, CONSOLE_BUTTONS) for name in names}
-    if any(pair <= held for pair in _OPPOSITES):
+    if any(OPPOSITE.get(button) in held for button in held):
         raise BadInput(f"No pad can press {text!r}, since its directions are opposite. Keep one.")
     return "&".join(button for button in CONSOLE_BUTTONS if button in held)
 

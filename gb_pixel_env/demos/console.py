@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, chord
+from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, OPPOSITE, chord
 from gb_pixel_env.demos.dashboard import GREEN, Dashboard, Status
 from gb_pixel_env.demos.recorder import DemoRecorder
 from gb_pixel_env.demos.speaker import Speaker
@@ -31,7 +31,6 @@ _WAITING = Status("Waiting for a key", AMBER)
 _SLOWEST, _FASTEST = 0.05, 100
 _HURRIED = 8  # frames, of which one is drawn
 _MOST_BEHIND = 0.1  # seconds that it will hurry to make up
-_OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
 
 
 class Console:
@@ -129,7 +128,7 @@ class Console:
         """The buttons whose keys are down, or were tapped. Of two opposites, the later counts."""
         held: set[str] = set()
         for button in (KEYS[key] for key in (*self._taps, *self.window.held) if key in KEYS):
-            held = held - {_OPPOSITE.get(button, NONE)} | {button}
+            held = held - {OPPOSITE.get(button, NONE)} | {button}
         return chord("&".join(held)) if held else None
 
     def see(self, caption: str) -> None:

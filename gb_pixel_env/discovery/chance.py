@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import itertools
 
+from gb_pixel_env.controls import OPPOSITE
 from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.label_set import LabelSet
-from gb_pixel_env.discovery.steering import OPPOSITE
 from gb_pixel_env.games.script import Press, PressWindow
 
 _WAITS, _SURE = (3, 7, 13), 30  # frames: to come later by, and to be held up for

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.controls import OPPOSITE
 from gb_pixel_env.discovery import memory
 from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber, Recording
 from gb_pixel_env.discovery.memory import Bytes, Mask, Number, Sum, Values, wrapped
@@ -31,7 +32,6 @@ _NEAR = 3  # pixels, since sprites are drawn a frame late and some walks bob
 _LEAP = 4  # times as far as a held direction goes
 _HALF_A_BYTE = 128
 _DRAWN = Press(None, 0, 3)  # a game shows what its memory says within this time
-OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
 
 
 class Steering(NamedTuple):
