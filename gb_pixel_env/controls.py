@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,6 +93,9 @@ class Controls:
         return dataclasses.replace(
             self, **{key: value for key, value in changes.items() if value is not None}
         )
+
+    def without(self, actions: Collection[str]) -> Controls:
+        return self.replace(actions=[name for name in self.actions if name not in actions])
 
     @property
     def frames(self) -> int:

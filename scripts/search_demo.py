@@ -42,10 +42,14 @@ class Search:
     Args:
         keep: A selector. A try ends where it stops holding, as on losing a life.
         even: Press only whole actions of the game's controls.
+        gather: A label that counts things to collect. When it rises, all other ways are dropped.
     """
 
-    def __init__(self, game: GBPixelEnv, size: int, keep: Any, seed: int, even: bool) -> None:
+    def __init__(
+        self, game: GBPixelEnv, size: int, keep: Any, seed: int, even: bool, gather: str | None
+    ) -> None:
         self._game, self._size, self._keep, self._even = game, size, keep, even
+        self._gather = gather or ""
         self._rng = np.random.default_rng(seed)
         self._line: Presses = READ_ON
         self._settle: Presses = SETTLE
@@ -61,7 +65,7 @@ class Search:
     def to(self, link: Link, start: Way) -> Way:
         game = self._game
         game.emulator.load(start.state)
-        scene = self._press(A_FRAME)["map"]
+        scene, gathered = (labels := self._press(A_FRAME))["map"], labels.get(self._gather, 0)
         ways, tries, window = dict[Place, Way]({(): start}), Counter[Place](), self._window()
         passed = {scene}
         while True:
@@ -86,6 +90,8 @@ class Search:
                     break
                 if labels["map"] != scene or (self._keep and not self._keep(labels)):
                     break
+                if labels.get(self._gather, 0) > gathered:
+                    ways, gathered = {}, labels[self._gather]
                 cell = self._place(labels)
                 if cell not in ways or frames_in(ways[cell].presses) - frames_in(presses) > QUICKER:
                     ways[cell] = Way(game.emulator.save(), presses)
@@ -141,10 +147,12 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=8, help="of a place, in the position's units")
     parser.add_argument("--keep", metavar="SELECTOR", help="what must hold all the way")
     parser.add_argument("--even", action="store_true", help="press only whole actions")
+    parser.add_argument("--gather", metavar="LABEL", help="a count of things to collect")
     options = parser.parse_args()
     with GBPixelEnv(game=options.game, jitter=False, lost=options.keep) as game:
         game.reset()
-        search = Search(game, options.size, options.keep and game.lost, options.seed, options.even)
+        keep = options.keep and game.lost
+        search = Search(game, options.size, keep, options.seed, options.even, options.gather)
         links = list(game.profile.links)
         start, earlier = game.profile.start, Presses()
         if options.out.exists():

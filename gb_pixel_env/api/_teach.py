@@ -31,6 +31,7 @@ from gb_pixel_env.emulators.rom import remember
 from gb_pixel_env.errors import one_of, require
 from gb_pixel_env.games.catalogue import STUDENT
 from gb_pixel_env.games.profile import game_and_rom, load_profile
+from gb_pixel_env.jobs.cluster import Cluster
 from gb_pixel_env.jobs.pool import keeping_workers
 from gb_pixel_env.network.devices import training_on
 from gb_pixel_env.teaching.efforts import EFFORTS
@@ -52,6 +53,7 @@ def teach(
     keep_detours: bool = False,
     seed: int = 0,
     workers: int | None = None,
+    ray: str | None = None,
     device: str = "auto",
     out: PathLike | None = None,
     on_progress: OnProgress = ignore,
@@ -69,6 +71,7 @@ def teach(
         effort: ``"quick"`` or ``"full"``. By default a taught folder's own, or else quick.
         until: Make this link the finish, and teach only that far.
         keep_detours: Also teach the rooms of a demonstration that its finish does not depend on.
+        ray: Teach a long demonstration's chapters on this Ray cluster: HOST:PORT, or ``auto``.
         out: The taught folder. By default ``taught/NAME``, or the game itself if that is one.
         on_problem: It is told of each failed link or refused trigger as soon as that is known.
         on_links: It is given a picture of a demonstration's links, before the long work starts.
@@ -95,6 +98,8 @@ def teach(
             workers=processes_of(workers),
             on_progress=lambda doing, share, left: on_progress(Progress(doing, share, 1, left)),
             warn=on_problem,
+            cluster=None if ray is None else Cluster(ray),
+            earlier=earlier,
         )
         source, outputs = choose_source(
             job, opened, EFFORTS[effort], demos, actions, lambda path: on_links(str(path))

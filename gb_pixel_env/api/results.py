@@ -205,6 +205,8 @@ class TeachResult(Result):
         student: The student's path, or None if nothing could be taught.
         failed_link: The first link that the teacher could not finish, with a screenshot.
         triggers: Each scene's and phrase's verdict and counts.
+        chapters: With more than one: each one's ``links``, whether it was ``kept`` from an earlier
+            teaching, and its ``runs`` from where the one before ends, and how many ``crossed``.
         evaluation: The run folder of the evaluation.
         report: After teaching from demonstrations, the HTML page.
     """
@@ -224,6 +226,7 @@ class TeachResult(Result):
     levels: Table | None = None
     goals: list[str] = []
     triggers: dict[str, Table] = {}
+    chapters: list[Table] = []
     warnings: list[str] = []
     runs: int | None = None
     crossed: int | None = None

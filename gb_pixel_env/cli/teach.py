@@ -40,6 +40,7 @@ def show(result: common.Result) -> None:
         print(f"The profile does not fit. See {result['check']['picture']}.")
     if result["student"]:
         _show_triggers(result["triggers"])
+        _show_chapters(result.get("chapters", []))
     for warning in result["warnings"]:
         print(f"Warning: {warning}")
     print(_rate(result) if result["student"] else "Nothing was taught.")
@@ -71,6 +72,14 @@ def _show_triggers(triggers: common.Result) -> None:
     for name, trigger in triggers.items():
         if trigger["verdict"] == "refuse" and trigger["page"]:
             print(f"Why {name} was refused: {trigger['page']}")
+
+
+def _show_chapters(chapters: list[common.Result]) -> None:
+    rows = [
+        [number, one["links"][-1], "{crossed}/{runs}".format(**one), "kept" * one["kept"]]
+        for number, one in enumerate(chapters, 1)
+    ]
+    common.print_table(["chapter", "ends at", "crossed", ""], rows)
 
 
 def _rate(result: common.Result) -> str:

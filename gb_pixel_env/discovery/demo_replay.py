@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,10 +14,10 @@ from gb_pixel_env.discovery.memory import MemoryReader
 from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, compressed, decompressed
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.script import Press, PressWindow, windows_of
-from gb_pixel_env.observation import Pixels
-from gb_pixel_env.starts import take_start
+from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels
+from gb_pixel_env.starts import Start, take_start
 
-_LEAST_APART = 8  # rows between saved moments
+_LEAST_APART, _MOST_APART = 8, 12  # rows between saved moments
 
 
 class DemoReplay:
@@ -25,7 +25,7 @@ class DemoReplay:
 
     Args:
         game: With no jitter, and with the demonstration's own start.
-        saves: About how many moments to save.
+        saves: About how many moments to save, unless it is very short or very long.
         shown_from: The frames at its beginning that an agent played, and that show nothing.
 
     Attributes:
@@ -39,20 +39,23 @@ class DemoReplay:
     ) -> None:
         self.game, self.windows = game, windows_of(presses, game.controls.frames)
         self.first = min(shown_from // game.controls.frames, len(self.windows) - 1)
-        every = max(_LEAST_APART, (len(self.windows) - self.first) // saves)
+        every = int(np.clip((len(self.windows) - self.first) // saves, _LEAST_APART, _MOST_APART))
         self._reader = MemoryReader(game.emulator, colour=game.rom.colour)
-        rows, frames, starts = [], [], {}
-        game.reset()
-        for row, window in enumerate([*self.windows, None]):
-            frames.append(game.observation[-1].copy())
-            rows.append(self.now())
-            if window is not None:
-                if row == 0 or (row >= self.first and (row - self.first) % every == 0):
-                    starts[row] = compressed(take_start(game))
-                game.perform(window)
-        self.frames: Pixels = np.stack(frames)
+        self.frames: Pixels = np.empty((len(self.windows) + 1, HEIGHT, WIDTH), np.uint8)
+        starts: dict[int, Start] = {}
+
+        def rows() -> Iterator[LiveRow]:
+            game.reset()
+            for row, window in enumerate([*self.windows, None]):
+                self.frames[row] = game.observation[-1]
+                yield self.now()
+                if window is not None:
+                    if row == 0 or (row >= self.first and (row - self.first) % every == 0):
+                        starts[row] = compressed(take_start(game))
+                    game.perform(window)
+
         actions = bytes(map(self._action, self.windows))
-        self.trip = Trip.of(ReturnPath(None, 0), rows, actions, starts)
+        self.trip = Trip.of(ReturnPath(None, 0), rows(), actions, starts)
 
     def now(self) -> LiveRow:
         picture = pictures.thumbnail(self.game.observation[-1])
@@ -67,7 +70,7 @@ class DemoReplay:
 
     def go_to(self, row: int) -> None:
         """Put the game at that row."""
-        saved = max(start for start in self.trip.starts if start <= row)
+        saved = next(start for start in range(row, -1, -1) if start in self.trip.starts)
         self.game.reset(options={"state": functools.partial(decompressed, self.trip.starts[saved])})
         for window in self.windows[saved:row]:
             self.game.perform(window)

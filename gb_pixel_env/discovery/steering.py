@@ -75,10 +75,13 @@ def find_steering(
     trials = _Trials(prober, states, (*DIRECTIONS, *buttons), log)
     found = {axis: best for axis in AXES if (best := trials.coordinate(axis))}
     placed = [column for number, _ in found.values() for column in number.columns]
-    jump = None
-    if "y" not in found and (height := trials.height(placed)):
+    jump, others = None, functools.cache(lambda: trials.pieces(placed))
+    # Where left and right put pieces in new places, what seems to jump is a cursor or a slide.
+    sideways = not placed and trials.reacts.issuperset(AXES["x"])
+    slides = sideways and trials.answer_directions(others())
+    if "y" not in found and not slides and (height := trials.height(placed)):
         found["y"], jump = height, trials.strongest(height[0])
-    pieces = () if len(found) == len(AXES) or jump else trials.pieces(placed)
+    pieces = () if len(found) == len(AXES) or jump else others()
     x, y = (found[axis][0] if axis in found else None for axis in AXES)
     evidence = {axis: words for axis, (_, words) in found.items()}
     rests = bool(placed) or trials.answer_directions(pieces)

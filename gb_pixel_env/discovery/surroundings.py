@@ -20,6 +20,7 @@ from gb_pixel_env.jobs.worker import Lost
 
 _TRIP, _LEAST_DECISIONS = 600, 50  # frames
 _ROWS_A_TRIP, _LEAST, _MOST = 5, 70, 200  # trips
+_MOST_ROWS_A_TRIP = 25
 _LOADING = 60  # frames after the first press, in which a game may still be setting its counts
 _IDLE = 7  # one trip in this many presses nothing
 
@@ -57,7 +58,8 @@ def look_around(
     saved = [
         LogPosition(i, row) for i, demo in enumerate(demos) for row in demo.starts if row < rows[i]
     ]
-    count = int(np.clip(sum(map(len, demos)) // _ROWS_A_TRIP, _LEAST, _MOST))
+    total = sum(map(len, demos))
+    count = max(int(np.clip(total // _ROWS_A_TRIP, _LEAST, _MOST)), total // _MOST_ROWS_A_TRIP)
     decisions, plans = max(_TRIP // controls.frames, _LEAST_DECISIONS), []
     waits = [name for name in (NONE, *game.profile.harmless) if name in controls.actions]
     nothing = bytes(map(controls.actions.index, waits[:1])) * decisions

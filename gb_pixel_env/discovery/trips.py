@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ from gb_pixel_env.starts import Start
 
 KIND, FORMAT = "trip", 2
 _ARRAYS = ("actions", "first", "changing", "values", "thumbnails", "stirs")
+_BATCH = 512  # rows
 
 
 class LogPosition(NamedTuple):
@@ -89,19 +91,29 @@ class Trip:
 
     @classmethod
     def of(
-        cls, way: ReturnPath, rows: Sequence[LiveRow], actions: bytes, starts: dict[int, Start]
+        cls, way: ReturnPath, rows: Iterable[LiveRow], actions: bytes, starts: dict[int, Start]
     ) -> Trip:
-        memory = np.stack([row.memory for row in rows])
-        changing = np.flatnonzero((memory != memory[0]).any(axis=0))
-        small = np.concatenate([row.thumbnails for row in rows])
-        labels = {name: np.array([row.labels[name] for row in rows]) for name in rows[0].labels}
+        """The rows are taken a batch at a time, since hours of whole memories would not fit."""
+        first, left = next(rest := iter(rows)), []
+        batches, rest = [], itertools.chain([first], rest)
+        while batch := list(itertools.islice(rest, _BATCH)):
+            memory = np.stack([row.memory for row in batch])
+            columns = np.flatnonzero((memory != first.memory).any(axis=0))
+            batches.append((columns, memory[:, columns]))
+            left += [(row.thumbnails, row.labels) for row in batch]
+        changing = np.unique(np.concatenate([columns for columns, _ in batches]))
+        values = np.repeat(first.memory[None, changing], len(left), axis=0)
+        for begin, (columns, memory) in zip(itertools.count(0, _BATCH), batches):
+            values[begin : begin + _BATCH, changing.searchsorted(columns)] = memory
+        small = np.concatenate([thumbnails for thumbnails, _ in left])
+        labels = {name: np.array([row[name] for _, row in left]) for name in first.labels}
         return cls(
             way.node,
             way.seed,
             np.frombuffer(actions, np.uint8),
-            rows[0].memory,
+            first.memory,
             changing,
-            memory[:, changing],
+            values,
             small,
             pictures.difference(small[:-1], small[1:]),
             labels,

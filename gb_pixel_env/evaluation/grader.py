@@ -4,31 +4,37 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.finish import Finish
-from gb_pixel_env.games.labels import Labels
+from gb_pixel_env.games.labels import FREE, LIVES, Labels
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.observation import Info
 from gb_pixel_env.starts import progress_at_start
 
 _LONGEST_PAUSE = 64  # decisions between two looks at a finish that keeps being the wrong one
+_EPISODE_STATE = "_decisions lost false_finishes _pause _next_look _lingered _over _grace".split()
 
 
 class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """End the episode at the profile's last link, and set ``info["is_success"]``.
 
     Links count only in order. If the profile's ``lost`` holds first, the episode ends there as a
-    failure. If the profile has a ``finish``, its link counts only once the game comes to rest as
-    the demonstration did, and until then play goes on.
+    failure, unless the profile has a ``recovery``. If it has a ``finish``, its link counts only
+    once the game comes to rest as the demonstration did, and until then play goes on. After its
+    ``patience`` with no new link, the episode is truncated, unless it was given a longer budget.
     It adds nothing else to ``info``, and needs no ``labels=True``.
     Put it inside Stable-Baselines3's ``Monitor``, or successes go uncounted.
+
+    Args:
+        linger: After the last link, the decisions for which the player must be free to succeed.
 
     Attributes:
         links: The profile's links.
@@ -37,8 +43,8 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         false_finishes: How often the finish's link held while the game was somewhere else.
     """
 
-    def __init__(self, env: gym.Env[Any, Any]) -> None:
-        gym.utils.RecordConstructorArgs.__init__(self)
+    def __init__(self, env: gym.Env[Any, Any], linger: int = 0) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, linger=linger)
         gym.Wrapper.__init__(self, env)
         game = env.unwrapped
         if not isinstance(game, GBPixelEnv):
@@ -53,7 +59,10 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         self.reached: list[int] = []
         self.lost = False
         self._decisions = self.false_finishes = self._pause = self._next_look = 0
-        path = game.profile.source.finish
+        self._linger, self._lingered, self._over, self._grace = linger, 0, False, 0
+        source = game.profile.source
+        self._patience = source.patience if game.budget <= source.budget else None
+        self._recovers, path = source.recovery is not None, source.finish
         self._finish = None if path is None else Finish.load(Path(path))
 
     def reset(
@@ -61,29 +70,34 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     ) -> tuple[Any, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
         self.reached, self._decisions, self.lost = [0] * self._passed_at_start(), 0, False
-        self.false_finishes = self._pause = self._next_look = 0
+        self.false_finishes = self._pause = self._next_look = self._lingered = self._grace = 0
+        self._over = False
         return observation, {**info, "is_success": self._grade()}
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         self._decisions += 1
         success, lost = self._grade(), self._game.lost
-        self.lost = bool(lost and not success and lost(self._game.read_labels()))
+        labels, since = self._game.read_labels(), self.reached[-1] if self.reached else 0
+        self.lost = bool(lost and not (success or self._recovers) and lost(labels))
+        if self._recovers:
+            over, self._over = self._over, is_over(lost, labels)
+            self._grace += since * (self._over and not over)  # it may have all that to play again
+        stalled = self._patience and self._decisions - since >= self._patience + self._grace
         return (
             observation,
             reward,
             terminated or success or self.lost,
-            truncated,
+            truncated or bool(stalled),
             {**info, "is_success": success},
         )
 
     def get_state(self) -> Any:
-        looks = self.false_finishes, self._pause, self._next_look
-        return tuple(self.reached), self._decisions, self.lost, looks
+        return tuple(self.reached), [getattr(self, name) for name in _EPISODE_STATE]
 
     def set_state(self, state: Any) -> None:
-        self.reached, self._decisions, self.lost = list(state[0]), state[1], state[2]
-        self.false_finishes, self._pause, self._next_look = state[3]
+        self.reached = list(state[0])
+        vars(self).update(zip(_EPISODE_STATE, state[1], strict=True))
 
     def note_start(self) -> dict[str, Any]:
         return {"links": [link.name for link in self.links[: len(self.reached)]]}
@@ -106,7 +120,9 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
             if self._finish and self._finish.link == link.name and not self._ends_as(self._finish):
                 return False
             self.reached.append(self._decisions)
-        return True
+            self._grace = 0
+        self._lingered += bool(labels.get(FREE, 1))
+        return self._lingered >= self._linger
 
     def _ends_as(self, finish: Finish) -> bool:
         """Check the finish, ever less often while it fails: it costs dozens of decisions."""
@@ -118,6 +134,12 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         self._pause = min(2 * self._pause or 2, _LONGEST_PAUSE)
         self._next_look = self._decisions + self._pause
         return False
+
+
+def is_over(lost: Selector | None, labels: Mapping[str, Any]) -> Any:
+    """Whether the game is lost or the last life is gone, on one row or on each of many."""
+    spent = labels.get(LIVES, 1) <= 0
+    return spent | lost.mask(labels) if lost else spent
 
 
 def already_passed(links: Sequence[Link], labels: Labels) -> int:

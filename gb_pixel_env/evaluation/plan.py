@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import bisect
 import functools
+import itertools
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +17,7 @@ from numpy.typing import NDArray
 from gb_pixel_env.common.files import Arrays, damage, pack_arrays, read_bytes, unpack_arrays
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.evaluation.states import MOTIONS, Cell, State, StateEncoder
+from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.observation import HEIGHT, WIDTH, A, Pixels
 
@@ -38,6 +41,7 @@ class Plan:
         pace: With nowhere to get to, the share of the demonstration's decisions that score.
         cuts: The stage at which each goal but the default begins.
         story: Whether its cells have the story, which those of format 1 lack.
+        first: For a chapter's plan in a whole route, the stage at which the chapter begins.
     """
 
     controls: Controls
@@ -52,9 +56,21 @@ class Plan:
     pace: float = 0.0
     cuts: Sequence[int] = ()
     story: bool = True
+    first: int | None = None
+
+    @property
+    def stages(self) -> range:
+        return range(self.first or 0, (self.first or 0) + len(self.advice))
+
+    @property
+    def pieces(self) -> int:
+        return int(self.moves.shape[1]) - 4
 
     def encoder(self, profile: Profile) -> StateEncoder:
-        return StateEncoder(profile, self.size, story=self.story)
+        if self.first is None:
+            return StateEncoder(profile, self.size, story=slice(None if self.story else 0))
+        story = slice(self.first, self.stages.stop)
+        return StateEncoder(profile, self.size, story=story, pieces=self.pieces)
 
     @functools.cached_property
     def _cell_index(self) -> dict[Cell, int]:
@@ -67,7 +83,7 @@ class Plan:
     def distance(self, stage: int, cell: Cell) -> float:
         """Infinity if no way from that cell is known."""
         index = self._cell_index.get(cell)
-        return np.inf if index is None else float(self.distances[stage, index])
+        return np.inf if index is None else float(self.distances[stage - self.stages[0], index])
 
     @functools.cached_property
     def _in_any_story(self) -> dict[Cell, list[int]]:
@@ -82,16 +98,19 @@ class Plan:
         From a new cell, they lead to the best known one. Failing that, they are those of the same
         place at another point of the story.
         """
+        if stage not in self.stages:
+            return 0
+        line = stage - self.stages[0]
         if (index := self._cell_index.get(state.cell)) is not None:
-            if advice := self._advice(stage, index, state):
+            if advice := self._advice(line, index, state):
                 return advice
         else:
             ends = (tuple(map(operator.add, state.cell, move)) for move in self.moves.tolist())
             if min(far := [self.distance(stage, end) for end in ends]) < np.inf:
                 return sum(1 << action for action, left in enumerate(far) if left == min(far))
         others = self._in_any_story.get(state.cell[:-1], ())
-        nearest = min(others, key=self.distances[stage].__getitem__, default=None)
-        return 0 if nearest is None else self._advice(stage, nearest, state)
+        nearest = min(others, key=self.distances[line].__getitem__, default=None)
+        return 0 if nearest is None else self._advice(line, nearest, state)
 
     def _advice(self, stage: int, index: int, state: State) -> int:
         keys = (index, state.action, state.motion), (index, ANY, ANY)
@@ -99,13 +118,17 @@ class Plan:
         return next((int(self.advice[stage, at]) for at in lines if self.advice[stage, at]), 0)
 
     def pack(self) -> bytes:
-        header = {name: getattr(self, name) for name in ("size", "cuts", "pace", "story")}
+        header = {name: getattr(self, name) for name in ("size", "cuts", "pace", "story", "first")}
         header["controls"] = self.controls.content()
         return pack_arrays(KIND, FORMAT, header, {name: getattr(self, name) for name in _ARRAYS})
 
     @classmethod
     def load(cls, path: Path) -> Plan:
-        header, arrays = unpack_arrays(read_bytes(path, KIND), path, KIND, FORMAT)
+        return cls.of(read_bytes(path, KIND), path)
+
+    @classmethod
+    def of(cls, data: bytes, path: Path) -> Plan:
+        header, arrays = unpack_arrays(data, path, KIND, FORMAT)
         with damage(path, KIND):
             controls, (width, height) = Controls.stored_in(header), header["size"]
             if header["format"] == 1:
@@ -119,11 +142,25 @@ class Plan:
                 pace=float(header.get("pace", 0)),
                 cuts=header["cuts"],
                 story=bool(header.get("story")),
+                first=None if header.get("first") is None else int(header["first"]),
             )
             stages, cells = plan.distances.shape
             if plan.advice.shape != (stages, len(plan.states)) or cells != len(plan.cells):
                 raise ValueError
             return plan
+
+
+def plans_of(profile: Profile) -> list[Plan]:
+    """The plans of a folder that was taught from demonstrations: one for each chapter."""
+    if path := profile.file(catalogue.TEACHER):
+        return [Plan.load(path)]
+    paths = (profile.file(catalogue.teacher_file(number)) for number in itertools.count(1))
+    return [Plan.load(path) for path in itertools.takewhile(bool, paths) if path]
+
+
+def plan_at(plans: Sequence[Plan], stage: int) -> Plan:
+    """The plan for that stage, or beyond them all, the last."""
+    return plans[bisect.bisect(plans, stage, key=lambda plan: plan.first or 0) - 1]
 
 
 def _from_format_1(lines: NDArray[np.int64], stages: int, controls: Controls) -> Arrays:

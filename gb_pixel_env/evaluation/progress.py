@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, SupportsFloat
 
 import gymnasium as gym
@@ -12,9 +12,8 @@ import gymnasium as gym
 from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.grader import Grader
-from gb_pixel_env.evaluation.plan import Plan
+from gb_pixel_env.evaluation.plan import Plan, plan_at, plans_of
 from gb_pixel_env.evaluation.states import Cell
-from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import FREE, GAME_OVER, LIVES, OFFSETS, SCORE
 from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.games.profile_file import SURVIVING
@@ -39,9 +38,10 @@ class Progress:
     door is none, since the way back is short.
     """
 
-    def __init__(self, profile: Profile, plan: Plan | None) -> None:
-        self._plan, self._aim, self._lost = plan, profile.source.aim, profile.lost
-        self._encoder = plan.encoder(profile) if plan else None
+    def __init__(self, profile: Profile, plans: Sequence[Plan]) -> None:
+        self._profile, self._aim, self._lost = profile, profile.source.aim, profile.lost
+        self._plans, self._plan = plans, plans[0] if plans else None
+        self._encoder = self._plan.encoder(profile) if self._plan else None
         self._before: Mapping[str, int] | None = None
         self._cell: Cell | None = None
         self._left, self._stage = math.inf, 0
@@ -70,7 +70,10 @@ class Progress:
 
     def _on_the_route(self, labels: Mapping[str, int], links: int) -> tuple[float, bool]:
         plan, was, before = self._plan, self._cell, self._left
-        if links or plan is None or self._encoder is None or self._stage >= len(plan.distances):
+        if plan and self._stage not in plan.stages:
+            self._plan = plan = plan_at(self._plans, self._stage)
+            self._encoder = plan.encoder(self._profile)
+        if links or plan is None or self._encoder is None or self._stage not in plan.stages:
             self._cell, self._left = None, math.inf
             return _A_LINK * links, False
         if not labels.get(FREE, 1):
@@ -81,12 +84,6 @@ class Progress:
         gain = before - self._left if before < math.inf else 0
         leapt = was and (was[0] != cell[0] or abs(was[1] - cell[1]) + abs(was[2] - cell[2]) > _LEAP)
         return gain, bool(leapt) and gain < -_SETBACK
-
-
-def plan_of(profile: Profile) -> Plan | None:
-    """The plan of a folder that was taught from demonstrations."""
-    path = profile.file(catalogue.TEACHER)
-    return Plan.load(path) if path else None
 
 
 class ProgressReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -127,14 +124,14 @@ class ProgressReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
         if (grader := find_wrapper(env, Grader)) is None:
             env = grader = Grader(env)
         gym.Wrapper.__init__(self, env)
-        self._grader, self._plan, self._penalty = grader, plan_of(self._profile), float(penalty)
-        self._progress = Progress(self._profile, self._plan)
+        self._grader, self._plans, self._penalty = grader, plans_of(self._profile), float(penalty)
+        self._progress = Progress(self._profile, self._plans)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         result = self.env.reset(seed=seed, options=options)
-        self._progress = Progress(self._profile, self._plan)
+        self._progress = Progress(self._profile, self._plans)
         self._see()
         return result
 

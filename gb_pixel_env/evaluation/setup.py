@@ -35,6 +35,7 @@ class Setup:
     Attributes:
         controls: Those that replace the profile's, as options of the environment.
         start_at: A link to begin just after, and who plays the way there.
+        linger: The ``Grader``'s.
     """
 
     game: PathLike | None
@@ -49,6 +50,7 @@ class Setup:
     start_at: tuple[str, MakeDriver] | None = None
     sound: bool | None = None
     battery: PathLike | None = None
+    linger: int = 0
 
     @classmethod
     def of_command(
@@ -151,7 +153,7 @@ class GradedRollout(Rollout):
             **setup.controls,
         )
         self.setup, self._goal_file = setup, setup.goals
-        self.grader = Grader(self.game) if self.game.profile.links else None
+        self.grader = Grader(self.game, setup.linger) if self.game.profile.links else None
         graded = self.grader or self.game
         self.goals = (
             OracleGoals(graded) if setup.goals == ORACLE else Goals(graded, setup.goals or ())

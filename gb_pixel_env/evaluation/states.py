@@ -36,16 +36,24 @@ class StateEncoder:
 
     Args:
         size: A cell's, in the position's units.
-        story: Whether a cell says which of the links' other conditions hold.
+        story: A cell says which of these links' other conditions hold. By default, all of them.
+        pieces: How many of the profile's it has. By default, all of them.
     """
 
-    def __init__(self, profile: Profile, size: Sequence[int], *, story: bool = True) -> None:
+    def __init__(
+        self,
+        profile: Profile,
+        size: Sequence[int],
+        *,
+        story: slice = slice(None),
+        pieces: int | None = None,
+    ) -> None:
         self._width, self._height = size
-        self._pieces = list(map(str, profile.source.pieces))
+        self._pieces = list(map(str, profile.source.pieces[:pieces]))
         ages = [name for name, entry in profile.source.labels.items() if entry.age]
         placed = {AREA, "x", "y", FREE, *self._pieces, *ages}
-        terms = (term for link in profile.all_links for term in link.done.comparisons)
-        self._story = [term for term in dict.fromkeys(terms) if story and term[0] not in placed]
+        terms = (term for link in profile.all_links[story] for term in link.done.comparisons)
+        self._story = [term for term in dict.fromkeys(terms) if term[0] not in placed]
         self._last: tuple[int, int] | None = None
 
     def cell(self, labels: Mapping[str, int]) -> Cell:

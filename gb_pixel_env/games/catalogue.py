@@ -16,6 +16,15 @@ from gb_pixel_env.games import packs
 PROFILE, GOALS, STUDENT = "game.toml", "goals.toml", "student.npz"
 FONT, ATLAS, TEACHER, DEMO = "font.json", "atlas.json", "teacher.npz", "play.demo"
 STATE, BATTERY, FINISH = "start.state", "start.sav", "finish.npz"
+CHAPTERS = "chapters.json"
+
+
+def chapter_file(number: int) -> str:
+    return f"chapter-{number}.npz"
+
+
+def teacher_file(number: int) -> str:
+    return f"teacher-{number}.npz"
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.errors import BadInput
 
 KIND, FORMAT, MANIFEST, SUFFIX = "pack", 1, "pack.json", ".zip"
-SIZE_LIMIT, MOST_FILES = 64 << 20, 500  # the first holds both packed and unpacked
+SIZE_LIMIT, MOST_FILES = 512 << 20, 2000  # the first holds both packed and unpacked
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}\.(toml|json|npz|state|sav|md|gif)")
 _FIRST_NAME = 30  # where a zip has the name of its first file
 # The keys of a profile or a goal file that name a file; and those that a pack never has.

@@ -78,6 +78,9 @@ class Profile:
             with blame(where, "links", i):
                 if names.index(name) != i:
                     raise BadInput(f"two links are called {name!r}. Rename one.")
+        with blame(where, "chapters"):
+            for name in source.chapters or ():
+                one_of("link", name, names)
         if source.last_link is not None:
             with blame(where, "last_link"):
                 self.links = links_until(self.all_links, source.last_link)

@@ -124,6 +124,9 @@ class ProfileFile(Model):
     budget: Annotated[int, Between(1, 10**9)] = Field(
         default=2000, description="Decisions an episode."
     )
+    patience: Annotated[int, Between(1, 10**9)] | None = Field(
+        default=None, description="Decisions with no new link, after which a graded run is ended."
+    )
     actions: Many[Annotated[str, Parsed(chord, (NONE, "left", "right&a", "start"))]] = Field(
         default=BUTTONS, description="For each action, a button, buttons joined by &, or none."
     )
@@ -142,6 +145,10 @@ class ProfileFile(Model):
     lost: SelectorText | None = Field(
         default=None, description="The grader ends the episode as a failure when this holds."
     )
+    recovery: Many[Annotated[str, one_of("button", (NONE, *CONSOLE_BUTTONS))]] | None = Field(
+        default=None,
+        description="If given, play goes on after lost. It lists the actions that serve only then.",
+    )
     harmless: Many[Annotated[str, one_of("button", CONSOLE_BUTTONS)]] = Field(
         default=(), description="Buttons that the jitter may press. With none, it only waits."
     )
@@ -153,6 +160,9 @@ class ProfileFile(Model):
     )
     links: Many[Link] = ()
     last_link: str | None = None
+    chapters: Many[str] | None = Field(
+        default=None, description="The links at which chapters end. By default, teach chooses."
+    )
     finish: str | None = Field(
         default=None, description="Teach's file of how the demonstration ended, to judge runs by."
     )
@@ -239,6 +249,6 @@ def _read(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], tuple
         merged["goals"] = [
             goal for side in sides for goal in (side if isinstance(side, list) else [side])
         ]
-    for key in {"last_link", "finish"} - content.keys() if "links" in content else ():
+    for key in {"last_link", "finish", "chapters"} - content.keys() if "links" in content else ():
         merged.pop(key, None)  # it belongs to the other route
     return merged, (whole_path, *paths)

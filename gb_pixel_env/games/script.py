@@ -11,7 +11,7 @@ from gb_pixel_env.controls import NONE, chord
 from gb_pixel_env.errors import BadInput
 
 TAP, IDLE_AFTER_HOLD = 8, 4
-HOUR, MOST_HOURS = 216_000, 3  # frames, and hours of play
+HOUR, MOST_HOURS = 216_000, 10  # frames, and hours of play
 FRAME_LIMIT = MOST_HOURS * HOUR
 _WORD = re.compile(r"(?:([a-z&]+)([:+=]))?([0-9]{1,9})(?:\*([0-9]{1,9}))?")
 

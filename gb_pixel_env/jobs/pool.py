@@ -22,6 +22,8 @@ R = TypeVar("R")
 MAX_LOST = 10  # items in a row, after which the fault is taken to be the job's
 _AHEAD = 16  # for each worker, the items that may be finished and waiting for an earlier one
 _kept: ContextVar[Pool | None] = ContextVar("kept", default=None)
+_meanwhile: ContextVar[Callable[[], None] | None] = ContextVar("meanwhile", default=None)
+_GLANCE = 2.0  # seconds
 
 
 class AnyPool(Protocol):
@@ -93,7 +95,20 @@ def as_submitted(
         if begun[0].done():
             yield begun.popleft().result()
         else:
-            futures.wait(busy + fresh, return_when=futures.FIRST_COMPLETED)
+            glance = _meanwhile.get()
+            futures.wait(busy + fresh, glance and _GLANCE, futures.FIRST_COMPLETED)
+            if glance:
+                glance()
+
+
+@contextlib.contextmanager
+def meanwhile(glance: Callable[[], None]) -> Iterator[None]:
+    """Call ``glance`` every few seconds while a result is awaited, until the block ends."""
+    token = _meanwhile.set(glance)
+    try:
+        yield
+    finally:
+        _meanwhile.reset(token)
 
 
 class Pool:

@@ -20,7 +20,7 @@ from gb_pixel_env.common.files import (
 )
 from gb_pixel_env.common.selector import Selector
 
-FORMAT = 1
+FORMAT, _RECORD = 1, "stage.json"
 Result = dict[str, Any]
 
 
@@ -29,8 +29,12 @@ def digest(*inputs: object) -> str:
 
     It covers the package's version too, so that no release reuses the work of another's code.
     """
-    text = json.dumps([_version(), inputs], sort_keys=True, default=_content)
-    return sha256_of(text.encode())[:12]
+    return fingerprint(_version(), inputs)
+
+
+def fingerprint(*inputs: object) -> str:
+    """A hash of the same kinds of value, which stays the same from release to release."""
+    return sha256_of(json.dumps(inputs, sort_keys=True, default=_content).encode())[:12]
 
 
 @functools.cache
@@ -61,10 +65,16 @@ class StageCache:
         self._folder, self._listener = folder, listener
         self.redone: list[str] = []
 
+    def folder(self, name: str, key: str) -> Path:
+        return self._folder / f"{file_stem(name)}-{key}"
+
+    def is_done(self, name: str, key: str) -> bool:
+        return (self.folder(name, key) / _RECORD).exists()
+
     def stage(self, name: str, key: str, job: Callable[[Path], Result]) -> tuple[Path, Result]:
         """The stage's folder, and what ``job`` returned when it was given that folder."""
-        folder = self._folder / f"{file_stem(name)}-{key}"
-        if worked := not (record := folder / "stage.json").exists():
+        folder = self.folder(name, key)
+        if worked := not (record := folder / _RECORD).exists():
             self.redone.append(name)
             if self._listener:
                 self._listener.began(name)

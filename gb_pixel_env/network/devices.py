@@ -29,6 +29,11 @@ def training_on(device: str) -> Iterator[None]:
         _chosen.reset(token)
 
 
+def chosen_device() -> str:
+    """What to give ``training_on`` in another process."""
+    return _chosen.get()
+
+
 def training_device() -> torch.device:
     require("torch", "Training", extra="train")
     with interrupts.held():

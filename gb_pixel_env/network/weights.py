@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 
 from gb_pixel_env.common.files import (
     Arrays,
+    damage,
     pack_arrays,
     read_bytes,
     sha256_of,
@@ -21,7 +22,7 @@ from gb_pixel_env.errors import BadInput
 from gb_pixel_env.network.crop import Crop
 from gb_pixel_env.observation import STACK
 
-FORMAT = 1
+FORMAT, INDEX_FORMAT = 1, 2  # the second has no network, and names the files that have
 SIZE_LIMIT = 64 << 20
 CONVOLUTIONS = ((STACK, 16, 5), (16, 32, 3), (32, 32, 3))  # in, out, kernel; all of stride 2
 HIDDEN = 128
@@ -44,12 +45,17 @@ def layer_shapes(crop: Crop, outputs: int) -> Shapes:
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """A weights file in memory. ``sha256`` is the hash of the file's bytes."""
+    """A weights file in memory. ``sha256`` is the hash of the file's bytes.
+
+    Attributes:
+        chapters: If it is an index, the files beside it that it names. It holds their hashes.
+    """
 
     header: Mapping[str, Any]
     arrays: Arrays
     data: bytes
     path: Path
+    chapters: Sequence[Weights] = ()
 
     @classmethod
     def create(cls, kind: str, header: Mapping[str, Any], arrays: Arrays) -> Weights:
@@ -58,6 +64,24 @@ class Weights:
     @classmethod
     def load(cls, path: Path, kind: str) -> Weights:
         data = read_bytes(path, f"{kind} file", limit=SIZE_LIMIT)
+        header, arrays = unpack_arrays(data, path, kind, INDEX_FORMAT)
+        with damage(path, kind):
+            named = [
+                (path.with_name(entry["file"]), entry["sha256"])
+                for entry in header.get("chapters", ())
+            ]
+        return cls(header, arrays, data, path, [cls._chapter(*entry, kind) for entry in named])
+
+    @classmethod
+    def _chapter(cls, path: Path, sha256: str, kind: str) -> Weights:
+        data = read_bytes(path, f"chapter of the {kind}", limit=SIZE_LIMIT)
+        if sha256_of(data) != sha256:
+            raise BadInput(f"{path} is not the file that was taught. Restore it, or teach again.")
+        return cls.of(data, path, kind)
+
+    @classmethod
+    def of(cls, data: bytes, path: Path, kind: str) -> Weights:
+        """From the bytes of one network's file."""
         return cls(*unpack_arrays(data, path, kind, FORMAT), data, path)
 
     def save(self, path: Path) -> None:

@@ -39,6 +39,7 @@ def page(
     """
     rates = {link["name"]: link for link in result.get("links", ())}
     used = (goal for goal in found["goals"] if goal["name"] in result.get("triggers", ()))
+    used = (goal for goal in used if goal["picture"])  # a kept goal's may have been deleted
     goals = [*map(_goal, used), *map(_unsettled, found["unsettled"])]
     none = "<p>No goal was found: no picture needs different actions at different stages.</p>"
     start = [
@@ -56,6 +57,7 @@ def page(
         *_summary(result, relative),
         "<h2>The finish</h2>",
         _cards([finish, *endings]),
+        *_chapters(result.get("chapters", ())),
         "<h2>Links</h2>",
         _cards([_link(link, rates.get(link["name"])) for link in links]),
         "<h2>Goals</h2>" * bool(result["student"]),
@@ -112,6 +114,15 @@ def _summary(result: Report, relative: Callable[[str], str]) -> Iterator[str]:
         yield f'<h2>The best run</h2><img alt="The best run" src="{_source(film, "gif")}">'
 
 
+def _chapters(chapters: Sequence[Report]) -> list[str]:
+    words = "From {links[0]} to {last}. From where the one before ends, {crossed}/{runs} crossed."
+    rows = [
+        (f"Chapter {number}", words.format(**chapter, last=chapter["links"][-1]))
+        for number, chapter in enumerate(chapters, 1)
+    ]
+    return ["<h2>Chapters</h2>", table(rows)] * bool(rows)
+
+
 def _source(path: str | Path, kind: str = "png") -> str:
     return embedded(Path(path).read_bytes(), kind)
 
@@ -136,8 +147,11 @@ def _link(link: Report, rate: Report | None) -> str:
 
 def _goal(goal: Report) -> str:
     words = (
-        "It tells the way to {} from the way to {}. ".format(*goal["between"])
-        + "The bright part is its trigger, which caught {caught} of {occurrences}, and fired "
+        (
+            goal.get("purpose")
+            or "It tells the way to {} from the way to {}.".format(*goal["between"])
+        )
+        + " The bright part is its trigger, which caught {caught} of {occurrences}, and fired "
         "falsely on {false_fires:,} of {probed:,} rows.".format(**goal)
     )
     return _figure(goal["picture"], goal["name"], escape(words))

@@ -120,7 +120,7 @@ def policy_kwargs(
     ordered("goals", goals)
     weights = by_name = controls = None
     if student is not None:
-        loaded = Student.load(student)
+        (loaded := Student.load(student)).require_one_network("policy_kwargs")
         weights, controls = dict(loaded.weights.arrays), loaded.controls.content()
         rows, by_name = _rows(loaded.goals, goals or loaded.goals), None if goals else loaded.goals
         for name, size in (

@@ -15,16 +15,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.common.files import Arrays, PathLike, damage
+from gb_pixel_env.common.files import PathLike, damage
 from gb_pixel_env.common.toml_files import read_toml
 from gb_pixel_env.controls import Controls
 from gb_pixel_env.errors import BadInput, choices, ordered, whole_number
 from gb_pixel_env.games import catalogue, packs
 from gb_pixel_env.games.goals import GoalFile
 from gb_pixel_env.goal_index import legend_of
-from gb_pixel_env.network import Crop, Inference, Weights
+from gb_pixel_env.network import Weights
 from gb_pixel_env.network.memo import Memo, memo_of
-from gb_pixel_env.network.weights import HIDDEN, layer_shapes
 from gb_pixel_env.observation import (
     DEFAULT_GOAL,
     FRAME_BYTES,
@@ -34,6 +33,7 @@ from gb_pixel_env.observation import (
     as_stack,
     as_stacks,
 )
+from gb_pixel_env.student.networks import networks_of
 
 State = tuple[NDArray[Any], ...]
 Floats = NDArray[np.float64]
@@ -45,7 +45,7 @@ _FRAME_STARTS = range(0, STACK * FRAME_BYTES, FRAME_BYTES)
 
 
 class Student:
-    """A frozen base network with one small adapter a goal.
+    """A frozen base network with one small adapter a goal, or one such network a chapter.
 
     It finds the observation's goal by the name that the index carries, and refuses a goal that it
     was not taught. A bare number is an index into :attr:`goals`.
@@ -71,14 +71,7 @@ class Student:
         self._first_state = [0.0] * (2 + actions)
         self._checked_controls: Controls | None = None
         self.goals = tuple(map(str, (first, *others)))
-        sizes = {"shift": HIDDEN, "gain": HIDDEN, "bias": actions}
-        count = len(self.goals) - 1
-        adapters = {f"adapters.{name}": (count, size) for name, size in sizes.items() if count}
-        weights.check(layer_shapes(Crop(), actions) | adapters)
-        self._networks = [
-            Inference(_with_adapter(weights.arrays, goal), Crop())
-            for goal in range(len(self.goals))
-        ]
+        self._networks = networks_of(weights, self.goals, self.controls)
         self._memo: Memo[list[float]] = memo_of(self.sha256)
         ordered("goals", goals)
         self._given_goals = (
@@ -95,6 +88,14 @@ class Student:
                 f"{choices(goal, self.goals)}"
             )
         return self.goals.index(goal)
+
+    def require_one_network(self, user: str) -> None:
+        """Refuse a student that has chapters, on behalf of a ``user`` of its weights."""
+        if chapters := self.weights.chapters:
+            raise BadInput(
+                f"{user} needs one network, and {self.weights.path} has one for each chapter. "
+                f"Give a chapter's own file, such as {chapters[0].path}."
+            )
 
     def require(self, controls: Controls | None) -> None:
         """Refuse an environment's ``controls`` if they are not its own. Stickiness may differ.
@@ -222,13 +223,3 @@ class Student:
         # The frame keeps draws varied for a caller who never passes the state back.
         rng = np.random.default_rng([self.seed, decision, zlib.crc32(frame)])
         return bisect.bisect(bounds, rng.random() * total)
-
-
-def _with_adapter(base: Arrays, goal: int) -> Arrays:
-    """The weights of a plain network that acts as the base does with that goal's adapter."""
-    arrays = dict(base)
-    if goal:
-        arrays["dense.bias"] = arrays["dense.bias"] + arrays["adapters.shift"][goal - 1]
-        arrays["head.weight"] = arrays["head.weight"] * (1 + arrays["adapters.gain"][goal - 1])
-        arrays["head.bias"] = arrays["head.bias"] + arrays["adapters.bias"][goal - 1]
-    return arrays

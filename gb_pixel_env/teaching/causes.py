@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from gb_pixel_env.evaluation.failures import LOST, WRONG_FINISH
-from gb_pixel_env.evaluation.progress import Progress, plan_of
+from gb_pixel_env.evaluation.plan import plan_at, plans_of
+from gb_pixel_env.evaluation.progress import Progress
 from gb_pixel_env.evaluation.replaying import film_run
 from gb_pixel_env.evaluation.runs import Record, actions_of
 from gb_pixel_env.evaluation.setup import GradedRollout
@@ -48,7 +49,7 @@ def explain(
     record, (_, words) = next(
         pair for pair in zip(there, findings, strict=True) if pair[1][0] == kind
     )
-    link = rollout.game.profile.links[reached]
+    link = rollout.game.profile.links[: reached + 1][-1]  # a chapter's run may fail past its last
     detail = (
         f"In {count} of {len(records)} runs, the {who} got no further than the way to "
         f"{link.name!r} ({link.done}). With seed {record['seed']}, {words}"
@@ -92,8 +93,9 @@ def _finding(rollout: GradedRollout, record: Record, spot: Cell | None) -> tuple
 
 def _replay(rollout: GradedRollout, record: Record) -> tuple[int, np.ndarray]:
     """A run's failures after its last link, and its place on each row since."""
-    game, plan = rollout.game, plan_of(rollout.game.profile)
-    progress, encoder = Progress(game.profile, plan), plan and plan.encoder(game.profile)
+    game, plans = rollout.game, plans_of(rollout.game.profile)
+    encoder = plan_at(plans, len(record["links"])).encoder(game.profile) if plans else None
+    progress = Progress(game.profile, plans)
     names = game.profile.route.position if game.profile.route else POSITION
     began, failures, places = max(record["links"], default=0), 0, []
     for row, _ in enumerate(rollout.replay(record["seed"], actions_of(record))):

@@ -11,7 +11,7 @@ from gb_pixel_env.common.files import PathLike, make_folder, replace_keeping
 from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.runs import Record
-from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.evaluation.setup import MakeDriver, Setup
 from gb_pixel_env.evaluation.statistics import RunScalars
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
@@ -48,6 +48,7 @@ def clone(
     report: Callable[[str], None] = lambda _: None,
     on_work: Callable[[int, int, int], None] = lambda *_: None,
     prepare: Callable[[Setup, Sequence[Path], Sequence[Record]], Setup] = lambda setup, *_: setup,
+    place: Callable[[Setup], Setup] = lambda setup: setup,
     head_start: Sequence[Path] = (),
     advised: Callable[[Corpus], Corpus] = lambda lessons: lessons,
     learner: Learner | None = None,
@@ -71,6 +72,7 @@ def clone(
         on_work: Hears the round's number, and its decisions and training steps so far.
         prepare: It may change how a round's lessons are played, given the earlier lessons and
             the runs of the last screening.
+        place: It may change where all whole runs begin and end.
         head_start: Folders of the teacher's play, to serve as the first round's lessons.
         advised: It may change the advice in all the lessons so far, before each training.
         learner: Something other than the student, to learn in its place.
@@ -84,7 +86,10 @@ def clone(
     begun = None if first is None else Student.load(first)
     if begun and not (begun.goals == tuple(shown) and begun.controls.fits(profile.controls)):
         begun = None
-    setup = functools.partial(Setup, game, rom=rom, goals=goals, emulator=emulator)
+
+    def setup(driver: MakeDriver) -> Setup:
+        return place(Setup(game, driver, rom, goals, emulator))
+
     stages, lessons, screened = StageCache(make_folder(folder)), list[Path](), list[Record]()
     unseen = seed + len(rounds) * _SEEDS_PER_ROUND  # the first seed that no lesson has
 

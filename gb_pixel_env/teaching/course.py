@@ -12,6 +12,7 @@ from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.evaluation.states import Cell
 from gb_pixel_env.jobs.stages import Result
 from gb_pixel_env.teaching.demonstrated.landmarks import Landmark
+from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.efforts import Effort
 
@@ -90,6 +91,8 @@ class Course:
         landmark: What a run's end is judged by, if the last link is a finding.
         spots: For some links' indices, the cell from which a demonstration met them.
         evidence: The folder and the result of analysing demonstrations, if it comes from some.
+        walkthrough: Those demonstrations, as the teacher starts from them.
+        shown: A fingerprint of each of those.
     """
 
     draft: Draft
@@ -101,6 +104,8 @@ class Course:
     landmark: Landmark | None = None
     spots: Mapping[int, Cell] = field(default_factory=dict)
     evidence: tuple[Path, Result] | None = None
+    walkthrough: Walkthrough | None = None
+    shown: Sequence[str] = ()
 
 
 Source = Callable[[], Course]  # a written route, demonstrations or the explorer

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from gb_pixel_env.common.files import as_text, sha256_of, write_whole
 from gb_pixel_env.common.models import LabelName
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
+from gb_pixel_env.discovery.trips import decompressed
 from gb_pixel_env.emulators import GambatteEmulator, Rom
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.setup import MakeDriver, Setup
@@ -22,6 +23,7 @@ from gb_pixel_env.games.labels import FREE, GAME_OVER, LIVES, POSITION, LabelEnt
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ProfileFile
 from gb_pixel_env.jobs.stages import digest
+from gb_pixel_env.starts import Start
 from gb_pixel_env.teaching.goal_plan import GoalPlan, recogniser_file
 from gb_pixel_env.teaching.job import Job
 
@@ -29,9 +31,10 @@ _NOT_INHERITED = ("extends", "id", "default", "last_link", "finish", "state", "b
 _COMMENTS = {
     "finish": "How the demonstration ended. A run crosses only if it ends the same way.",
     "last_link": "The finish, as --until chose it.",
+    "recovery": "A game over does not end a run. These actions serve only to get back into play.",
 }
 _PLANNED_BY = *POSITION, FREE, LIVES, GAME_OVER
-_TIMING = {"start", "budget", "sound", "harmless", "jitter_frames", "lost"}
+_TIMING = {"start", "budget", "sound", "harmless", "jitter_frames", "lost", "patience"}
 
 
 class Original(NamedTuple):
@@ -62,6 +65,8 @@ class Draft:
         goals: Those that its recognisers and font allow.
         cuts: If those goals were found, the stage at which each begins.
         demos: The demonstrations' files, which are published and not played.
+        entries: For a chapter, the starts that its runs begin from, with compressed machines.
+        linger: For a chapter, how long its runs go on into the next. See ``Grader``.
     """
 
     job: Job
@@ -73,6 +78,8 @@ class Draft:
     goals: Sequence[GoalEntry] = ()
     cuts: Sequence[int] = ()
     demos: Mapping[str, bytes] = field(default_factory=dict)
+    entries: Sequence[Start] = ()
+    linger: int = 0
 
     @classmethod
     def of(cls, job: Job, game: GBPixelEnv) -> Draft:
@@ -133,7 +140,13 @@ class Draft:
     def setup(self, driver: MakeDriver, *, goals: bool = False, at: Path | None = None) -> Setup:
         """A setup that plays the draft, or with ``at``, the copy of it in that folder."""
         folder, rom, emulator = at or self.folder, self.original.rom.path, self.original.emulator
-        return Setup(folder, driver, rom, goals=folder if goals else None, emulator=emulator)
+        setup = Setup(folder, driver, rom, goals=folder if goals else None, emulator=emulator)
+        return self.from_entries(setup)
+
+    def from_entries(self, setup: Setup) -> Setup:
+        """That setup, with a chapter's beginning and end."""
+        starts = [functools.partial(_entered, start) for start in self.entries]
+        return replace(setup, state=starts or None, linger=self.linger)
 
     @property
     def source_key(self) -> str:
@@ -151,13 +164,19 @@ class Draft:
             source.aim,
             source.pieces,
         )
+        ends = [sha256_of(start.machine) for start in self.entries], self.linger
         timing = source.model_dump(include=_TIMING), profile.controls, self.original.jitter
         planned = [LabelName(name) for name in _PLANNED_BY if source.aim and name in profile.labels]
         labels, teacher = (
             profile.label_dependencies(route, planned),
             self.hash_of(catalogue.TEACHER),
         )
-        return digest(self._machine, timing, route, labels, teacher)
+        return digest(self._machine, timing, route, labels, teacher, ends)
+
+    @property
+    def latched(self) -> dict[str, int]:
+        """The stage at which each goal that was found comes on."""
+        return {goal.name: cut for goal, cut in zip(self.goals, self.cuts, strict=True)}
 
     def hash_of(self, name: str) -> str | None:
         return sha256_of(self.files[name]) if name in self.files else None
@@ -177,6 +196,11 @@ class Draft:
     def _text(self, source: ProfileFile) -> bytes:
         text = profile_text(source.content(), _COMMENTS, (), (), "teach", self.original.text)
         return text.encode()
+
+
+def _entered(start: Start) -> Start:
+    """An entry, at which none of the chapter's own links or goals lies behind."""
+    return replace(decompressed(start), progress=start.progress | {"links": [], "goals": []})
 
 
 def hashes(files: Mapping[str, bytes]) -> dict[str, str]:

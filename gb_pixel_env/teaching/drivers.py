@@ -8,7 +8,7 @@ from typing import Any
 
 from gb_pixel_env.common import interrupts
 from gb_pixel_env.errors import BadInput
-from gb_pixel_env.evaluation.progress import plan_of
+from gb_pixel_env.evaluation.plan import plans_of
 from gb_pixel_env.games import catalogue, packs
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.observation import DEFAULT_GOAL
@@ -66,8 +66,8 @@ class NamedDriver:
 
 def teacher_of(profile: Profile) -> Adviser:
     """The route's teacher, or else the one that a folder got from demonstrations."""
-    if profile.route is None and (plan := plan_of(profile)):
-        driver = TabularDriver(plan, profile)
+    if profile.route is None and (plans := plans_of(profile)):
+        driver = TabularDriver(plans, profile)
         driver.identified = False  # a run's settings hold no hash of the policy
         return driver
     return TeacherDriver(Teacher(profile))

@@ -10,7 +10,7 @@ from typing import Any
 from gb_pixel_env.teaching.drivers import NamedDriver
 
 LESSON_SEED, EVALUATION_SEED = 100_000, 1_000_000
-_DEMO_SCREEN = 40  # runs
+_DEMO_SCREEN, _REPAIR_ROUNDS = 40, 4  # runs; rounds
 _GOOD_ENOUGH, _LITTLE_GAIN = 0.95, 0.04  # of a screen's runs
 
 
@@ -49,6 +49,7 @@ class Reinforcement:
     Attributes:
         content_with: A crossing rate from which a round that gains little is the last.
         patience: Rounds in a row that may get no further, while no run has ever crossed.
+        least: Rounds to do, however well the first student does.
     """
 
     rounds: int
@@ -56,12 +57,14 @@ class Reinforcement:
     screen: int
     content_with: float = 1.0
     patience: int | None = None
+    least: int = 0
 
     def is_done(self, crossed: Sequence[int]) -> bool:
         """Whether to stop, given how many runs crossed for the clone and after each round."""
         *earlier, rate = (count / self.screen for count in crossed)
         levelled = rate >= self.content_with and rate - max(earlier, default=0) < _LITTLE_GAIN
-        return len(earlier) >= self.rounds or rate >= _GOOD_ENOUGH or levelled
+        is_enough = len(earlier) >= self.least and (rate >= _GOOD_ENOUGH or levelled)
+        return len(earlier) >= self.rounds or is_enough
 
     def is_hopeless(self, crossed: Sequence[int], links: Sequence[int]) -> bool:
         """Whether to give up, given also the total of links that each one's runs reached."""
@@ -123,6 +126,18 @@ class Effort:
         return replace(
             self, **kept, screen=min(self.screen, _DEMO_SCREEN), enough=self.enough and 1, spare=1
         )
+
+    def for_repair(self, *, reinforced: bool) -> Effort:
+        """A copy that goes on from a chapter's student, by the means that last trained it.
+
+        Its first round of cloning changes nothing, and so screens the student as it is.
+        """
+        plan = self.reinforcement
+        plan = plan and replace(plan, rounds=_REPAIR_ROUNDS, least=_REPAIR_ROUNDS // 2)
+        if reinforced:
+            return replace(self, rounds=(), reinforcement=plan)
+        rounds = Round(decisions=0, steps=10, stray=0, rate=0), *self.rounds[2:][:_REPAIR_ROUNDS]
+        return replace(self, rounds=rounds, enough=2, spare=0, reinforcement=plan)
 
     def for_route(self, decisions: float) -> Effort:
         """The effort for a route that takes the teacher that long."""

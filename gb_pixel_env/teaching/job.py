@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from gb_pixel_env.jobs.pool import AnyPool
 from gb_pixel_env.jobs.stages import StageCache
 from gb_pixel_env.teaching.progress import OnProgress, ProgressMeter
 from gb_pixel_env.teaching.publishing import WORK, TaughtFolder
@@ -19,6 +20,8 @@ class Job:
         until: The link that the user has made the finish, if any.
         keep_detours: Whether rooms that a demonstration's finish does not depend on are taught.
         corrected: The folder's student, if takeovers are being added to it. Training begins there.
+        earlier: A taught folder that it was given, whose chapters it may keep.
+        cluster: Where chapters are taught, if not on this machine.
         warn: Hears of each failed check, link or trigger, as soon as it is known.
     """
 
@@ -31,6 +34,8 @@ class Job:
     seed: int
     workers: int
     warn: Callable[[str], None]
+    cluster: AnyPool | None = None
+    earlier: TaughtFolder | None = None
 
     @classmethod
     def into(
@@ -44,6 +49,8 @@ class Job:
         workers: int = 1,
         on_progress: OnProgress = lambda *_: None,
         warn: Callable[[str], None] = lambda _: None,
+        cluster: AnyPool | None = None,
+        earlier: TaughtFolder | None = None,
     ) -> Job:
         """A job that keeps its stages in that folder. Nothing is written yet."""
         meter = ProgressMeter(on_progress)
@@ -57,4 +64,6 @@ class Job:
             seed,
             workers,
             warn,
+            cluster,
+            earlier,
         )

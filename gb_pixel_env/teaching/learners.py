@@ -81,6 +81,7 @@ class StudentLearner(Learner):
         self._controls = controls
         if base:
             base.require(controls)
+            base.require_one_network("Adding goals")
         self._kept = base.goals if base else (DEFAULT_GOAL,)
         self._new = [goal for goal in shown if goal not in self._kept]
         self.onto = base.sha256 if base else None

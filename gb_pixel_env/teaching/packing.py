@@ -45,6 +45,7 @@ def playing_files(game: GBPixelEnv) -> Files:
         header = {**weights.header, "controls": student.controls.content()}
         weights = Weights.create("student", header, weights.arrays)
     files = {STUDENT: weights.data, **_goal_files(profile.file(GOALS))}
+    files |= {chapter.path.name: chapter.data for chapter in weights.chapters}
     keys = {
         key: value for key, value in profile.source.content().items() if key not in _NOT_FOR_PLAY
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from gb_pixel_env.evaluation.progress import SCALE
 from gb_pixel_env.evaluation.runs import Record, read_records
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import STUDENT
+from gb_pixel_env.games.labels import LIVES
 from gb_pixel_env.games.profile_file import SCORING
 from gb_pixel_env.jobs.pool import in_order
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
@@ -66,6 +68,7 @@ def reinforce(
         return {
             "crossed": sum(run["crossed"] for run in runs),
             "links": sum(len(run["links"]) for run in runs),
+            "lives": sum(run["last_labels"].get(LIVES, 0) for run in runs if run["crossed"]),
         }
 
     def learn(number: int, before: Path, stage: Path) -> Result:
@@ -83,20 +86,25 @@ def reinforce(
     key = digest(cloned.sha256)
     stage, result = stages.stage("clone", key, functools.partial(screen, student))
     students, crossed, links = [student], [result["crossed"]], [result["links"]]
+    lives = [result["lives"]]
     while not (plan.is_done(crossed) or plan.is_hopeless(crossed, links)):
         work = functools.partial(learn, len(students), stage)
         stage, result = stages.stage(f"round {len(students)}", key, work)
         students.append(stage / STUDENT)
         crossed.append(result["crossed"])
         links.append(result["links"])
-    return students[max(range(len(students)), key=lambda i: (crossed[i], links[i], i))]
+        lives.append(result["lives"])
+    # Where the route goes on, the next chapter needs the health that this one leaves.
+    merits = list(zip(lives, crossed, links, itertools.count(), strict=False))
+    return students[max(merit[not whole.linger :] for merit in merits)[-1]]
 
 
 class _ActorCritic:
     """The student's network with one more output, which is the value."""
 
     def __init__(self, cloned: Weights, saved: Path | None) -> None:
-        self._header, actions = cloned.header, len(cloned.arrays["head.bias"])
+        self._header = {**cloned.header, "reinforced": True}
+        actions = len(cloned.arrays["head.bias"])
         self._network = TorchNetwork(Crop(), actions + 1, adapters=len(cloned.header["goals"]) - 1)
         arrays = dict(Weights.load(saved, _CRITIC).arrays if saved else cloned.arrays)
         for name in () if saved else _OUTPUTS.keys() & arrays.keys():

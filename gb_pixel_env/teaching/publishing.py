@@ -29,6 +29,8 @@ from gb_pixel_env.jobs.stages import Result
 KIND, FORMAT = "teach", 1
 WORK, ATTEMPT, EARLIER = "work", "attempt", "earlier"
 _OUTPUTS = catalogue.PROFILE, catalogue.GOALS, catalogue.FONT, catalogue.ATLAS, "*.npz", WORK
+_OF_A_STUDENT = "chapter-[0-9]*.npz", "teacher-[0-9]*.npz", "recovery.npz", catalogue.CHAPTERS
+_UNFINISHED = "unfinished"
 _TAUGHT = ".toml", ".npz", ".json", ".demo", ".state", ".sav"  # all that a student may need
 
 
@@ -41,6 +43,7 @@ class TaughtFolder:
 
     Attributes:
         record: What ``teach.json`` says of how the folder's files were made.
+        verdict: That of the last teaching before this one, if it ended.
         warnings: For the user, of this teaching: what was moved, and whatever others add.
     """
 
@@ -49,6 +52,7 @@ class TaughtFolder:
         if self.exists:
             refuse_links(path, WORK, ATTEMPT, f"{EARLIER}-*", *(f"*{suffix}" for suffix in _TAUGHT))
         self.record: Result = read_json(self._file, KIND, FORMAT) if self.exists else {}
+        self.verdict = self.record.get("verdict")
         self.warnings: list[str] = []
         self._recipe: Result = {}
         self._ours: dict[str, bytes] = {}
@@ -76,7 +80,8 @@ class TaughtFolder:
 
     @property
     def has_student(self) -> bool:
-        return (self.path / catalogue.STUDENT).exists()
+        """Whether it has a student, other than the first chapters of an unfinished teaching."""
+        return (self.path / catalogue.STUDENT).exists() and not self.record.get(_UNFINISHED)
 
     def demos(self) -> list[Path]:
         """The demonstrations that it was taught from, if it says."""
@@ -114,12 +119,13 @@ class TaughtFolder:
 
     def announce(self, files: Mapping[str, bytes]) -> None:
         """Publish what is known so far, unless that would spoil a student."""
-        if not self.has_student:
-            self.publish(files)
+        plays = catalogue.STUDENT in files
+        if not (self.has_student if plays else (self.path / catalogue.STUDENT).exists()):
+            self.publish(files, unfinished=plays)
 
     def publish_findings(self, files: Mapping[str, bytes]) -> Path:
         """Publish a teaching that ends with no student. Returns the folder that it went to."""
-        if not self.has_student:
+        if not (self.path / catalogue.STUDENT).exists():
             self.publish(files)
             return self.path
         where = self.set_beside(files)
@@ -133,15 +139,18 @@ class TaughtFolder:
         other.publish(files)
         return other.path
 
-    def publish(self, files: Mapping[str, bytes]) -> None:
+    def publish(self, files: Mapping[str, bytes], *, unfinished: bool = False) -> None:
         """Write the files, after copying aside all that they would spoil.
 
         The student goes first and comes last, so it never plays among another's files.
         """
-        old = {
-            name: (self.path / name).read_bytes() for name in files if (self.path / name).exists()
-        }
-        changed = [name for name in files if old.get(name) != files[name]]
+        patterns = _OF_A_STUDENT if catalogue.STUDENT in files else ()
+        found = {path.name for pattern in patterns for path in self.path.glob(pattern)}
+        found |= {catalogue.TEACHER} if catalogue.teacher_file(1) in files else set()
+        stale = sorted(found - files.keys())
+        there = (name for name in (*files, *stale) if (self.path / name).exists())
+        old = {name: (self.path / name).read_bytes() for name in there}
+        changed = [name for name in (*files, *stale) if old.get(name) != files.get(name)]
         replaced = [name for name in changed if name in old and old[name] != self._ours.get(name)]
         if replaced:
             earlier = unused_earlier(self.path)
@@ -153,17 +162,19 @@ class TaughtFolder:
             self.warnings.append(f"The earlier {', '.join(replaced)} moved to {earlier}.")
         if changed:
             last = [catalogue.STUDENT] * (catalogue.STUDENT in files)
-            names = [*(name for name in changed if name not in last), *last]
+            names = [*(name for name in changed if name not in (*last, *stale)), *last]
             new = {self.path / name: files[name] for name in names}
-            write_together(new, stale=map(self.path.joinpath, last))
+            write_together(new, stale=map(self.path.joinpath, (*last, *stale)))
         self._ours |= files
         demos = list(itertools.takewhile(files.__contains__, map(demo_name, itertools.count())))
-        self.record = self._recipe | {"demos": demos}
+        self.record = self._recipe | {"demos": demos} | ({_UNFINISHED: True} if unfinished else {})
         self.note({})
 
     def note(self, result: Result) -> None:
         """Write ``teach.json``, with the result's paths relative to the folder."""
-        kept = {key: self.record[key] for key in ("effort", "demos") if key in self.record}
+        kept = {
+            key: self.record[key] for key in ("effort", "demos", _UNFINISHED) if key in self.record
+        }
         content = {"rom_sha1": self._recipe["rom_sha1"], **kept, **self.relative(result)}
         write_json(self._file, KIND, FORMAT, content)
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gb_pixel_env.evaluation.progress import Progress, plan_of
+from gb_pixel_env.evaluation.plan import plans_of
+from gb_pixel_env.evaluation.progress import Progress
 from gb_pixel_env.evaluation.setup import GradedRollout, Setup
 from gb_pixel_env.games.profile_file import ROUTE
 from gb_pixel_env.network import Weights
@@ -67,7 +68,7 @@ class RolloutCollector:
     def __init__(self, parts: Setup, whole: Setup) -> None:
         self._parts = parts.open()
         profile = self._parts.game.profile
-        self._plan, self.aim = plan_of(profile), profile.source.aim
+        self._plans, self.aim = plans_of(profile), profile.source.aim
         self._whole = self._parts if self.aim == ROUTE else whole.open()
 
     def __call__(self, order: tuple[Weights, int]) -> RolloutBatch:
@@ -87,7 +88,7 @@ class RolloutCollector:
         """Its rows. With nowhere to get to, it runs on past the finish, which may not show."""
         game, grader, rows = rollout.game, rollout.grader, list[Any]()
         assert grader is not None
-        progress, on_a_route = Progress(game.profile, self._plan), self.aim == ROUTE
+        progress, on_a_route = Progress(game.profile, self._plans), self.aim == ROUTE
         beyond = 0
         for observation, info, action, _ in play(rollout.env, driver, seed, endless=True):
             gain, failed = progress.see(game.read_labels(), len(grader.reached))

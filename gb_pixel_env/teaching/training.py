@@ -27,10 +27,11 @@ def train_student(draft: Draft, expert: Expert, effort: Effort) -> Draft:
     plan = effort.reinforcement
     if plan and expert.outgrown:  # otherwise the clone is often good enough
         draft.job.meter.expect(REINFORCING, _cost(plan))
-    student, taught, is_enough = _clone(draft, expert, effort)
+    student, is_enough = draft.job.corrected, False
+    if effort.rounds or student is None:
+        student, draft, is_enough = _clone(draft, expert, effort)
     if plan and expert.reinforces and not is_enough:
-        student = _reinforce(taught, expert.curriculum, plan, student)
-    draft = taught
+        student = _reinforce(draft, expert.curriculum, plan, student)
     return draft.with_files({STUDENT: student.read_bytes()})
 
 
@@ -81,6 +82,7 @@ def _clone(draft: Draft, expert: Expert, effort: Effort) -> tuple[Path, Draft, b
             report=rounds.append,
             on_work=on_work,
             prepare=functools.partial(curriculum.lessons, draft),
+            place=draft.from_entries,
             head_start=curriculum.head_start(draft),
             advised=functools.partial(curriculum.advised, draft),
             failures=curriculum.failures,

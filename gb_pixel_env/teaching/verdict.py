@@ -18,10 +18,11 @@ from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
 from gb_pixel_env.evaluation.runs import KIND, play_runs
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.evaluation.statistics import summarise
-from gb_pixel_env.games.catalogue import GOALS, PROFILE, STUDENT
+from gb_pixel_env.games.catalogue import CHAPTERS, GOALS, PROFILE, STUDENT
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.jobs.folders import claim_folder
 from gb_pixel_env.jobs.stages import Result, digest
+from gb_pixel_env.network import Weights
 from gb_pixel_env.teaching.draft import Draft, game_alone, hashes
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import EVALUATION_SEED
@@ -87,7 +88,10 @@ def evaluate_student(draft: Draft, files: Files, runs: int) -> Evaluation:
 
 
 def evaluate_random(draft: Draft, files: Files, runs: int) -> Evaluation:
-    return _evaluate(draft, RANDOM_PLAY, game_alone(files), runs, {})
+    """Random play is spared the buttons of a recovery, which would mostly pause the game."""
+    controls = draft.profile.controls.without(draft.source.recovery or ())
+    changes = {"controls": {"actions": controls.actions, "sticky": _sticky(draft)}}
+    return _evaluate(draft, RANDOM_PLAY, game_alone(files), runs, changes)
 
 
 def evaluate_earlier(draft: Draft, files: Files, runs: int) -> Evaluation | None:
@@ -96,9 +100,16 @@ def evaluate_earlier(draft: Draft, files: Files, runs: int) -> Evaluation | None
     None if there is no other student there, or it can no longer play.
     """
     folder = draft.job.taught.path
-    if not (path := folder / STUDENT).exists() or path.read_bytes() == files[STUDENT]:
+    if (
+        not draft.job.taught.has_student
+        or (path := folder / STUDENT).read_bytes() == files[STUDENT]
+    ):
         return None
     try:
+        weights = Weights.load(path, "student")
+        kept = {part.data for part in weights.chapters or [weights]} <= {*files.values()}
+        if kept and len(load_profile(folder).links) < len(draft.profile.links):
+            return None  # the new one is that one, taught further
         own, new = load_profile(folder).controls, draft.profile
         changes: dict[str, Any] = {
             "driver": NamedDriver(str(path)),
@@ -157,7 +168,7 @@ def _evaluate(
         return {key: summary.get(key) for key in (*FIGURES, "caveat")}
 
     # A comment in the profile changes nothing, and nor do the demonstrations' own files.
-    played = {name: files[name] for name in files.keys() - {PROFILE, *draft.demos}}
+    played = {name: files[name] for name in files.keys() - {PROFILE, CHAPTERS, *draft.demos}}
     key = digest(draft.source_key, job.until, hashes(played), runs, player)
     folder, summary = job.stages.stage(stage, key, work)
     return Evaluation(folder, summary, setup_in(folder))

@@ -38,18 +38,20 @@ from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import AREA, FREE, GAME_OVER, LIVES
 from gb_pixel_env.games.profile_file import FORMAT, LONGEST_JITTER, ROUTE
 from gb_pixel_env.games.script import Press, frames_in, write_script
-from gb_pixel_env.jobs.stages import Result, digest
+from gb_pixel_env.jobs.stages import Result, digest, fingerprint
 from gb_pixel_env.reports.montage import png, screens
 from gb_pixel_env.teaching.demonstrated import disabling
 from gb_pixel_env.teaching.demonstrated.links import settled_rows
 from gb_pixel_env.teaching.demonstrated.outline import Outliner
 from gb_pixel_env.teaching.demonstrated.verifying import first_lost
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough, link_pictures, rows_met
+from gb_pixel_env.teaching.teachers.transition_model import STAGE
 from gb_pixel_env.teaching.verdict import STICKY
 
-MOST_DEMOS, MOST_DECISIONS = 8, 20_000  # the second is for all of them together
+MOST_DEMOS, MOST_DECISIONS = 8, 360_000  # for all of them together: ten hours at 6 frames each
 LINKS, FINISH_PICTURE = "links.png", "finish.png"
 PATIENCE = 4  # the budget is this many times the longest demonstration
+_STALL = 8  # a run has stalled after this many times the longest way from link to link
 _RESTING = Press(None, 0, RESTS[0])  # so that a door at a demonstration's end is passed
 _OF_THE_ROUTE = ("route", "goals", "scenes", "oracle")
 
@@ -69,6 +71,7 @@ class DemoAnalysis:
         paths: The demonstrations, longest first, so that the order that they came in is no matter.
             Takeovers come last. Beside a whole demonstration, they only show more of its way.
         unpressable: What the demonstrations need to press, and the user's actions leave out.
+        decisions: The length of them all.
         demos_key: Covers the demonstrations alone.
     """
 
@@ -106,6 +109,7 @@ class DemoAnalysis:
         with self._found.open(self._content) as opened:
             self._controls = opened.controls
         _refuse_if_long(sum(frames_in(demo.presses) for demo in self._demos), self._controls.frames)
+        self.decisions = sum(map(self._rows, self._demos))
         self.unpressable = self._add_chords()
         self._add_blend()
         self._known: tuple[Any, ...] = self._content, self._why, (), ()
@@ -120,6 +124,8 @@ class DemoAnalysis:
         own = disabling.without(_without_route(self._found.portable_content()), self.disabled)
         for key in ("last_link", "finish"):  # an earlier teaching's
             own.pop(key, None)
+        if recovery := own.pop("recovery", None):
+            own["actions"] = list(self._game.controls.without(recovery).actions)
         own["sound"] = self._game.sound
         own |= {"disabled": sorted(self.disabled)} if self.disabled else {}
         keys = {"sticky": STICKY} | self._found.unless_given(controls)
@@ -220,6 +226,10 @@ class DemoAnalysis:
         budget = math.ceil(PATIENCE * longest / self._controls.frames)
         if "budget" not in content or outline.extended:
             content["budget"] = max(budget, content.get("budget", 0))
+        stall = _STALL * int(np.bincount(walkthrough.trips[0].labels[STAGE]).max())
+        if outline.extended or "aim" not in content:  # or else the user may have chosen
+            stall = max(stall, content.pop("patience", 0))
+            content |= {"patience": stall} if stall < content["budget"] else {}
         content, why = (
             content | {k: v for k, v in outline.content.items() if k != "labels"},
             why | outline.why,
@@ -245,6 +255,7 @@ class DemoAnalysis:
         return {
             "aim": outline.why["aim"],
             "labels": {label.name: label.evidence for label in outline.found},
+            "demos": [fingerprint(self._demos[index]) for index in order],
             "notes": notes,
             "missing": missing,
             "seconds": end * self._controls.frames / FRAMES_A_SECOND,

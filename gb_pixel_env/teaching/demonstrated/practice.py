@@ -9,14 +9,13 @@ import copy
 import functools
 import statistics
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from gb_pixel_env.corpus import Corpus
-from gb_pixel_env.discovery.trips import decompressed
 from gb_pixel_env.evaluation.plan import Plan
 from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
@@ -25,9 +24,8 @@ from gb_pixel_env.games.labels import GAME_OVER, LIVES, OFFSETS
 from gb_pixel_env.games.profile_file import ROUTE
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.rollout.collecting import collect
-from gb_pixel_env.starts import Start
 from gb_pixel_env.teaching.course import Curriculum, Expert
-from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
+from gb_pixel_env.teaching.demonstrated.walkthrough import Starter, Walkthrough
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.progress import DECISION
@@ -52,13 +50,11 @@ class Experience:
     def __init__(self, draft: Draft, walkthrough: Walkthrough) -> None:
         self._profile, self._spots = draft.profile, walkthrough.spots(draft.profile)
         self._model = TransitionModel(draft.profile, walkthrough.plan.size)
-        self._starts: list[tuple[int, Start]] = []
+        self._walkthrough = walkthrough
         self._learnt: set[str] = set()
         self._solved: tuple[object, Plan] = None, walkthrough.plan
         for trip in walkthrough.trips:
             self._model.follow(trip.labels)
-            stages = ((int(trip.labels[STAGE][row]), start) for row, start in trip.starts.items())
-            self._starts += [pair for pair in stages if pair[0] < len(draft.profile.links)]
 
     def learn(self, corpus: Corpus) -> None:
         """Count the transitions of those episodes that have not been counted."""
@@ -81,23 +77,13 @@ class Experience:
         """The draft, with that plan as its teacher's."""
         return draft.with_files({TEACHER: replace(self.plan(wary=wary), cuts=draft.cuts).pack()})
 
-    def starts(self, trouble: Counter[int], goals: Mapping[str, int]) -> list[Callable[[], Start]]:
-        """A pool of starts, in which those at a stage with more ``trouble`` come more often.
-
-        Args:
-            goals: The stage at which each goal's latch comes on.
-        """
-        each = Counter(stage for stage, _ in self._starts)
-        extra = len(self._starts) * _FOCUS / (1 - _FOCUS) / max(trouble.total(), 1)
-        pool: list[Callable[[], Start]] = []
-        for stage, start in self._starts:
-            latches = [
-                {"outline": [name], "state": [True]} for name, cut in goals.items() if cut <= stage
-            ]
-            noted = replace(start, progress=start.progress | {"goals": latches})
-            copies = 1 + round(extra * trouble[stage] / each[stage])
-            pool += [functools.partial(decompressed, noted)] * copies
-        return pool
+    def starts(self, trouble: Counter[int], goals: Mapping[str, int]) -> list[Starter]:
+        """A pool of starts, in which those at a stage with more ``trouble`` come more often."""
+        starts = self._walkthrough.starts(self._profile.links, goals)
+        each = Counter(stage for stage, _ in starts)
+        extra = len(starts) * _FOCUS / (1 - _FOCUS) / max(trouble.total(), 1)
+        copies = {stage: 1 + round(extra * trouble[stage] / each[stage]) for stage in each}
+        return [start for stage, start in starts for _ in range(copies[stage])]
 
 
 def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: bool) -> Expert:
@@ -211,9 +197,8 @@ class DemoCurriculum(Curriculum):
     def in_parts(self, draft: Draft, setup: Setup, screened: Sequence[Record]) -> Setup:
         if _has_own_goals(draft):
             return setup
-        goals = {goal.name: cut for goal, cut in zip(draft.goals, draft.cuts, strict=True)}
         trouble = Counter(len(record["links"]) for record in screened if not record["crossed"])
-        return replace(setup, state=self.experience.starts(trouble, goals), budget=_LESSON)
+        return replace(setup, state=self.experience.starts(trouble, draft.latched), budget=_LESSON)
 
     def advised(self, draft: Draft, lessons: Corpus) -> Corpus:
         self.experience.learn(lessons)

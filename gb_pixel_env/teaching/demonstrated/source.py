@@ -25,8 +25,8 @@ from gb_pixel_env.teaching.job import Job
 from gb_pixel_env.teaching.progress import SMALL_STAGE
 from gb_pixel_env.teaching.publishing import demo_name
 
-OUTPUTS = LINKS, REPORT, catalogue.DEMO, "play-[0-9].demo"
-_ANALYSING = "understanding"
+OUTPUTS = LINKS, REPORT, catalogue.DEMO, "play-[0-9].demo", catalogue.CHAPTERS
+_ANALYSING, _A_ROW = "understanding", 0.08  # rough seconds
 _UNPRESSABLE = (
     "The demonstration needs {}, and none of the actions does the same. "
     "Add it to 'actions' in the profile, or with --actions."
@@ -64,7 +64,7 @@ def demo_source(
     def course() -> Course:
         for doubt in doubts:
             job.warn(doubt["detail"])
-        job.meter.expect(_ANALYSING, 3 * SMALL_STAGE)
+        job.meter.expect(_ANALYSING, SMALL_STAGE + analysis.decisions * _A_ROW)
         job.meter.expect(PRACTISING, 6 * SMALL_STAGE)
         work = functools.partial(analysis.work, workers=job.workers)
         try:
@@ -96,6 +96,8 @@ def demo_source(
             landmark=Landmark.load(folder) if judges else None,
             spots=walkthrough.spots(draft.profile),
             evidence=(folder, found),
+            walkthrough=walkthrough,
+            shown=found["demos"],
         )
 
     return course

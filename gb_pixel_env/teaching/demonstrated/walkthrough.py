@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gb_pixel_env.common.files import write_whole
+from gb_pixel_env.common.files import pack_arrays, read_bytes, unpack_arrays, write_whole
 from gb_pixel_env.controls import NONE
 from gb_pixel_env.corpus.select import rows_in_order
 from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.memory import Mask
 from gb_pixel_env.discovery.motion import LEAP
-from gb_pixel_env.discovery.trips import Trip
+from gb_pixel_env.discovery.trips import compressed, decompressed
 from gb_pixel_env.evaluation.plan import Plan
 from gb_pixel_env.evaluation.states import Cell
 from gb_pixel_env.games.catalogue import TEACHER
@@ -24,10 +26,14 @@ from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ROUTE, Link
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import Pixels
+from gb_pixel_env.starts import Start, take_start
+from gb_pixel_env.teaching.demonstrated.passages import Passage
 from gb_pixel_env.teaching.demonstrated.verifying import is_found
 from gb_pixel_env.teaching.teachers.reflexes import copy_of, reflexes_of
 from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE, steps_in
 
+Starter = Callable[[], Start]
+_KIND, _SEEN = "reflex stages", "seen.npz"
 _LINGER, _LOOKS = Press(None, 0, 40), 4  # so that a fade has ended in one of the pictures
 
 
@@ -36,14 +42,15 @@ class Walkthrough:
     """The demonstrations as the teacher starts from them.
 
     Attributes:
-        trips: One for each demonstration. Their labels include the stage, and their starts, which
-            are all on the way, the links so far.
+        trips: One for each demonstration.
         plan: It has the reflexes, and as yet no advice.
+        seen: A line for each stage at which one of the reflexes' pictures showed, with its index.
     """
 
     SAVES: ClassVar = 100
-    trips: list[Trip]
+    trips: list[Passage]
     plan: Plan
+    seen: NDArray[np.int64]
 
     @classmethod
     def of(
@@ -73,7 +80,48 @@ class Walkthrough:
         )
         tables = cells, states, advice, advice.astype(np.float32), moves
         plan = Plan(profile.controls, size, *tables, reflexes.frames, reflexes.actions, pace)
-        return cls([demo.trip for demo, *_ in demos], plan)
+        index = {frame.tobytes(): i for i, frame in enumerate(reflexes.frames)}
+        seen = {
+            (stage, index[picture])
+            for demo, *_ in demos
+            for stage, frame in zip(demo.trip.labels[STAGE].tolist(), demo.frames, strict=True)
+            if (picture := frame.tobytes()) in index
+        }
+        trips = [_passage(demo, len(links)) for demo, *_ in demos]
+        return cls(trips, plan, np.array(sorted(seen), np.int64).reshape(-1, 2))
+
+    def part(self, stages: range) -> Walkthrough:
+        """The way through those stages alone, which are then numbered from 0."""
+        stage, index = self.seen.T  # the next stage's too, since a chapter runs on into it
+        shown = np.unique(index[(stage >= stages.start) & (stage <= stages.stop)])
+        plan = replace(
+            self.plan,
+            frames=self.plan.frames[shown],
+            actions=self.plan.actions[shown],
+            advice=self.plan.advice[: len(stages)],
+            distances=self.plan.distances[: len(stages)],
+        )
+        trips = [trip.part(stages) for trip in self.trips if trip.shows(stages)]
+        return Walkthrough(trips, plan, self.seen[:0])
+
+    def starts(self, links: Sequence[Link], goals: Mapping[str, int]) -> list[tuple[int, Starter]]:
+        """Each start on the way to those links, with its stage.
+
+        Args:
+            goals: The stage at which each goal's latch comes on.
+        """
+        found: list[tuple[int, Starter]] = []
+        for trip in self.trips:
+            for row, start in trip.starts.items():
+                if (stage := int(trip.labels[STAGE][row])) < len(links):
+                    held = [name for name, cut in goals.items() if cut <= stage]
+                    notes = {
+                        "links": [link.name for link in links[:stage]],
+                        "goals": [{"outline": [name], "state": [True]} for name in held],
+                    }
+                    noted = replace(start, progress=start.progress | notes)
+                    found.append((stage, functools.partial(decompressed, noted)))
+        return found
 
     def with_action(self, name: str) -> Walkthrough:
         """A copy for controls that have one more action, at their end."""
@@ -96,11 +144,23 @@ class Walkthrough:
         for number, trip in enumerate(self.trips):
             write_whole(folder / f"demo-{number}.npz", trip.pack())
         write_whole(folder / TEACHER, self.plan.pack())
+        write_whole(folder / _SEEN, pack_arrays(_KIND, 1, {}, {"seen": self.seen}))
 
     @classmethod
     def load(cls, folder: Path) -> Walkthrough:
-        trips = list(map(Trip.load, sorted(folder.glob("demo-*.npz"))))
-        return cls(trips, Plan.load(folder / TEACHER))
+        trips = list(map(Passage.load, sorted(folder.glob("demo-*.npz"))))
+        _, arrays = unpack_arrays(read_bytes(path := folder / _SEEN, _KIND), path, _KIND, 1)
+        return cls(trips, Plan.load(folder / TEACHER), arrays["seen"])
+
+
+def _passage(demo: DemoReplay, links: int) -> Passage:
+    """A marked demonstration, with a start at each link."""
+    labels, entries = demo.trip.labels, {}
+    rows = np.searchsorted(labels[STAGE], range(1, links)).tolist()
+    for row in (row for row in rows if demo.first <= row < len(demo.trip)):
+        demo.go_to(row)
+        entries[row] = compressed(take_start(demo.game))
+    return Passage(labels, demo.trip.starts, entries, demo.first)
 
 
 def rows_met(demo: DemoReplay, links: Sequence[Link], on_the_way: Mask) -> list[int]:
@@ -117,8 +177,6 @@ def _mark(
     trip, controls = demo.trip, demo.game.controls
     stages = np.searchsorted(rows_met(demo, links, on_the_way), np.arange(len(trip)), "right")
     trip.starts = {row: start for row, start in trip.starts.items() if on_the_way[row]}
-    for row, start in trip.starts.items():
-        start.progress["links"] = [link.name for link in links[: stages[row]]]
     got, waited = [-1], False
     for row, usual in enumerate(trip.actions.tolist()):
         pressed = controls.nearest(begun[-1]) if (begun := demo.begun(row)) else usual

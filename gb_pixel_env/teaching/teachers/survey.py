@@ -71,7 +71,9 @@ def try_route(setup: Setup, seeds: Sequence[int], folder: Path, workers: Workers
     record = records[math.ceil(_MUST_REACH * len(seeds)) - 1]
     reached = len(record["links"])
     times = [run["links"][reached - 1] for run in records if len(run["links"]) >= reached > 0]
-    failure = None if record["crossed"] else _failure(rollout, record, folder)
+    failure = (
+        None if reached == len(rollout.game.profile.links) else _failure(rollout, record, folder)
+    )
     stopped = [len(run["links"]) for run in records if not run["crossed"]]
     return {
         "decisions": statistics.median(times or [0]),

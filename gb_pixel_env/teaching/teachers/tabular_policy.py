@@ -17,7 +17,7 @@ from gb_pixel_env.corpus import Episode
 from gb_pixel_env.discovery.steering import AXES
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.grader import Grader
-from gb_pixel_env.evaluation.plan import Plan
+from gb_pixel_env.evaluation.plan import Plan, plan_at
 from gb_pixel_env.evaluation.states import Cell, State
 from gb_pixel_env.games.labels import OFFSETS
 from gb_pixel_env.games.profile import Profile
@@ -43,31 +43,28 @@ class TabularDriver(Adviser):
     scores, or else copies the demonstration's reflexes.
     """
 
-    def __init__(self, plan: Plan, profile: Profile) -> None:
-        self._plan, self._profile, self._reflexes = (
-            plan,
-            profile,
-            Reflexes(plan.frames, plan.actions),
-        )
+    def __init__(self, plans: Sequence[Plan], profile: Profile) -> None:
+        self._plans, self._profile = plans, profile
+        self._take_up(plan := plans[0])
         self._all = tuple(range(len(plan.controls.actions)))
         self._named = {name: i for i, name in enumerate(plan.controls.actions)}
         self._harmless = [i for name, i in self._named.items() if name not in ("select", "start")]
 
+    def _take_up(self, plan: Plan) -> None:
+        self._plan, self._reflexes = plan, Reflexes(plan.frames, plan.actions)
+
     def meet(self, env: gym.Env[Any, Any]) -> None:
-        self._plan.controls.require(controls_of(env), "The teacher")
+        source, last, met = self._profile.source, self._plans[-1], controls_of(env)
+        last.controls.require(met and met.without(source.recovery or ()), "The teacher")
         grader = find_wrapper(env, Grader)
-        pieces = self._plan.moves.shape[1] - 4
-        if (
-            not grader
-            or len(grader.links) > len(self._plan.advice)
-            or pieces != len(self._profile.source.pieces)
-        ):
+        fits = last.pieces == len(source.pieces) or last.first is not None
+        if not grader or len(grader.links) > last.stages.stop or not fits:
             raise BadInput("The teacher was made for other links or pieces. Teach the game again.")
         self._grader = grader
 
     @property
     def leg(self) -> str:
-        return f"the way to {self._grader.links[self._stage].name}"
+        return f"the way to {self._grader.links[: self._stage + 1][-1].name}"
 
     def start(self, seed: int) -> None:
         self._rng = np.random.default_rng([seed, 10])
@@ -84,6 +81,9 @@ class TabularDriver(Adviser):
 
     def choose(self, observation: Any, info: Info) -> int:
         self._stage, frame = len(self._grader.reached), pixels_of(observation)[-1]
+        if (plan := plan_at(self._plans, self._stage)) is not self._plan:
+            self._take_up(plan)
+            self._encoder = plan.encoder(self._profile)
         has_states = self._profile.source.aim in (None, ROUTE)
         self._state = state = self._encoder.see(info["labels"], self._got) if has_states else None
         self._right = (

@@ -1,0 +1,1 @@
+"""A long demonstration, taught as chapters that each have their own weights."""
