@@ -26,6 +26,7 @@ nav:
   - Concepts: index.md
   - Guides:
       - From a demonstration to an agent: demonstrations.md
+      - Whole games: chapters.md
       - Watching, correcting and sharing: watching.md
       - Without a demonstration: own-game.md
       - Measuring a policy: evaluation.md

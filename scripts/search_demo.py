@@ -24,6 +24,7 @@ from gb_pixel_env.games.script import Press, frames_in
 
 PRESSES, LONGEST_HOLD, LONGEST_PAUSE, PAUSES = 12, 4, 60, 0.03  # of a try; decisions; frames
 READ_ON, MOST_LINES, SETTLE = (Press("a", 6, 30),), 120, (Press(None, 0, 50),)
+GREED = 100.0  # how much more often a way is tried, for each thing that it has gathered
 A_FRAME = (Press(None, 0, 1),)
 QUICKER, WINDOW_Y = 40, 0xFF4A  # frames that a way must save, to replace another
 
@@ -42,7 +43,7 @@ class Search:
     Args:
         keep: A selector. A try ends where it stops holding, as on losing a life.
         even: Press only whole actions of the game's controls.
-        gather: A label that counts things to collect. When it rises, all other ways are dropped.
+        gather: A label that counts things to collect. Ways with fewer are seldom tried.
     """
 
     def __init__(
@@ -65,11 +66,11 @@ class Search:
     def to(self, link: Link, start: Way) -> Way:
         game = self._game
         game.emulator.load(start.state)
-        scene, gathered = (labels := self._press(A_FRAME))["map"], labels.get(self._gather, 0)
+        scene, gathered = self._press(A_FRAME)["map"], Counter[Place]()
         ways, tries, window = dict[Place, Way]({(): start}), Counter[Place](), self._window()
         passed = {scene}
         while True:
-            weights = np.array([1 / (1 + tries[place]) ** 2 for place in ways])
+            weights = np.array([GREED ** gathered[at] / (1 + tries[at]) ** 2 for at in ways])
             cell = list(ways)[self._rng.choice(len(ways), p=weights / weights.sum())]
             tries[cell] += 1
             state, presses = ways[cell]
@@ -90,9 +91,7 @@ class Search:
                     break
                 if labels["map"] != scene or (self._keep and not self._keep(labels)):
                     break
-                if labels.get(self._gather, 0) > gathered:
-                    ways, gathered = {}, labels[self._gather]
-                cell = self._place(labels)
+                gathered[cell := self._place(labels)] = labels.get(self._gather, 0)
                 if cell not in ways or frames_in(ways[cell].presses) - frames_in(presses) > QUICKER:
                     ways[cell] = Way(game.emulator.save(), presses)
 

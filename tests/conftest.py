@@ -23,18 +23,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SLOWEST = (
-    "verdict kinds sources faults publishing experiments teach demonstrations verifying "
+    "chapters verdict kinds sources faults publishing experiments teach demonstrations verifying "
     "trainscene play explorer audit learning cluster parallel run"
 )
 
 # What a system may lack, and the words that mark a test, or its file's name, as needing it.
 NEEDS = {
     "sdcc": r"sdcc|packer|test_(odd_worlds|sources|verdict|verifying|publishing|small_games)"
-    r"|test_kinds|a_board_game|an_arcade_game",
+    r"|test_kinds|test_chapters|a_board_game|an_arcade_game",
     "libretro-gambatte": r"(?i)gambatte",
     "ray": r"\bray\b|test_cluster",
     "torch": r"torch|stable_baselines3|sb3|trainscene|\bteach\b|"
-    r"test_(teach|audit|experiments|sources|verdict|verifying|publishing|kinds)\b",
+    r"test_(teach|audit|experiments|sources|verdict|verifying|publishing|kinds|chapters)\b",
 }
 
 

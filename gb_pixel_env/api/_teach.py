@@ -65,7 +65,7 @@ def teach(
     Args:
         demo: Up to 8 demonstrations: their files, folders that ``play`` wrote, or a built-in
             game's name. With none and no route, it takes the game's own, or else explores.
-            Takeovers from ``watch`` are added to a folder's own, and its student learns on.
+            Takeovers from ``watch``, and play from a state on the way, are added to a folder's own.
         actions: With demonstrations, the student's actions, such as ``left`` and ``right&a``. By
             default, those that are found.
         effort: ``"quick"`` or ``"full"``. By default a taught folder's own, or else quick.
@@ -78,13 +78,14 @@ def teach(
     """
     with interrupts.held():  # the other commands start sooner without these
         from gb_pixel_env.teaching import pipeline
-        from gb_pixel_env.teaching.sources import are_takeovers, choose_source, demos_for
+        from gb_pixel_env.teaching.sources import choose_source, demos_for
 
     profile = load_profile(game_and_rom(game, rom)[0])
     earlier = TaughtFolder.of(profile)
-    demos = demos_for(profile, listed(demo), earlier.demos() if earlier else [])
+    kept = earlier.demos() if earlier else []
+    demos = demos_for(profile, listed(demo), kept, anew=state is not None)
     effort = one_of("effort", effort or (earlier and earlier.effort) or "quick", EFFORTS)
-    machine = replay_options_for(demos, game, rom, state, emulator, battery)
+    machine = replay_options_for(demos.whole, game, rom, state, emulator, battery)
     with training_on(device), open_game(game, rom, **machine._asdict()) as opened:
         named = Path("taught", file_stem(FoundProfile(opened).name))
         itself = game if game and earlier and Path(game).expanduser().is_dir() else None
@@ -93,7 +94,7 @@ def teach(
             folder,
             until=until and as_text(until),
             keep_detours=keep_detours,
-            corrected=profile.file(STUDENT) if are_takeovers(listed(demo)) else None,
+            corrected=profile.file(STUDENT) if demos.adds else None,
             seed=first_seed(seed),
             workers=processes_of(workers),
             on_progress=lambda doing, share, left: on_progress(Progress(doing, share, 1, left)),

@@ -17,8 +17,8 @@ _DEEP_KEY = re.compile(rf"(?m)^(?:[^\n.#]++\.){{{10 * DEPTH_LIMIT}}}")
 _LOOK_ALIKES = {"\u00a0": "a no-break space", "\u201c": "curly quotes", "```": "a Markdown fence"}
 
 
-def read_typed(path: Path, what: str) -> str:
-    data = read_bytes(path, what, limit=SIZE_LIMIT)
+def read_typed(path: Path, what: str, limit: int = SIZE_LIMIT) -> str:
+    data = read_bytes(path, what, limit=limit)
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:
         return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")

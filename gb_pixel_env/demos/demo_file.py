@@ -31,6 +31,7 @@ from gb_pixel_env.games.script import (
 
 FORMAT, GO = 3, "go"
 SOME_STATE = "unnamed"
+SIZE_LIMIT = 16 << 20  # ten hours, with other buttons on every second frame
 _FROM_A_STATE = re.compile(r"#.*, from (a saved|the profile's) state *\n")  # in format 1's title
 _WIDTH, _PARAGRAPH = 100, 500  # characters, presses
 
@@ -124,7 +125,7 @@ def read_demo(path: Path, rom: Rom) -> Demo:
 
 def parse_demo(path: Path) -> Demo:
     """Read a demonstration of any ROM. A ``BadInput`` names the line at fault."""
-    text = read_typed(path, "demonstration")
+    text = read_typed(path, "demonstration", SIZE_LIMIT)
     numbered = enumerate(text.split("\n"), 1)
     lines = {number: line.partition("#") for number, line in numbered if line.strip()}
     notes = _notes_in(lines, path)

@@ -59,8 +59,7 @@ def replay_options_for(
     _agree({path: f"on {demo.emulator or default}" for path, demo in read.items()})
     emulator = emulator or next((demo.emulator for demo in read.values() if demo.emulator), None)
     if state is None and (wanted := starts[demos[0]]) not in (NO_STATE, usual):
-        beside = (copy for path in demos for copy in sorted(path.parent.glob("*.state")))
-        state = given = _among(beside, wanted, _read) or given
+        state = given = state_beside(demos, wanted) or given
     for path, demo in read.items():
         _check(path, demo, given, emulator)
     saved = saved_with_sound(given) if given else None
@@ -72,6 +71,12 @@ def replay_options_for(
         beside = (copy for path in saves for copy in sorted(path.parent.glob("*.sav")))
         battery = battery or _among(beside, min(saves.values()), read_battery)
     return ReplayOptions(state, emulator, (read[demos[0]].sound or unsaid) == ON, battery)
+
+
+def state_beside(demos: Sequence[Path], sha256: str) -> Path | None:
+    """The state file with that hash, if it is in the folder of one of those demonstrations."""
+    beside = (copy for path in demos for copy in sorted(path.parent.glob("*.state")))
+    return _among(beside, sha256, _read)
 
 
 def read_demo_for(path: Path, game: GBPixelEnv) -> Demo:

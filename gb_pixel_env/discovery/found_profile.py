@@ -78,12 +78,10 @@ class FoundProfile:
         return GBPixelEnv(
             game=game,
             rom=given.rom.path,
-            state=given.from_state,
-            battery=given.battery,
             emulator=given.emulator.name,
             sound=given.sound,
             jitter=False,
-            **options,
+            **{"state": given.from_state, "battery": given.battery, **options},
         )
 
 

@@ -30,11 +30,16 @@ _MOST_ROWS = 3000  # of play that is logged, to find what is steered
 
 
 class Takeover(NamedTuple):
-    """A demonstration, cut where the agent takes over. See ``DemoReplay`` for ``shown_from``."""
+    """A demonstration, cut where the agent takes over. See ``DemoReplay`` for ``shown_from``.
+
+    Attributes:
+        state: The hash of the state that it begins from, if that is not where the game does.
+    """
 
     start: tuple[Press, ...]
     presses: tuple[Press, ...]
     shown_from: int = 0
+    state: str | None = None
 
 
 @contextlib.contextmanager

@@ -83,14 +83,20 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         if self._recovers:
             over, self._over = self._over, is_over(lost, labels)
             self._grace += since * (self._over and not over)  # it may have all that to play again
-        stalled = self._patience and self._decisions - since >= self._patience + self._grace
+        ended = terminated or success or self.lost
         return (
             observation,
             reward,
-            terminated or success or self.lost,
-            truncated or bool(stalled),
+            ended,
+            truncated or self.stalled,
             {**info, "is_success": success},
         )
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the profile's ``patience`` has run out since the last link."""
+        waited = self._decisions - (self.reached[-1] if self.reached else 0)
+        return self._patience is not None and waited >= self._patience + self._grace
 
     def get_state(self) -> Any:
         return tuple(self.reached), [getattr(self, name) for name in _EPISODE_STATE]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gb_pixel_env.games.labels import AREA, FREE
 from gb_pixel_env.games.profile import Profile
@@ -62,6 +62,11 @@ class StateEncoder:
             story = (2 * story + compare(labels[name], value)) % (2**61 - 1)
         x, y = labels.get("x", 0) // self._width, labels.get("y", 0) // self._height
         return labels.get(AREA, 0), x, y, *(labels[name] for name in self._pieces), story
+
+    def scene_and_story(self, columns: Mapping[str, Any], row: int) -> tuple[int, int]:
+        """The part of a cell that says how far the game has got, on one row of many."""
+        scene, *_, story = self.cell({name: int(values[row]) for name, values in columns.items()})
+        return scene, story
 
     def see(self, labels: Mapping[str, int], action: int) -> State | None:
         """This row's state, or None while the player is not free. ``action`` led here, or is -1."""

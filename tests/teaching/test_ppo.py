@@ -10,7 +10,8 @@ from gb_pixel_env.demos.demo_file import read_demo
 from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.grader import Grader
-from gb_pixel_env.evaluation.progress import Progress, plan_of
+from gb_pixel_env.evaluation.plan import plans_of
+from gb_pixel_env.evaluation.progress import Progress
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.network import Crop, Weights
@@ -46,7 +47,7 @@ def shown(tmp_path_factory):
 
 def steps_of(choose, folder):
     game = GBPixelEnv(game=folder)
-    env, progress, steps = Grader(game), Progress(game.profile, plan_of(game.profile)), []
+    env, progress, steps = Grader(game), Progress(game.profile, plans_of(game.profile)), []
     env.reset(seed=3)
     while True:
         steps.append(progress.see(labels := game.read_labels(), len(env.reached)))

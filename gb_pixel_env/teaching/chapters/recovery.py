@@ -10,7 +10,6 @@ import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from gb_pixel_env.controls import NONE
 from gb_pixel_env.corpus import Corpus, Episode
@@ -36,8 +35,8 @@ _PRESSERS = [
     *itertools.product([("a",), ("start",), ("a", "start")], [4]),
     *itertools.product([("a",), ("start",), ("a", "start")], [0]),
 ]
-_SEED, _TRIED, _FALLS, _A_GOAL, _RUNS = 650_000, 24, 72, 6, 3  # all but the first are episodes
-_MOST_STARTS = 1000
+_TRIED, _FALLS, _MOST_FALLS, _A_GOAL, _RUNS = 24, 30, 240, 8, 3  # episodes
+_SEED, _MOST_STARTS = 650_000, 1000
 _PURPOSES = {OVER: "It sees a game over.", BACK: "It sees that play has begun again."}
 _CANNOT = "The agent will not go on after a game over: {}."
 
@@ -112,7 +111,11 @@ class _Trials:
             return {"fault": "neither A nor START was seen to lead back into play every time"}
         if BACK not in ends:
             return {"fault": None}
-        falls, landings = list(self._fall(folder / "falls", self._starts, _FALLS)), {}
+        for count in range(_FALLS, _MOST_FALLS + 1, _FALLS):  # not every blunder comes to harm
+            falls = list(self._fall(folder / "falls", self._starts, count))
+            if sum(_end(fall) == BACK for fall in falls) >= _FALLS:
+                break
+        landings = {}
         edges = itertools.pairwise([*self._stages.values(), len(self._draft.profile.links)])
         for name, (begin, end) in zip(self._stages, edges, strict=True):
             starts = [pair for pair in self._starts if begin <= pair[0] < end]
@@ -144,14 +147,10 @@ class _Trials:
 
         If none does, the game keeps its progress, and that is ``end``.
         """
-        landed = self._place(fall.labels(), -1)
+        landed = self._encoder.scene_and_story(fall.labels(), -1)
         rows = map(self._shown.row_of, range(end))
-        places = (self._place(self._shown.labels, row) for row in rows)
+        places = (self._encoder.scene_and_story(self._shown.labels, row) for row in rows)
         return next((stage for stage, place in enumerate(places) if place == landed), end)
-
-    def _place(self, labels: Mapping[str, Any], row: int) -> tuple[int, int]:
-        scene, *_, story = self._encoder.cell({name: int(at[row]) for name, at in labels.items()})
-        return scene, story
 
     def _triggers(self, falls: Sequence[Episode], folder: Path) -> list[Result | None]:
         draft, job = self._draft, self._job

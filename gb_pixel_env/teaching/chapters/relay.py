@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.discovery.trips import compressed
 from gb_pixel_env.games.labels import LIVES
 from gb_pixel_env.jobs.pool import in_order
@@ -15,13 +14,13 @@ from gb_pixel_env.network import Weights
 from gb_pixel_env.recognisers import Recogniser
 from gb_pixel_env.starts import Start, take_start
 from gb_pixel_env.teaching.chapters.chapter import Chapter
-from gb_pixel_env.teaching.demonstrated.passages import load_starts, pack_starts
+from gb_pixel_env.teaching.demonstrated.passages import load_starts, save_starts
 from gb_pixel_env.teaching.draft import Draft, hashes
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.goal_plan import recogniser_file
 
 RUNS, _FROZEN_RUNS = 32, 6  # a frozen chapter is played only to see where it ends
-_SEED, _ARRIVALS = 700_000, "arrivals.npz"
+_SEED = 700_000
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Leg:
 
     def arrivals(self) -> list[Start]:
         """The moment at which each run that crossed met the last link."""
-        return load_starts(self.folder / _ARRIVALS)
+        return load_starts(self.folder)
 
 
 def title_of(number: int) -> str:
@@ -63,7 +62,7 @@ def run_leg(number: int, chapter: Chapter, draft: Draft) -> Leg:
         seeds = range(job.seed + _SEED, job.seed + _SEED + runs)
         played = in_order(_Runner(chapter, draft), seeds, job.workers)
         crossings = [run for run in played if isinstance(run, _Crossing)]
-        write_whole(folder / _ARRIVALS, pack_starts([run.arrival for run in crossings]))
+        save_starts(folder, [run.arrival for run in crossings])
         hurt = sum(run.hurt for run in crossings) * bool(draft.linger)
         return {"runs": runs, "crossed": len(crossings), "hurt": hurt}
 

@@ -63,13 +63,14 @@ class DemoAnalysis:
 
     Args:
         actions: They replace the profile's, and those that are found.
+        parts: More demonstrations, which begin on the way, each with its state.
         until: The last link that is to be taught.
         keep_detours: Whether rooms that the finish does not depend on are links too.
         disabled: Findings to switch off, beside those that the profile names.
 
     Attributes:
         paths: The demonstrations, longest first, so that the order that they came in is no matter.
-            Takeovers come last. Beside a whole demonstration, they only show more of its way.
+            Takeovers and parts come last. Beside a whole one, they only show more of its way.
         unpressable: What the demonstrations need to press, and the user's actions leave out.
         decisions: The length of them all.
         demos_key: Covers the demonstrations alone.
@@ -82,12 +83,13 @@ class DemoAnalysis:
         actions: Sequence[str] | None,
         seed: int,
         *,
+        parts: Mapping[Path, Path] = {},
         until: str | None = None,
         keep_detours: bool = False,
         disabled: Sequence[str] = (),
     ) -> None:
-        if len(paths) > MOST_DEMOS:
-            raise BadInput(f"There are {len(paths)} demonstrations. Give at most {MOST_DEMOS}.")
+        if (count := len(paths) + len(parts)) > MOST_DEMOS:
+            raise BadInput(f"There are {count} demonstrations. Give at most {MOST_DEMOS}.")
         self._game, self._seed, self._until = game, seed, until
         self._found = FoundProfile(game)
         with blame(game.profile.where, "disabled"):
@@ -108,15 +110,29 @@ class DemoAnalysis:
         self._content, self._why = self._first_content(self._demos[0], controls, actions)
         with self._found.open(self._content) as opened:
             self._controls = opened.controls
-        _refuse_if_long(sum(frames_in(demo.presses) for demo in self._demos), self._controls.frames)
-        self.decisions = sum(map(self._rows, self._demos))
         self.unpressable = self._add_chords()
         self._add_blend()
+        self._states: dict[str | None, dict[str, Any]] = {None: {}}
+        for path, part in sorted(self._read_parts(parts).items(), key=lambda pair: digest(pair[1])):
+            self.paths.append(path)
+            self._demos.append(part)
+        _refuse_if_long(sum(frames_in(demo.presses) for demo in self._demos), self._controls.frames)
+        self.decisions = sum(map(self._rows, self._demos))
         self._known: tuple[Any, ...] = self._content, self._why, (), ()
         self.demos_key = digest(self._demos)
         start = game.state_sha256 or game.rom.battery_sha256
         inputs = self._content, start, self.demos_key, game.emulator.name
         self.key = digest(*inputs, seed, until, keep_detours)
+
+    def _read_parts(self, parts: Mapping[Path, Path]) -> dict[Path, Takeover]:
+        read = {}
+        for path, state in parts.items():
+            with self._found.open(
+                self._content, **(start := {"state": state, "battery": None})
+            ) as game:
+                read[path] = Takeover((), read_demo_for(path, game).whole, 0, game.state_sha256)
+                self._states[game.state_sha256] = start
+        return read
 
     def _first_content(
         self, demo: Takeover, controls: Mapping[str, Any], actions: Sequence[str] | None
@@ -178,7 +194,8 @@ class DemoAnalysis:
 
             def retrace(demo: Takeover, more: Mapping[str, Any] = {}) -> DemoReplay:
                 keys = _merged(content, more) | {"start": write_script(demo.start)}
-                game = opened.enter_context(self._found.open(keys, sticky=0))
+                game = self._found.open(keys, sticky=0, **self._states[demo.state])
+                opened.enter_context(game)
                 return DemoReplay(
                     game, (*demo.presses, _RESTING), Walkthrough.SAVES, demo.shown_from
                 )

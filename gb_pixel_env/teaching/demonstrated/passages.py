@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from gb_pixel_env.common.files import Arrays, damage, pack_arrays, read_bytes, unpack_arrays
+from gb_pixel_env.common.files import damage, pack_arrays, read_bytes, unpack_arrays, write_whole
 from gb_pixel_env.discovery.memory import Values
 from gb_pixel_env.starts import Start
 from gb_pixel_env.teaching.teachers.transition_model import STAGE
 
-_KIND, _STARTS, _FORMAT = "passage", "starts", 1
+_KIND, _STARTS, _FORMAT, _A_FILE = "passage", "starts", 1, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,47 +56,45 @@ class Passage:
         )
         return Passage(labels, starts, entries, max(self.first - begin, 0))
 
-    def pack(self) -> bytes:
-        notes, arrays = _stored([*self.starts.values(), *self.entries.values()])
+    def save(self, folder: Path) -> None:
+        save_starts(folder, [*self.starts.values(), *self.entries.values()])
         rows = {"starts": list(self.starts), "entries": list(self.entries), "first": self.first}
-        arrays["labels"] = np.array(list(self.labels.values()), np.int64)
-        header = {"labels": list(self.labels), "notes": notes, **rows}
-        return pack_arrays(_KIND, _FORMAT, header, arrays, dense="machines")
+        arrays = {"labels": np.array(list(self.labels.values()), np.int64)}
+        header = {"labels": list(self.labels), **rows}
+        write_whole(folder / f"{_KIND}.npz", pack_arrays(_KIND, _FORMAT, header, arrays))
 
     @classmethod
-    def load(cls, path: Path) -> Passage:
+    def load(cls, folder: Path) -> Passage:
+        path, moments = folder / f"{_KIND}.npz", iter(load_starts(folder))
         header, arrays = unpack_arrays(read_bytes(path, _KIND), path, _KIND, _FORMAT)
         with damage(path, _KIND):
-            moments = iter(_restored(header["notes"], arrays))
             starts, entries = (
-                {row: next(moments) for row in header[key]} for key in ("starts", "entries")
+                dict(zip(header[key], moments, strict=False)) for key in ("starts", "entries")
             )
             labels = dict(zip(header["labels"], arrays["labels"], strict=True))
             return cls(labels, starts, entries, int(header["first"]))
 
 
-def pack_starts(starts: Sequence[Start]) -> bytes:
-    """A file of starts whose machines are compressed."""
-    notes, arrays = _stored(starts)
-    return pack_arrays(_STARTS, _FORMAT, {"notes": notes}, arrays, dense="machines")
+def save_starts(folder: Path, starts: Sequence[Start]) -> None:
+    """Store starts whose machines are compressed, in as many files as they need."""
+    for first in range(0, len(starts), _A_FILE):
+        some = starts[first : first + _A_FILE]
+        arrays = {
+            "machines": np.frombuffer(b"".join(start.machine for start in some), np.uint8),
+            "ends": np.cumsum([len(start.machine) for start in some]),
+            "stacks": np.array([np.frombuffer(start.stack or b"", np.uint8) for start in some]),
+        }
+        header = {"notes": [start.progress for start in some]}
+        data = pack_arrays(_STARTS, _FORMAT, header, arrays, dense="machines")
+        write_whole(folder / f"{_STARTS}-{first:06}.npz", data)
 
 
-def load_starts(path: Path) -> list[Start]:
-    header, arrays = unpack_arrays(read_bytes(path, _STARTS), path, _STARTS, _FORMAT)
-    with damage(path, _STARTS):
-        return _restored(header["notes"], arrays)
-
-
-def _stored(starts: Sequence[Start]) -> tuple[list[Any], dict[str, Any]]:
-    arrays = {
-        "machines": np.frombuffer(b"".join(start.machine for start in starts), np.uint8),
-        "ends": np.cumsum([len(start.machine) for start in starts], dtype=np.int64),
-        "stacks": np.array([np.frombuffer(start.stack or b"", np.uint8) for start in starts]),
-    }
-    return [start.progress for start in starts], arrays
-
-
-def _restored(notes: Sequence[Any], arrays: Arrays) -> list[Start]:
-    machines = np.split(arrays["machines"], arrays["ends"])[:-1]
-    parts = zip(machines, arrays["stacks"], notes, strict=True)
-    return [Start(machine.tobytes(), stack.tobytes(), note) for machine, stack, note in parts]
+def load_starts(folder: Path) -> list[Start]:
+    starts = []
+    for path in sorted(folder.glob(f"{_STARTS}-*.npz")):
+        header, arrays = unpack_arrays(read_bytes(path, _STARTS), path, _STARTS, _FORMAT)
+        with damage(path, _STARTS):
+            machines = np.split(arrays["machines"], arrays["ends"])[:-1]
+            parts = zip(machines, arrays["stacks"], header["notes"], strict=True)
+            starts += [Start(at.tobytes(), stack.tobytes(), note) for at, stack, note in parts]
+    return starts

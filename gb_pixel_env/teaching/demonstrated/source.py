@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,12 +38,14 @@ def demo_source(
     game: GBPixelEnv,
     effort: Effort,
     paths: Sequence[Path],
+    parts: Mapping[Path, Path],
     actions: Sequence[str] | None,
     on_links: Callable[[Path], None],
 ) -> Source:
     """A source from those demonstrations. A bad one raises ``BadInput`` at once.
 
     Args:
+        parts: More of them, which begin on the way, each with its state.
         on_links: Hears of the picture of the links, before the long work starts.
     """
     disabled = job.taught.disabled()
@@ -52,11 +54,15 @@ def demo_source(
         paths,
         actions,
         job.seed,
+        parts=parts,
         until=job.until,
         keep_detours=job.keep_detours,
         disabled=disabled,
     )
     demos = {demo_name(i): path.read_bytes() for i, path in enumerate(analysis.paths)}
+    for i, path in enumerate(analysis.paths):
+        if path in parts:
+            demos[str(Path(demo_name(i)).with_suffix(".state"))] = parts[path].read_bytes()
     doubts = []
     if missing := ", ".join(analysis.unpressable):
         doubts.append(causes.cause(causes.ACTIONS, _UNPRESSABLE.format(missing)))

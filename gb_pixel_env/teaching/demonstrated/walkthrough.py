@@ -18,8 +18,9 @@ from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.memory import Mask
 from gb_pixel_env.discovery.motion import LEAP
 from gb_pixel_env.discovery.trips import compressed, decompressed
+from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.plan import Plan
-from gb_pixel_env.evaluation.states import Cell
+from gb_pixel_env.evaluation.states import Cell, StateEncoder
 from gb_pixel_env.games.catalogue import TEACHER
 from gb_pixel_env.games.labels import FREE, SCORE
 from gb_pixel_env.games.profile import Profile
@@ -64,7 +65,9 @@ class Walkthrough:
         The first must meet all the links.
         """
         for demo, settled, on_the_way in demos:
-            _mark(demo, links, settled, on_the_way, size)
+            passed = _stage_at_start(demo, demos[0][0], links)
+            _mark(demo, links[passed:], settled, on_the_way, size)
+            demo.trip.labels[STAGE] += passed
         first, profile, pace = demos[0][0], demos[0][0].game.profile, 0.0
         if profile.source.aim == ROUTE:
             reflexes = reflexes_of([(demo, demo.trip.labels[FREE] > 0) for demo, *_ in demos])
@@ -87,7 +90,7 @@ class Walkthrough:
             for stage, frame in zip(demo.trip.labels[STAGE].tolist(), demo.frames, strict=True)
             if (picture := frame.tobytes()) in index
         }
-        trips = [_passage(demo, len(links)) for demo, *_ in demos]
+        trips = [_passage(demo, len(links) * (demo is first)) for demo, *_ in demos]
         return cls(trips, plan, np.array(sorted(seen), np.int64).reshape(-1, 2))
 
     def part(self, stages: range) -> Walkthrough:
@@ -142,22 +145,22 @@ class Walkthrough:
 
     def save(self, folder: Path) -> None:
         for number, trip in enumerate(self.trips):
-            write_whole(folder / f"demo-{number}.npz", trip.pack())
+            trip.save(folder / f"demo-{number}")
         write_whole(folder / TEACHER, self.plan.pack())
         write_whole(folder / _SEEN, pack_arrays(_KIND, 1, {}, {"seen": self.seen}))
 
     @classmethod
     def load(cls, folder: Path) -> Walkthrough:
-        trips = list(map(Passage.load, sorted(folder.glob("demo-*.npz"))))
+        trips = list(map(Passage.load, sorted(folder.glob("demo-*/"))))
         _, arrays = unpack_arrays(read_bytes(path := folder / _SEEN, _KIND), path, _KIND, 1)
         return cls(trips, Plan.load(folder / TEACHER), arrays["seen"])
 
 
 def _passage(demo: DemoReplay, links: int) -> Passage:
-    """A marked demonstration, with a start at each link."""
+    """A marked demonstration, with a start at each of so many links but the last."""
     labels, entries = demo.trip.labels, {}
     rows = np.searchsorted(labels[STAGE], range(1, links)).tolist()
-    for row in (row for row in rows if demo.first <= row < len(demo.trip)):
+    for row in rows:
         demo.go_to(row)
         entries[row] = compressed(take_start(demo.game))
     return Passage(labels, demo.trip.starts, entries, demo.first)
@@ -168,6 +171,25 @@ def rows_met(demo: DemoReplay, links: Sequence[Link], on_the_way: Mask) -> list[
     rows = np.flatnonzero(on_the_way)
     labels = {name: values[rows] for name, values in demo.trip.labels.items()}
     return list(rows[rows_in_order((link.done for link in links), labels)].tolist())
+
+
+def _stage_at_start(demo: DemoReplay, first: DemoReplay, links: Sequence[Link]) -> int:
+    """For play from a state on the way, how many links lie behind it.
+
+    Of the stages at which the first demonstration had the same scene and story, it is the one
+    from which that play meets the most links.
+    """
+    if (state := demo.game.from_state) == first.game.from_state:
+        return 0
+    encoder, everywhere = StateEncoder(first.game.profile, (1, 1)), np.ones(len(demo.trip), bool)
+    here, shown = encoder.scene_and_story(demo.trip.labels, 0), first.trip.labels
+    rows = (row for row in range(len(first.trip)) if encoder.scene_and_story(shown, row) == here)
+    if not (stages := sorted({int(shown[STAGE][row]) for row in rows} - {len(links)})):
+        raise BadInput(
+            f"The state {state} is in no scene that the demonstration passes, at that point of "
+            "its story. Play the hard part from a state that was saved on the way."
+        )
+    return max(stages, key=lambda stage: len(rows_met(demo, links[stage:], everywhere)))
 
 
 def _mark(
