@@ -9,8 +9,12 @@ import pytest
 import tomlkit
 
 from gb_pixel_env import BadInput
+from gb_pixel_env.demos.demo_file import parse_demo
+from gb_pixel_env.discovery.takeover import at_power_on, try_buttons
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.labels import LabelReader
+from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.observation import pool
 from gb_pixel_env.teaching.demonstrated.analysis import DemoAnalysis
 from helpers import ROOT, frames_of, gbpixel, write
@@ -135,9 +139,15 @@ def test_a_position_goes_on_where_the_scroll_in_pixels_wraps(tmp_path):
 
     found = gbpixel("explore", rom, "--decisions", 25_000, "--out", tmp_path)[1]["profile"]
 
-    labels = tomllib.loads(Path(found).read_text())["labels"]
-    assert labels["x"]["formula"] == "x_part_1 + 8 * x_part_2"
-    assert labels["x_part_2"]["address"] == 0xC0F5  # the scroll in tiles
+    labels, known = load_profile(found).labels, load_profile("carazu")
+    with GBPixelEnv(game=known, sticky=0, jitter=False) as game:
+        game.reset()
+        places = []
+        for press in parse_demo(known.file("play.demo")).presses:
+            game.perform([press])
+            places.append((game.read_labels()["x"], LabelReader(labels).read(game.emulator)["x"]))
+    true, ours = np.array(places).T
+    assert true.max() > 400 and np.quantile(np.abs(ours - true), 0.95) <= 4
 
 
 def test_2048_can_be_lost():
@@ -260,3 +270,14 @@ def test_a_room_that_is_left_without_a_step_is_a_detour(tmp_path, keep_detours, 
 
     links = tomllib.loads((tmp_path / "game.toml").read_text())["links"]
     assert len({link["done"].split(",")[0] for link in links if "map" in link["done"]}) == rooms
+
+
+@pytest.mark.slow
+def test_animals_that_slide_are_pieces_however_long_the_demonstration_is():
+    game, demo = make("big2small").unwrapped, parse_demo(DATA / "big2small-whole.demo")
+
+    with at_power_on(game, demo.start) as prober:
+        steering, _ = try_buttons(prober, Profile(), demo.presses, shown=True)
+
+    assert steering.jump is None
+    assert {0x10A, 0x11A, 0x12A} <= {piece.columns[0] for piece in steering.pieces}

@@ -216,11 +216,20 @@ class _Trials:
             for fine, coarse in itertools.permutations((best, other))
             for shift in range(8 * len(fine.columns) - 3)
         }
-        better = (
+        better = [
             both for both in sorted(sums, key=merit, reverse=True) if merit(both) > merit(best)
-        )
+        ]
+        view = np.sign(self._steps(memory.SCROLL_X if axis == "x" else memory.SCROLL_Y))
+
+        def follows_the_view(other: Sum) -> bool:
+            steps = np.sign(np.diff(other(self._log), append=0)) * self._in_play
+            return bool(2 * (steps @ view) > np.count_nonzero(steps))
+
+        # The way that the player faces is obeyed too, and a scroll at a level's edge is not.
         is_obeyed = functools.cache(lambda other: self._is_obeyed(other.columns, visibly=False))
-        best = next((both for both in better if is_obeyed(sums[both])), self._finer(best))
+        tests = functools.cache(follows_the_view), is_obeyed
+        parts = (both for passes in tests for both in better if passes(sums[both]))
+        best = next(parts, self._finer(best))
         pixel = int(_power_of_two(max(self._speed(best) / HOLD, 1)))  # it may count parts of one
         return best._replace(divisor=pixel if pixel > 2 else 1), (
             f"It followed {' and '.join(AXES[axis])} in {(onward(best) > 0).sum()} of its "
@@ -323,12 +332,13 @@ class _Trials:
             f"{right + wrong} looks."
         )
 
+    def _steps(self, column: int) -> Any:
+        """How a byte changes after each of the log's rows that is in play."""
+        return wrapped(np.diff(self._log.take([column])[:, 0], append=0)) * self._in_play
+
     def _scrolls(self) -> dict[int, Any]:
         """The bytes that best follow the view up and down, each with its pixels to a unit."""
-
-        def steps(column: int) -> Any:
-            return wrapped(np.diff(self._log.take([column])[:, 0], append=0)) * self._in_play
-
+        steps = self._steps
         view = steps(memory.SCROLL_Y)
         agreement = self._log.tally(np.sign(view), signed=True)
         return {

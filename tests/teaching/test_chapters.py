@@ -23,7 +23,10 @@ from gb_pixel_env.jobs.pool import Pool
 from gb_pixel_env.sb3 import ProgressReward, policy_kwargs
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.chapters import book as books
+from gb_pixel_env.teaching.chapters.chapter import Chapter
+from gb_pixel_env.teaching.chapters.orders import MARK, TEACH
 from gb_pixel_env.teaching.efforts import Round
+from gb_pixel_env.teaching.publishing import TaughtFolder
 from helpers import ROOT, gbpixel, write
 from rooms import SMALL, teach
 
@@ -226,3 +229,28 @@ def test_an_interrupted_teaching_plays_as_far_as_it_got_and_is_taken_up(book, tm
     assert run["links"][0]["reached"] == 4
     assert json.loads((out / "teach.json").read_text())["unfinished"]
     assert tomllib.loads((out / "game.toml").read_text())["links"][-1]["name"] == "vault"
+
+
+def test_a_chapter_whose_end_no_picture_marks_ends_a_link_sooner(book, tmp_path):
+    """No order is really carried out: the trigger of the third link alone is refused."""
+    folder, asked = copy_of(book, tmp_path), []
+    write(folder / "game.toml", f'chapters = ["3-scene"]\n{(folder / "game.toml").read_text()}')
+    (folder / "chapters.json").unlink()
+
+    def fill(_, orders):
+        asked.append([(order.kind, order.stages) for order in orders])
+        if len(asked) > 1:
+            raise OSError("That is enough.")
+        for order in orders:
+            yield order, Chapter(order.stages, {}, [], None, ()), {}
+
+    with (
+        mock.patch.multiple(books, fill=fill, bind=mock.DEFAULT),
+        mock.patch.object(books.Syllabus, "pack"),
+        mock.patch.object(TaughtFolder, "announce"),
+    ):
+        _, _, said = teach(folder, effort=EFFORT)
+
+    assert asked[0] == [(TEACH, range(3)), (TEACH, range(3, 4))]
+    assert asked[1] == [(MARK, range(2)), (TEACH, range(2, 4))]
+    assert "No picture marks the link '3-scene'" in said

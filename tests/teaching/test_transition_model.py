@@ -186,3 +186,35 @@ def test_a_cell_that_a_demonstration_hurries_over_to_a_door_is_on_the_way():
 
     assert [plan.distance(0, (0, across, 2, 0)) for across in (5, 4)] == [2, 1]
     assert plan.right(0, State((0, 4, 2, 0), LEFT, STILL)) >> UP & 1
+
+
+def walked(places, actions):
+    scene, x, y = np.array(places).T
+    return {"map": scene, STAGE: scene, "x": x, "y": y, GOT: np.array([-1, *actions])}
+
+
+def test_two_moves_that_a_demonstration_made_between_two_looks_are_sought_apart():
+    """Right and then up lead to the door. Practice has only ever gone right and back."""
+    model = TransitionModel(PROFILE, (1, 1))
+    model.follow(walked([(0, 0, 9), (0, 5, 2), (1, 0, 0)], [RIGHT, UP]))
+    model.learn(walked([(0, 0, 9), (0, 5, 9)] * 30, [RIGHT, LEFT] * 29 + [RIGHT]), lost=False)
+
+    plan = solve(Plan(PROFILE.controls, (1, 1), *[np.zeros(0)] * 7), model.problem(), {}, 0)
+
+    advice = plan.right(0, State((0, 5, 9, 0), RIGHT, STILL))
+    assert advice >> UP & 1 and not advice >> LEFT & 1
+
+
+def test_a_later_link_with_no_good_way_leaves_the_way_to_an_earlier_one_clear():
+    keys = PROFILE.source.content()
+    keys["links"].append({"name": "further", "done": "map=2"})
+    model = TransitionModel(Profile(ProfileFile.parse(keys, "a test")), (1, 1))
+    way = [(0, 0, 0), (0, 0, 0), (0, 1, 0), (0, 1, 0), (0, 2, 0), (1, 0, 0)]
+    for _ in range(3):
+        model.learn(walked([way[0], *way], [UP, UP, RIGHT, UP, RIGHT, RIGHT]), lost=False)
+    model.follow(walked([(1, 0, 0), (1, 1, 0), (2, 0, 0)], [DOWN, DOWN]))
+    model.learn(walked([(1, 0, 0)] * 40_001, [UP, DOWN, LEFT, RIGHT] * 10_000), lost=False)
+
+    plan = solve(Plan(PROFILE.controls, (1, 1), *[np.zeros(0)] * 7), model.problem(), {}, 0)
+
+    assert [plan.right(0, State((0, x, 0, 0), UP, STILL)) for x in (0, 1)] == [1 << RIGHT] * 2

@@ -18,10 +18,14 @@ from gb_pixel_env.teaching.teachers.transition_model import Problem, sparse_rows
 
 _AS_GOOD = 0.6  # decisions. A wasted one costs at least 1
 _ASTRAY = 40.0  # decisions, for a state with no known way on, or a link met in another place
+_MOST_LEFT = (
+    2000.0  # decisions after a link. A later stage with no good way must not swamp this one
+)
 _NEAR = 3  # cells, from where the demonstration met a link
 _MOST_ROUNDS, _SWEEPS = 20, 10  # of policy iteration; and of value iteration, within each
 _NEVER = 1e9
 _KEPT = 1 - 1e-4  # a discount, so that a policy which goes in circles has a value too
+_HOPELESS = 1e-3  # a chance of ever getting there
 Floats = NDArray[Any]
 
 
@@ -108,8 +112,9 @@ class _Solver:
         has_a_way = np.isfinite(values)
         goes_on = ~holds & has_a_way[problem.ends]
         least = min(later[holds], default=0)  # it is taken off, to spare it the discount
+        after_link = holds * np.minimum(later, least + _MOST_LEFT)
         meets, strays, left = (
-            problem.chances @ outcomes for outcomes in (holds, ~holds & ~goes_on, holds * later)
+            problem.chances @ outcomes for outcomes in (holds, ~holds & ~goes_on, after_link)
         )
         costs = problem.costs + self._unknown.ravel()
         costs += meets * (elsewhere[own] - least) + left + strays * _ASTRAY
@@ -131,6 +136,9 @@ class _Solver:
             policy += sparse_rows(sticky, last, len(costs))
             values = spsolve(csc_array(eye_array(self._count) - policy @ leads), policy @ costs)
         after = np.where(holds, later, least + values[problem.ends])
-        right = (worth <= best[:, None] + _AS_GOOD) & has_a_way[:, None]
+        # Where the way may well be lost for good, the discount makes a wasted decision cheaper.
+        wasted = 1 - (1 - _KEPT) * best
+        right = worth <= (best + _AS_GOOD * wasted)[:, None]
+        right &= (has_a_way & (wasted > _HOPELESS))[:, None]
         arrivals = np.where(holds | has_a_way[problem.ends], after, np.inf)
         return arrivals, right @ (1 << np.arange(self._width))

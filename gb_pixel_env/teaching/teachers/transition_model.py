@@ -137,6 +137,7 @@ class TransitionModel:
         moves, guesses = self._guesses(pooled)
         for (cell, action), outcome, chance in (
             *guesses,
+            *self._gaps(pooled),
             *((*shown, _SHOWN) for shown in self._shown.items()),
         ):
             stays = Outcome(State(cell, action, STILL), self._holding[cell])
@@ -192,6 +193,23 @@ class TransitionModel:
             np.array([[link in outcome.links for outcome in outcomes] for link in links], bool),
             moves,
         )
+
+    def _gaps(
+        self, pooled: Mapping[tuple[Cell, int], Counter[Outcome]]
+    ) -> list[tuple[tuple[Cell, int], Outcome, float]]:
+        """Guesses at each move of a demonstration that has been tried, and has never come about.
+
+        A quick player makes two moves between two looks. So any untried action may make up the
+        rest of it, from where it began or from where it really leads.
+        """
+        gaps = {}
+        for (cell, action), shown in self._shown.items():
+            ends = dict.fromkeys(outcome.state.cell for outcome in pooled.get((cell, action), ()))
+            if ends and shown.state.cell not in ends:
+                for option in itertools.product(filter(None, [cell, *ends]), range(self._actions)):
+                    if option not in pooled and option not in self._shown:
+                        gaps[option] = shown
+        return [(option, shown, _GUESSED) for option, shown in gaps.items()]
 
     def _usual_lengths(self, cells: Mapping[Cell, int]) -> NDArray[Any]:
         """Where an action is untried, it takes as long as it mostly does."""
