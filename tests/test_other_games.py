@@ -1,7 +1,6 @@
 """Freely licensed games by other people. Put their ROMs in the folder $GBPIXEL_ROMS."""
 
 import tomllib
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np

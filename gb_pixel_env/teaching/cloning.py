@@ -84,8 +84,8 @@ def clone(
     base = None if onto is None else Student.load(onto)
     learner = learner or StudentLearner(shown, profile.controls, base, seed)
     begun = None if first is None else Student.load(first)
-    if begun and not (begun.goals == tuple(shown) and begun.controls.fits(profile.controls)):
-        begun = None
+    fits = begun and begun.goals == tuple(shown) and begun.controls.fits(profile.controls)
+    begun = begun if begun and fits and not begun.weights.chapters else None
 
     def setup(driver: MakeDriver) -> Setup:
         return place(Setup(game, driver, rom, goals, emulator))

@@ -78,7 +78,9 @@ class Earlier:
         """It has none if they cannot be read, or if only the settings have changed since."""
         with contextlib.suppress(BadInput), damage(path := folder.path / CHAPTERS, KIND):
             record, chapters, first = read_json(path, KIND, FORMAT), list[Chapter](), 0
-            if record["links"] == now.links and record["settings"] != now.settings:
+            shown = {name for entry in record["chapters"] for name in entry["shown"]}
+            is_new = record["links"] != now.links or {*now.shown(range(len(now.links)))} - shown
+            if not is_new and record["settings"] != now.settings:
                 return cls()
             for number, entry in enumerate(record["chapters"], 1):
                 stages = range(first, first := first + entry["links"])

@@ -22,6 +22,7 @@ from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.teaching.chapters.binding import plays_of, stages_of, with_index
 from gb_pixel_env.teaching.chapters.chapter import Chapter
 from gb_pixel_env.teaching.chapters.falling import BACK, OVER, MakeFaller, marks_of, presser
+from gb_pixel_env.teaching.demonstrated import disabling
 from gb_pixel_env.teaching.demonstrated.finding_triggers import Moment, TriggerFinder
 from gb_pixel_env.teaching.demonstrated.walkthrough import Starter, Walkthrough
 from gb_pixel_env.teaching.draft import Draft, hashes
@@ -46,7 +47,8 @@ def with_recovery(
 ) -> tuple[Draft, list[Result]]:
     """A bound draft with its recovery, if the game can be lost, and those triggers' figures."""
     job, stages = draft.job, stages_of(chapters)
-    if draft.profile.lost is None and LIVES not in draft.profile.labels:
+    can_be_lost = draft.profile.lost or LIVES in draft.profile.labels
+    if not can_be_lost or disabling.RECOVERY in draft.source.disabled:
         return draft, []
     work = _Trials(draft, walkthrough, stages).work
     folder, found = job.stages.stage(RECOVERING, digest(draft.key, hashes(draft.files)), work)

@@ -11,7 +11,7 @@ from gb_pixel_env.errors import one_of
 from gb_pixel_env.teaching.demonstrated.verifying import is_found
 
 FINISH, REFINING, CHORDS, BLEND = "finish", "refining", "chords", "blend"
-LOST, FLAGS, PIECES = "lost", "flags", "pieces"
+LOST, FLAGS, PIECES, RECOVERY = "lost", "flags", "pieces", "recovery"
 # For each label that is found: its field of a LabelSet, and the names that it and its parts get.
 _LABELS = {
     "map": ("scene", "map"),
@@ -21,7 +21,7 @@ _LABELS = {
     "lives": ("lives", "lives"),
     LOST: ("lost", "game_over|failed"),
 }
-FINDINGS = (*_LABELS, FINISH, REFINING, CHORDS, BLEND)
+FINDINGS = (*_LABELS, FINISH, REFINING, CHORDS, BLEND, RECOVERY)
 _NAMES_FOR = {"game_over": LOST}  # what game.toml calls it
 
 

@@ -173,21 +173,23 @@ class Needs:
         seen = Counter(value for bits in tiles for value in values(bits.column))
         holding = tuple(sorted(value for value in seen if seen[value] > 1))
         choices = {Board(range(TILES, COLUMNS), holding): tiles} if holding else {}
-        # A board has no byte that changes in play for some other reason.
         others = np.flatnonzero(self._around.log.tally(1.0 * self._motion.unbroken))
-        others = np.setdiff1d(others, list(self._moved))
+        others = np.setdiff1d(others, [*self._moved, *self._around.findings.label_set.columns])
         for column in (bits.column for bits in needed if bits.column in self._moved):
             near = (at for at in self._moved if abs(at - column) < _BOARD and at < TILES)
-            alike = [
-                at
-                for at in near
-                if values(at) & values(column) - {0}
-                and not np.ptp(others.searchsorted([at, column]))
-            ]
-            rises, falls = (any((steps[at] * sign > 0).any() for at in alike) for sign in (1, -1))
-            if len(alike) >= _LEAST_ON_A_BOARD and rises and falls:
-                cells = range(min(alike), max(alike) + 1)
-                choices[Board(cells, ())] = [bits for bits in needed if bits.column in cells]
+            alike = [at for at in near if values(at) & values(column) - {0}]
+            unbroken = [at for at in alike if not np.ptp(others.searchsorted([at, column]))]
+            for some in (some for some in (alike, unbroken) if len(some) >= _LEAST_ON_A_BOARD):
+                cells = range(min(some), max(some) + 1)
+                within = [bits for bits in needed if bits.column in cells]
+                # Bytes that change for some other reason may lie between its rows. It then counts
+                # only the values that those never take.
+                foreign = [np.unique(self._around.log.take([at])) for at in others if at in cells]
+                own = set().union(*(values(bits.column) for bits in within)).difference(*foreign)
+                holding = tuple(sorted(own - {0})) if foreign else ()
+                ways = {np.sign(step) for at in some for step in np.unique(steps[at])}
+                if ways >= {1, -1} and (not foreign or values(column) & {*holding}):
+                    choices[Board(cells, holding)] = within
         for board in sorted(choices, key=lambda board: -len(board.columns)):
             sure = filter(self._undoing.depends_on_the_moment, choices[board])
             if self._is_a_piece(board) and [*itertools.islice(sure, 1, 2)]:
