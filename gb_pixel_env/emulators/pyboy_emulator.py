@@ -56,9 +56,10 @@ class Hardware(NamedTuple):
 class _InertImage(Image.Image):
     """PyBoy's screen image, changed so that Ctrl-C is not lost.
 
-    After each tick, PyBoy reads the image's ``readonly``, in a function that drops exceptions.
-    Pillow's is a property, so a Ctrl-C from during the tick would be raised there, and lost. With
-    a plain attribute, a tick runs no Python, and the signal's handler runs once it has returned.
+    After each tick, PyBoy makes the image again unless it is ``readonly``, in a function that drops
+    exceptions. A Ctrl-C from during the tick would be raised in Pillow's code there, and lost. In
+    some releases of Pillow that is a property, and in others false. With a plain, true attribute,
+    a tick runs no Python, and the signal's handler runs once it has returned.
     """
 
     readonly = True
@@ -104,6 +105,7 @@ class PyBoyEmulator:
             raise Unsupported(f"PyBoy does not support the hardware in {rom.path}.") from None
         pyboy.memory[0, 0x147], pyboy.memory[0, 0x14D] = rom.kind, rom.data[0x14D]
         pyboy.screen.image.__class__ = _InertImage
+        pyboy.screen.image.readonly = True
         pyboy.set_emulation_speed(0)
         if rom.has_clock:  # it would follow the wall clock, and no run would repeat
             pyboy.rtc_lock_experimental(True)

@@ -64,7 +64,8 @@ class Weights:
     @classmethod
     def load(cls, path: Path, kind: str) -> Weights:
         data = read_bytes(path, f"{kind} file", limit=SIZE_LIMIT)
-        header, arrays = unpack_arrays(data, path, kind, INDEX_FORMAT)
+        newest = INDEX_FORMAT if kind == "student" else FORMAT
+        header, arrays = unpack_arrays(data, path, kind, newest)
         with damage(path, kind):
             named = [
                 (path.with_name(entry["file"]), entry["sha256"])

@@ -64,7 +64,7 @@ def test_a_file_as_editors_save_it_is_the_same_demonstration(saved, tmp_path):
         ("# state_sha256 = 1.state\n500", "line 1.*SHA-256"),
         ("# emulator = pyboy\n# emulator = gambatte\n500", "line 2.*Keep one"),
         ("# format = two\n500", "line 1.*whole number"),
-        ("600000\n600000", "line 2.*3 hours"),
+        ("2000000\n2000000", "line 2.*10 hours"),
     ],
 )
 def test_a_bad_file_gets_its_cause(text, told, tmp_path):
@@ -134,5 +134,5 @@ def test_busy_play_of_the_greatest_length_is_read_back_in_the_fewest_words(tmp_p
 
     write_demo(path := tmp_path / "a.demo", Demo(None, presses), "A long evening")
 
-    assert frames_in(presses) == 3 * 60 * 60 * 60
+    assert frames_in(presses) == 10 * 60 * 60 * 60
     assert read_demo(path, THICKET).presses == parse_script(write_script(presses))

@@ -81,7 +81,7 @@ def test_a_recording_that_reaches_the_limit_says_so(
 
     cli.main(["play", "--speed", "0", "--out", "mine", *flags])
 
-    assert ("The recording stopped after 3 hours" in capsys.readouterr().out) == full
+    assert ("The recording stopped after 10 hours" in capsys.readouterr().out) == full
     assert (frames_in(parse_demo(Path("mine/play.demo")).whole) == limit) == full
 
 

@@ -37,7 +37,7 @@ def test_a_demonstration_comes_first_and_a_second_look_replaces_the_pictures(tmp
 
 @pytest.mark.parametrize(
     ("words", "told"),
-    [("rihgt+40", "right"), ("1 " * 201, "at most 200"), ("a:99999*9", "648,000")],
+    [("rihgt+40", "right"), ("1 " * 201, "at most 200"), ("a:99999*22", "2,160,000")],
 )
 def test_bad_words_get_one_message_and_no_folder(words, told, tmp_path):
     code, _, errors = gbpixel("look", "--press", words, "--out", tmp_path / "out")
