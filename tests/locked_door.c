@@ -1,8 +1,9 @@
-/* A hall with three doors. The left one leads to the key, and the right one to an empty closet.
+/* A hall with three doors. The left one leads to the key, and the right one to a closet.
    The top one leads to the vault, and opens only for a player who has walked on the key.
 
    The hall's pit takes one of three hearts, and puts the player back at the hall's start. With none
-   left the game is over, and A begins it again. The top row shows the hearts and the key. */
+   left the game is over, and A begins it again. A spring in the closet gives them all back. The top
+   row shows the hearts and the key. */
 #include "small_games.h"
 #define ROOM AT(0xC010)
 #define MODE AT(0xC011)
@@ -36,7 +37,7 @@ const char ROOMS[][8][11] = {
 
     {"HHH!HHHHHH",
      "HHHHHHHHHH",
-     "H    HHHHH",
+     "H   OHHHHH",
      "H    HHHHH",
      "     HHHHH",
      "H    HHHHH",
@@ -63,6 +64,7 @@ const Picture PICTURES[] = {
     {'?', BLACK, {0x08, 0x0C, 0x1C, 0x18, 0x00, 0x3C, 0x18, 0x18}},
     {'=', BLACK, {0x7E, 0xFF, 0xE7, 0xC3, 0xE7, 0xE7, 0xFF, 0xFF}}, /* the locked door */
     {'U', BLACK, {0x3C, 0x7E, 0xFF, 0xFF, 0xFF, 0xFF, 0x7E, 0x3C}}, /* the pit */
+    {'O', DARK, {0x3C, 0x42, 0x99, 0xA5, 0xA5, 0x99, 0x42, 0x3C}}, /* the spring */
     {'K', BLACK, {0x00, 0xE0, 0xA0, 0xBF, 0xA5, 0xE5, 0x00, 0x00}},
     {'$', DARK, {0x00, 0x18, 0x3C, 0x7E, 0xFF, 0x7E, 0x3C, 0x18}},
     {0},
@@ -121,7 +123,8 @@ void step(byte way) {
     byte y = Y + (way == DOWN ? 16 : way == UP ? -16 : 0);
     byte name = cell_at(x, y);
     if (name == '=' && HAS_KEY) draw(x >> 4, y >> 4, ' ');
-    else if (name != ' ' && name != ',' && name != ':' && name != 'K' && name != 'U') return;
+    else if (name != ' ' && name != ',' && name != ':' && name != 'K' && name != 'U' && name != 'O')
+        return;
     while (X != x || Y != y) {
         if (way == RIGHT) X++;
         if (way == LEFT) X--;
@@ -130,6 +133,7 @@ void step(byte way) {
         next_frame();
     }
     if (name == 'U') fall();
+    else if (name == 'O') draw_hearts(HEARTS = 3);
     else if (name == 'K') {
         HAS_KEY = 1;
         draw(x >> 4, y >> 4, ',');

@@ -33,18 +33,19 @@ def find_lives(log: TripLog, demos: int, replay: Replay) -> tuple[Found | None, 
     Returns:
         The label, and the trips in which it was made to run out.
     """
-    falls, rises = np.zeros((2, memory.COLUMNS))
+    falls, rises, whole = np.zeros((3, memory.COLUMNS))
+    for demo in log.trips[:demos]:
+        whole[demo.changing] = np.maximum(whole[demo.changing], demo.values.max(axis=0))
     trials: dict[int, list[tuple[Trip, int, int]]] = {}
     for number, trip in enumerate(log.trips):
         changes = np.diff(trip.values.astype(int), axis=0)
         falls[trip.changing] += (changes < 0).any(axis=0)
-        # A rise is a refill after the last life, or else this byte counts something else.
-        lowest = trip.values[:-1] <= np.minimum(
-            -changes.min(axis=0, initial=0), trip.values[0] // 2
-        )
-        rises[trip.changing] += ((changes > 0) & ~lowest).any(axis=0) + (changes != 0).mean(
-            axis=0
-        ) * _MOST_TRIED
+        # A rise is a refill, after the last life or to the brim, or else this is no health.
+        drops = -changes.min(axis=0, initial=0)
+        refills = trip.values[:-1] <= np.minimum(drops, trip.values[0] // 2)
+        refills |= (trip.values[1:] == whole[trip.changing]) & (changes > np.maximum(drops, 1))
+        rises[trip.changing] += ((changes > 0) & ~refills).any(axis=0)
+        rises[trip.changing] += (changes != 0).mean(axis=0) * _MOST_TRIED
         first = (changes != 0).argmax(axis=0) if len(changes) else ()
         for at, row in enumerate(first if number >= demos and not trip.stuck else ()):
             drop, left = -int(changes[row, at]), int(trip.values[row + 1, at])

@@ -14,6 +14,7 @@ import small_games as known
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.runs import actions_of, read_records
 from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.games.script import Press
 from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.sb3 import ProgressReward, StudentPolicy, policy_kwargs
 from gb_pixel_env.student import Student
@@ -108,6 +109,34 @@ def test_a_wrong_door_is_kept_when_asked_for_but_never_a_death(locked_door, tmp_
 
     doors = [link["done"] for link in found["links"] if link["name"].endswith("scene")]
     assert doors == ["map=2", "map=0", "map=1", "map=0", "map=3"]
+
+
+def test_a_detour_to_heal_is_taken_by_a_student_that_is_low_and_by_no_other(locked_door, tmp_path):
+    effort = replace(EFFORT, rounds=(*EFFORT.rounds, EFFORT.rounds[1]))
+    code, result, found = taught(locked_door, known.KEY_HEALING_DEMO, tmp_path, effort)
+    folder, steady = result["out"], {"sticky": 0}
+    rollout = Setup(folder, NamedDriver("student"), goals=folder, controls=steady).open()
+    game, fall = rollout.game, ["up", "right", *"bbb"]
+
+    def rooms_after(falls, seed):
+        """The student fetches the key, is led to the pit, and plays on."""
+        for _ in play(rollout.env, rollout.driver, seed):
+            if len(rollout.grader.reached) == 3:
+                break
+        game.perform([Press(None, 0, 40)])
+        game.emulator.write(known.KEY_X, 80)
+        game.emulator.write(known.KEY_Y, 112)
+        for name in [*fall * falls, *"bbbb"]:
+            observation, *_ = rollout.env.step(game.controls.actions.index(name))
+        assert game.emulator.read(known.KEY_HEARTS, 1)[0] == 3 - falls
+        moments = play(rollout.env, rollout.driver, seed, resume=observation)
+        return {game.emulator.read(known.KEY_ROOM, 1)[0] for _ in moments}
+
+    whole, low = ([rooms_after(falls, seed) for seed in range(10)] for falls in (0, 2))
+
+    assert code == 0 and found["links"][-1]["done"] == "map=3,lives>1"
+    assert sum(known.CLOSET not in rooms and known.VAULT in rooms for rooms in whole) >= 8
+    assert sum({known.CLOSET, known.VAULT} <= rooms for rooms in low) >= 8
 
 
 def test_the_reward_pays_for_the_way_and_charges_for_the_pit(fetched):

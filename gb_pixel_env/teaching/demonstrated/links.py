@@ -2,7 +2,7 @@
 
 On a route, they are its doors, the lasting changes that its finish depends on, and its end.
 Whatever brings the game back to a state that it was in before is left out: a wrong door, or a
-death.
+death. A detour to heal becomes a condition of the next link, so only a hurt player takes it.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ from gb_pixel_env.discovery.motion import LEAP, Motion
 from gb_pixel_env.evaluation.finish import wait_out_fade
 from gb_pixel_env.games.labels import AREA, FREE
 from gb_pixel_env.observation import Pixels
+from gb_pixel_env.teaching.demonstrated.healing import refills, turning_for
 
 DOOR, STORY, TALK, END, COUNT = "scene", "story", "talk", "finish", "count"
 _HELD_UP = 60  # frames, the least for a talk
@@ -149,9 +150,27 @@ class LinkFinder:
         if not ends or self._stops_short(kept[-1]):
             kept.append(Event(END, self._place(last), last, last))
         named = itertools.groupby((event for event in kept if event.done), lambda event: event.done)
-        return Route(
-            [next(same) for _, same in named], on_the_way, max(doors, default=None), dropped
-        )
+        kept = [next(same) for _, same in named]
+        if not keep_detours:
+            self._ask_for_health(kept, on_the_way)
+        return Route(kept, on_the_way, max(doors, default=None), dropped)
+
+    def _ask_for_health(self, kept: list[Event], on_the_way: Mask) -> None:
+        """After a detour to heal, the first event that gets further needs more health than that."""
+        if not (label := self._findings.label_set.lives):
+            return
+        seen = label(self._demo.trip).astype(int), self._rows, self._scenes, self._motion
+        for healed in refills(*seen):
+            passed = {*self._states[:healed]}
+            for i, event in enumerate(kept):
+                is_new = event.kind in (TALK, END) or self._states[event.after] not in passed
+                if event.before >= healed and is_new:
+                    if healing := turning_for(healed, event.after, *seen):
+                        needs = f"{self._findings.name_of(label)}>{healing.low}"
+                        kept[i] = event._replace(done=f"{event.done},{needs}")
+                        left = np.flatnonzero(on_the_way[: healing.turned + 1])[-1]
+                        on_the_way[left : event.after] = True
+                    break
 
     def beyond(self, route: Route, row: int) -> list[Event]:
         """The route's events after that row, if they lead anywhere."""
