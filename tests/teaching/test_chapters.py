@@ -206,7 +206,7 @@ def test_a_part_whose_state_is_not_beside_it_is_refused(book, tmp_path):
 def test_an_interrupted_teaching_plays_as_far_as_it_got_and_is_taken_up(book, tmp_path):
     """A corrected last link touches only the last chapter. The teaching is stopped in that."""
     folder, out = copy_of(book, tmp_path), tmp_path / "out"
-    text = (folder / "game.toml").read_text()
+    text = f'chapters = ["1-scene"]\n{(folder / "game.toml").read_text()}'
     write(
         folder / "game.toml", text.replace('"4-scene", done = "map=3"', '"vault", done = "map>=3"')
     )

@@ -184,7 +184,9 @@ class Needs:
                 within = [bits for bits in needed if bits.column in cells]
                 # Bytes that change for some other reason may lie between its rows. It then counts
                 # only the values that those never take.
-                foreign = [np.unique(self._around.log.take([at])) for at in others if at in cells]
+                foreign = [
+                    np.unique(self._around.log.take([at])) for at in others.tolist() if at in cells
+                ]
                 own = set().union(*(values(bits.column) for bits in within)).difference(*foreign)
                 holding = tuple(sorted(own - {0})) if foreign else ()
                 ways = {np.sign(step) for at in some for step in np.unique(steps[at])}
