@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -45,7 +46,7 @@ class Walkthrough:
     Attributes:
         trips: One for each demonstration.
         plan: It has the reflexes, and as yet no advice.
-        seen: A line for each stage at which one of the reflexes' pictures showed, with its index.
+        seen: A line for each stage at which the picture behind a reflex showed, with its index.
     """
 
     SAVES: ClassVar = 100
@@ -70,9 +71,11 @@ class Walkthrough:
             demo.trip.labels[STAGE] += passed
         first, profile, pace = demos[0][0], demos[0][0].game.profile, 0.0
         if profile.source.aim == ROUTE:
-            reflexes = reflexes_of([(demo, demo.trip.labels[FREE] > 0) for demo, *_ in demos])
+            marked = [(demo, demo.trip.labels[FREE] > 0) for demo, *_ in demos]
+            reflexes, origins = reflexes_of(marked)
         else:
             reflexes = copy_of([demo for demo, *_ in demos])
+            origins = [frame.tobytes() for frame in reflexes.frames]
         if profile.source.aim != ROUTE and SCORE in profile.labels:
             end = int(np.searchsorted(first.trip.labels[STAGE], len(links)))
             pace = float((np.diff(first.trip.labels[SCORE][: end + 1]) > 0).mean())
@@ -83,13 +86,11 @@ class Walkthrough:
         )
         tables = cells, states, advice, advice.astype(np.float32), moves
         plan = Plan(profile.controls, size, *tables, reflexes.frames, reflexes.actions, pace)
-        index = {frame.tobytes(): i for i, frame in enumerate(reflexes.frames)}
-        seen = {
-            (stage, index[picture])
-            for demo, *_ in demos
-            for stage, frame in zip(demo.trip.labels[STAGE].tolist(), demo.frames, strict=True)
-            if (picture := frame.tobytes()) in index
-        }
+        stages = defaultdict[bytes, set[int]](set)
+        for demo, *_ in demos:
+            for stage, frame in zip(demo.trip.labels[STAGE].tolist(), demo.frames, strict=True):
+                stages[frame.tobytes()].add(stage)
+        seen = [(stage, i) for i, picture in enumerate(origins) for stage in stages[picture]]
         trips = [_passage(demo, len(links) * (demo is first)) for demo, *_ in demos]
         return cls(trips, plan, np.array(sorted(seen), np.int64).reshape(-1, 2))
 

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.controls import OPPOSITE
 from gb_pixel_env.discovery.demo_replay import DemoReplay
+from gb_pixel_env.discovery.input_prober import DIRECTIONS
 from gb_pixel_env.discovery.memory import Mask
-from gb_pixel_env.games.script import PressWindow
+from gb_pixel_env.games.script import Press, PressWindow
 from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.observation import Pixels
 
 READ_ON = -1  # the usual answer, which is A
 _MOST_TESTED = 400  # presses of one demonstration
+_FURTHEST = 3  # presses, that a cursor is taken from the choice that was made
 
 
 class Reflexes:
@@ -33,12 +37,14 @@ class Reflexes:
         return known
 
 
-def reflexes_of(demos: list[tuple[DemoReplay, Mask]]) -> Reflexes:
+def reflexes_of(demos: list[tuple[DemoReplay, Mask]]) -> tuple[Reflexes, list[bytes]]:
     """Learn reflexes from demonstrations, each with the rows on which the player is free.
 
     Each picture gets the next press that did something. If a picture comes back within one talk or
     battle, its last press counts, so a wrong choice that was undone is not learnt. Between talks
     or battles, the commonest does.
+
+    Also returns, for each reflex, the demonstration's picture that it comes from.
     """
     votes: dict[bytes, list[int]] = {}
     for demo, free in demos:
@@ -58,9 +64,46 @@ def reflexes_of(demos: list[tuple[DemoReplay, Mask]]) -> Reflexes:
             if (picture := demo.frames[row].tobytes()) not in stretch:
                 stretch.add(picture)
                 votes.setdefault(picture, []).append(coming)
-    frames = np.frombuffer(b"".join(votes), np.uint8).reshape(-1, *demos[0][0].frames.shape[1:])
-    commonest = [max(sorted(actions), key=actions.count) for actions in votes.values()]
-    return Reflexes(frames, np.array(commonest, int))
+    reflexes = {at: (max(sorted(actions), key=actions.count), at) for at, actions in votes.items()}
+    tried = set[bytes]()
+    for demo, free in demos:
+        for row in range(demo.first, len(demo.windows)):
+            shown = demo.frames[row].tobytes()
+            if not free[row] and demo.begun(row)[:1] == ["a"] and shown not in tried:
+                tried.add(shown)
+                for picture, action in _ways_back(demo, row).items():
+                    reflexes.setdefault(picture, (action, shown))
+    frames = np.frombuffer(b"".join(reflexes), np.uint8).reshape(-1, *demos[0][0].frames.shape[1:])
+    actions = np.array([action for action, _ in reflexes.values()], int)
+    return Reflexes(frames, actions), [shown for _, shown in reflexes.values()]
+
+
+def _ways_back(demo: DemoReplay, row: int) -> dict[bytes, int]:
+    """The pictures with a menu's cursor off the choice that was made, and what leads back to it.
+
+    A demonstration never shows those, but a press that sticks gets there, and the cursor may stay.
+    """
+    game, controls = demo.game, demo.game.controls
+    demo.go_to(row)
+    state, back = game.emulator.save(), dict[bytes, int]()
+
+    @functools.cache
+    def after(*buttons: str | None) -> bytes:
+        game.emulator.load(state)
+        for button in buttons:
+            game.perform([Press(button, controls.frames // 2, (controls.frames + 1) // 2)])
+        return bytes(game.observation[-1].tobytes())
+
+    ways = [way for way in DIRECTIONS if OPPOSITE[way] in controls.actions]
+    paths: list[tuple[str, ...]] = [()]
+    for path in paths:
+        for way in ways if len(path) < _FURTHEST else ():
+            if (picture := after(*path, way)) in (*back, after(None), after(*path, None)):
+                continue
+            if after(*path, way, OPPOSITE[way]) == after(*path, None, None):
+                back[picture] = controls.actions.index(OPPOSITE[way])
+                paths.append((*path, way))
+    return back and back | {after(None): READ_ON}
 
 
 def _same_with(demo: DemoReplay, row: int, button: str | None) -> bool:
