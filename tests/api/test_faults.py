@@ -128,8 +128,15 @@ def test_ctrl_c_ends_it_with_one_line_and_a_second_job_is_kept_out(tmp_path, job
 
 
 def full_disk(after):
-    """No file may grow beyond that, which fails writes part of the way through."""
-    return f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({after}, {after}))"
+    """No file may grow beyond that, which fails writes part of the way through.
+
+    Python would keep a compiled module that was cut short, and so break the later tests.
+    """
+    return (
+        "import os, resource, sys; sys.dont_write_bytecode = True; "
+        "os.environ['PYTHONDONTWRITEBYTECODE'] = '1'; "
+        f"resource.setrlimit(resource.RLIMIT_FSIZE, ({after}, {after}))"
+    )
 
 
 @pytest.mark.slow

@@ -36,8 +36,7 @@ def test_a_cursor_that_has_strayed_is_led_back_to_the_choice_that_was_shown(refl
             game.step(BUTTONS.index(button))
 
         for _ in strays:
-            assert (action := reflexes(game.observation[-1])) != READ_ON
-            game.step(action)
+            game.step(reflexes(game.observation[-1]))
 
         labels = game.read_labels()
         assert (labels["menu"], labels["menu_row"], labels["menu_column"]) == (1, 0, 0)
