@@ -11,8 +11,9 @@
 #define Y AT(0xC013)
 #define HAS_KEY AT(0xC014)
 #define HEARTS AT(0xC015)
+#define HAS_ENDED AT(0xC016)
 enum { HALL, KEY_ROOM, CLOSET, VAULT };
-enum { WALKING, IN_A_DOOR, FALLING, GAME_OVER };
+enum { WALKING, IN_A_DOOR, FALLING, GAME_OVER, READING };
 enum { START_X = 80, START_Y = 112 };
 
 /* From the screen's second row down. Each room has a torch in its top wall, at x = 3. */
@@ -118,6 +119,20 @@ void fall(void) {
     }
 }
 
+void enter_the_vault(byte x) {
+    enter(VAULT, x, 112);
+#ifdef CLOSING_SCENE
+    for (MODE = READING, x = 0;; x++) {
+        write(3, 2 + x, x == 3 ? "OVER" : "GAME");
+        while (x == 3) {
+            HAS_ENDED = 1;
+            next_frame();
+        }
+        wait_for(A);
+    }
+#endif
+}
+
 void step(byte way) {
     byte x = X + (way == RIGHT ? 16 : way == LEFT ? -16 : 0);
     byte y = Y + (way == DOWN ? 16 : way == UP ? -16 : 0);
@@ -141,7 +156,7 @@ void step(byte way) {
     }
     else if (x == 0) enter(ROOM == HALL ? KEY_ROOM : HALL, 128, y);
     else if (x == 144) enter(ROOM == HALL ? CLOSET : HALL, 16, y);
-    else if (y == 16) enter(VAULT, x, 112);
+    else if (y == 16) enter_the_vault(x);
     else if (y == 128) enter(HALL, x, 32);
 }
 

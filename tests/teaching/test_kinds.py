@@ -20,7 +20,7 @@ from gb_pixel_env.sb3 import ProgressReward, StudentPolicy, policy_kwargs
 from gb_pixel_env.student import Student
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement, Round
-from helpers import gbpixel, write
+from helpers import compiled, gbpixel, write
 from rooms import SMALL, teach, understood
 
 pytestmark = pytest.mark.slow
@@ -137,6 +137,16 @@ def test_a_detour_to_heal_is_taken_by_a_student_that_is_low_and_by_no_other(lock
     assert code == 0 and found["links"][-1]["done"] == "map=3,lives>1"
     assert sum(known.CLOSET not in rooms and known.VAULT in rooms for rooms in whole) >= 8
     assert sum({known.CLOSET, known.VAULT} <= rooms for rooms in low) >= 8
+
+
+def test_a_closing_scene_is_read_as_far_as_the_demonstration_read_it(tmp_path):
+    rom = compiled("closing_scene", tmp_path)
+
+    code, result, found = taught(rom, f"{known.KEY_DEMO} 60 a:60*3 60", tmp_path)
+
+    assert found["links"][-1]["done"] == "map=3,ending_1=1"
+    assert code == 0 and result["crossed"] >= 8
+    assert all(crossed == ended[-1] for crossed, ended in true_values(result, known.KEY_ENDED))
 
 
 def test_the_reward_pays_for_the_way_and_charges_for_the_pit(fetched):

@@ -40,10 +40,13 @@ def tried(landmark: Landmark, draft: Draft) -> Landmark:
     job = draft.job
 
     def work(folder: Path) -> Result:
-        rollout = draft.setup(NamedDriver("student", _STRAY), goals=True).open()
-        seeds = range(job.seed + _SEED, job.seed + _SEED + _RUNS)
-        runs = in_order(_ArrivalRecorder(rollout, landmark), seeds, job.workers)
-        arrivals = [run for run in runs if isinstance(run, Arrival)]
+        seeds, arrivals = range(job.seed + _SEED, job.seed + _SEED + _RUNS), list[Arrival]()
+        for stray in (_STRAY, 0):  # on a long route, hardly a run lives through random presses
+            rollout = draft.setup(NamedDriver("student", stray), goals=True).open()
+            runs = in_order(_ArrivalRecorder(rollout, landmark), seeds, job.workers)
+            arrivals += [run for run in runs if isinstance(run, Arrival)]
+            if 2 * len(arrivals) >= _RUNS:
+                break
         replace(landmark, finish=fitted(landmark.finish, arrivals)).save(folder)
         return {"arrivals": len(arrivals)}
 

@@ -134,6 +134,23 @@ class LandmarkFinder:
         ]
         return int(best), int(self._memory[best])
 
+    def last_word(self, row: int) -> tuple[int, int] | None:
+        """A column and its value that show how far the presses after that row took the game.
+
+        It is the last mark to change, of those that change only once, and not by waiting.
+        """
+        self._demo.go_to(row)
+        for _ in RESTS:
+            waited = self._rest()[1]
+        columns = self._columns[(waited != self._memory)[self._columns]]
+        values = self._demo.trip.take(columns)[row:]
+        changes = values[1:] != values[:-1]
+        once = (changes.sum(axis=0) == 1) & (values[-1] == self._memory[columns])
+        if not once.any():
+            return None
+        best = columns[once][changes[:, once].argmax(axis=0).argmax()]
+        return int(best), int(self._memory[best])
+
     def _repeatable(self, begin: int) -> Mask:
         """The columns that come out the same when the presses from that row on begin later.
 

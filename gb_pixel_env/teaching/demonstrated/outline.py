@@ -28,6 +28,7 @@ _STANDING = FoundLabel("standing", {"standing": {"age": "y"}}, "The decisions si
 _LOOK_ALIKE = (
     "The demonstration passes a place that looks like its finish, and this byte parts them."
 )
+_READS_ON = "The demonstration reads on through a closing scene, and this byte shows how far."
 Retrace = Callable[[Mapping[str, Any]], DemoReplay]
 
 
@@ -121,18 +122,20 @@ class Outliner:
         if whole and (hidden := finder.look_alike_door()) is not None:
             door, early, outline = hidden, hidden, replace(outline, on_the_way=self.settled | True)
             finder = LandmarkFinder(demo, self.motion, door, self.last)
-        too_soon = door is not None and early <= door and disabling.REFINING not in self.disabled
-        if too_soon and (mark := finder.telling_mark(early)):
-            findings = outline.findings.with_pieces(
-                [Found(piece := Sum.of(Number(mark[0])), _LOOK_ALIKE)]
-            )
-            *earlier, finish = outline.keys["links"]
-            finish = finish | {"done": f"{finish['done']},{findings.name_of(piece)}={mark[1]}"}
-            outline = replace(
-                outline, findings=findings, keys=outline.keys | {"links": [*earlier, finish]}
-            )
-            demo, taught = self.retrace(outline.content), self.taught(outline)
-            row = rows_met(demo, taught, outline.on_the_way)[-1]
+        findings, refines = outline.findings, disabling.REFINING not in self.disabled
+        is_held = whole and not self.settled[row:-1].any()
+        if refines and door is not None and early <= door and (mark := finder.telling_mark(early)):
+            findings = findings.with_pieces([Found(label := Sum.of(Number(mark[0])), _LOOK_ALIKE)])
+        elif refines and is_held and (mark := finder.last_word(row)):
+            findings = findings.with_other("ending", label := Sum.of(Number(mark[0])), _READS_ON)
+        else:
+            return outline, demo, finder.landmark(taught[-1], row)
+        *earlier, finish = outline.keys["links"]
+        finish = finish | {"done": f"{finish['done']},{findings.name_of(label)}={mark[1]}"}
+        keys = outline.keys | {"links": [*earlier, finish]}
+        outline = replace(outline, findings=findings, keys=keys)
+        demo, taught = self.retrace(outline.content), self.taught(outline)
+        row = rows_met(demo, taught, outline.on_the_way)[-1]
         return outline, demo, finder.landmark(taught[-1], row)
 
     def taught(self, outline: Outline) -> list[Link]:
