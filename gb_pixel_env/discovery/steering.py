@@ -30,7 +30,7 @@ _HELD = HOLD // _EVERY  # the look by which a held button has had its effect
 _SHORTLIST, _TRIALS = 40, 3  # bytes that are overwritten for one question; moments for each
 _NEAR = 3  # pixels, since sprites are drawn a frame late and some walks bob
 _LEAP = 4  # times as far as a held direction goes
-_HALF_A_BYTE = 128
+_HALF_A_BYTE, _NEARLY_ALL = 128, 0.9
 _DRAWN = Press(None, 0, 3)  # a game shows what its memory says within this time
 
 
@@ -223,7 +223,7 @@ class _Trials:
 
         def follows_the_view(other: Sum) -> bool:
             steps = np.sign(np.diff(other(self._log), append=0)) * self._in_play
-            return bool(2 * (steps @ view) > np.count_nonzero(steps))
+            return bool(steps @ view > _NEARLY_ALL * np.count_nonzero(steps))
 
         # The way that the player faces is obeyed too, and a scroll at a level's edge is not.
         is_obeyed = functools.cache(lambda other: self._is_obeyed(other.columns, visibly=False))
