@@ -149,6 +149,17 @@ def test_a_position_goes_on_where_the_scroll_in_pixels_wraps(tmp_path):
     assert true.max() > 400 and np.quantile(np.abs(ours - true), 0.95) <= 4
 
 
+@pytest.mark.slow
+def test_of_the_bytes_that_follow_the_view_the_scroll_is_the_one_that_is_obeyed():
+    game = make("carazu").unwrapped
+    demo = parse_demo(game.profile.file("play.demo"))
+
+    with at_power_on(game, demo.start or ()) as prober:
+        steering, _ = try_buttons(prober, Profile(), demo.presses, shown=True)
+
+    assert 0xF5 in steering.x.columns
+
+
 def test_2048_can_be_lost():
     env = make("2048")
     assert env.reset(seed=0)[1]["labels"]["game_over"] == 0

@@ -221,14 +221,17 @@ class _Trials:
         ]
         view = np.sign(self._steps(memory.SCROLL_X if axis == "x" else memory.SCROLL_Y))
 
+        @functools.cache
         def follows_the_view(other: Sum) -> bool:
             steps = np.sign(np.diff(other(self._log), append=0)) * self._in_play
             return bool(steps @ view > _NEARLY_ALL * np.count_nonzero(steps))
 
         # The way that the player faces is obeyed too, and a scroll at a level's edge is not.
         is_obeyed = functools.cache(lambda other: self._is_obeyed(other.columns, visibly=False))
-        tests = functools.cache(follows_the_view), is_obeyed
-        parts = (both for passes in tests for both in better if passes(sums[both]))
+        tests = (follows_the_view, is_obeyed), (follows_the_view,), (is_obeyed,)
+        parts = (
+            both for each in tests for both in better if all(test(sums[both]) for test in each)
+        )
         best = next(parts, self._finer(best))
         pixel = int(_power_of_two(max(self._speed(best) / HOLD, 1)))  # it may count parts of one
         return best._replace(divisor=pixel if pixel > 2 else 1), (
