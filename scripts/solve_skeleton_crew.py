@@ -62,7 +62,7 @@ def play(game: GBPixelEnv, route: list[str], skills_from: int) -> list[Press] | 
         if next(battles) == skills_from:
             press(step("down"))
         won = (mode for _ in range(MOST_TAPS) if (mode := press(TAP)) not in (BATTLE, RESULT))
-        if (mode := next(won, None)) not in (WALKING, TRANSITION, ENDING):
+        if (mode := next(won, BATTLE)) not in (WALKING, TRANSITION, ENDING):
             return None
     while mode == TRANSITION:
         mode = press(WAIT)
