@@ -4,19 +4,11 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from gb_pixel_env.discovery.memory import Values
 from gb_pixel_env.discovery.motion import Motion
-
-
-class Healing(NamedTuple):
-    """The row on which the player turned aside, and its health then."""
-
-    turned: int
-    low: int
 
 
 def refills(lives: Values, rows: Values, scenes: Values, motion: Motion) -> Iterator[int]:
@@ -38,10 +30,11 @@ def refills(lives: Values, rows: Values, scenes: Values, motion: Motion) -> Iter
 
 def turning_for(
     healed: int, onward: int, lives: Values, rows: Values, scenes: Values, motion: Motion
-) -> Healing | None:
-    """The detour for that refill, if it was one, and its gain lasted until the row ``onward``.
+) -> int | None:
+    """The row on which the player turned aside for that refill, if it was a detour.
 
-    It began at the last place before ``onward`` that the player had already come to, hurt.
+    Its gain must last until the row ``onward``. It began at the last place before ``onward`` that
+    the player had already come to, hurt.
     """
     fell = rows[(rows < healed) & (lives[rows] == lives[healed])][-1]
     hurt = rows[(rows > fell) & (rows < healed)]
@@ -50,5 +43,5 @@ def turning_for(
             turned = int(earlier[-1])
             aside = scenes[turned] != scenes[healed] or not motion.near(turned, healed)
             lasts = lives[onward] > lives[turned]
-            return Healing(turned, int(lives[turned])) if aside and lasts else None
+            return turned if aside and lasts else None
     return None

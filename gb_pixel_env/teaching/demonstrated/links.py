@@ -159,18 +159,23 @@ class LinkFinder:
         """After a detour to heal, the first event that gets further needs more health than that."""
         if not (label := self._findings.label_set.lives):
             return
-        seen = label(self._demo.trip).astype(int), self._rows, self._scenes, self._motion
+        lives = label(self._demo.trip).astype(int)
+        seen = lives, self._rows, self._scenes, self._motion
         for healed in refills(*seen):
             passed = {*self._states[:healed]}
-            for i, event in enumerate(kept):
-                is_new = event.kind in (TALK, END) or self._states[event.after] not in passed
-                if event.before >= healed and is_new:
-                    if healing := turning_for(healed, event.after, *seen):
-                        needs = f"{self._findings.name_of(label)}>{healing.low}"
-                        kept[i] = event._replace(done=f"{event.done},{needs}")
-                        left = np.flatnonzero(on_the_way[: healing.turned + 1])[-1]
-                        on_the_way[left : event.after] = True
-                    break
+            further = (
+                (i, event)
+                for i, event in enumerate(kept)
+                if event.before >= healed
+                and (event.kind in (TALK, END) or self._states[event.after] not in passed)
+            )
+            if (first := next(further, None)) is None:
+                continue
+            i, event = first
+            if (turned := turning_for(healed, event.after, *seen)) is not None:
+                needs = f"{self._findings.name_of(label)}>{lives[turned]}"
+                kept[i] = event._replace(done=f"{event.done},{needs}")
+                on_the_way[np.flatnonzero(on_the_way[: turned + 1])[-1] : event.after] = True
 
     def beyond(self, route: Route, row: int) -> list[Event]:
         """The route's events after that row, if they lead anywhere."""
