@@ -115,10 +115,10 @@ def test_a_stable_baselines3_checkpoint(tmp_path):
 
 
 def test_a_newer_format_says_to_upgrade(tmp_path):
-    (tmp_path / "student.npz").write_bytes(pack_arrays("student", 2, {}, {}))
+    (tmp_path / "student.npz").write_bytes(pack_arrays("student", 3, {}, {}))
     write(tmp_path / "font.json", json.dumps({"kind": "font", "format": 2}))
     write(tmp_path / "runs.jsonl", '{"format": 2}\n')
 
-    for load in (Student.load, Font.load, read_records):
-        with pytest.raises(BadInput, match=r"has format 2, .* Upgrade"):
+    for load, newer in ((Student.load, 3), (Font.load, 2), (read_records, 2)):
+        with pytest.raises(BadInput, match=rf"has format {newer}, .* Upgrade"):
             load(tmp_path)
