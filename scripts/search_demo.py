@@ -33,8 +33,16 @@ Presses = tuple[Press, ...]
 
 
 class Way(NamedTuple):
+    """Saving is slow, so the state may be from before the last ``unsaved`` of the presses."""
+
     state: bytes
     presses: Presses
+    unsaved: int = 0
+    gathered: int = 0
+    frames: int = 0
+
+    def beats(self, other: Way) -> bool:
+        return (self.gathered, other.frames - QUICKER) > (other.gathered, self.frames)
 
 
 class Search:
@@ -66,15 +74,15 @@ class Search:
     def to(self, link: Link, start: Way) -> Way:
         game = self._game
         game.emulator.load(start.state)
-        scene, gathered = self._press(A_FRAME)["map"], Counter[Place]()
+        scene = self._press(A_FRAME)["map"]
         ways, tries, window = dict[Place, Way]({(): start}), Counter[Place](), self._window()
         passed = {scene}
         while True:
-            weights = np.array([GREED ** gathered[at] / (1 + tries[at]) ** 2 for at in ways])
+            weights = np.array([GREED ** ways[at].gathered / (1 + tries[at]) ** 2 for at in ways])
             cell = list(ways)[self._rng.choice(len(ways), p=weights / weights.sum())]
             tries[cell] += 1
-            state, presses = ways[cell]
-            game.emulator.load(state)
+            ways[cell] = way = self._go_to(ways[cell])
+            presses, met = way.presses, {cell}
             for _ in range(PRESSES):
                 presses += (drawn := self._draw())
                 labels, most = self._press(drawn), len(presses) + MOST_LINES
@@ -85,15 +93,27 @@ class Search:
                     return self._read_on(presses)
                 if labels["map"] not in passed:  # it may be a cutscene on the way
                     passed.add(labels["map"])
-                    way = self._read_on(presses)
+                    later = self._read_on(presses)
                     if link.done(self._press(A_FRAME)):
-                        return way
+                        return later
                     break
                 if labels["map"] != scene or (self._keep and not self._keep(labels)):
                     break
-                gathered[cell := self._place(labels)] = labels.get(self._gather, 0)
-                if cell not in ways or frames_in(ways[cell].presses) - frames_in(presses) > QUICKER:
-                    ways[cell] = Way(game.emulator.save(), presses)
+                new = presses[len(way.presses) :]
+                gathered, frames = labels.get(self._gather, 0), way.frames + frames_in(new)
+                found = Way(way.state, presses, way.unsaved + len(new), gathered, frames)
+                if (cell := self._place(labels)) not in ways or found.beats(ways[cell]):
+                    ways[cell] = found
+                tries[cell] += cell not in met
+                met.add(cell)
+
+    def _go_to(self, way: Way) -> Way:
+        self._game.emulator.load(way.state)
+        if way.unsaved:
+            self._game.perform(way.presses[-way.unsaved :])
+        if way.unsaved < PRESSES:
+            return way
+        return way._replace(state=self._game.emulator.save(), unsaved=0)
 
     def _place(self, labels: dict[str, int]) -> Place:
         names = self._game.profile.explore or ("x", "y")

@@ -14,20 +14,24 @@ from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.finish import Finish
-from gb_pixel_env.games.labels import FREE, LIVES, Labels
+from gb_pixel_env.games.labels import FREE, GAME_OVER, LIVES, Labels
 from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.observation import Info
 from gb_pixel_env.starts import progress_at_start
 
 _LONGEST_PAUSE = 64  # decisions between two looks at a finish that keeps being the wrong one
-_EPISODE_STATE = "_decisions lost false_finishes _pause _next_look _lingered _over _grace".split()
+_GIVEN_UP = 1200  # frames of a found game over, after which the player will not get out of it
+_EPISODE_STATE = (
+    "_decisions lost false_finishes _pause _next_look _lingered _over _grace _in_play".split()
+)
 
 
 class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """End the episode at the profile's last link, and set ``info["is_success"]``.
 
     Links count only in order. If the profile's ``lost`` holds first, the episode ends there as a
-    failure, unless the profile has a ``recovery``. If it has a ``finish``, its link counts only
+    failure, unless the profile has a ``recovery``. So it does after twenty seconds of a
+    ``game_over`` that ``teach`` found. If it has a ``finish``, its link counts only
     once the game comes to rest as the demonstration did, and until then play goes on. After its
     ``patience`` with no new link, the episode is truncated, unless it was given a longer budget.
     It adds nothing else to ``info``, and needs no ``labels=True``.
@@ -62,6 +66,7 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         self._linger, self._lingered, self._over, self._grace = linger, 0, False, 0
         source = game.profile.source
         self._patience = source.patience if game.budget <= source.budget else None
+        self._in_play, self._was_taught = 0, source.aim is not None
         self._recovers, path = source.recovery is not None, source.finish
         self._finish = None if path is None else Finish.load(Path(path))
 
@@ -71,7 +76,7 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         observation, info = self.env.reset(seed=seed, options=options)
         self.reached, self._decisions, self.lost = [0] * self._passed_at_start(), 0, False
         self.false_finishes = self._pause = self._next_look = self._lingered = self._grace = 0
-        self._over = False
+        self._over, self._in_play = False, 0
         return observation, {**info, "is_success": self._grade()}
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
@@ -79,7 +84,10 @@ class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         self._decisions += 1
         success, lost = self._grade(), self._game.lost
         labels, since = self._game.read_labels(), self.reached[-1] if self.reached else 0
-        self.lost = bool(lost and not (success or self._recovers) and lost(labels))
+        if not (self._was_taught and labels.get(GAME_OVER)):
+            self._in_play = self._decisions
+        given_up = (self._decisions - self._in_play) * self._game.controls.frames > _GIVEN_UP
+        self.lost = not (success or self._recovers) and bool(given_up or (lost and lost(labels)))
         if self._recovers:
             over, self._over = self._over, is_over(lost, labels)
             self._grace += since * (self._over and not over)  # it may have all that to play again

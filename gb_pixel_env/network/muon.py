@@ -14,16 +14,15 @@ import torch
 from torch import Tensor
 
 _MOMENTUM = 0.9
-_DECAY = 1.5  # over all the steps, so that about half of the first weights is forgotten
 _QUINTIC, _ROUNDS = (3.4445, -4.775, 2.0315), 5  # which take singular values to about 1
 _SIZE = 0.5  # an update's root mean square, so that the rates that suit AdamW suit this
 
 
 class Muon(torch.optim.Optimizer):
-    """The optimiser, for hidden layers' weights. ``steps`` is the length of the training."""
+    """The optimiser, for hidden layers' weights."""
 
-    def __init__(self, weights: Iterable[Tensor], rate: float, steps: int) -> None:
-        super().__init__(weights, {"lr": rate, "weight_decay": _DECAY / (rate * steps)})
+    def __init__(self, weights: Iterable[Tensor], rate: float, weight_decay: float) -> None:
+        super().__init__(weights, {"lr": rate, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]

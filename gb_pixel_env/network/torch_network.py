@@ -102,6 +102,7 @@ def fit(
     adapter_rate: float = 0.0,
     workers: int = 1,
     muon: bool = False,
+    decay: float = 1.5,
 ) -> None:
     """Minimise a loss by AdamW, or with ``muon``, by that for the hidden layers' weights.
     The rate warms up, then falls to zero.
@@ -109,6 +110,8 @@ def fit(
     ``batch`` draws a batch, and returns it as shares: functions whose results add up to the loss.
     Each share runs on one thread. Torch's own threads would make the rounding, and so the
     weights, depend on how many there are.
+
+    ``decay`` is Muon's over all the steps. By default, about half of the first weights is lost.
     """
     device = training_device()
     fast = device.type in (CPU, "cuda")  # other devices may lack the fused routines
@@ -121,7 +124,7 @@ def fit(
     ]
     optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=fast)]
     if hidden := [weight for weight in hidden if weight.requires_grad]:
-        optimisers.append(Muon(hidden, rate, steps))
+        optimisers.append(Muon(hidden, rate, rate and decay / (rate * steps)))
 
     def share_of_rate(step: int) -> float:
         return min(1, (step + 1) / 50) * (1 + math.cos(math.pi * step / steps)) / 2

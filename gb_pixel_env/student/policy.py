@@ -8,7 +8,6 @@ import itertools
 import math
 import operator
 import os
-import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,24 +23,15 @@ from gb_pixel_env.games.goals import GoalFile
 from gb_pixel_env.goal_index import legend_of
 from gb_pixel_env.network import Weights
 from gb_pixel_env.network.memo import Memo, memo_of
-from gb_pixel_env.observation import (
-    DEFAULT_GOAL,
-    FRAME_BYTES,
-    SHAPE,
-    STACK,
-    Pixels,
-    as_stack,
-    as_stacks,
-)
+from gb_pixel_env.observation import DEFAULT_GOAL, SHAPE, Pixels, as_stack, as_stacks
+from gb_pixel_env.student.backing_off import BackOff
 from gb_pixel_env.student.networks import networks_of
 
 State = tuple[NDArray[Any], ...]
 Floats = NDArray[np.float64]
 
 SURE = 0.8  # a button above this is taken; below it, buttons are sampled
-BACK_OFF = 1.0  # what a button's logit loses each time it brings nothing new to the screen
 _GIVE_NAMES = "Pass the environment's goal names to Student.load(..., goals=)."
-_FRAME_STARTS = range(0, STACK * FRAME_BYTES, FRAME_BYTES)
 
 
 class Student:
@@ -67,8 +57,7 @@ class Student:
         with damage(weights.path, "student"):
             first, *others = weights.header.get("goals", [DEFAULT_GOAL])
             self.controls = Controls.stored_in(weights.header)
-        actions = len(self.controls.actions)
-        self._first_state = [0.0] * (2 + actions)
+        self._back_off = BackOff(len(self.controls.actions))
         self._checked_controls: Controls | None = None
         self.goals = tuple(map(str, (first, *others)))
         self._networks = networks_of(weights, self.goals, self.controls)
@@ -182,44 +171,33 @@ class Student:
         pixels, names, goal = np.asarray(pixels), self._names(shown), 0 if shown is None else shown
         if pixels.ndim == len(SHAPE) and episode_start is None and isinstance(goal, int):
             # One environment, as in a run, is spared the cost of the arrays below.
-            row = self._first_state if state is None else state[0][0].tolist()
-            button, row = self._decide(as_stack(pixels), self._own_index(names, goal), row)
-            return np.array(button, np.int64), (np.array([row]),)
+            memory = self._back_off.blank if state is None else state[0].tobytes()
+            button, memory = self._decide(as_stack(pixels), self._own_index(names, goal), memory)
+            return np.array(button, np.int64), (np.frombuffer(memory, np.uint8)[None],)
         stacks = as_stacks(pixels)
         goals = np.broadcast_to(np.asarray(goal, np.int64).reshape(-1), len(stacks)).tolist()
-        rows = np.array([self._first_state] * len(stacks)) if state is None else state[0].copy()
-        if episode_start is not None:
-            rows[np.asarray(episode_start, bool).reshape(-1)] = self._first_state
+        begins = np.broadcast_to(np.asarray(episode_start, bool).reshape(-1), len(stacks))
+        memories = [
+            self._back_off.blank if state is None or fresh else state[0][i].tobytes()
+            for i, fresh in enumerate(begins)
+        ]
         own_goals = [self._own_index(names, goal) for goal in goals]
-        buttons, next_rows = zip(*map(self._decide, stacks, own_goals, rows.tolist()), strict=True)
-        return np.array(buttons, np.int64).reshape(pixels.shape[:-3]), (np.array(next_rows),)
+        buttons, later = zip(*map(self._decide, stacks, own_goals, memories), strict=True)
+        rows = np.frombuffer(bytearray().join(later), np.uint8).reshape(len(stacks), -1)
+        return np.array(buttons, np.int64).reshape(pixels.shape[:-3]), (rows,)
 
-    def _decide(self, stack: Pixels, goal: int, state: list[float]) -> tuple[int, list[float]]:
-        """One environment's button, and its next state.
-
-        A state holds the decisions so far, the last button, and each button's penalty.
-        """
+    def _decide(self, stack: Pixels, goal: int, memory: bytes) -> tuple[int, bytes]:
+        """One environment's button, and its next memory."""
         picture = stack.tobytes()
         if (logits := self._memo.get(key := (hash(picture), goal))) is None:
             logits = self._memo.keep(key, self._networks[goal](stack))
-        decision, last, *penalties = state
-        *earlier, newest = [
-            picture[at : at + FRAME_BYTES] for at in range(0, len(picture), FRAME_BYTES)
-        ]
-        # Tiles animate, so "nothing new" means any earlier frame, not just the last.
-        if decision and newest in earlier:
-            penalties[int(last)] += BACK_OFF
-            logits = [logit - penalty for logit, penalty in zip(logits, penalties, strict=True)]
-        else:
-            penalties = self._first_state[2:]
-        button = self._choose(logits, int(decision), newest)
-        return button, [decision + 1, button, *penalties]
+        return self._back_off.decide(memory, picture, logits, self._choose)
 
-    def _choose(self, logits: list[float], decision: int, frame: bytes) -> int:
+    def _choose(self, logits: Sequence[float], decision: int, frame: int) -> int:
         best = max(logits)
         *bounds, total = itertools.accumulate(math.exp(logit - best) for logit in logits)
         if 1 / total > SURE:
             return logits.index(best)
         # The frame keeps draws varied for a caller who never passes the state back.
-        rng = np.random.default_rng([self.seed, decision, zlib.crc32(frame)])
+        rng = np.random.default_rng([self.seed, decision, frame])
         return bisect.bisect(bounds, rng.random() * total)

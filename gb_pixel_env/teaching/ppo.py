@@ -32,8 +32,9 @@ from gb_pixel_env.teaching.screening import screen_runs
 _CRITIC = "learner"  # the kind and the stem of the file that has the value's output too
 _OUTPUTS = {"head.weight": 0, "head.bias": 0, "adapters.bias": 1}  # each one's axis of outputs
 _BATCHES, _STEPS, _SHARE, _SHARES = 4, 40, 128, 2  # to an update; rows of a share; shares of a step
-_GAMMA, _GAE_LAMBDA, _CLIP_RANGE, _LEARNING_RATE = 0.97, 0.85, 0.2, 7e-4
-_DEATH_PENALTY, _ENTROPY_COEF = (30.0, 90.0), (0.02, 0.004)  # in the first round and in the last
+_GAMMA, _GAE_LAMBDA, _CLIP_RANGE = 0.97, 0.85, 0.2
+# In the first round and in the last. With a high penalty from the first, it only learns to hide.
+_DEATH_PENALTY, _ENTROPY_COEF, _LEARNING_RATE = (30.0, 90.0), (0.02, 0.004), (1.2e-3, 4e-4)
 _LOGIT_SCALE = 0.5  # a clone is too sure of itself to try anything else
 _SCREEN_FAILURES = 15
 _SEEDS_A_ROUND = 10_000
@@ -137,8 +138,9 @@ class _ActorCritic:
         are always one update behind, however many there are.
         """
         updates, rng = max(decisions // (_BATCHES * DECISIONS), 1), np.random.default_rng(seed)
-        death_penalty, entropy_coef = (
-            first + progress * (last - first) for first, last in (_DEATH_PENALTY, _ENTROPY_COEF)
+        death_penalty, entropy_coef, rate = (
+            first + progress * (last - first)
+            for first, last in (_DEATH_PENALTY, _ENTROPY_COEF, _LEARNING_RATE)
         )
         if collector.aim == SCORING:  # or it would hide from the last few foes
             death_penalty = _DEATH_PENALTY[0]
@@ -162,8 +164,8 @@ class _ActorCritic:
                     ]
 
         with contextlib.closing(in_order(collector, orders, workers, ahead=_BATCHES + 1)) as played:
-            batch, rate = functools.partial(next, steps(played)), _LEARNING_RATE
-            fit(self._network, batch, steps=updates * _STEPS, rate=rate, adapter_rate=rate)
+            batch, count = functools.partial(next, steps(played)), updates * _STEPS
+            fit(self._network, batch, steps=count, rate=rate, adapter_rate=rate, muon=True, decay=0)
 
     def _targets(self, batch: RolloutBatch, death_penalty: float) -> list[torch.Tensor]:
         """The columns that ``_loss`` takes, with advantages by generalised advantage estimation."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.evaluation.grader import is_over
 from gb_pixel_env.evaluation.plan import plans_of
 from gb_pixel_env.evaluation.progress import Progress
 from gb_pixel_env.evaluation.setup import GradedRollout, Setup
@@ -89,16 +90,16 @@ class RolloutCollector:
         game, grader, rows = rollout.game, rollout.grader, list[Any]()
         assert grader is not None
         progress, on_a_route = Progress(game.profile, self._plans), self.aim == ROUTE
-        beyond = 0
+        beyond, goes_on = 0, on_a_route and not seed % _SELDOM
         for observation, info, action, _ in play(rollout.env, driver, seed, endless=True):
-            gain, failed = progress.see(game.read_labels(), len(grader.reached))
+            gain, failed = progress.see(labels := game.read_labels(), len(grader.reached))
             finished = on_a_route and info["is_success"]
             if rows:  # on a route, time is a cost. Elsewhere that would make dying pay
                 rows[-1] += (gain - on_a_route, failed, failed or finished)
             shown = observation["pixels"], int(observation["goal"])
             beyond += info["is_success"]
-            over = finished or grader.lost or len(rows) >= game.budget or beyond > _BEYOND
-            if over or (failed and (seed % _SELDOM or not on_a_route)):
+            lost = grader.lost or is_over(None, labels) or (failed and not goes_on)
+            if lost or finished or len(rows) >= game.budget or beyond > _BEYOND:
                 break
             rows.append((*shown, action, driver.chance))
         return [*rows, (*shown, -1, 1.0, 0.0, False, True)]
