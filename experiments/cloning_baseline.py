@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,28 +13,31 @@ import torch
 from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.demos.demo_file import actions_in, read_demo
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.script import windows_of
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork, fit
 from gb_pixel_env.observation import DEFAULT_GOAL
-from gb_pixel_env.rollout.drivers import ScriptedDriver
-from gb_pixel_env.rollout.loop import play
 
 BATCH = 64
+
+
+def replayed(game: GBPixelEnv) -> Iterator[int]:
+    """Play the game's own demonstration, and before each decision yield its nearest action."""
+    path = catalogue.locate(game.profile.folders[0], catalogue.DEMO, "demonstration")
+    presses = read_demo(path, game.rom).presses
+    game.reset()
+    windows = windows_of(presses, game.controls.frames)
+    for window, action in zip(windows, actions_in(presses, game.controls), strict=True):
+        yield action
+        game.perform(window)
 
 
 def clone_demonstration(game: PathLike, out: Path, *, seed: int = 0, steps: int = 1500) -> None:
     """Write a student that has learnt each picture's action in the game's own ``play.demo``."""
     with GBPixelEnv(game=game, jitter=False, sticky=0) as env:
-        demo = read_demo(catalogue.locate(game, catalogue.DEMO, "demonstration"), env.rom)
-        if (actions := actions_in(demo.presses, env.controls)) is None:
-            raise BadInput(
-                f"The demonstration of {game} is not in whole actions. Use teach --demo."
-            )
-        moments = play(env, ScriptedDriver(actions), seed, endless=True)
-        seen = [moment.observation for moment in moments]
-    stacks, right = torch.from_numpy(np.stack(seen[:-1])), torch.tensor(actions)
+        seen, actions = zip(*((env.observation, action) for action in replayed(env)), strict=True)
+    stacks, right = torch.from_numpy(np.stack(seen)), torch.tensor(actions)
     network = TorchNetwork(Crop(), len(env.controls.actions), seed=seed)
     rng = np.random.default_rng(seed)
 

@@ -25,7 +25,7 @@ from gb_pixel_env.teaching.teachers.drivers import TeacherDriver
 from gb_pixel_env.teaching.teachers.survey import survey
 
 PAUSES, LONGEST_PAUSE, UNEVEN = 0.04, 90, 2  # a share of the presses; frames
-TRIES, SURVEY, REST = 20, 100_000, Press(None, 0, 60)
+TRIES, SURVEY, REST = 200, 100_000, Press(None, 0, 60)
 
 
 def make_demo(
@@ -36,13 +36,15 @@ def make_demo(
     random: float = 0,
     mapped: bool = True,
     even: bool = False,
+    pause: int = 0,
     by_labels: Callable[[dict[str, int]], str] | None = None,
 ) -> None:
     """Play the profile's route until a try finishes it, and write that try's presses.
 
     Args:
         random: The share of its presses that are random.
-        even: Press whole actions of the game's controls, with no pauses.
+        even: Press whole actions of the game's controls.
+        pause: With that, the most decisions for which it now and then presses nothing.
         by_labels: It plays in the teacher's place.
     """
     rollout = Setup(game, NamedDriver("random"), jitter=False, controls={"sticky": 0}).open()
@@ -53,7 +55,7 @@ def make_demo(
         rollout.driver = TeacherDriver(Teacher(profile, atlas=atlas))
         rollout.driver.meet(rollout.env)
     for _ in range(TRIES):
-        if presses := _play(rollout, rng, random, by_labels, even):
+        if presses := _play(rollout, rng, random, by_labels, even, pause):
             about = f"{profile.name}, played by a program with {random:.0%} of its presses random"
             parts = (profile.start, presses) if even else (None, [*profile.start, *presses, REST])
             write_demo(path, demo_of(rollout.game, *parts), about)
@@ -62,12 +64,12 @@ def make_demo(
 
 
 def _play(
-    rollout: Any, rng: np.random.Generator, random: float, by_labels: Any, even: bool
+    rollout: Any, rng: np.random.Generator, random: float, by_labels: Any, even: bool, pause: int
 ) -> list[Press]:
     game, driver, controls = rollout.game, rollout.driver, rollout.game.controls
     observation, _ = rollout.env.reset()
     driver.start(0)
-    presses, links = list[Press](), list(game.profile.links)
+    presses, links, resting = list[Press](), list(game.profile.links), 0
     while links and len(presses) < 2 * game.profile.budget:
         labels = game.read_labels()
         if by_labels:
@@ -76,6 +78,10 @@ def _play(
             action = driver.choose(observation, {"labels": labels})
         if rng.random() < random:
             action = int(rng.integers(len(controls.actions)))
+        if pause and rng.random() < PAUSES:
+            resting = int(rng.integers(pause)) + 1
+        if resting:
+            action, resting = controls.actions.index(NONE), resting - 1
         driver.pressed(action)
         presses += presses_of([action], controls) if even else [_uneven(action, controls, rng)]
         game.perform(presses[-1:])
@@ -104,6 +110,7 @@ def main() -> None:
     parser.add_argument("--bot", metavar="FILE", help="Python whose choose(labels) names an action")
     parser.add_argument("--no-survey", action="store_true", help="find the way while playing")
     parser.add_argument("--even", action="store_true", help="press only whole actions")
+    parser.add_argument("--pause", type=int, default=0, help="its longest, in whole actions")
     options = parser.parse_args()
     bot = options.bot and runpy.run_path(options.bot)["choose"]
     make_demo(
@@ -113,6 +120,7 @@ def main() -> None:
         random=options.random,
         mapped=not options.no_survey,
         even=options.even,
+        pause=options.pause,
         by_labels=bot,
     )
 

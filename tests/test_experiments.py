@@ -57,15 +57,16 @@ def test_each_baseline_that_learns_is_trained_and_scored(tmp_path):
         'links = [{ name = "near", done = "x>=60" }]',
     ).parent
     write(game / "play.demo", "300 start:60 go right=120")
-    stage = tmp_path / "out" / "seed-0" / "teach" / "near" / "teaching-0"
-    write(stage / "stage.json", '{"result": {"seconds": 0.1}}')
+    taught = '{"games": [{"name": "near", "seeds": [{"seed": 0, "seconds": 0.1}]}]}'
+    write(tmp_path / "out" / "teach" / "results.json", taught)
 
     def table(baseline):
         script = [sys.executable, ROOT / "experiments" / "baselines.py", baseline, "out"]
         flags = "--games near --runs 2 --quick".split()
         return subprocess.check_output([*script, *flags], cwd=tmp_path, text=True)
 
-    assert "| near | 100.0% | 2/2 |" in table("cloning")
+    assert "| near | 100.0% | 2/2 |" in table("cloning-ppo")
+    assert len(list(tmp_path.glob("out/cloning-ppo-models/near-0/*.start"))) > 1
     for learner in ("ppo", "recurrent-ppo"):
         assert re.search(r"(?s)near: [1-9][\d,]* decisions.*\| near \| .* \d/2 \|", table(learner))
 
@@ -75,6 +76,7 @@ def test_none_is_left_out():
         *EXPECTED,
         "baselines",
         "cloning_baseline",
+        "ppo_baseline",
         "recurrent_baseline",
         "study",
     }

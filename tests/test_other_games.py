@@ -29,6 +29,10 @@ def profile(game):
     return next((path for path in paths if path.exists()), game)
 
 
+def demo_of(game):
+    return catalogue.suite()[game].profile.with_name("play.demo")
+
+
 def make(game, **options):
     try:
         return gym.make(
@@ -254,7 +258,7 @@ def test_the_start_ends_before_a_first_room_that_passes_for_a_menu(tmp_path):
 
 @pytest.mark.slow
 def test_steps_into_a_new_view_after_the_last_door_are_part_of_the_route(tmp_path):
-    found, _ = found_from("abducted", (DATA / "abducted.demo").read_text(), tmp_path)
+    found, _ = found_from("abducted", demo_of("abducted").read_text(), tmp_path)
 
     assert [link["name"].split("-")[1] for link in found["links"][-2:]] == ["scene", "finish"]
 
@@ -274,7 +278,7 @@ def test_three_wrong_doors_and_a_death_leave_the_links_of_the_plain_route(tmp_pa
 @pytest.mark.parametrize(("keep_detours", "rooms"), [(False, 2), (True, 4)])
 def test_a_room_that_is_left_without_a_step_is_a_detour(tmp_path, keep_detours, rooms):
     bare = GBPixelEnv(rom=make("mistery").unwrapped.rom.path)
-    demo = catalogue.suite()["mistery"].profile.with_name("play.demo")
+    demo = demo_of("mistery")
 
     DemoAnalysis(bare, [demo], None, 0, keep_detours=keep_detours).work(tmp_path, 1)
 
@@ -284,7 +288,7 @@ def test_a_room_that_is_left_without_a_step_is_a_detour(tmp_path, keep_detours, 
 
 @pytest.mark.slow
 def test_animals_that_slide_are_pieces_however_long_the_demonstration_is():
-    game, demo = make("big2small").unwrapped, parse_demo(DATA / "big2small-whole.demo")
+    game, demo = make("big2small").unwrapped, parse_demo(demo_of("big2small-whole"))
 
     with at_power_on(game, demo.start) as prober:
         steering, _ = try_buttons(prober, Profile(), demo.presses, shown=True)

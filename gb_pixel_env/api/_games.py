@@ -23,7 +23,8 @@ def games(
 
     Args:
         action: ``"list"``, ``"get"`` or ``"import"``.
-        names: The games to get, by default all. To import, ROMs or folders of them.
+        names: The games or the parts of the suite to get, by default all.
+            To import, ROMs or folders of them.
         on_download: It is given each game, with its licence, before that is downloaded.
     """
     given, added = listed(names), []

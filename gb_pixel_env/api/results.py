@@ -373,8 +373,8 @@ class GamesResult(Result):
 
     Attributes:
         games: For each: its ``name``, ``id``, ``title``, ``author``, ``licence``, ``kind``,
-            ``source``, ``url``, ``sha1``, the number of ``links``, its ``budget``, and the paths
-            of its ``demo`` and ``rom``. The last is None until you have it.
+            ``part``, ``source``, ``url``, ``sha1``, the number of ``links``, its ``budget``, and
+            the paths of its ``demo`` and ``rom``. The last is None until you have it.
         added: The games whose ROMs were just put in the ``cache``.
     """
 
@@ -388,12 +388,16 @@ class BenchmarkResult(Result):
 
     Attributes:
         games: For each: its ``name``, ``runs``, ``crossed``, number of ``links``, the ``share``
-            of them reached, ``blind`` and ``out``. For ``teach``, also its ``seconds``, and a
-            ``note`` if it could not teach all of the route.
+            of them reached, ``blind`` and ``out``. For ``teach``, also its mean ``seconds``, the
+            ``runs`` and ``crossed`` that it ``claimed``, and a ``note`` if it refused. ``seeds``
+            has the same figures for each training ``seed``.
         score: The mean over games of the crossing rate.
         interval: The 95% interval for the mean crossing rate on other games like these.
-        runs_interval: The 95% interval for the score on these same games, with endless runs.
-        iqm: The interquartile mean of the games' crossing rates.
+        runs_interval: The 95% interval for the score of these same policies, with endless runs.
+        seeds_interval: The 95% interval for the score on these games, with endless training seeds.
+            It is None with one seed.
+        iqm: The interquartile mean of the crossing rates of all games and seeds.
+        performance: The performance profile: each of those rates, and the share that reach it.
         share: The mean over games of the share of links reached.
         table: The path of the Markdown table.
         plot: The path of the plot.
@@ -404,7 +408,9 @@ class BenchmarkResult(Result):
     score: float
     interval: tuple[float, float]
     runs_interval: tuple[float, float]
+    seeds_interval: tuple[float, float] | None
     iqm: float
+    performance: list[tuple[float, float]]
     share: float
     table: str
     plot: str

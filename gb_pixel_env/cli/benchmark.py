@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import shlex
-from typing import Any
 
 from gb_pixel_env.cli import common
 from gb_pixel_env.reports import benchmark_table
 
 
 def show(result: common.Result) -> None:
-    rows: list[Any] = list(map(benchmark_table.cells, result["games"]))
-    common.print_table(list(map(str.lower, benchmark_table.HEADINGS[: len(rows[0])])), rows)
+    headings, rows = benchmark_table.table(result)
+    common.print_table(list(map(str.lower, headings)), rows)
     for game in result["games"]:
         if game.get("note"):
             print(f"{game['name']}: {game['note']}")

@@ -20,13 +20,10 @@ def execute(**flags: Any) -> api.GamesResult:
 
 def show(result: common.Result) -> None:
     games = result["games"]
-    rows = [
-        [game["name"], game["id"], game["kind"], game["links"], "yes" if game["rom"] else "no"]
-        for game in games
-    ]
-    common.print_table(["game", "id", "kind", "links", "ROM here"], rows)
-    for game in games:
-        print(_CREDIT.format(**game))
+    keys = "id", "kind", "part", "links"
+    rows = [[game["name"], *map(game.get, keys), "yes" if game["rom"] else "no"] for game in games]
+    common.print_table(["game", *keys, "ROM here"], rows)
+    print(*dict.fromkeys(_CREDIT.format(**game) for game in games), sep="\n")
     if result["added"]:
         print(f"\nAdded {', '.join(result['added'])} to {result['cache']}.")
     if not all(game["rom"] for game in games):

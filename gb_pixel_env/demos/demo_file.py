@@ -8,6 +8,7 @@ from __future__ import annotations
 import functools
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -23,9 +24,10 @@ from gb_pixel_env.games.script import (
     FRAME_LIMIT,
     MOST_HOURS,
     Press,
-    frame_by_frame,
+    PressWindow,
     frames_in,
     parse_script,
+    windows_of,
     write_script,
 )
 
@@ -70,13 +72,17 @@ def presses_of(actions: Iterable[int], controls: Controls) -> tuple[Press, ...]:
     return tuple(rest if name == NONE else Press(name, *held) for name in names)
 
 
-def actions_in(presses: Iterable[Press], controls: Controls) -> list[int] | None:
-    """The actions that press exactly the same, frame for frame. None if there are none."""
-    actions = range(len(controls.actions))
-    known = {tuple(frame_by_frame(presses_of([action], controls))): action for action in actions}
-    frames, step = tuple(frame_by_frame(presses)), controls.frames
-    pieces = [frames[at : at + step] for at in range(0, len(frames), step)]
-    return [known[piece] for piece in pieces] if known.keys() >= set(pieces) else None
+def actions_in(presses: Iterable[Press], controls: Controls) -> list[int]:
+    """For each decision's time, the action that is nearest to the chord that was held longest."""
+
+    def nearest(window: PressWindow) -> int:
+        held = Counter[str | None]()
+        for press in window:
+            held[press.button] += press.hold
+        action = controls.nearest(held.most_common(1)[0][0], NONE, "b")
+        return len(controls.actions) - 1 if action is None else action
+
+    return list(map(nearest, windows_of(presses, controls.frames)))
 
 
 def write_demo(path: Path, demo: Demo, about: str) -> None:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gb_pixel_env.controls import NONE
+from gb_pixel_env.demos.demo_file import actions_in
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.memory import MemoryReader
 from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, compressed, decompressed
 from gb_pixel_env.env import GBPixelEnv
-from gb_pixel_env.games.script import Press, PressWindow, windows_of
+from gb_pixel_env.games.script import Press, windows_of
 from gb_pixel_env.observation import HEIGHT, WIDTH, Pixels
 from gb_pixel_env.starts import Start, take_start
 
@@ -54,19 +53,12 @@ class DemoReplay:
                         starts[row] = compressed(take_start(game))
                     game.perform(window)
 
-        actions = bytes(map(self._action, self.windows))
+        actions = bytes(actions_in(presses, game.controls))
         self.trip = Trip.of(ReturnPath(None, 0), rows(), actions, starts)
 
     def now(self) -> LiveRow:
         picture = pictures.thumbnail(self.game.observation[-1])
         return LiveRow(self._reader.read(), self.game.read_labels(), picture[None])
-
-    def _action(self, window: PressWindow) -> int:
-        controls, held = self.game.controls, Counter[str | None]()
-        for press in window:
-            held[press.button] += press.hold
-        action = controls.nearest(held.most_common(1)[0][0], NONE, "b")
-        return len(controls.actions) - 1 if action is None else action
 
     def go_to(self, row: int) -> None:
         """Put the game at that row."""

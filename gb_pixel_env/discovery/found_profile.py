@@ -32,7 +32,7 @@ class FoundProfile:
         """The user's profile, whole, so that the new one needs no other."""
         game = self._given
         content = game.profile.source.content()
-        for key in ("id", "default", "extends", "origin"):
+        for key in ("id", "default", "extends", "origin", "part"):
             content.pop(key, None)
         state = {"state": as_text(game.from_state.resolve())} if game.from_state else {}
         state |= {"battery": as_text(game.battery.resolve())} if game.battery else {}

@@ -20,6 +20,7 @@ KIND = "benchmark"
 RESULTS_FORMAT = 2  # in 1, the score was the interquartile mean of the shares of links
 STICKY, RUNS, TEST_SEED = 0.25, 100, 20_000_000
 LAST_TRAINING_SEED = 10_000_000  # teach plays on seeds up to a few million above its own
+MOST_SEEDS = 100
 RESULTS, TABLE, PLOT = OUTPUTS = "results.json", "results.md", "results.png"
 _GIVEN = (
     "format name rom sha1 sound start state budget actions hold release blend harmless "
@@ -53,24 +54,46 @@ class BenchmarkGame:
         demo = self.demo and sha256_of(self.demo.read_bytes())
         return digest(self.given().content() | self._files, demo)
 
-    def row(self, runs: int, summary: Mapping[str, Any]) -> Result:
-        """Its figures, from the summary of its runs. With an empty one, no run reached a link."""
+    def trial(self, seed: int, runs: int, summary: Mapping[str, Any]) -> Result:
+        """One training seed's figures, from its runs' summary. In an empty one, none got far."""
         reached = sum(link["reached"] for link in summary.get("links", ()))
         return {
-            "name": self.name,
+            "seed": seed,
             "runs": runs,
             "crossed": summary.get("crossed", 0),
-            "links": len(self._profile.links),
             "share": reached / (runs * len(self._profile.links)),
             "blind": summary.get("blind"),
             "out": summary.get("out"),
         }
 
+    def row(self, trials: Sequence[Result]) -> Result:
+        """Its figures over all the training seeds."""
+        row = {
+            "name": self.name,
+            **(_total(trials) or {}),
+            "links": len(self._profile.links),
+            "share": fmean(trial["share"] for trial in trials),
+            "blind": _total([trial["blind"] for trial in trials]),
+            "out": trials[0]["out"],
+            "seeds": list(trials),
+        }
+        if "seconds" in trials[0]:
+            row["seconds"] = fmean(trial["seconds"] for trial in trials)
+            row["claimed"] = _total([trial["claimed"] for trial in trials])
+            notes = dict.fromkeys(trial["note"] for trial in trials if trial["note"])
+            row["note"] = " ".join(notes) or None
+        return row
+
+
+def _total(rates: Sequence[Result | None]) -> Result | None:
+    known = [rate for rate in rates if rate]
+    return {key: sum(rate[key] for rate in known) for key in ("runs", "crossed")} if known else None
+
 
 def open_games(games: Sequence[PathLike], *, taught: bool) -> dict[str, BenchmarkGame]:
-    """Those games, or with none the whole suite, by the names of their folders."""
+    """Those games and parts of the suite, by the names of their folders."""
     found: dict[str, BenchmarkGame] = {}
-    for source in games or [game.profile for game in catalogue.suite().values()]:
+    for source in catalogue.with_parts(games or [catalogue.DEVELOPMENT]):
         game = BenchmarkGame(source, taught=taught)
         if found.setdefault(file_stem(game.name), game) is not game:
             raise BadInput(f"Two of the games are called {game.name!r}. Leave one out.")
@@ -79,10 +102,11 @@ def open_games(games: Sequence[PathLike], *, taught: bool) -> dict[str, Benchmar
 
 def report(folder: Path, policy: str, rows: Sequence[Result]) -> Result:
     """Score the games' rows, and write the result, its table and its plot."""
+    crossed = [[trial["crossed"] for trial in row["seeds"]] for row in rows]
     result = {
         "policy": policy,
         "games": list(rows),
-        **score([row["crossed"] for row in rows], rows[0]["runs"]),
+        **score(crossed, rows[0]["seeds"][0]["runs"]),
         "share": fmean(row["share"] for row in rows),
     }
     write_whole(folder / TABLE, benchmark_table.markdown(result).encode(errors="replace"))

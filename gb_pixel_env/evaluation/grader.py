@@ -29,11 +29,11 @@ _EPISODE_STATE = (
 class Grader(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """End the episode at the profile's last link, and set ``info["is_success"]``.
 
-    Links count only in order. If the profile's ``lost`` holds first, the episode ends there as a
-    failure, unless the profile has a ``recovery``. So it does after twenty seconds of a
-    ``game_over`` that ``teach`` found. If it has a ``finish``, its link counts only
-    once the game comes to rest as the demonstration did, and until then play goes on. After its
-    ``patience`` with no new link, the episode is truncated, unless it was given a longer budget.
+    Links count only in order. Unless the profile has a ``recovery``, the episode ends as a failure
+    if its ``lost`` holds first, or after twenty seconds of a ``game_over`` that ``teach`` found.
+    If it has a ``finish``, its link counts only once the game comes to rest as the demonstration
+    did, and until then play goes on. After its ``patience`` with no new link, the episode is
+    truncated, unless it was given a longer budget.
     It adds nothing else to ``info``, and needs no ``labels=True``.
     Put it inside Stable-Baselines3's ``Monitor``, or successes go uncounted.
 

@@ -9,6 +9,7 @@ from statistics import NormalDist, median
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gb_pixel_env.common import interrupts
 from gb_pixel_env.wrappers.machine import EVENTS
@@ -61,20 +62,38 @@ def interval_over_games(rates: Sequence[float]) -> tuple[float, float]:
     return float(np.quantile(least, 0.025)), float(np.quantile(most, 0.975))
 
 
-def score(crossed: Sequence[int], runs: int) -> dict[str, Any]:
-    """The mean crossing rate of games that each had ``runs``, and the figures that go with it.
+def interval_over_seeds(rates: NDArray[np.float64]) -> tuple[float, float]:
+    """The 95% interval for the mean of rates by game and training seed, by a stratified bootstrap.
 
-    ``runs_interval`` is Clopper and Pearson's, for all the runs together. Games that differ only
-    make their total vary less than that assumes.
+    As in rliable, each game's seeds are drawn again by themselves. One fewer is drawn than there
+    are (Rao and Wu), or the spread of three seeds would come out a fifth too narrow.
     """
-    stats = _scipy_stats()
-    rates, trials = [count / runs for count in crossed], runs * len(crossed)
-    low, high = stats.binomtest(sum(crossed), trials).proportion_ci(method="exact")
+    games, seeds = rates.shape
+    drawn = np.random.default_rng(0).integers(seeds, size=(_RESAMPLES, games, seeds - 1))
+    means = rates[np.arange(games)[:, None], drawn].mean(axis=(1, 2))
+    return float(np.quantile(means, 0.025)), float(np.quantile(means, 0.975))
+
+
+def score(crossed: Sequence[Sequence[int]], runs: int) -> dict[str, Any]:
+    """The mean crossing rate and the figures that go with it, from counts by game and by seed.
+
+    Each count is of ``runs``. ``runs_interval`` is Clopper and Pearson's, for all the runs
+    together. Games that differ only make their total vary less than that assumes.
+    """
+    stats, counts = _scipy_stats(), np.array(crossed)
+    rates, wins, trials = counts / runs, int(counts.sum()), runs * counts.size
+    same_runs = tuple(map(float, stats.binomtest(wins, trials).proportion_ci(method="exact")))
+    ends = [*same_runs, *interval_over_seeds(rates)] if counts.shape[1] > 1 else []
     return {
-        "score": sum(crossed) / trials,
-        "interval": interval_over_games(rates),
-        "runs_interval": (float(low), float(high)),
-        "iqm": float(stats.trim_mean(rates, 0.25)),
+        "score": wins / trials,
+        "interval": interval_over_games(rates.mean(axis=1).tolist()),
+        "runs_interval": same_runs,
+        # Seeds that all agree would otherwise seem certain.
+        "seeds_interval": (min(ends), max(ends)) if ends else None,
+        "iqm": float(stats.trim_mean(rates.ravel(), 0.25)),
+        "performance": [
+            (rate, float(np.mean(rates >= rate))) for rate in np.unique(rates).tolist()
+        ],
     }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ PROFILE, GOALS, STUDENT = "game.toml", "goals.toml", "student.npz"
 FONT, ATLAS, TEACHER, DEMO = "font.json", "atlas.json", "teacher.npz", "play.demo"
 STATE, BATTERY, FINISH = "start.state", "start.sav", "finish.npz"
 CHAPTERS = "chapters.json"
+DEVELOPMENT, *_ = PARTS = "development", "whole", "test"  # of the suite
 
 
 def chapter_file(number: int) -> str:
@@ -29,14 +30,18 @@ def teacher_file(number: int) -> str:
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """What can be known of a built-in game without loading its whole profile."""
+    """What can be known of a built-in game without loading its whole profile.
+
+    Attributes:
+        part: The part of the suite that it is in, if it is.
+    """
 
     id: str
     profile: Path
     default: bool
     sha1: tuple[str, ...]
     rom: Path | None
-    of_suite: bool
+    part: str | None
 
 
 @functools.cache
@@ -46,10 +51,10 @@ def built_in() -> dict[str, BuiltIn]:
     for path in sorted(Path(__file__).parent.glob("*/game*.toml")):
         content = tomllib.loads(path.read_text(encoding="utf-8"))
         rom = path.with_name(content["rom"]) if "rom" in content else None
-        default, sha1 = content.get("default", False), tuple(content["sha1"])
-        games[content["name"]] = BuiltIn(
-            content["id"], path, default, sha1, rom, "origin" in content
-        )
+        part = content.get("part", DEVELOPMENT if "origin" in content else None)
+        sha1 = tuple(content["sha1"]) if "sha1" in content else games[content["extends"]].sha1
+        default = content.get("default", False)
+        games[content["name"]] = BuiltIn(content["id"], path, default, sha1, rom, part)
     return games
 
 
@@ -59,12 +64,21 @@ def default_game() -> str:
 
 def suite() -> dict[str, BuiltIn]:
     """The benchmark's games, which other people made."""
-    return {name: game for name, game in built_in().items() if game.of_suite}
+    return {name: game for name, game in built_in().items() if game.part}
+
+
+def with_parts(games: Iterable[PathLike]) -> list[PathLike]:
+    """Those games, with the name of a part of the suite standing for the profiles in it."""
+    found: list[PathLike] = []
+    for given in games:
+        is_part = given in PARTS and not Path(given, PROFILE).exists()
+        found += [g.profile for g in suite().values() if g.part == given] if is_part else [given]
+    return found
 
 
 def name_of(sha1: str | None) -> str | None:
     """The built-in game whose ROM has that hash. A ROM of the suite, given alone, stays bare."""
-    names = (name for name, game in built_in().items() if sha1 in game.sha1 and not game.of_suite)
+    names = (name for name, game in built_in().items() if sha1 in game.sha1 and not game.part)
     return next(names, None)
 
 
@@ -83,7 +97,7 @@ def is_name(source: object, beside: Path = Path(), file: str = PROFILE) -> bool:
     """Whether ``source`` names a built-in game. A folder with ``file`` wins over a suite game."""
     if not isinstance(source, str) or source not in built_in():
         return False
-    return not (built_in()[source].of_suite and (beside / source / file).exists())
+    return not (built_in()[source].part and (beside / source / file).exists())
 
 
 def built_in_rom(sha1: Collection[str]) -> Path | None:

@@ -37,6 +37,7 @@ def describe(name: str) -> Entry:
         "name": name,
         "id": f"GBPixel/{game.id}-v0",
         **origin.model_dump(include={"title", "author", "licence", "kind"}),
+        "part": game.part,
         "source": f"https://github.com/{origin.repository}",
         "url": f"{host}/{origin.repository}/{origin.commit}/{origin.path}",
         "sha1": game.sha1[0],
@@ -49,8 +50,12 @@ def describe(name: str) -> Entry:
 
 def download(names: Sequence[str], on_download: Callable[[Entry], None]) -> list[str]:
     """Download those that the user lacks, and return their names. One failure stops no other."""
-    games = [describe(one_of("game of the suite", name, catalogue.suite())) for name in names]
-    wanted, failures = {game["name"]: game for game in games if game["rom"] is None}, {}
+    suite, owners, failures = catalogue.suite(), _owners(), {}
+    asked = {one_of("game of the suite", name, [*suite, *catalogue.PARTS]) for name in names}
+    games = (
+        describe(owners[game.sha1[0]]) for name, game in suite.items() if asked & {name, game.part}
+    )
+    wanted = {game["name"]: game for game in games if game["rom"] is None}
     for name, game in wanted.items():
         on_download(game)
         if cause := _download(game):
@@ -91,7 +96,7 @@ def _download(game: Entry) -> str | None:
 
 def import_roms(sources: Sequence[Path]) -> list[str]:
     """Copy the suite's ROMs from those files and folders, and return their games' names."""
-    names = {sha1: name for name, game in catalogue.suite().items() for sha1 in game.sha1}
+    names = _owners()
     paths: list[Path] = []
     for source in sources:
         if not source.exists():
@@ -111,6 +116,11 @@ def import_roms(sources: Sequence[Path]) -> list[str]:
     for name, rom in found.items():
         write_whole(_cached(name), rom.data)
     return sorted(found)
+
+
+def _owners() -> dict[str, str]:
+    """For each ROM's hash, the first game that it serves, under whose name it is kept."""
+    return {sha1: name for name, game in reversed(catalogue.suite().items()) for sha1 in game.sha1}
 
 
 def _cached(name: str) -> Path:

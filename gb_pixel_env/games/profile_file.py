@@ -104,6 +104,9 @@ class ProfileFile(Model):
     )
     caveat: str | None = Field(default=None, description="A sentence that check and teach print.")
     origin: Origin | None = Field(default=None, description="For a game of the suite.")
+    part: Annotated[str, one_of("part", catalogue.PARTS)] | None = Field(
+        default=None, description="Its part of the suite, unless that is development."
+    )
     rom: str | None = Field(default=None, description="The ROM, relative to the profile.")
     sha1: Many[Annotated[str, Parsed(_sha1)]] = Field(
         default=(), description="The ROMs that it fits."

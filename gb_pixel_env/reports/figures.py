@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from gb_pixel_env.common import interrupts
@@ -23,8 +23,16 @@ _STYLE = {
 _NO_METADATA = {"png": ["Software"], "svg": ["Creator", "Date", "Format", "Type"]}
 
 
-def plot(draw: Callable[[Any], None], size: tuple[float, float], kind: str) -> bytes:
-    """Give ``draw`` the axes of a figure of that size in inches. ``kind`` is png or svg."""
+def plot(
+    draw: Callable[[Any], None],
+    size: tuple[float, float],
+    kind: str,
+    heights: Sequence[float] = (1,),
+) -> bytes:
+    """Give ``draw`` the axes of a figure of that size in inches. ``kind`` is png or svg.
+
+    With several ``heights``, it gets as many panels, one above another.
+    """
     with interrupts.held():  # it is slow to import, and playing never needs it
         import matplotlib.style
         from matplotlib.figure import Figure
@@ -33,6 +41,6 @@ def plot(draw: Callable[[Any], None], size: tuple[float, float], kind: str) -> b
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(size, dpi=100, layout="constrained")
-        draw(figure.add_subplot())
+        draw(figure.subplots(len(heights), sharex=True, height_ratios=heights))
         figure.savefig(buffer, format=kind, metadata=dict.fromkeys(_NO_METADATA[kind]))
     return buffer.getvalue()

@@ -62,7 +62,7 @@ def _replaying(setup: Setup, driver: ScriptedDriver, recording: object) -> Setup
 
 
 def _demonstrated(profile: Profile, setup: Setup) -> list[int] | None:
-    """For a game with no player of its own, its demonstration, if that is in whole actions."""
+    """For a game with no player of its own, the actions that are nearest to its demonstration."""
     if setup.state or setup.start_at or (path := profile.file(catalogue.DEMO)) is None:
         return None
     if profile.route or profile.file(catalogue.STUDENT):

@@ -23,6 +23,8 @@ WORK_RAM = slice(0xC000, 0xD000)
 def measure() -> list[Row]:
     rows = []
     for name, game in catalogue.suite().items():
+        if game.part != catalogue.DEVELOPMENT:
+            continue
         try:
             env = gym.make(f"GBPixel/{game.id}-v0", jitter=False, sticky=0)
         except BadInput as error:
@@ -36,7 +38,7 @@ def measure() -> list[Row]:
 def _race(name: str, env: gym.Env[Any, Any]) -> Row:
     game: Any = env.unwrapped
     demo = read_demo(catalogue.locate(name, catalogue.DEMO, "demonstration"), game.rom)
-    actions = actions_in(demo.presses, game.controls) or []
+    actions = actions_in(demo.presses, game.controls)[:DECISIONS]
 
     def step_through(turn: Sequence[int]) -> None:
         for action in turn:

@@ -98,15 +98,31 @@ def taught(tmp_path, monkeypatch):
         arrays = {key: np.zeros(shape, "f4") for key, shape in layer_shapes(Crop(), 4).items()}
         arrays["head.bias"][1 + len(made) % 2] = 100
         (out / "student.npz").write_bytes(pack_arrays("student", 1, controls.header(), arrays))
-        return TeachResult.model_construct(student=str(out / "student.npz"))
+        return TeachResult.model_construct(student=str(out / "student.npz"), runs=30, crossed=29)
 
-    def scored():
-        result = api.benchmark(policy="teach", games=game, runs=1, workers=1, out=tmp_path / "out")
+    def scored(seed=0):
+        job = {"runs": 1, "seed": seed, "workers": 1, "out": tmp_path / "out"}
+        result = api.benchmark(policy="teach", games=game, **job)
         return result.score, len(made)
 
     monkeypatch.setattr("gb_pixel_env.api._benchmark.teach", teach)
     assert scored() == scored() == (1, 1)
     return scored
+
+
+def test_more_training_seeds_add_to_the_first_and_stand_beside_the_claim(taught, tmp_path):
+    assert taught([0, 1000, 2000]) == (2 / 3, 3)
+
+    result = json.loads((tmp_path / "out" / "results.json").read_text())
+    (game,) = result["games"]
+    assert [(each["seed"], each["crossed"]) for each in game["seeds"]] == [
+        (0, 1),
+        (1000, 0),
+        (2000, 1),
+    ]
+    assert (game["runs"], game["crossed"], game["claimed"]) == (3, 2, {"runs": 90, "crossed": 87})
+    assert result["seeds_interval"] == [0, 1] and result["performance"] == [[0, 1], [1, 2 / 3]]
+    assert "| 2/3 | 1, 0, 1 | - | 87/90 |" in Path(result["table"]).read_text()
 
 
 @pytest.mark.slow
@@ -226,7 +242,7 @@ def test_teach_is_given_no_address_and_a_game_beyond_it_scores_nothing(tmp_path)
 @pytest.mark.parametrize(
     ("flags", "told"),
     [
-        ("", "gbpixel games get big2small"),
+        ("", "gbpixel games get abducted"),
         ("--games skerry carazu", "gbpixel games get carazu"),
         ("--games skerry skerry", "Two of the games"),
         ("--games skery", "Did you mean 'skerry'"),
@@ -235,6 +251,9 @@ def test_teach_is_given_no_address_and_a_game_beyond_it_scores_nothing(tmp_path)
         ("--games thicket --policy teacher", "read memory"),
         ("--games thicket --goals oracle", "read memory"),
         ("--games thicket --policy teach --seed 19000000", "to 10000000"),
+        ("--games thicket --policy teach --seed 1 2 1", "given twice"),
+        ("--games thicket --seed 1 2", "put {seed} in its name"),
+        ("--games test", "gbpixel games get crystal-lake"),
     ],
 )
 def test_bad_input_is_refused_before_any_play(tmp_path, monkeypatch, flags, told):

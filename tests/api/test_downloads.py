@@ -41,7 +41,7 @@ def rom(tmp_path, monkeypatch):
     path = unknown_copy(catalogue.built_in()["skerry"].rom, tmp_path / "tern.gb")
     sha1 = hashlib.sha1(path.read_bytes()).hexdigest()
     profile = write(tmp_path / "tern" / "game.toml", PROFILE.format(sha1))
-    game = catalogue.BuiltIn("Tern", profile, False, (sha1,), None, True)
+    game = catalogue.BuiltIn("Tern", profile, False, (sha1,), None, "test")
     monkeypatch.setitem(catalogue.built_in(), "tern", game)
     return path
 
@@ -115,9 +115,15 @@ def test_one_missing_game_stops_no_other_and_a_damaged_copy_is_replaced(server, 
 
     code, result, _ = gbpixel("games", "get")
 
-    assert code == 2 and len(server.asked) == len(catalogue.suite())
-    assert all(name in result["error"] for name in catalogue.suite() if name != "tern")
+    roms = [name for name, game in catalogue.suite().items() if game.part != "whole"]
+    assert code == 2 and len(server.asked) == len(roms)
+    assert all(name in result["error"] for name in roms if name != "tern")
     assert plays()
+
+
+@pytest.mark.parametrize(("asked", "roms"), [("whole", 3), ("squishy squishy-whole", 1)])
+def test_a_part_is_got_by_its_name_and_a_rom_only_once(server, asked, roms):
+    assert gbpixel("games", "get", *asked.split())[0] == 2 and len(server.asked) == roms
 
 
 def test_import_goes_by_hash_whatever_the_name_depth_or_wrapping(rom, tmp_path):

@@ -10,6 +10,7 @@ from gb_pixel_env.evaluation import runs
 from gb_pixel_env.evaluation.runs import read_records
 from gb_pixel_env.jobs.worker import Lost
 from helpers import cartridge, extension, write
+from small_games import DODGE_GAME_OVER, DODGE_MODE, DODGE_START
 
 
 @pytest.fixture
@@ -93,6 +94,27 @@ def test_the_last_life_ends_the_episode_as_lost(tmp_path):
     assert "lost" in [failure["class"] for failure in result.failures]
     for record in read_records(tmp_path):
         assert (record["failure"]["class"] == "lost") == (record["last_labels"]["lives"] == 0)
+
+
+@pytest.mark.parametrize(
+    ("keys", "frames"), [('aim = "route"', 1206), ('aim = "route"\nrecovery = []', 0), ("", 0)]
+)
+def test_a_taught_game_is_lost_after_twenty_seconds_at_its_game_over(dodge, tmp_path, keys, frames):
+    text = (
+        f"format = 1\nrom = '{dodge}'\nstart = '{DODGE_START}'\nactions = ['none']\nhold = 6\n"
+        f"release = 0\nbudget = 800\nlinks = [{{ name = 'never', done = 'mode=9' }}]\n{keys}\n"
+        f"labels.mode.address = {DODGE_MODE}\n"
+        f"labels.game_over.formula = 'mode == {DODGE_GAME_OVER}'"
+    )
+    game = write(tmp_path / "game.toml", text)
+    env = gym.make("GBPixel/Cartridge-v0", game=game, graded=True, labels=True)
+    env.reset(seed=0)
+    sat, terminated, truncated = 0, False, False
+    while not (terminated or truncated):
+        _, _, terminated, truncated, info = env.step(0)
+        sat += 6 * info["labels"]["game_over"]
+
+    assert sat > 1200 and sat * terminated == frames
 
 
 # It keeps 99 at 0xC000, and takes one off on each frame that begins a press of B.

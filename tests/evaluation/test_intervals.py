@@ -9,6 +9,7 @@ from gb_pixel_env.evaluation.statistics import (
     difference_interval,
     interval,
     interval_over_games,
+    interval_over_seeds,
     score,
 )
 
@@ -30,12 +31,27 @@ def covered(intervals, truth):
 
 
 def test_the_score_counts_the_games_that_fail_and_the_interquartile_mean_does_not():
-    crossed = [0, 100, 100, 97, 100, 100, 99, 0]
+    crossed = [[0], [100], [100], [97], [100], [100], [99], [0]]
 
     result = score(crossed, RUNS)
 
     assert (result["score"], result["iqm"]) == pytest.approx((0.745, 0.99))
-    assert score(crossed[::-1], RUNS) == result
+    assert score(crossed[::-1], RUNS) == result and result["seeds_interval"] is None
+    assert result["performance"] == [(0, 1), (0.97, 0.75), (0.99, 0.625), (1, 0.5)]
+
+
+@pytest.mark.parametrize("spread", [(0.3, 0.3), (2, 2), (8, 1)])
+def test_the_seeds_interval_nearly_always_covers_with_three_seeds_of_eight_games(spread):
+    rates = np.random.default_rng(0).beta(*spread, (300, 8, 3))
+
+    assert covered(map(interval_over_seeds, rates), spread[0] / sum(spread)) >= 0.9
+
+
+def test_seeds_are_drawn_within_each_game_and_those_that_agree_are_not_certain():
+    result = score([[0, 0, 0], [RUNS] * 3], RUNS)
+
+    assert interval_over_seeds(np.array([[0.0, 0, 0], [1, 1, 1]])) == (0.5, 0.5)
+    assert result["seeds_interval"] == result["runs_interval"]
 
 
 @pytest.mark.parametrize("games", range(1, 9))
@@ -56,14 +72,14 @@ def test_the_runs_interval_covers_the_true_score_on_the_same_games(games):
         rates = np.resize(rates, games)
         for crossed in (drawn := rng.binomial(10, rates, (2000, games))).tolist():
             if sum(crossed) not in known:
-                known[sum(crossed)] = score(crossed, 10)["runs_interval"]
+                known[sum(crossed)] = score(np.c_[crossed], 10)["runs_interval"]
 
         assert covered(map(known.get, drawn.sum(axis=1)), rates.mean()) >= 0.95
 
 
 def test_the_intervals_are_no_wider_than_they_need_be():
     """Eight games that always cross rule out a mean under which that is a 1 in 40 chance."""
-    result = score([RUNS] * 8, RUNS)
+    result = score([[RUNS]] * 8, RUNS)
 
     assert result["interval"] == pytest.approx((0.025 ** (1 / 8), 1), abs=0.005)
     assert result["runs_interval"] == pytest.approx((0.025 ** (1 / 800), 1))

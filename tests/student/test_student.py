@@ -93,6 +93,18 @@ def test_it_backs_off_a_button_that_changes_nothing():
     assert buttons[20:] == [0] * 5
 
 
+@pytest.mark.parametrize("period", [5, 9, 16])
+def test_it_backs_off_in_a_scene_that_only_repeats_itself(period):
+    """No frame is among the three before it, so the picture never stands still."""
+    sure, frames = fixed([0.995] + [0.001] * 5), NOISE[:, 0]
+    circling = [frames[np.arange(at, at + 4) % period] for at in range(10 * period + 24)]
+
+    buttons = presses(sure, [*circling, *NOISE[20:25]])
+
+    assert set(buttons[: period + 24]) == {0} and len(set(buttons)) > 1
+    assert buttons[-5:] == [0] * 5
+
+
 def test_sampling_follows_the_seed_and_restarts_each_episode():
     even = [1 / 6] * 6
     student = fixed(even, seed=1)
