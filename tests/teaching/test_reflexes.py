@@ -1,5 +1,6 @@
 """What a demonstration's teacher presses in a menu, on Thicket's battles."""
 
+import numpy as np
 import pytest
 
 from gb_pixel_env.demos.demo_file import presses_of
@@ -7,7 +8,7 @@ from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.observation import BUTTONS
 from gb_pixel_env.teaching import Teacher
-from gb_pixel_env.teaching.teachers.reflexes import READ_ON, reflexes_of
+from gb_pixel_env.teaching.teachers.reflexes import READ_ON, Reflexes, reflexes_of
 
 
 def to_the_battle_menu(game, times):
@@ -41,3 +42,30 @@ def test_a_cursor_that_has_strayed_is_led_back_to_the_choice_that_was_shown(refl
         labels = game.read_labels()
         assert (labels["menu"], labels["menu_row"], labels["menu_column"]) == (1, 0, 0)
         assert reflexes(game.observation[-1]) == READ_ON
+
+
+def menu(*cursors, foes=0):
+    frame = np.zeros((36, 40), np.uint8)
+    frame[list(cursors), :2], frame[20 : 20 + foes] = 255, 99
+    return frame
+
+
+@pytest.fixture
+def three_choices():
+    """The first was shown. Action 0 leads up from the second, and 1 wraps round from the third."""
+    return Reflexes(np.stack([menu(0), menu(1), menu(2)]), np.array([READ_ON, -2, -3]))
+
+
+@pytest.mark.parametrize("circle", [[1, 1], [1, 2, 1]])
+def test_a_cursor_with_no_way_back_takes_the_choice_that_it_is_on(three_choices, circle):
+    pressed = [three_choices(menu(cursor, foes=5)) for cursor in circle]
+
+    assert pressed == [*(cursor - 1 for cursor in circle[:-1]), READ_ON]
+
+
+def test_a_picture_with_no_cursor_in_it_is_not_led_back(three_choices):
+    frame = menu(foes=5)
+    frame[1, 0] = 255  # so it is nearest to the second, by chance
+    frame[0, 1] = 7
+
+    assert three_choices(frame) == READ_ON

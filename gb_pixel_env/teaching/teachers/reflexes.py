@@ -17,24 +17,48 @@ from gb_pixel_env.network.memo import Memo
 from gb_pixel_env.observation import Pixels
 
 READ_ON = -1  # the usual answer, which is A
+_BACK = -2  # less an action: one that was not shown, but leads a cursor back to the choice that was
 _MOST_TESTED = 400  # presses of one demonstration
 _FURTHEST = 3  # presses, that a cursor is taken from the choice that was made
+_CURSOR_SEEN = 0.75  # of the pixels that its move changed
 
 
 class Reflexes:
-    """A nearest-neighbour policy, from a frame to an action."""
+    """A nearest-neighbour policy, from a frame to an action.
+
+    In a menu that differs from those shown, a cursor may have no way back to the choice that was
+    made. So if leading it back goes round in a circle, the choice that it is on is taken.
+    """
 
     def __init__(self, frames: Pixels, actions: NDArray[Any]) -> None:
         self.frames, self.actions = frames, actions
         self._memo: Memo[int] = Memo()
+        self._led_from = list[int]()
+
+    def start(self) -> None:
+        self._led_from.clear()
 
     def __call__(self, frame: Pixels) -> int:
         if not (self.actions != READ_ON).any():
             return READ_ON
-        if (known := self._memo.get(key := hash(frame.tobytes()))) is None:
-            nearest = np.count_nonzero(self.frames != frame, axis=(1, 2)).argmin()
-            known = self._memo.keep(key, int(self.actions[nearest]))
-        return known
+        if (action := self._memo.get(key := hash(frame.tobytes()))) is None:
+            action = self._memo.keep(key, self._nearest(frame))
+        if action > _BACK or key in self._led_from or len(self._led_from) > _FURTHEST:
+            self._led_from.clear()
+            return max(action, READ_ON)
+        self._led_from.append(key)
+        return _BACK - action
+
+    def _nearest(self, frame: Pixels) -> int:
+        """The nearest picture's action. One with a strayed cursor counts only if that is seen."""
+        shown = np.flatnonzero(self.actions > _BACK)
+        distances = np.count_nonzero(self.frames != frame, axis=(1, 2))
+        if self.actions[nearest := distances.argmin()] <= _BACK and len(shown):
+            moves = self.frames[shown] != self.frames[nearest]
+            moved = moves[np.count_nonzero(moves, axis=(1, 2)).argmin()]
+            if (frame == self.frames[nearest])[moved].mean() < _CURSOR_SEEN:
+                nearest = shown[distances[shown].argmin()]
+        return int(self.actions[nearest])
 
 
 def reflexes_of(demos: list[tuple[DemoReplay, Mask]]) -> tuple[Reflexes, list[bytes]]:
@@ -101,7 +125,7 @@ def _ways_back(demo: DemoReplay, row: int) -> dict[bytes, int]:
             if (picture := after(*path, way)) in (*back, after(None), after(*path, None)):
                 continue
             if after(*path, way, OPPOSITE[way]) == after(*path, None, None):
-                back[picture] = controls.actions.index(OPPOSITE[way])
+                back[picture] = _BACK - controls.actions.index(OPPOSITE[way])
                 paths.append((*path, way))
     return back and back | {after(None): READ_ON}
 

@@ -69,6 +69,7 @@ class TabularDriver(Adviser):
     def start(self, seed: int) -> None:
         self._rng = np.random.default_rng([seed, 10])
         self._encoder = self._plan.encoder(self._profile)
+        self._reflexes.start()
         self._state: State | None = None
         self._stage = self._got = self._reflex = -1
         self._right = self._chosen = 0
