@@ -45,9 +45,9 @@ def train_ppo(
     envs = make_vec_env(
         "GBPixel/Cartridge-v0", count, seed=seed, wrap=LinkReward, workers=workers, **options
     )
-    kind, policy = (RecurrentPPO, "CnnLstmPolicy") if recurrent else (PPO, "CnnPolicy")
-    model = kind(
-        StudentPolicy if clone else policy,
+    policy: Any = "CnnLstmPolicy" if recurrent else StudentPolicy if clone else "CnnPolicy"
+    model = (RecurrentPPO if recurrent else PPO)(
+        policy,
         envs,
         policy_kwargs=policy_kwargs(clone),
         learning_rate=2.5e-4,

@@ -47,7 +47,7 @@ class BuiltIn:
 @functools.cache
 def built_in() -> dict[str, BuiltIn]:
     """Every game that has a data folder here, by name."""
-    games = {}
+    games: dict[str, BuiltIn] = {}
     for path in sorted(Path(__file__).parent.glob("*/game*.toml")):
         content = tomllib.loads(path.read_text(encoding="utf-8"))
         rom = path.with_name(content["rom"]) if "rom" in content else None

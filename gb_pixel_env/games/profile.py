@@ -93,6 +93,11 @@ class Profile:
         vars(self).update(attributes)
         self.labels = make_labels(self.source.labels, self.source.text, self.where)
 
+    @property
+    def moves_in_steps(self) -> bool:
+        """Whether a press makes one move, as on a board. Otherwise the player glides."""
+        return bool(self.controls.release or self.source.pieces)
+
     def file(self, name: str) -> Path | None:
         """The game's student, goal file or the like, from the nearest folder that has one."""
         return next((f / name for f in self.folders if (f / name).is_file()), None)

@@ -11,7 +11,7 @@ from gb_pixel_env.reports.figures import plot
 _DARK = "#1f5c99"
 
 
-def table(result: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
+def table(result: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
     """The headings, and a row for each game."""
     rows = list(map(_cells, result["games"]))
     return list(rows[0]), [list(row.values()) for row in rows]
@@ -42,7 +42,9 @@ def summary(result: Mapping[str, Any]) -> list[str]:
         "interval": "other such games",
     }
     *first, last = (
-        "{:.3f} to {:.3f} for {}".format(*result[key], of[key]) for key in of if result[key]
+        f"{result[key][0]:.3f} to {result[key][1]:.3f} for {words}"
+        for key, words in of.items()
+        if result[key]
     )
     return [
         f"The score is {result['score']:.3f}, the mean crossing rate on {games}.",
@@ -94,15 +96,14 @@ def _draw_games(axes: Any, result: Mapping[str, Any]) -> None:
     axes.barh(places, shares, 0.7, color="#9ec5e8", label=reached)
     rates = [game["crossed"] / game["runs"] for game in games]
     axes.barh(places, rates, 0.3, color=_DARK, label="Runs that cross")
-    marks = (
-        ("Each training seed", "o", [game["seeds"] if near == "seeds" else [] for game in games]),
-        ("Claimed by teach", "x", [filter(None, [game.get("claimed")]) for game in games]),
-    )
-    for label, marker, counts in marks:
-        dots = [(c["crossed"] / c["runs"], y) for y, each in enumerate(counts) for c in each]
-        if dots:
-            axes.scatter(
-                *zip(*dots, strict=True), 20, "#c2571a", marker=marker, label=label, clip_on=False
-            )
+    if near == "seeds":
+        _mark(axes, [game["seeds"] for game in games], "o", "Each training seed")
+    if any(claims := [[game["claimed"]] if game.get("claimed") else [] for game in games]):
+        _mark(axes, claims, "x", "Claimed by teach")
     axes.set_yticks(places, [game["name"] for game in games])
     axes.set(xlim=(0, 1.005), ylim=(len(games) - 0.5, -0.5), title=result["policy"])
+
+
+def _mark(axes: Any, counts: list[list[Mapping[str, int]]], marker: str, label: str) -> None:
+    dots = [(one["crossed"] / one["runs"], y) for y, row in enumerate(counts) for one in row]
+    axes.scatter(*zip(*dots, strict=True), 20, "#c2571a", marker=marker, label=label, clip_on=False)

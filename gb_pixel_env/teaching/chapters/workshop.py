@@ -27,10 +27,12 @@ from gb_pixel_env.teaching.chapters.orders import (
     Site,
     carry_out,
 )
+from gb_pixel_env.teaching.demonstrated.practice import needs_timing
 from gb_pixel_env.teaching.job import Job
 from gb_pixel_env.teaching.publishing import TaughtFolder
 
 _A_ROW = {TEACH: 0.7, REPAIR: 0.4, MARK: 0.05}  # rough seconds
+_BY_PPO = 4  # times as long
 
 
 def fill(job: Job, orders: Sequence[Order]) -> Iterator[tuple[Order, Chapter | None, Result]]:
@@ -40,7 +42,7 @@ def fill(job: Job, orders: Sequence[Order]) -> Iterator[tuple[Order, Chapter | N
     """
     new = [order for order in orders if not job.stages.is_done(order.title, order.key)]
     homes = {order.title: job.stages.folder("chapter", order.home) for order in new}
-    costs = {order.title: _A_ROW[order.kind] * len(order.walkthrough.trips[0]) for order in new}
+    costs = {order.title: _cost(order) for order in new}
     for title, cost in costs.items():
         job.meter.expect(title, cost)
         (homes[title] / SHARE).unlink(missing_ok=True)
@@ -85,6 +87,11 @@ def fill(job: Job, orders: Sequence[Order]) -> Iterator[tuple[Order, Chapter | N
             folder, report = job.stages.stage(order.title, order.key, work)
             report = _rooted(report, folder)
             yield order, _chapter(order, report, folder), report
+
+
+def _cost(order: Order) -> float:
+    by_ppo = order.kind != MARK and needs_timing(order.draft.profile)
+    return _A_ROW[order.kind] * len(order.walkthrough.trips[0]) * (_BY_PPO if by_ppo else 1)
 
 
 def _chapter(order: Order, report: Mapping[str, Any], folder: Path) -> Chapter | None:

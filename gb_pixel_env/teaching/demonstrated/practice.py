@@ -21,6 +21,7 @@ from gb_pixel_env.evaluation.runs import Record
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import TEACHER
 from gb_pixel_env.games.labels import GAME_OVER, LIVES, OFFSETS
+from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ROUTE
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.rollout.collecting import collect
@@ -86,6 +87,12 @@ class Experience:
         return [start for stage, start in starts for _ in range(copies[stage])]
 
 
+def needs_timing(profile: Profile) -> bool:
+    """Whether the player can be hurt, or glides with no pieces to plan over, or has no route."""
+    glides = "x" in profile.labels and not profile.moves_in_steps
+    return glides or bool({LIVES, GAME_OVER} & {*profile.labels}) or profile.source.aim != ROUTE
+
+
 def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: bool) -> Expert:
     """Play rounds, until the teacher finishes its trial runs or can get no better.
 
@@ -94,11 +101,7 @@ def practise(draft: Draft, walkthrough: Walkthrough, demos_key: str, *, ppo: boo
     """
     job, profile, rows = draft.job, draft.profile, len(walkthrough.trips[0])
     experience, has_a_route = Experience(draft, walkthrough), profile.source.aim == ROUTE
-    # Where a player glides with no pieces to plan over, or can be hurt, timing may matter too.
-    glides = "x" in profile.labels and not (profile.controls.release or profile.source.pieces)
-    is_action = ppo and (
-        glides or not {LIVES, GAME_OVER}.isdisjoint(profile.labels) or not has_a_route
-    )
+    is_action = ppo and needs_timing(profile)
     decisions = int(np.clip(rows * _A_ROW, _LEAST, _MOST))
     job.meter.expect(PRACTISING, (_LEAST_ROUNDS + 1) * decisions * DECISION)
 

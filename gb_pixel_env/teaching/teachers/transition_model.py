@@ -203,9 +203,8 @@ class TransitionModel:
         rest of it, from where it began or from where it really leads. But where a player glides,
         such a move is a matter of timing, and those guesses would lead practice astray.
         """
-        gaps, profile = {}, self._profile
-        moves_in_steps = profile.controls.release or profile.source.pieces
-        for (cell, action), shown in self._shown.items() if moves_in_steps else ():
+        gaps = {}
+        for (cell, action), shown in self._shown.items() if self._profile.moves_in_steps else ():
             ends = dict.fromkeys(outcome.state.cell for outcome in pooled.get((cell, action), ()))
             if ends and shown.state.cell not in ends:
                 for option in itertools.product(filter(None, [cell, *ends]), range(self._actions)):
