@@ -122,7 +122,7 @@ def test_more_training_seeds_add_to_the_first_and_stand_beside_the_claim(taught,
     ]
     assert (game["runs"], game["crossed"], game["claimed"]) == (3, 2, {"runs": 90, "crossed": 87})
     assert result["seeds_interval"] == [0, 1] and result["performance"] == [[0, 1], [1, 2 / 3]]
-    assert "| 2/3 | 1, 0, 1 | - | 87/90 |" in Path(result["table"]).read_text()
+    assert "| 2/3 | 1, 0, 1 | 0/0 | 87/90 |" in Path(result["table"]).read_text()
 
 
 @pytest.mark.slow

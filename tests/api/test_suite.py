@@ -24,7 +24,7 @@ def test_there_are_twenty_games_in_three_parts_and_three_of_each_kind():
     games = api.games().games
     kinds = Counter({game["sha1"]: game["kind"] for game in games}.values())
 
-    assert kinds.total() >= 20 and kinds["adventure"] + kinds["role-playing"] >= 3
+    assert kinds.total() >= 20 and kinds["adventure"] + kinds["RPG"] >= 3
     assert min(kinds["platform"], kinds["puzzle"], kinds["arcade"]) >= 3
     assert Counter(game["part"] for game in games) == {"development": 12, "whole": 3, "test": 8}
     tested = {game["sha1"] for game in games if game["part"] == "test"}

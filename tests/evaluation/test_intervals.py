@@ -42,7 +42,7 @@ def test_the_score_counts_the_games_that_fail_and_the_interquartile_mean_does_no
 
 @pytest.mark.parametrize("spread", [(0.3, 0.3), (2, 2), (8, 1)])
 def test_the_seeds_interval_nearly_always_covers_with_three_seeds_of_eight_games(spread):
-    rates = np.random.default_rng(0).beta(*spread, (300, 8, 3))
+    rates = np.random.default_rng(0).beta(*spread, (1000, 8, 3))
 
     assert covered(map(interval_over_seeds, rates), spread[0] / sum(spread)) >= 0.9
 

@@ -199,7 +199,8 @@ def test_the_built_in_profiles_keep_their_hashes():
 
 
 def test_each_game_has_one_profile():
-    hashes = [sha1 for game in catalogue.built_in().values() for sha1 in game.sha1]
+    games = [game for game in catalogue.built_in().values() if game.part != "whole"]
+    hashes = [sha1 for game in games for sha1 in game.sha1]
     for path in Path(__file__).with_name("free_games").glob("*.toml"):
         source = load_profile(path).source
         hashes += () if source.extends else source.sha1
