@@ -16,7 +16,7 @@ import argparse
 from collections import Counter, deque
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,6 +65,14 @@ class Blunderer(Driver):
         return self._action
 
 
+class Judged(NamedTuple):
+    """Whether a run crossed by the folder and by the known links, and met the last of those."""
+
+    said: bool = False
+    crossed: bool = False
+    finished: bool = False
+
+
 class Judges:
     def __init__(self, folder: Path, known: str, policy: str, game_over: str | None) -> None:
         named = NamedDriver(policy)
@@ -77,17 +85,17 @@ class Judges:
             address = self._known.source.labels[game_over].address or 0
             self._driver = Blunderer(self._driver, game, address, self._budget // PATIENCE * 3 // 4)
 
-    def __call__(self, seed: int) -> tuple[bool, bool] | None:
-        """Whether the folder says that the run crossed, and whether the known links do."""
+    def __call__(self, seed: int) -> Judged | None:
         game, grader = self._rollout.game, self._rollout.grader
         assert grader is not None
         reader, ahead = LabelReader(self._known.labels), deque(self._known.links)
-        said, last, lost = None, self._budget, False
+        said, last, lost, finished = None, self._budget, False, False
         moments = play(self._rollout.env, self._driver, seed, endless=True)
         for decision, (_, info, *_) in enumerate(moments):
             labels = reader.read(game.emulator)
             while ahead and not lost and ahead[0].done(labels):
                 ahead.popleft()
+            finished = finished or (not lost and self._known.links[-1].done(labels))
             lost = lost or bool(self._known.lost and self._known.lost(labels))
             if said is None and (info["is_success"] or grader.lost or grader.stalled):
                 said = info["is_success"]
@@ -96,7 +104,8 @@ class Judges:
                 last += 1
             if decision == last or (said is not None and (lost or not ahead)):
                 break
-        return (bool(said), not ahead) if getattr(self._driver, "has_lost", True) else None
+        counts = getattr(self._driver, "has_lost", True)
+        return Judged(bool(said), not ahead, finished) if counts else None
 
 
 def main() -> None:
@@ -111,12 +120,14 @@ def main() -> None:
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.runs)
     judges = Judges(options.folder, options.known, options.policy, options.game_over)
-    runs = filter(None, in_order(judges, seeds, options.workers))
-    counts = Counter((False, False) if isinstance(run, Lost) else run for run in runs)
+    played = filter(None, in_order(judges, seeds, options.workers))
+    runs = [Judged() if isinstance(run, Lost) else run for run in played]
+    counts = Counter((run.said, run.crossed) for run in runs)
     both, claimed, missed = counts[True, True], counts[True, False], counts[False, True]
     print(
-        f"Of {counts.total()} runs, the folder says that {both + claimed} cross, and the known "
-        f"links {both + missed}. It wrongly claims {claimed}, and misses {missed}."
+        f"Of {len(runs)} runs, the folder says that {both + claimed} cross, and the known "
+        f"links {both + missed}. It wrongly claims {claimed}, and misses {missed}. "
+        f"The last known link is met in {sum(run.finished for run in runs)}, in order or not."
     )
 
 

@@ -23,6 +23,8 @@ PARTS = {
     "Trying students": "cloning-*/*/screen/*",
     "Training": "cloning-*/**/*",
     "PPO": "reinforcing-*/**/*",
+    "Checking the finish": "*-arrivals-*/**/*",
+    "Random play": "random-play-*/**/*",
     "Evaluating": "evaluating-*/**/*",
     "Other": "**/*",
 }

@@ -231,10 +231,11 @@ def test_a_demonstration_that_stops_in_a_door_finishes_beyond_it(tmp_path):
     assert [link["name"] for link in links] == ["1-scene", "2-scene", "3-scene"]
 
 
-def found_from(name, words, folder):
+def found_from(name, words, folder, **options):
     """The profile that is found from a game's bare ROM, and the notes on it."""
     bare = GBPixelEnv(rom=make(name).unwrapped.rom.path)
-    result = DemoAnalysis(bare, [write(folder / "a.demo", words)], None, 0).work(folder, 1)
+    demos = [write(folder / "a.demo", words)]
+    result = DemoAnalysis(bare, demos, None, 0, **options).work(folder, 1)
     return tomllib.loads((folder / "game.toml").read_text()), result["notes"]
 
 
@@ -264,6 +265,14 @@ def test_steps_into_a_new_view_after_the_last_door_are_part_of_the_route(tmp_pat
 
 
 @pytest.mark.slow
+def test_a_room_that_only_the_position_tells_of_is_kept_with_the_detours(tmp_path):
+    found, _ = found_from("abducted", demo_of("abducted").read_text(), tmp_path, keep_detours=True)
+
+    talks = [link["done"] for link in found["links"] if link["name"].endswith("talk")]
+    assert talks == ["map=0,x=0,y>-16,y<16,free=0"]  # the view through the silo's window
+
+
+@pytest.mark.slow
 def test_three_wrong_doors_and_a_death_leave_the_links_of_the_plain_route(tmp_path):
     """One wrong room looks like a right one, and undoing a list of people freezes the game."""
     found, _ = found_from("defcon32", (DATA / "defcon32-detours.demo").read_text(), tmp_path)
@@ -277,12 +286,10 @@ def test_three_wrong_doors_and_a_death_leave_the_links_of_the_plain_route(tmp_pa
 @pytest.mark.slow
 @pytest.mark.parametrize(("keep_detours", "rooms"), [(False, 2), (True, 4)])
 def test_a_room_that_is_left_without_a_step_is_a_detour(tmp_path, keep_detours, rooms):
-    bare = GBPixelEnv(rom=make("mistery").unwrapped.rom.path)
-    demo = demo_of("mistery")
+    words = demo_of("mistery").read_text()
 
-    DemoAnalysis(bare, [demo], None, 0, keep_detours=keep_detours).work(tmp_path, 1)
+    links = found_from("mistery", words, tmp_path, keep_detours=keep_detours)[0]["links"]
 
-    links = tomllib.loads((tmp_path / "game.toml").read_text())["links"]
     assert len({link["done"].split(",")[0] for link in links if "map" in link["done"]}) == rooms
 
 

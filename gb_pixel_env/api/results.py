@@ -194,7 +194,8 @@ class TeachResult(Result):
             of a ``film`` that shows it, or None.
         crossed: The runs that reach the demonstration's or the route's own finish, under sticky
             actions, however much of the way was taught.
-        random: The ``runs`` of random play on the same seeds, and how many ``crossed``.
+        random: The ``runs`` of random play on the same seeds, and how many ``crossed``. It stops
+            early if its first few all fail.
         furthest: The last ``link`` that at least half of the runs reach, and how many ``reached``.
         seconds: The game time that the ``demonstration`` takes to its finish, and the median for
             the ``agent``, over its runs that cross.

@@ -17,6 +17,12 @@ LEAP = 3  # times a long move. After a longer one, the player was put there
 _MARGIN = 4  # rows by which memory may be through a door before the picture is, or after
 
 
+def _size(moves: Values, quantile: float) -> Values:
+    """How far those that go anywhere go, along x and y."""
+    sizes = [np.abs(along[along != 0]) if along.any() else [1] for along in moves.T[:2]]
+    return np.array([np.quantile(size, quantile) for size in sizes], int)
+
+
 class Motion:
     """Marks the rows of a log. A mark is about the step from its row to the next.
 
@@ -41,12 +47,12 @@ class Motion:
         numbers = [read(log) if read else 0 * log.actions for read in (*position, *pieces)]
         self.places: Values = np.stack(numbers, axis=1)
         self.moves: Values = (np.roll(self.places, -1, axis=0) - self.places) * played[:, None]
-        sizes = [np.abs(moves[moves != 0]) if moves.any() else [1] for moves in self.moves.T[:2]]
-        self.strides, long = np.array([np.quantile(size, [0.5, 0.9]) for size in sizes], int).T
-        self.reach = LEAP * long
-        self.leaps: Mask = (np.abs(self.moves[:, :2]) > self.reach).any(axis=1)
         blank = pictures.is_blank(log.thumbnails)
-        self.cuts: Mask = self.leaps | (log.stirs > pictures.CUT) | (np.roll(blank, -1) & played)
+        replaced = (log.stirs > pictures.CUT) | (np.roll(blank, -1) & played)
+        # Doors and battles may be too many of the moves to count as outliers.
+        self.strides, self.reach = _size(self.moves, 0.5), LEAP * _size(self.moves[~replaced], 0.9)
+        self.leaps: Mask = (np.abs(self.moves[:, :2]) > self.reach).any(axis=1)
+        self.cuts: Mask = self.leaps | replaced
         self.moved: Mask = self.moves.any(axis=1) & ~self.cuts
         self.anchors: Mask = self.moved & ~self.around(self.cuts, 1)
         self.calm: Mask = played & ~self.around(self.cuts | ~played, _MARGIN)

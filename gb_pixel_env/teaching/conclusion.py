@@ -44,16 +44,16 @@ def conclude(
     if catalogue.STUDENT not in files:
         job.taught.publish_findings(files)
     else:
-        chance = verdict.evaluate_random(draft, files, runs)
         evaluation = new = verdict.evaluate_student(draft, files, runs)
         earlier = verdict.evaluate_earlier(draft, files, runs)
         if earlier is None or earlier.merit <= new.merit:
             job.taught.publish(files)
         else:
             evaluation, figures = earlier, _keep_earlier(draft, files, earlier, new)
-            found = [] if earlier.works(chance) else found
-        summary = evaluation.summary
-        if not evaluation.works(chance):
+        summary, chance = evaluation.summary, verdict.random_beside(evaluation, draft, files)
+        if evaluation.works(chance):
+            found = found if evaluation is new else []
+        else:
             if verdict.crosses_enough(summary["crossed"], runs):
                 found.append(
                     blame_random(job, chance, f", and the student in {summary['crossed']}")

@@ -5,6 +5,7 @@ Each evaluation plays ``files``, a game as it would be published, from a copy in
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,7 +31,7 @@ from gb_pixel_env.teaching.efforts import EVALUATION_SEED
 STICKY = 0.25
 EVALUATING, RANDOM_PLAY, _EARLIER = "evaluating", "random play", "evaluating the earlier student"
 FIGURES = ("runs", "crossed", "blind", "distinct_runs", "median_decisions", "links", "failures")
-_SIGNIFICANT = 0.05
+_SIGNIFICANT, _UNLUCKY = 0.05, 0.01
 Files = Mapping[str, bytes]
 
 
@@ -38,7 +39,7 @@ def crosses_enough(crossed: int, runs: int) -> bool:
     return 2 * crossed >= runs
 
 
-def beats_random(crossed: int, by_chance: int, runs: int) -> bool:
+def beats_random(crossed: int, runs: int, by_chance: int, tries: int) -> bool:
     """Whether it crossed at least twice as often as random play, and by more than luck.
 
     Luck is ruled out by Fisher's exact test.
@@ -46,8 +47,15 @@ def beats_random(crossed: int, by_chance: int, runs: int) -> bool:
     with interrupts.held():
         from scipy.stats import fisher_exact  # which is slow to import
 
-    table = [[crossed, runs - crossed], [by_chance, runs - by_chance]]
-    return crossed >= 2 * by_chance and bool(fisher_exact(table, "greater").pvalue < _SIGNIFICANT)
+    table = [[crossed, runs - crossed], [by_chance, tries - by_chance]]
+    is_double = crossed * tries >= 2 * by_chance * runs
+    return is_double and bool(fisher_exact(table, "greater").pvalue < _SIGNIFICANT)
+
+
+def failures_that_settle_it(crossed: int, runs: int) -> int:
+    """How many failures in a row show that random play does not cross half as often as that."""
+    rival = max(crossed / runs, 0.5) / 2
+    return min(math.ceil(math.log(_UNLUCKY, 1 - rival)), runs)
 
 
 @dataclass(frozen=True)
@@ -77,8 +85,8 @@ class Evaluation:
     def works(self, chance: Evaluation) -> bool:
         """Whether the student may ship, given random play's evaluation."""
         crossed, runs = self.summary["crossed"], self.summary["runs"]
-        by_chance = chance.summary["crossed"]
-        return crosses_enough(crossed, runs) and beats_random(crossed, by_chance, runs)
+        by_chance, tries = chance.summary["crossed"], chance.summary["runs"]
+        return crosses_enough(crossed, runs) and beats_random(crossed, runs, by_chance, tries)
 
 
 def evaluate_student(draft: Draft, files: Files, runs: int) -> Evaluation:
@@ -92,6 +100,12 @@ def evaluate_random(draft: Draft, files: Files, runs: int) -> Evaluation:
     controls = draft.profile.controls.without(draft.source.recovery or ())
     changes = {"controls": {"actions": controls.actions, "sticky": _sticky(draft)}}
     return _evaluate(draft, RANDOM_PLAY, game_alone(files), runs, changes)
+
+
+def random_beside(student: Evaluation, draft: Draft, files: Files) -> Evaluation:
+    """Random play on that student's seeds, or only on the first few if it fails in all of those."""
+    first = evaluate_random(draft, files, failures_that_settle_it(**student.rate))
+    return evaluate_random(draft, files, student.rate["runs"]) if first.rate["crossed"] else first
 
 
 def evaluate_earlier(draft: Draft, files: Files, runs: int) -> Evaluation | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gb_pixel_env import restore, snapshot
-from gb_pixel_env.teaching.verdict import beats_random
+from gb_pixel_env.teaching.verdict import beats_random, failures_that_settle_it
 from helpers import DOWN, RIGHT, UP, gbpixel, write
 from rooms import (
     ATTIC,
@@ -43,7 +43,8 @@ def test_of_two_rooms_that_share_a_label_the_student_goes_to_the_demonstrations(
 
     assert (code, result["verdict"], result["causes"]) == (0, "ship", [])
     assert result["crossed"] == endings.count((True, STUDY)) >= 8
-    assert result["random"]["runs"] == 10 and result["random"]["crossed"] <= 2
+    tries = 10 if result["random"]["crossed"] else failures_that_settle_it(result["crossed"], 10)
+    assert result["random"]["runs"] == tries and result["random"]["crossed"] <= 2
 
 
 @pytest.mark.slow
@@ -153,4 +154,14 @@ def test_a_demonstration_is_taught_and_then_run_on_its_own_emulator(look_alikes,
 def test_beating_random_play_takes_twice_as_many_and_more_than_luck(
     crossed, by_chance, runs, beats
 ):
-    assert beats_random(crossed, by_chance, runs) == beats
+    assert beats_random(crossed, runs, by_chance, runs) == beats
+
+
+def test_random_play_stops_only_where_more_failures_would_not_change_the_verdict():
+    for runs in (6, 10, 30):
+        for crossed in range(runs // 2, runs + 1):
+            tries = failures_that_settle_it(crossed, runs)
+
+            assert beats_random(crossed, runs, 0, tries) == beats_random(crossed, runs, 0, runs)
+            assert tries == runs or (1 - crossed / runs / 2) ** tries <= 0.01
+    assert [failures_that_settle_it(crossed, 30) for crossed in (0, 15, 30)] == [17, 17, 7]

@@ -270,7 +270,9 @@ class LinkFinder:
         way = self._rows[(self._rows >= came_from) & (self._rows < talk.before)]
         way = way[~self._motion.near(way, talk.before)]
         turns = len(onward) and self._motion.near(way, onward[0]).any()
-        is_a_room = np.ptp(self._scenes[talk.before : talk.after])  # left with no step in it
+        # A room that is left with no step in it may have had no part in the finding of scenes.
+        held = np.arange(talk.before, talk.after)
+        is_a_room = np.ptp(self._scenes[held]) or not self._motion.near(held, talk.before).all()
         return bool(turns or is_a_room) and not by_chance(
             self._demo, self._findings.label_set, talk.before
         )
