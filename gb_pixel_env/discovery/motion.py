@@ -51,7 +51,7 @@ class Motion:
         replaced = (log.stirs > pictures.CUT) | (np.roll(blank, -1) & played)
         # Doors and battles may be too many of the moves to count as outliers.
         self.strides, self.reach = _size(self.moves, 0.5), LEAP * _size(self.moves[~replaced], 0.9)
-        self.leaps: Mask = (np.abs(self.moves[:, :2]) > self.reach).any(axis=1)
+        self.leaps: Mask = np.asarray((np.abs(self.moves[:, :2]) > self.reach).any(axis=1))
         self.cuts: Mask = self.leaps | replaced
         self.moved: Mask = self.moves.any(axis=1) & ~self.cuts
         self.anchors: Mask = self.moved & ~self.around(self.cuts, 1)
