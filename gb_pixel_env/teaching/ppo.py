@@ -87,17 +87,29 @@ def reinforce(
     key = digest(cloned.sha256)
     stage, result = stages.stage("clone", key, functools.partial(screen, student))
     students, crossed, links = [student], [result["crossed"]], [result["links"]]
-    lives = [result["lives"]]
+    lives, folders = [result["lives"]], [stage]
     while not (plan.is_done(crossed) or plan.is_hopeless(crossed, links)):
-        work = functools.partial(learn, len(students), stage)
+        work = functools.partial(learn, len(students), folders[to_go_on_from(links)])
         stage, result = stages.stage(f"round {len(students)}", key, work)
         students.append(stage / STUDENT)
+        folders.append(stage)
         crossed.append(result["crossed"])
         links.append(result["links"])
         lives.append(result["lives"])
     # Where the route goes on, the next chapter needs the health that this one leaves.
     merits = list(zip(lives, crossed, links, itertools.count(), strict=False))
     return students[max(merit[not whole.linger :] for merit in merits)[-1]]
+
+
+def to_go_on_from(links: Sequence[int]) -> int:
+    """The latest round, or the best if the latest has lost half of that one's links.
+
+    A link that is met in a wrong way shows only as a failure at the next, where the next round
+    would then begin, and so make it worse. The clone is left out, as the first rounds may fall.
+    """
+    latest = len(links) - 1
+    best = max(range(1, latest + 1), key=links.__getitem__, default=0)
+    return best if 2 * links[latest] < links[best] else latest
 
 
 class _ActorCritic:

@@ -19,7 +19,7 @@ from gb_pixel_env.network.torch_network import TorchNetwork
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough, link_pictures
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement
-from gb_pixel_env.teaching.ppo import reinforce
+from gb_pixel_env.teaching.ppo import reinforce, to_go_on_from
 from gb_pixel_env.teaching.rollouts import RolloutCollector
 from gb_pixel_env.teaching.teachers.policy_iteration import solve
 from gb_pixel_env.teaching.teachers.transition_model import TransitionModel
@@ -74,6 +74,15 @@ def test_a_death_is_told_of_once_though_the_player_is_then_put_back(shown):
 
     assert last["lives"] == 1  # the last one is lost on the step that ends the episode
     assert sum(step.failed for step in steps) == 2
+
+
+@pytest.mark.parametrize(
+    ("links", "chosen"),
+    [([90], 0), ([90, 10], 1), ([30, 50, 530, 400], 3), ([30, 50, 530, 31], 2),
+     ([30, 530, 31, 20], 1), ([30, 530, 31, 500], 3)],
+)  # fmt: skip
+def test_a_round_that_collapses_is_not_gone_on_from(links, chosen):
+    assert to_go_on_from(links) == chosen
 
 
 @pytest.mark.slow
