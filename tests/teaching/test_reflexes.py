@@ -63,6 +63,15 @@ def test_a_cursor_with_no_way_back_takes_the_choice_that_it_is_on(three_choices,
     assert pressed == [*(cursor - 1 for cursor in circle[:-1]), READ_ON]
 
 
+@pytest.mark.parametrize(("pressed", "then"), [(0, READ_ON), (3, 0)])
+def test_a_cursor_is_led_back_again_if_something_else_was_pressed(three_choices, pressed, then):
+    assert three_choices(menu(1)) == 0
+
+    three_choices.pressed(pressed)
+
+    assert three_choices(menu(1)) == then
+
+
 def test_a_picture_with_no_cursor_in_it_is_not_led_back(three_choices):
     frame = menu(foes=5)
     frame[1, 0] = 255  # so it is nearest to the second, by chance

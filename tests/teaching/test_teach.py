@@ -99,7 +99,7 @@ def again(taught, tmp_path, profile, *flags):
 def test_it_resumes_and_reports_its_progress(taught):
     result = json.loads(taught[1].stdout)
 
-    assert result["redone"] == ["cloning", "random play", "evaluating"]
+    assert result["redone"] == ["cloning", "evaluating", "random play"]
     assert "correcting, round 1: training (about" in taught[1].stderr
 
 
@@ -170,12 +170,12 @@ def test_run_and_gym_make_take_the_folder_wherever_it_is_moved(taught, tmp_path)
         (
             "[route]",
             "hp = { address = 0xC110 }\n[route]",
-            ["checking", "random play", "evaluating"],
+            ["checking", "evaluating", "random play"],
         ),
         (
             "steps = 150",
             "steps = 120",
-            ["checking", "trigger village", "random play", "evaluating"],
+            ["checking", "trigger village", "evaluating", "random play"],
         ),
     ],
 )

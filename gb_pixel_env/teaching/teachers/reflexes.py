@@ -33,10 +33,15 @@ class Reflexes:
     def __init__(self, frames: Pixels, actions: NDArray[Any]) -> None:
         self.frames, self.actions = frames, actions
         self._memo: Memo[int] = Memo()
-        self._led_from = list[int]()
+        self._led_from, self._leads = list[int](), READ_ON
 
     def start(self) -> None:
         self._led_from.clear()
+
+    def pressed(self, action: int) -> None:
+        """It is no circle if a press stuck, or if a student took no advice."""
+        if action != self._leads:
+            self._led_from.clear()
 
     def __call__(self, frame: Pixels) -> int:
         if not (self.actions != READ_ON).any():
@@ -47,7 +52,8 @@ class Reflexes:
             self._led_from.clear()
             return max(action, READ_ON)
         self._led_from.append(key)
-        return _BACK - action
+        self._leads = _BACK - action
+        return self._leads
 
     def _nearest(self, frame: Pixels) -> int:
         """The nearest picture's action. One with a strayed cursor counts only if that is seen."""

@@ -79,6 +79,7 @@ class TabularDriver(Adviser):
 
     def pressed(self, button: int) -> None:
         self._got = button
+        self._reflexes.pressed(button)
 
     def choose(self, observation: Any, info: Info) -> int:
         self._stage, frame = len(self._grader.reached), pixels_of(observation)[-1]
