@@ -42,6 +42,27 @@ def test_it_takes_the_words_and_not_the_box_that_every_talk_has(seed):
     assert trigger(stacks[0][::-1].copy()) < trigger.threshold  # only the newest frame counts
 
 
+@pytest.mark.parametrize("steady", [True, False])
+def test_one_digit_is_enough_if_the_other_digits_are_steady_and_no_passer_by(steady):
+    rng = np.random.default_rng(0)
+    room = rng.integers(256, size=(36, 40), dtype=np.uint8)
+
+    def shown(digit):
+        frame = room.copy()
+        frame[:30], frame[34, 32:34] = rng.integers(256, size=(30, 40)), digit
+        return frame
+
+    earlier = [1] * 60 if steady else range(3, 63)
+    search = StripSearch([np.stack([*map(shown, earlier)]), *([shown(2)] for _ in "abc")])
+
+    found = search.find(search.numbers[1:], search.numbers[0], np.zeros(0, int))
+
+    assert bool(found) == steady
+    if found:
+        stacks = np.stack([[shown(digit)] * 4 for digit in (2, 1)])
+        assert recogniser(found.crop, found.strips).scores(stacks).round().tolist() == [1, 0]
+
+
 def test_where_the_screen_shows_nothing_new_there_is_none():
     room = np.random.default_rng(0).integers(256, size=(1, 36, 40), dtype=np.uint8)
     search = StripSearch([room] * 3)
