@@ -78,6 +78,9 @@ void place_sprites(void) {
 
 byte cell_at(byte x, byte y) {
     byte name = ROOMS[ROOM][(y >> 4) - 1][x >> 4];
+#ifdef PARTITION
+    if (ROOM == HALL && x == 48) return '#';
+#endif
     return name == 'K' && HAS_KEY ? ',' : name;
 }
 
@@ -154,6 +157,9 @@ void step(byte way) {
         draw(x >> 4, y >> 4, ',');
         draw(8, 0, 'K');
     }
+#ifdef BACK_DOOR
+    else if (x == 0 && ROOM == CLOSET) enter(HALL, 16, 32);
+#endif
     else if (x == 0) enter(ROOM == HALL ? KEY_ROOM : HALL, 128, y);
     else if (x == 144) enter(ROOM == HALL ? CLOSET : HALL, 16, y);
     else if (y == 16) enter_the_vault(x);

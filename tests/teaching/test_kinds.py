@@ -111,6 +111,17 @@ def test_a_wrong_door_is_kept_when_asked_for_but_never_a_death(locked_door, tmp_
     assert doors == ["map=2", "map=0", "map=1", "map=0", "map=3"]
 
 
+@pytest.mark.parametrize(
+    ("name", "doors"), [("back_door", ["map=1"]), ("partition", ["map=2", "map=0", "map=1"])]
+)
+def test_a_way_round_by_another_door_is_kept_only_if_no_walk_would_do(name, doors, tmp_path):
+    words = f"120 go {known.TO_THE_CLOSET} right:24 left:24*2 48 down:24*3 left:24 48 left:24*4"
+
+    found, _ = understood(compiled(name, tmp_path), tmp_path, words)
+
+    assert [link["done"] for link in found["links"] if link["name"].endswith("scene")] == doors
+
+
 def test_a_detour_to_heal_is_taken_by_a_student_that_is_low_and_by_no_other(locked_door, tmp_path):
     effort = replace(EFFORT, rounds=(*EFFORT.rounds, EFFORT.rounds[1]))
     code, result, found = taught(locked_door, known.KEY_HEALING_DEMO, tmp_path, effort)

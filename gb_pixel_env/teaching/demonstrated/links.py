@@ -21,6 +21,7 @@ from gb_pixel_env.discovery.findings import Findings
 from gb_pixel_env.discovery.label_set import Cell, Flag
 from gb_pixel_env.discovery.memory import Mask, Reading
 from gb_pixel_env.discovery.motion import LEAP, Motion
+from gb_pixel_env.discovery.shortcuts import has_a_shortcut
 from gb_pixel_env.evaluation.finish import wait_out_fade
 from gb_pixel_env.games.labels import AREA, FREE
 from gb_pixel_env.observation import Pixels
@@ -225,14 +226,29 @@ class LinkFinder:
         self, event: Event, kept: Sequence[Event], on_the_way: Mask, deaths_only: bool
     ) -> int | None:
         """The row that a door leads back to, if any. A death leads to where a scene was entered."""
-        rows = self._earlier(event.after, event.before)
-        if event.kind != DOOR or not len(rows := rows[on_the_way[rows]]):
+        if event.kind != DOOR:
             return None
+        rows = self._earlier(event.after, event.before)
+        if not len(rows := rows[on_the_way[rows]]):
+            return None if deaths_only or not event.done else self._rejoins(event, on_the_way)
         if not deaths_only:
             return int(rows[0])
         entries = [0, *(earlier.after for earlier in kept if earlier.kind == DOOR)]
         turned_back = event.done and self._left_to(rows[-1]) == self._scenes[event.before]
         return None if turned_back or rows[0] not in entries else int(rows[0])
+
+    def _rejoins(self, door: Event, on_the_way: Mask) -> int | None:
+        """For a return to a state by another door, an earlier row from which it is a plain walk."""
+        visits = itertools.groupby(
+            self._rows[on_the_way[self._rows]].tolist(), self._states.__getitem__
+        )
+        same = [list(rows) for state, rows in visits if state == self._states[door.after]]
+        later = [
+            at for at in itertools.chain(*same) if at >= door.after and self._motion.anchors[at]
+        ]
+        ends = (row for rows in same if rows[-1] <= door.before for row in (rows[-1], rows[0]))
+        label_set = self._findings.label_set
+        return next((at for at in ends if has_a_shortcut(self._demo, label_set, at, later)), None)
 
     def _left_to(self, row: int) -> Any:
         """The next other scene after that row."""
