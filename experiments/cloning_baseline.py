@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.demos.demo_file import actions_in, read_demo
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games import catalogue
-from gb_pixel_env.games.script import windows_of
+from gb_pixel_env.games.script import Press, windows_of
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork, fit
 from gb_pixel_env.observation import DEFAULT_GOAL
@@ -22,10 +22,14 @@ from gb_pixel_env.observation import DEFAULT_GOAL
 BATCH = 64
 
 
+def presses_shown(game: GBPixelEnv) -> Sequence[Press]:
+    path = catalogue.locate(game.profile.folders[0], catalogue.DEMO, "demonstration")
+    return read_demo(path, game.rom).presses
+
+
 def replayed(game: GBPixelEnv) -> Iterator[int]:
     """Play the game's own demonstration, and before each decision yield its nearest action."""
-    path = catalogue.locate(game.profile.folders[0], catalogue.DEMO, "demonstration")
-    presses = read_demo(path, game.rom).presses
+    presses = presses_shown(game)
     game.reset()
     windows = windows_of(presses, game.controls.frames)
     for window, action in zip(windows, actions_in(presses, game.controls), strict=True):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cloning_baseline import replayed
+from cloning_baseline import presses_shown, replayed
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import ConvertCallback
@@ -16,6 +16,7 @@ from gb_pixel_env.common.files import PathLike
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation import LinkReward
 from gb_pixel_env.evaluation.benchmark import STICKY
+from gb_pixel_env.games.script import frames_in
 from gb_pixel_env.sb3 import StudentPolicy, make_vec_env, policy_kwargs
 from gb_pixel_env.starts import take_start
 
@@ -70,7 +71,7 @@ def starts_along_demonstration(game: PathLike, folder: Path) -> list[Path]:
     folder.mkdir(exist_ok=True)
     with GBPixelEnv(game=game, jitter=False, sticky=0) as env:
         links, passed, paths = env.profile.links, list[str](), list[Path]()
-        every = max(1, sum(1 for _ in replayed(env)) // STARTS)
+        every = max(1, frames_in(presses_shown(env)) // env.controls.frames // STARTS)
         for decision, _ in enumerate(replayed(env)):
             while len(passed) < len(links) and links[len(passed)].done(env.read_labels()):
                 passed = [*passed, links[len(passed)].name]

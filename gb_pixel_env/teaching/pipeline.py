@@ -61,9 +61,8 @@ def _attempt(course: Course, student: Path | None) -> Attempt:
     if course.causes:
         return Attempt(draft, causes=list(course.causes))
     if course.evidence and is_found(draft.profile.links[-1].content()) and job.until is None:
-        chance = verdict.evaluate_random(draft, files, _RANDOM_RUNS - _TOO_EASY + 1)
-        if chance.summary["crossed"]:  # or else it is already too few
-            chance = verdict.evaluate_random(draft, files, min(_RANDOM_RUNS, course.effort.runs))
+        runs = min(_RANDOM_RUNS, course.effort.runs)
+        chance = verdict.random_unless_it_fails(draft, files, _RANDOM_RUNS - _TOO_EASY + 1, runs)
         if chance.summary["crossed"] >= _TOO_EASY:
             return Attempt(draft, {"random": chance.rate}, [conclusion.blame_random(job, chance)])
     if student is None and can_have_chapters(course):

@@ -16,7 +16,7 @@ from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.replaying import OWN_GAME
 from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
-from gb_pixel_env.evaluation.runs import KIND, play_runs
+from gb_pixel_env.evaluation.runs import KIND, RECORDS, play_runs
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.evaluation.statistics import summarise
 from gb_pixel_env.games.catalogue import CHAPTERS, GOALS, PROFILE, STUDENT
@@ -95,17 +95,28 @@ def evaluate_student(draft: Draft, files: Files, runs: int) -> Evaluation:
     return _evaluate(draft, EVALUATING, files, runs, {"driver": NamedDriver("student")})
 
 
-def evaluate_random(draft: Draft, files: Files, runs: int) -> Evaluation:
-    """Random play is spared the buttons of a recovery, which would mostly pause the game."""
+def evaluate_random(
+    draft: Draft, files: Files, runs: int, begun: Evaluation | None = None
+) -> Evaluation:
+    """Random play is spared the buttons of a recovery, which would mostly pause the game.
+
+    Args:
+        begun: The same with fewer runs, which are not played again.
+    """
     controls = draft.profile.controls.without(draft.source.recovery or ())
     changes = {"controls": {"actions": controls.actions, "sticky": _sticky(draft)}}
-    return _evaluate(draft, RANDOM_PLAY, game_alone(files), runs, changes)
+    return _evaluate(draft, RANDOM_PLAY, game_alone(files), runs, changes, begun=begun)
+
+
+def random_unless_it_fails(draft: Draft, files: Files, first: int, runs: int) -> Evaluation:
+    """Random play on so many seeds, or only on the ``first`` if it fails in all of those."""
+    begun = evaluate_random(draft, files, first)
+    return evaluate_random(draft, files, runs, begun) if begun.rate["crossed"] else begun
 
 
 def random_beside(student: Evaluation, draft: Draft, files: Files) -> Evaluation:
-    """Random play on that student's seeds, or only on the first few if it fails in all of those."""
-    first = evaluate_random(draft, files, failures_that_settle_it(**student.rate))
-    return evaluate_random(draft, files, student.rate["runs"]) if first.rate["crossed"] else first
+    first = failures_that_settle_it(**student.rate)
+    return random_unless_it_fails(draft, files, first, student.rate["runs"])
 
 
 def evaluate_earlier(draft: Draft, files: Files, runs: int) -> Evaluation | None:
@@ -150,6 +161,7 @@ def _evaluate(
     runs: int,
     changes: Mapping[str, Any],
     player: object = None,
+    begun: Evaluation | None = None,
 ) -> Evaluation:
     """Play the runs as a stage.
 
@@ -174,6 +186,8 @@ def _evaluate(
         recipe = rollout.describe() | {"seed": first}
         notes = {"paths": paths, "profile_sha256": recipe.pop("profile_sha256")}
         claim_folder(folder, KIND, recipe, *OUTPUTS, notes=notes)
+        if begun and not (folder / RECORDS).exists():
+            write_whole(folder / RECORDS, (begun.folder / RECORDS).read_bytes())
         if stage == EVALUATING:
             summary = report_runs(rollout, folder, seeds, job.workers, film=True, within=folder)
         else:
