@@ -23,7 +23,7 @@ from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.games.script import Press, frames_in
 
 PRESSES, LONGEST_HOLD, LONGEST_PAUSE, PAUSES = 12, 4, 60, 0.03  # of a try; decisions; frames
-READ_ON, MOST_LINES, SETTLE = (Press("a", 6, 30),), 120, (Press(None, 0, 50),)
+MOST_LINES, SETTLE = 120, (Press(None, 0, 50),)
 GREED = 100.0  # how much more often a way is tried, for each thing that it has gathered
 A_FRAME = (Press(None, 0, 1),)
 QUICKER, WINDOW_Y = 40, 0xFF4A  # frames that a way must save, to replace another
@@ -52,20 +52,29 @@ class Search:
         keep: A selector. A try ends where it stops holding, as on losing a life.
         even: Press only whole actions of the game's controls.
         gather: A label that counts things to collect. Ways with fewer are seldom tried.
+        reads_on: The button that gets through text.
     """
 
     def __init__(
-        self, game: GBPixelEnv, size: int, keep: Any, seed: int, even: bool, gather: str | None
+        self,
+        game: GBPixelEnv,
+        size: int,
+        keep: Any,
+        seed: int,
+        even: bool,
+        gather: str | None,
+        reads_on: str,
     ) -> None:
         self._game, self._size, self._keep, self._even = game, size, keep, even
         self._gather = gather or ""
         self._rng = np.random.default_rng(seed)
-        self._line: Presses = READ_ON
+        self._line: Presses = (Press(reads_on, 6, 30),)
         self._settle: Presses = SETTLE
         if even:
             actions, frames = game.controls.actions, game.controls.frames
             rest = self._action(NONE if NONE in actions else game.profile.harmless[0])
-            self._line = self._action("a") + rest * (not game.controls.release)
+            self._line = (Press(reads_on, game.controls.hold, game.controls.release),)
+            self._line += rest * (not game.controls.release)
             self._settle = rest * math.ceil(frames_in(SETTLE) / frames)
 
     def _action(self, name: str) -> Presses:
@@ -138,7 +147,7 @@ class Search:
         return self._game.read_labels()
 
     def _read_on(self, presses: Presses) -> Way:
-        """Press A until the player can move again."""
+        """Read on until the player can move again."""
         self._press(self._settle)
         way = Way(self._game.emulator.save(), presses + self._settle)
         for _ in range(MOST_LINES):
@@ -167,11 +176,14 @@ def main() -> None:
     parser.add_argument("--keep", metavar="SELECTOR", help="what must hold all the way")
     parser.add_argument("--even", action="store_true", help="press only whole actions")
     parser.add_argument("--gather", metavar="LABEL", help="a count of things to collect")
+    parser.add_argument("--read-on", default="a", metavar="BUTTON", help="it gets through text")
     options = parser.parse_args()
     with GBPixelEnv(game=options.game, jitter=False, lost=options.keep) as game:
         game.reset()
         keep = options.keep and game.lost
-        search = Search(game, options.size, keep, options.seed, options.even, options.gather)
+        search = Search(
+            game, options.size, keep, options.seed, options.even, options.gather, options.read_on
+        )
         links = list(game.profile.links)
         start, earlier = game.profile.start, Presses()
         if options.out.exists():
