@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -36,8 +36,11 @@ class Curriculum:
         """The setup for a round, given the earlier lessons' folders and the last screening."""
         return setup
 
-    def in_parts(self, draft: Draft, setup: Setup, screened: Sequence[Record]) -> Setup:
-        """A setup of short episodes from all along the route, if there are starts there."""
+    def in_parts(self, draft: Draft, setup: Setup, stages: Iterable[int]) -> Setup:
+        """A setup of short episodes from all along the route, if there are starts there.
+
+        Most begin in those ``stages``, each as often as it is named.
+        """
         return setup
 
     def advised(self, draft: Draft, lessons: Corpus) -> Corpus:

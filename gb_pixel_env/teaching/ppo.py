@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 import torch
 
 from gb_pixel_env.evaluation.progress import SCALE
-from gb_pixel_env.evaluation.runs import Record, read_records
+from gb_pixel_env.evaluation.runs import read_records
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import STUDENT
 from gb_pixel_env.games.labels import LIVES
@@ -27,7 +26,7 @@ from gb_pixel_env.network.torch_network import TorchNetwork, fit
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement
 from gb_pixel_env.teaching.rollouts import DECISIONS, RolloutBatch, RolloutCollector
-from gb_pixel_env.teaching.screening import screen_runs
+from gb_pixel_env.teaching.screening import failed_stages, screen_runs
 
 _CRITIC = "learner"  # the kind and the stem of the file that has the value's output too
 _OUTPUTS = {"head.weight": 0, "head.bias": 0, "adapters.bias": 1}  # each one's axis of outputs
@@ -36,14 +35,15 @@ _GAMMA, _GAE_LAMBDA, _CLIP_RANGE = 0.97, 0.85, 0.2
 # In the first round and in the last. With a high penalty from the first, it only learns to hide.
 _DEATH_PENALTY, _ENTROPY_COEF, _LEARNING_RATE = (30.0, 90.0), (0.02, 0.004), (1.2e-3, 4e-4)
 _LOGIT_SCALE = 0.5  # a clone is too sure of itself to try anything else
-_SCREEN_FAILURES = 15
+_SCREEN_FAILURES, _AS_WELL = 15, 0.95
+_TALLIES = "crossed", "links", "lives"
 _SEEDS_A_ROUND = 10_000
 
 
 def reinforce(
     student: Path,
     whole: Setup,
-    parts: Callable[[Sequence[Record]], Setup],
+    parts: Callable[[Sequence[int]], Setup],
     folder: Path,
     plan: Reinforcement,
     seed: int,
@@ -54,7 +54,7 @@ def reinforce(
 
     Args:
         whole: Runs of the whole route, on which each round's student is screened.
-        parts: Gives short episodes from all along it to learn from, given the last screening.
+        parts: Gives short episodes from all along it to learn from, given the stages that fail.
         folder: For these inputs alone. Rounds that are finished there are not done again.
         on_work: Hears the round's number, and its decisions so far.
     """
@@ -79,26 +79,31 @@ def reinforce(
             seed + number * _SEEDS_A_ROUND,
         )
         on_decisions = functools.partial(on_work, number)
-        collector = RolloutCollector(parts(read_records(before / "screen")), whole)
+        collector = RolloutCollector(parts(failed_stages(read_records(before / "screen"))), whole)
         model.learn(collector, plan.decisions, progress, round_seed, workers, on_decisions)
         model.save(stage)
         return screen(stage / STUDENT, stage)
 
     key = digest(cloned.sha256)
     stage, result = stages.stage("clone", key, functools.partial(screen, student))
-    students, crossed, links = [student], [result["crossed"]], [result["links"]]
-    lives, folders = [result["lives"]], [stage]
-    while not (plan.is_done(crossed) or plan.is_hopeless(crossed, links)):
+    students, folders, results = [student], [stage], [result]
+    while True:
+        crossed, links, lives = ([each[key] for each in results] for key in _TALLIES)
+        if plan.is_done(crossed) or plan.is_hopeless(crossed, links):
+            break
         work = functools.partial(learn, len(students), folders[to_go_on_from(links)])
         stage, result = stages.stage(f"round {len(students)}", key, work)
         students.append(stage / STUDENT)
         folders.append(stage)
-        crossed.append(result["crossed"])
-        links.append(result["links"])
-        lives.append(result["lives"])
+        results.append(result)
     # Where the route goes on, the next chapter needs the health that this one leaves.
-    merits = list(zip(lives, crossed, links, itertools.count(), strict=False))
-    return students[max(merit[not whole.linger :] for merit in merits)[-1]]
+    merits = lives if whole.linger and any(lives) else crossed if any(crossed) else links
+    return students[to_keep(merits)]
+
+
+def to_keep(merits: Sequence[int]) -> int:
+    """The latest round that screens about as well as the best, whose lead is mostly luck."""
+    return max(i for i, merit in enumerate(merits) if merit >= _AS_WELL * max(merits))
 
 
 def to_go_on_from(links: Sequence[int]) -> int:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.grader import is_over
 from gb_pixel_env.evaluation.plan import plans_of
 from gb_pixel_env.evaluation.progress import Progress
 from gb_pixel_env.evaluation.setup import GradedRollout, Setup
+from gb_pixel_env.games.labels import LIVES
 from gb_pixel_env.games.profile_file import ROUTE
 from gb_pixel_env.network import Weights
 from gb_pixel_env.observation import Info, Pixels
@@ -19,7 +22,7 @@ from gb_pixel_env.rollout.loop import play
 from gb_pixel_env.student import Student
 
 DECISIONS, _SEEDS = 1024, 300_000  # of one batch; and how far above its own seed it may draw
-_SELDOM = 4  # one episode in this many goes on after a death, and one batch is of parts
+_SELDOM = 4  # one episode in this many goes on after a death, and one batch is of the rarer kind
 _BEYOND = 30  # decisions
 
 
@@ -59,18 +62,30 @@ class _SamplingDriver(Driver):
         return action
 
 
+def set_lives(game: GBPixelEnv, lives: int) -> None:
+    if (entry := game.profile.source.labels.get(LIVES)) and entry.address and entry.bytes == 1:
+        game.emulator.write(entry.address, lives, entry.bank or 0)
+
+
 class RolloutCollector:
     """A worker's job: from a student and a first seed to a batch of attempts.
 
     With nowhere to get to, most are ``whole`` runs. The student leaves other foes standing than
     the demonstration did, so ``parts`` of that would teach it a game that it never meets.
+
+    On a route, most are parts. The rest begin where real runs do, since few parts pass there, and
+    it would forget how to begin. It may come in better health than the demonstration did, which
+    shows on the screen. So an episode begins with anything from its start's health to a new game's.
     """
 
     def __init__(self, parts: Setup, whole: Setup) -> None:
         self._parts = parts.open()
         profile = self._parts.game.profile
         self._plans, self.aim = plans_of(profile), profile.source.aim
-        self._whole = self._parts if self.aim == ROUTE else whole.open()
+        self._whole = (replace(whole, budget=parts.budget) if self.aim == ROUTE else whole).open()
+        with replace(whole, state=None).open().game as new:
+            new.reset(seed=0)
+            self._full = new.read_labels().get(LIVES, 0) * (self.aim == ROUTE)
 
     def __call__(self, order: tuple[Weights, int]) -> RolloutBatch:
         (weights, first_seed), rows = order, list[Any]()
@@ -78,7 +93,7 @@ class RolloutCollector:
         seeds = first_seed + np.random.default_rng([first_seed, 12]).integers(
             _SEEDS, size=DECISIONS
         )
-        rollout = self._whole if first_seed % _SELDOM else self._parts
+        rollout = self._whole if (not first_seed % _SELDOM) == (self.aim == ROUTE) else self._parts
         for seed in seeds.tolist():
             rows += self._episode(rollout, driver, seed)
             if len(rows) >= DECISIONS:
@@ -96,6 +111,8 @@ class RolloutCollector:
             finished = on_a_route and info["is_success"]
             if rows:  # on a route, time is a cost. Elsewhere that would make dying pay
                 rows[-1] += (gain - on_a_route, failed, failed or finished)
+            elif (lives := labels.get(LIVES, 0)) < self._full:
+                set_lives(game, int(np.random.default_rng(seed).integers(lives, self._full + 1)))
             shown = observation["pixels"], int(observation["goal"])
             beyond += info["is_success"]
             lost = grader.lost or is_over(None, labels) or (failed and not goes_on)

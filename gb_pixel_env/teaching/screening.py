@@ -29,6 +29,10 @@ def screen_runs(
     return records
 
 
+def failed_stages(screened: Sequence[Record]) -> list[int]:
+    return [len(run["links"]) for run in screened if not run["crossed"]]
+
+
 def reviewing(lesson: Setup, screening: Setup, screened: Sequence[Record]) -> Setup | None:
     """A setup of short episodes of ``lesson``, from moments after each failed run's last link.
 

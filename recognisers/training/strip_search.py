@@ -24,6 +24,9 @@ CROPS = tuple(
 MOST_STRIPS = 6
 _LEAST_SHOWINGS = 2  # occurrences in which a strip must be seen, or it is a passer-by's doing
 _LEAST_EDGES, _LEAST_APART = 8, 4  # cells
+_STEADY = (
+    20  # distinct frames that have one picture in a crop, if that is a display such as a count
+)
 _EDGE = 16  # grey levels, which the dim frames of a fade lack
 _TRIED, _AT_ONCE = 40, 2000
 _WEIGHTS = np.random.default_rng(0).integers(1 << 64, size=(HEIGHT, WIDTH), dtype=np.uint64)
@@ -70,8 +73,7 @@ class StripSearch:
         ranked = sorted(itertools.chain(*covers), key=lambda cover: cover[0], reverse=True)
         for (share, *_, rows), crop, frames in ranked[:_TRIED]:
             strips, others = crop(self._frames[frames]), crop(self._frames[never])
-            apart = (np.count_nonzero(others != strip, axis=(1, 2)) for strip in strips)
-            if all(counts.min(initial=_LEAST_APART) >= _LEAST_APART for counts in apart):
+            if all(_stands_apart(strip, others) for strip in strips):
                 return StripMatch(crop, strips.copy(), share, rows)
         return None
 
@@ -108,6 +110,16 @@ class StripSearch:
             detail = min(usable[key][1] for key in chosen) / np.prod(crop.size)
             rank = (rows > 0).mean(), not common, -len(chosen), np.minimum(rows, 3).mean() + detail
             yield rank, crop, [usable[key][0] for key in chosen]
+
+
+def _stands_apart(strip: Pixels, others: Pixels) -> bool:
+    """Whether play that has not been seen is unlikely to show that strip by chance.
+
+    A rare picture that is nearly the same is a passer-by's doing, and has neighbours still unseen.
+    A steady one is only a count with another digit.
+    """
+    near = others[np.count_nonzero(others != strip, axis=(1, 2)) < _LEAST_APART]
+    return min(Counter(map(bytes, near)).values(), default=_STEADY) >= _STEADY
 
 
 def _hashes(frames: Pixels) -> NDArray[np.uint64]:

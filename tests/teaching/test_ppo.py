@@ -1,6 +1,7 @@
 """What a student's own attempts are worth, and learning from them, on Skerry."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,13 +15,15 @@ from gb_pixel_env.evaluation.plan import plans_of
 from gb_pixel_env.evaluation.progress import Progress
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games import catalogue
+from gb_pixel_env.games.script import Press
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork
+from gb_pixel_env.starts import take_start
 from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough, link_pictures
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.efforts import Reinforcement
-from gb_pixel_env.teaching.ppo import reinforce, to_go_on_from
-from gb_pixel_env.teaching.rollouts import RolloutCollector
+from gb_pixel_env.teaching.ppo import reinforce, to_go_on_from, to_keep
+from gb_pixel_env.teaching.rollouts import RolloutCollector, set_lives
 from gb_pixel_env.teaching.teachers.policy_iteration import solve
 from gb_pixel_env.teaching.teachers.transition_model import TransitionModel
 from helpers import write
@@ -43,6 +46,12 @@ def shown(tmp_path_factory):
     plan = solve(walkthrough.plan, model.problem(), {}, 0)
     (folder / catalogue.TEACHER).write_bytes(plan.pack())
     return folder, link_pictures(demo, profile.links)
+
+
+def untrained(controls):
+    header = {"goals": ["default"], "controls": controls.content()}
+    arrays = TorchNetwork(Crop(), len(controls.actions)).to_arrays()
+    return Weights.create("student", header, arrays)
 
 
 def steps_of(choose, folder):
@@ -85,14 +94,37 @@ def test_a_round_that_collapses_is_not_gone_on_from(links, chosen):
     assert to_go_on_from(links) == chosen
 
 
+@pytest.mark.parametrize(
+    ("merits", "kept"), [([0, 36, 34, 35], 3), ([0, 36, 34, 30], 1), ([39, 20], 0), ([0, 0], 1)]
+)
+def test_the_latest_round_is_kept_unless_an_earlier_one_is_clearly_better(merits, kept):
+    assert to_keep(merits) == kept
+
+
+def test_attempts_begin_in_any_health_up_to_a_new_games_and_some_where_runs_do(shown, monkeypatch):
+    whole = Setup(shown[0], NamedDriver("random"))
+    with whole.open().game as game:
+        game.reset(seed=0)
+        game.perform([Press("right", 24, 0)])
+        set_lives(game, 1)
+        game.step(0)
+        start, there = take_start(game), game.observation
+    collector = RolloutCollector(replace(whole, state=lambda: start, budget=25), whole)
+    student, lives, see = untrained(game.controls), [], Progress.see
+    monkeypatch.setattr(Progress, "see", lambda *row: lives.append(row[1]["lives"]) or see(*row))
+
+    batches = [collector((student, seed)) for seed in (1, 4)]
+
+    firsts = [batch.stacks[np.roll(batch.actions < 0, 1)] for batch in batches]
+    assert [(first == there).all(axis=(1, 2, 3)).mean() for first in firsts] == [1, 0]
+    second_rows = np.flatnonzero(np.roll(batches[0].actions < 0, 2))
+    assert {lives[row] for row in second_rows} == {1, 2, 3}
+
+
 @pytest.mark.slow
 def test_a_student_makes_more_progress_after_a_round_with_any_number_of_workers(shown, tmp_path):
     parts = Setup(shown[0], NamedDriver("random"), budget=30)
-    controls = parts.open().game.controls
-    header = {"goals": ["default"], "controls": controls.content()}
-    blank = Weights.create(
-        "student", header, TorchNetwork(Crop(), len(controls.actions)).to_arrays()
-    )
+    blank = untrained(parts.open().game.controls)
     blank.save(tmp_path / "blank.npz")
 
     def learnt(workers):

@@ -14,15 +14,15 @@ from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, Controls
 from gb_pixel_env.corpus import Episode
 from gb_pixel_env.discovery.input_prober import DIRECTIONS
 from gb_pixel_env.discovery.steering import HOLD
-from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.grader import is_over
-from gb_pixel_env.games.labels import FREE, LIVES, POSITION, LabelReader
+from gb_pixel_env.games.labels import FREE, POSITION, LabelReader
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.weights import layer_shapes
 from gb_pixel_env.observation import DEFAULT_GOAL, Info, pixels_of
 from gb_pixel_env.rollout.drivers import Driver, NoisyDriver, RandomDriver
 from gb_pixel_env.student import Student
+from gb_pixel_env.teaching.rollouts import set_lives
 from gb_pixel_env.teaching.teachers.tabular_policy import TO_NOTICE
 from gb_pixel_env.teaching.teachers.transition_model import STAGE
 
@@ -43,11 +43,6 @@ def presser(controls: Controls, buttons: Sequence[str], wait: float) -> Weights:
     arrays = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
     arrays["head.bias"][0] = wait
     return Weights.create("student", {"goals": [DEFAULT_GOAL], "controls": own.content()}, arrays)
-
-
-def leave_one_life(game: GBPixelEnv) -> None:
-    if (entry := game.profile.source.labels.get(LIVES)) and entry.address and entry.bytes == 1:
-        game.emulator.write(entry.address, 1, entry.bank or 0)
 
 
 @dataclass(frozen=True)
@@ -84,7 +79,7 @@ class _Faller(Driver):
     def choose(self, observation: Any, info: Info) -> int | None:
         over = is_over(self._profile.lost, info["labels"])
         if self._stage == PLAYING and not self._rows:
-            leave_one_life(self._game)
+            set_lives(self._game, 1)
         rises = self._stage == OVER and not over and self._is_in_play(info)
         if rises or (self._stage == PLAYING and over):
             self._stage, self._rows = self._stage + 1, 0

@@ -18,6 +18,7 @@ from gb_pixel_env.games.profile_file import ROUTE, Link
 from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.reports.montage import png
+from gb_pixel_env.rollout.collecting import collect
 from gb_pixel_env.teaching import causes
 from gb_pixel_env.teaching.course import Expert
 from gb_pixel_env.teaching.demonstrated.conflicts import Conflict, find_conflicts
@@ -29,7 +30,8 @@ from gb_pixel_env.teaching.goal_plan import recogniser_file
 from gb_pixel_env.teaching.progress import TRIGGER
 from gb_pixel_env.teaching.triggers import collect_corpus
 
-_FINDING, _RUNS = "finding the goals", 42
+_FINDING, _RUNS, _TEACHER = "finding the goals", 42, NamedDriver("teacher", 0.02)
+_PART = 50  # decisions
 _ALIKE = (
     "Nothing on the screen tells the way to {!r} from the way to {!r}, though they need "
     "different actions. {} shows both. Leave out a link, or play a route that shows the change."
@@ -54,8 +56,7 @@ class FoundGoals:
 def find_goals(draft: Draft, expert: Expert) -> tuple[Draft, FoundGoals]:
     """Returns the draft with the goals' latches and triggers, and what was found."""
     job, links = draft.job, draft.profile.links
-    decisions = int(1.2 * _RUNS * max(round(expert.decisions), 1))
-    runs = CorpusSpec("runs", NamedDriver("teacher", 0.02), decisions, 0)
+    runs = CorpusSpec("runs", _TEACHER, int(1.2 * _RUNS * max(round(expert.decisions), 1)), 0)
 
     def work(folder: Path) -> Result:
         practice = expert.curriculum.head_start(draft)
@@ -63,7 +64,19 @@ def find_goals(draft: Draft, expert: Expert) -> tuple[Draft, FoundGoals]:
         no_route = len(links) == 1 or draft.source.aim != ROUTE
         if no_route or (trials and not find_conflicts(Corpus(*trials))):
             return {"goals": [], "unsettled": []}
-        corpus = Corpus(collect_corpus(draft, runs, episodes=0 if expert.outgrown else _RUNS))
+        if expert.outgrown:  # its whole runs would seldom come to the later links
+            parts = expert.curriculum.in_parts(draft, draft.setup(_TEACHER), range(len(links)))
+            rollout, count = replace(parts, budget=_PART).open(), _RUNS * len(links)
+            corpus = collect(
+                rollout,
+                folder / "parts",
+                decisions=1,
+                episodes=count,
+                seed=job.seed,
+                workers=job.workers,
+            )
+        else:
+            corpus = Corpus(collect_corpus(draft, runs, episodes=_RUNS))
         job.meter.note(_FINDING, _FINDING)
         others = Corpus(*practice[:1])  # the first round blunders most
         finder = TriggerFinder(corpus, others, folder, job.seed, job.workers, ahead=True)

@@ -61,7 +61,7 @@ class TriggerFinder:
     """Finds triggers, and writes each one's files to ``folder``. Episodes must note their stages.
 
     Args:
-        runs: Play that passes through the moments.
+        runs: Play that passes through the moments. An episode may begin or end on the way.
         others: More play on which a trigger is armed, such as deaths. It may be cut off anywhere.
         ahead: Whether a trigger may fire as soon as the player is last free before its moment.
     """
@@ -109,7 +109,9 @@ class TriggerFinder:
         stages = self._labels[episode][STAGE]
         free = np.flatnonzero(self._labels[episode].get(FREE, np.ones(len(stages))))
         roles = np.where(stages < armed, _UNARMED, np.where(stages < cut, _EARLY, _AFTER))
-        link, is_a_run = int(np.searchsorted(stages, cut)), episode < self._runs
+        link, ending = int(np.searchsorted(stages, cut)), self._corpus.episodes[episode].ending
+        is_cut_off = ending and ending.truncated and np.count_nonzero(free >= link) < TO_NOTICE
+        is_a_run = episode < self._runs and link > 0 and not is_cut_off
         begin = max(free[free < link], default=-1) + 1 if self._ahead else link
         if link < len(stages) or not is_a_run:
             end = max(free[free >= link][:TO_NOTICE], default=len(stages)) + 1

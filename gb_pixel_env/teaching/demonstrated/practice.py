@@ -9,7 +9,7 @@ import copy
 import functools
 import statistics
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,6 +30,7 @@ from gb_pixel_env.teaching.demonstrated.walkthrough import Starter, Walkthrough
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.progress import DECISION
+from gb_pixel_env.teaching.screening import failed_stages
 from gb_pixel_env.teaching.teachers.policy_iteration import solve
 from gb_pixel_env.teaching.teachers.survey import try_route
 from gb_pixel_env.teaching.teachers.tabular_policy import advice_on
@@ -195,13 +196,13 @@ class DemoCurriculum(Curriculum):
         setup = replace(setup, game=self.teacher(draft).folder)
         in_parts = draft.source.aim == ROUTE and screened and not len(earlier) % 2
         whole = self.whole_runs and not in_parts
-        return setup if whole else self.in_parts(draft, setup, screened)
+        return setup if whole else self.in_parts(draft, setup, failed_stages(screened))
 
-    def in_parts(self, draft: Draft, setup: Setup, screened: Sequence[Record]) -> Setup:
+    def in_parts(self, draft: Draft, setup: Setup, stages: Iterable[int]) -> Setup:
         if _has_own_goals(draft):
             return setup
-        trouble = Counter(len(record["links"]) for record in screened if not record["crossed"])
-        return replace(setup, state=self.experience.starts(trouble, draft.latched), budget=_LESSON)
+        starts = self.experience.starts(Counter(stages), draft.latched)
+        return replace(setup, state=starts, budget=_LESSON)
 
     def advised(self, draft: Draft, lessons: Corpus) -> Corpus:
         self.experience.learn(lessons)
