@@ -81,9 +81,12 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
     # And the one with the most values is likeliest to tell apart scenes that were never compared.
     values = np.sort(log.at(np.r_[before, after], columns), axis=0)
     kinds = np.count_nonzero(np.diff(values, axis=0), axis=0)
+    # A death parts two places too, and puts the foes back. But those also change during a walk.
+    false_doors = _LEAST * log.tally(1.0 * motion.unbroken)[columns]
     chosen: list[int] = []
     while len(chosen) < MOST_BYTES:
-        net = kinds * (not chosen) + (worth * ~parts[:, chosen].any(axis=1)) @ parts - cost
+        net = (worth * ~parts[:, chosen].any(axis=1)) @ parts - cost
+        net += -false_doors if chosen else kinds
         if net[best := int(net.argmax())] <= _SELDOM * differ.sum() * bool(chosen):
             break
         chosen.append(best)

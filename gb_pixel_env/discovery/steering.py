@@ -9,7 +9,8 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +18,9 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.controls import OPPOSITE
 from gb_pixel_env.discovery import memory
+from gb_pixel_env.discovery.camera import Weights, find_camera, power_of_two
 from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber, Recording
-from gb_pixel_env.discovery.memory import Bytes, Mask, Number, Sum, Values, wrapped
+from gb_pixel_env.discovery.memory import Bytes, Number, Sum, Values, wrapped
 from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.emulators import EmulatorHung
@@ -30,8 +32,10 @@ _HELD = HOLD // _EVERY  # the look by which a held button has had its effect
 _SHORTLIST, _TRIALS = 40, 3  # bytes that are overwritten for one question; moments for each
 _NEAR = 3  # pixels, since sprites are drawn a frame late and some walks bob
 _LEAP = 4  # times as far as a held direction goes
-_HALF_A_BYTE, _NEARLY_ALL = 128, 0.9
+_HALF_A_BYTE = 128
 _DRAWN = Press(None, 0, 3)  # a game shows what its memory says within this time
+
+Donor = tuple[int, str, dict[int, int]]  # a moment, a button, and the values that it gives
 
 
 class Steering(NamedTuple):
@@ -108,8 +112,9 @@ def _best(merits: NDArray[Any], count: int = _SHORTLIST) -> list[int]:
     return list(columns[merits[columns] > 0].tolist())
 
 
-def _power_of_two(ratio: float) -> Any:
-    return np.sign(ratio) * 2.0 ** round(np.log2(abs(ratio)))
+def _in_pixels(weights: Weights) -> Sum:
+    finest = min(1, *map(abs, weights.values()))
+    return Sum.joined(((int(k / finest), at) for at, k in weights.items()), int(1 / finest))
 
 
 class _Trials:
@@ -130,7 +135,6 @@ class _Trials:
         self._frames = frames
         self._shown = (frames[:, 1:] != frames[:, :1]).any(axis=(2, 3, 4))
         self._changed = (self._pressed != self._idle).any(axis=2)
-        self._responds: Mask = (self._changed & self._shown[..., None]).any(axis=1)
         self.reacts = frozenset(itertools.compress(buttons, self._shown.any(axis=0)))
         self._least = int(self._shown.any(axis=1).sum()) // 2  # looks that are enough to go by
         self._plain = functools.cache(lambda at, press: prober.record(states[at], [press]))
@@ -141,15 +145,20 @@ class _Trials:
         values = values.reshape(self._rows.shape[:-1])
         return np.asarray(values[:, 1:] - values[:, :1])
 
-    def _donors(self, columns: Sequence[int]) -> Iterator[tuple[int, str, dict[int, int]]]:
-        """A few moments, each with a button that changes those bytes, and the values it gives."""
-        moments = np.flatnonzero(self._responds[:, columns].any(axis=1))
+    def _donors(self, columns: Sequence[int], usable: Any = True) -> Iterator[Donor]:
+        """A few moments, each with a button that changes those bytes, and the values it gives.
+
+        Args:
+            usable: By moment and button.
+        """
+        changes = self._changed[..., columns].any(axis=2) & self._shown & usable
+        moments = np.flatnonzero(changes.any(axis=1))
         for moment in moments[:: max(len(moments) // _TRIALS, 1)][:_TRIALS].tolist():
             rows = self._pressed[moment][..., columns]
             differ = (rows != self._idle[moment, 0, 0, columns]).any(axis=-1)
-            differ &= (self._changed[moment][:, columns].any(axis=1) & self._shown[moment])[:, None]
             for button, look in sorted(
-                np.argwhere(differ).tolist(), key=lambda at: abs(at[1] - _HELD)
+                np.argwhere(differ & changes[moment, :, None]).tolist(),
+                key=lambda at: abs(at[1] - _HELD),
             )[:1]:
                 values = dict(zip(columns, rows[button, look].tolist(), strict=True))
                 yield moment, self._buttons[button], values
@@ -161,17 +170,17 @@ class _Trials:
             return self._prober.record(self._states[moment], [press], values), plain
         return plain, plain
 
-    def _is_obeyed(self, columns: Sequence[int], *, visibly: bool) -> bool:
-        """Whether the game mostly goes on from an overwritten value, and does not work it out."""
+    def _is_obeyed(self, column: int, donors: Iterable[Donor], *, visibly: bool) -> bool:
+        """Whether the game mostly goes on from an overwritten byte, and does not work it out."""
 
         def goes_on(moment: int, button: str, values: dict[int, int]) -> bool:
             played, plain = self._with(moment, values, Press(button, _EVERY, REST))
-            ours, theirs = played.take(columns)[0], plain.take(columns)[0]
             shown = (played.frames != plain.frames).any() or not visibly
-            return bool(shown and ((ours != list(values.values())) & (ours != theirs)).any())
+            is_used = played.take([*values])[0].tolist() != [*values.values()]
+            return bool(shown and is_used and played.memory[0, column] != plain.memory[0, column])
 
         votes = 0
-        for moment, button, values in self._donors(columns):
+        for moment, button, values in donors:
             tried = dict.fromkeys((OPPOSITE.get(button, button), button))
             votes += 1 if any(goes_on(moment, name, values) for name in tried) else -1
             if abs(votes) > 1:
@@ -190,7 +199,6 @@ class _Trials:
             ends = self._effects(number)[:, : len(ways), _HELD]
             return np.where(ways, ends * ways, -np.abs(ends))
 
-        @functools.cache
         def merit(number: Sum) -> float:
             """It should go the right way, at an even pace, and be no longer than it must."""
             moves, speed = onward(number), self._speed(number)
@@ -198,43 +206,37 @@ class _Trials:
             leaps = self._leaps(number, _LEAP * speed)
             return float(np.sign(moves).sum() + even - 2 * leaps - len(number.columns))
 
-        followers = sorted(self._followers(ways), key=merit, reverse=True)
+        def is_obeyed(number: Sum) -> bool:
+            """By the byte that follows best, or a copy would pass by a stray byte beside it.
+
+            It is tried where it goes its usual way, unhindered by a wall or by the view.
+            """
+            own = {at: onward(Sum.of(Number(at))) for at in number.columns}
+            leading = max(own, key=lambda at: abs(np.sign(own[at]).sum()))
+            usual = np.zeros_like(self._shown)
+            usual[:, : len(ways)] = (2 * onward(number) >= self._speed(number)) & (
+                own[leading] != 0
+            )
+            return self._is_obeyed(leading, self._donors(number.columns, usual), visibly=False)
+
         numbers = [
             number
-            for number in followers
+            for number in sorted(self._followers(ways), key=merit, reverse=True)
             if np.sign(onward(number)).sum() >= self._least
             and (onward(number) > 0).any(0).sum() > 1
         ]
-        obeyed = (number for number in numbers if self._is_obeyed(number.columns, visibly=False))
-        if (best := next(obeyed, None)) is None:
+        if (best := next(filter(is_obeyed, numbers), None)) is None:
             return None
-        idle = 2 * np.abs(onward(best)) < self._speed(best)
-        sums = {
-            Sum((*fine.parts, (coarse.parts[0][0] << shift, coarse.parts[0][1]))): other
-            for other in followers
-            if (onward(other)[idle] > 0).sum() > _TRIALS and not {*other.columns} & {*best.columns}
-            for fine, coarse in itertools.permutations((best, other))
-            for shift in range(8 * len(fine.columns) - 3)
-        }
-        better = [
-            both for both in sorted(sums, key=merit, reverse=True) if merit(both) > merit(best)
-        ]
-        view = np.sign(self._steps(memory.SCROLL_X if axis == "x" else memory.SCROLL_Y))
-
-        @functools.cache
-        def follows_the_view(other: Sum) -> bool:
-            steps = np.sign(np.diff(other(self._log), append=0)) * self._in_play
-            return bool(steps @ view > _NEARLY_ALL * np.count_nonzero(steps))
-
-        # The way that the player faces is obeyed too, and a scroll at a level's edge is not.
-        is_obeyed = functools.cache(lambda other: self._is_obeyed(other.columns, visibly=False))
-        tests = (follows_the_view, is_obeyed), (follows_the_view,), (is_obeyed,)
-        parts = (
-            both for each in tests for both in better if all(test(sums[both]) for test in each)
-        )
-        best = next(parts, self._finer(best))
-        pixel = int(_power_of_two(max(self._speed(best) / HOLD, 1)))  # it may count parts of one
-        return best._replace(divisor=pixel if pixel > 2 else 1), (
+        best = self._finer(best)
+        pixel = int(power_of_two(max(self._speed(best) / HOLD, 1)))  # it may count parts of one
+        best = best._replace(divisor=pixel if pixel > 2 else 1)
+        if camera := find_camera(self._log, self._in_play, axis):
+            stands = _LEAP * np.abs(onward(best)) < self._speed(best)
+            if (2 * onward(_in_pixels(camera))[stands] >= self._speed(best)).sum() > _TRIALS:
+                ((sign, number),) = best.parts
+                places = enumerate(number.columns[:: 1 if number.order == "little" else -1])
+                best = _in_pixels(camera | {at: sign * 256**i / best.divisor for i, at in places})
+        return best, (
             f"It followed {' and '.join(AXES[axis])} in {(onward(best) > 0).sum()} of its "
             f"{np.count_nonzero(onward(best))} changes, and the game obeys when it is overwritten."
         )
@@ -285,69 +287,45 @@ class _Trials:
         arcs = np.minimum((steps > 0).sum(axis=2), (steps < 0).sum(axis=2)) > 1
         jumps = [name not in AXES["x"] for name in self._buttons]
         neighbours = [at for column in beside for at in range(column - 4, column + 5)]
-        parts = {}
+        parts = list(filter(None, [find_camera(self._log, self._in_play, "y")]))
         for column in dict.fromkeys([*neighbours, *_best(arcs[:, jumps].sum(axis=(0, 1)))]):
             scales = []
             for moment, _, values in self._donors([column]):
                 moves = _sprite_moves(*(film.memory for film in self._with(moment, values, _DRAWN)))
                 if len(far := moves[np.abs(moves) >= _NEAR]) and np.median(far):
                     change = values[column] - int(self._idle[moment, 0, 0, column])
-                    scales.append(_power_of_two(np.median(far) / change))
-            if scales:
-                parts[column] = max(scales, key=scales.count)
-        parts |= self._scrolls()
+                    scales.append(power_of_two(np.median(far) / change))
+            if scales:  # a view that follows at once can mislead, and most count whole pixels
+                parts += [{column: k} for k in dict.fromkeys([max(scales, key=scales.count), 1])]
         moves = _sprite_moves(self._pressed, self._idle)
         moves[:, np.logical_not(jumps)] = 0
 
-        def tally(columns: Sequence[int]) -> tuple[int, int]:
-            foretold: Any = sum(parts[at] * self._effects(Sum.of(Number(at))) for at in columns)
+        def tally(weights: Weights) -> tuple[int, int]:
+            foretold: Any = sum(k * self._effects(Sum.of(Number(at))) for at, k in weights.items())
             error = np.abs(moves - foretold[..., None])
             right = ((error <= _NEAR + np.abs(moves) // 4) & (moves != 0)).any(axis=-1)[:, jumps]
             far = np.abs(foretold[:, jumps]) >= _NEAR
             return int((right & far).sum()), int((~right & far).sum())
 
-        choices = (itertools.combinations(parts, count) for count in (1, 2, 3))
-        tallies = {columns: tally(columns) for columns in itertools.chain(*choices)}
+        def joined(weights: Weights) -> tuple[int, Sum]:
+            """With its leaps. A byte that runs over takes the next for its high one."""
+            longer = ({at + 1: 256 * k} | weights for at, k in weights.items())
+            sums = map(_in_pixels, (weights, *longer))
+            return min(((self._leaps(at, _HALF_A_BYTE), at) for at in sums), key=lambda at: at[0])
 
-        def joined(columns: Sequence[int]) -> Sum:
-            """A byte that runs over takes the next for its high one."""
-            finest = min(abs(parts[column]) for column in columns)
-            weights = {column: int(parts[column] / finest) for column in columns}
-            longer = ({at + 1: 256 * weights[at]} | weights for at in columns)
-            divisor = max(int(1 / finest), 1)
-            sums = (
-                Sum.joined(((k, at) for at, k in w.items()), divisor) for w in (weights, *longer)
-            )
-            return min(sums, key=lambda number: self._leaps(number, _HALF_A_BYTE))
-
-        merits = {
-            at: right - wrong - self._least * len(at) for at, (right, wrong) in tallies.items()
-        }
-        good = [at for at in sorted(merits, key=lambda at: -merits[at]) if merits[at] > 0]
+        good = []
+        for some in itertools.chain(*(itertools.combinations(parts, count) for count in (1, 2, 3))):
+            right, wrong = tally(weights := functools.reduce(operator.or_, some))
+            if (merit := right - wrong - self._least * len(some)) > 0:
+                good.append((merit, right, wrong, weights))
         if not good:
             return None
-        best = max(
-            good[:_SHORTLIST], key=lambda at: merits[at] - 2 * self._leaps(joined(at), _HALF_A_BYTE)
-        )
-        right, wrong = tallies[best]
-        return joined(best), (
+        good = sorted(good, key=lambda each: -each[0])[:_SHORTLIST]
+        _, right, wrong, best = max(good, key=lambda each: each[0] - 2 * joined(each[-1])[0])
+        return joined(best)[1], (
             f"Overwriting it moves a sprite, whose jumps it foretold in {right} of "
             f"{right + wrong} looks."
         )
-
-    def _steps(self, column: int) -> Any:
-        """How a byte changes after each of the log's rows that is in play."""
-        return wrapped(np.diff(self._log.take([column])[:, 0], append=0)) * self._in_play
-
-    def _scrolls(self) -> dict[int, Any]:
-        """The bytes that best follow the view up and down, each with its pixels to a unit."""
-        steps = self._steps
-        view = steps(memory.SCROLL_Y)
-        agreement = self._log.tally(np.sign(view), signed=True)
-        return {
-            at: _power_of_two(np.abs(view).sum() / np.abs(steps(at)).sum() * np.sign(agreement[at]))
-            for at in _best(2 * np.abs(agreement) - self._log.changes, 2 * _TRIALS)
-        }
 
     def strongest(self, number: Sum) -> str:
         """The button that most often changes a number."""
@@ -384,4 +362,4 @@ class _Trials:
         merits = (seen - unseen) * resting * ~memory.copy_of_the_sprites(self._idle[:, 0, -1])
         merits[list(placed)] = 0
         columns = _best(merits - 1, 3 * _SHORTLIST)
-        return [column for column in columns if self._is_obeyed([column], visibly=True)]
+        return [at for at in columns if self._is_obeyed(at, self._donors([at]), visibly=True)]

@@ -24,11 +24,10 @@ from gb_pixel_env.discovery.memory import COLUMNS, TILES, Board, Mask, Number, S
 from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.parting import Found
 from gb_pixel_env.discovery.surroundings import Surroundings
-from gb_pixel_env.discovery.undoing import Bits, Undoing, changes_along, lasting_columns
+from gb_pixel_env.discovery.undoing import Bits, Change, Undoing, changes_along, lasting_columns
 from gb_pixel_env.games.script import TAP, Press
 
-Story = Sum | Flag
-_BOARD, _LEAST_ON_A_BOARD = 256, 3  # bytes
+_BOARD, _LEAST_ON_A_BOARD, _SLOT = 256, 3, 6  # bytes
 _A_MOVE, _TO_RESTART = 90, 300  # frames
 _UNDONE = "With its last change undone, the demonstration goes astray."
 _A_BOARD = "These values move about, and with a move undone, the demonstration goes astray."
@@ -80,31 +79,29 @@ class Needs:
         self._undoing = Undoing(demo, label_set, settled)
         self._is_sure = functools.cache(self._try_need)
 
-    def find(self, way: Callable[[Findings, list[Story]], Mask]) -> tuple[Findings, list[Story]]:
-        """The findings with any more pieces and with the stories, and those stories.
+    def find(self, way: Callable[[Findings], Mask]) -> Findings:
+        """The findings with any more pieces, and with the stories as their ``others``.
 
         Args:
             way: Gives the rows that are in no detour, with such findings. Only those need
                 anything, and a need can bring a detour back on the way.
         """
-        findings, stories, tried = (
-            self._around.findings,
-            list[Story](),
-            np.zeros(len(self._demo.trip), bool),
-        )
-        while (rows := way(findings, stories) & ~tried).any():
+        findings, tried = self._around.findings, np.zeros(len(self._demo.trip), bool)
+        while (rows := way(findings) & ~tried).any():
             tried |= rows
-            findings, stories = self._sorted(self._undoing.needed(self._changes, rows))
+            findings = self._sorted(self._undoing.needed(self._changes, rows))
         log = self._around.log
-        known = [*findings.label_set.pieces, *stories]
+        known = [*findings.label_set.pieces, *(story for _, story in findings.others)]
         state = np.c_[self._scenes, self._motion.places, *(number(log) for number in known)]
         others = [at for at in self._moved if at < TILES and self._is_a_piece(Number(at))]
         rest = np.array(parting.shown_on_screen(self._motion, self._scenes, others), int)
         more = parting.find_pieces(self._motion, state, self._free & self._around.exact, rest)
-        return findings.with_pieces(more), stories
+        return findings.with_pieces(more)
 
-    def _sorted(self, needed: Sequence[Bits]) -> tuple[Findings, list[Story]]:
-        board, label_set = self._board(needed), self._around.findings.label_set
+    def _sorted(self, needed: Sequence[Bits]) -> Findings:
+        label_set = self._around.findings.label_set
+        # What a jump meets is timing, unless it is a part of the background.
+        board = self._board([at for at in needed if at.column >= TILES or not label_set.falls])
         pieces, moments = list[int](), dict[int, Bits]()
         for bits in sorted(needed, key=lambda bits: self._around.log.changes[bits.column]):
             if (column := bits.column) >= TILES or (board and column in board.columns):
@@ -112,7 +109,7 @@ class Needs:
             if self._is_a_story(bits):
                 if self._first[bits].row not in moments and self._is_sure(bits):
                     moments[self._first[bits].row] = bits  # one for each moment will do
-            # Beside a board, the rest is the move in hand. And what a jump meets is timing.
+            # Beside a board, the rest is the move in hand.
             elif not (board or label_set.falls) and column in self._moved:
                 pieces += [column] * (self._is_a_piece(Number(column)) and self._is_sure(bits))
         shown = parting.shown_on_screen(self._motion, self._scenes, sorted(pieces))
@@ -127,7 +124,7 @@ class Needs:
         ]
         for story in stories:
             findings = findings.with_other("story", story, _UNDONE)
-        return findings, stories
+        return findings
 
     def _is_a_piece(self, label: Number | Board) -> bool:
         motion, values = self._motion, label(self._around.log)
@@ -146,7 +143,17 @@ class Needs:
         small = abs(new - old) == 1 or (old ^ new).bit_count() == 1
         one_way = not (self._steps[column] * (new - old) < 0).any()
         is_a_step = column in self._moved or old in (0, 255) or (small and not undone)
-        return one_way and column < TILES and is_a_step
+        return one_way and column < TILES and is_a_step and not self._fills_a_slot(change)
+
+    def _fills_a_slot(self, change: Change) -> bool:
+        """Whether empty bytes all round it are set at once, as when a foe comes into view.
+
+        Which slot that gets depends on what else is about, so another run may never fill this one.
+        """
+        trip, column = self._demo.trip, change.bits.column
+        row = change.since + int(np.argmax(change.bits(trip)[change.since :] != change.old))
+        before, after = trip.take(range(max(column - _SLOT, 0), column + _SLOT))[row - 1 : row + 1]
+        return bool(np.count_nonzero(after[before == 0]) >= _SLOT)
 
     def _try_need(self, bits: Bits) -> bool:
         """Whether it is no spoil of a chance battle, and no part of a script's own workings."""

@@ -180,19 +180,20 @@ class Outliner:
             self.demo, [Link.parse(link, self.path) for link in given], self.settled | True
         )
 
-        def find(
-            labels: Findings, new: Sequence[needs.Story] = ()
-        ) -> tuple[links.Route, list[links.Event]]:
+        def find(labels: Findings) -> tuple[Findings, links.Route, list[links.Event]]:
+            new = [story for _, story in labels.others]
             steps = [*stories, *new] * (disabling.FLAGS not in self.disabled)
             finder = links.LinkFinder(self.demo, labels, self.motion, self.settled, steps)
             route = finder.route(keep_detours=self.keep_detours)
             linked = {name for at in route.events for name in Selector.parse(at.done).labels}
             # One that gives no link is of no account, and must not keep a detour on the way.
-            if len(used := [story for story in new if labels.name_of(story) in linked]) < len(new):
-                return find(labels, used)
-            return route, finder.beyond(route, met[-1]) if met else route.events
+            if len(used := [at for at in labels.others if labels.name_of(at[1]) in linked]) < len(
+                new
+            ):
+                return find(replace(labels, others=tuple(used)))
+            return labels, route, finder.beyond(route, met[-1]) if met else route.events
 
-        route, more = find(findings)
+        findings, route, more = find(findings)
         keys: dict[str, Any] = {"aim": ROUTE}
         restart = None
         if more or "aim" not in self.given:  # or else all of this was found before
@@ -202,8 +203,7 @@ class Outliner:
             )
             around = self.around._replace(findings=findings)
             finder = needs.Needs(self.demo, around, self.motion, self.settled, taken)
-            findings, new = finder.find(lambda *found: find(*found)[0].on_the_way)
-            route, more = find(findings, new)
+            findings, route, more = find(finder.find(lambda found: find(found)[1].on_the_way))
             restart = needs.find_restart(self.demo, findings, self.settled)
         others, notes = [], tuple[str, ...]()
         if self.until in (link["name"] for link in given):
