@@ -62,8 +62,10 @@ def find_lives(log: TripLog, demos: int, replay: Replay) -> tuple[Found | None, 
     # With no demonstration to tell a new wave from a new game, a game that can stop must do so.
     must_stop = not demos and sum(trip.stuck for trip in log.trips) >= _LEAST_FAILURES
     for (at, trip, row, drop), again in zip(plans, replays, strict=True):
-        left = again.take([at])[row : row + 2, 0].tolist() if again else []
-        ran_out = len(left) == 2 and (left[1] == 0 or left[1] > left[0] == drop)  # or was refilled
+        pair = again.take([at])[row : row + 2, 0].tolist() if again else []
+        ran_out = pair[1:] == [0] or (
+            pair[:1] == [drop] == [1] and pair[-1] > 1
+        )  # and was refilled
         if again and ran_out and _ends(trip, again, at, row, must_stop=must_stop):
             ended[at].append(again)
     best = max(ended, key=lambda at: len(ended[at]), default=None)

@@ -95,7 +95,8 @@ class Findings:
         findings = self.without_pieces()._with((), falls=steering.jump is not None)
         for axis, number in (("x", steering.x), ("y", steering.y)):
             findings = findings.with_label(axis, number and Found(number, steering.evidence[axis]))
-        if findings.label_set.pieces or (findings.label_set.x and findings.label_set.y):
+        is_placed = findings.label_set.x and findings.label_set.y
+        if findings.label_set.pieces or (is_placed and not (steering.x and steering.y)):
             return findings
         return findings.with_pieces([Found(piece, _A_PIECE) for piece in steering.pieces])
 

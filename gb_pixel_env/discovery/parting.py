@@ -73,6 +73,9 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
     parts = log.at(first, columns) != log.at(second, columns)
     # Of bytes that part the same pairs, the one that changes least is steadiest in doors and menus.
     cost = restless[columns] + log.changes[columns] / log.changes[columns].max() / 2
+    # One that is worked with while a room is drawn passes through the numbers of other scenes.
+    passes = (np.diff(trip.take(columns), axis=0) != 0 for trip in log.trips)
+    cost += (flickers := sum((changed[:-1] & changed[1:]).sum(axis=0) for changed in passes))
     # What a scene is made of, which chance may draw, fills whole blocks. Its number counts up.
     crowds = np.subtract(*(columns.searchsorted(columns + side) for side in (_BLOCK, -_BLOCK)))
     steps = log.at(after, columns).astype(int) - log.at(before, columns)
@@ -96,7 +99,8 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
     harmless = ~parts[same].any(axis=0) & (restless[columns] <= restless[columns[chosen[0]]])
     beside = harmless & (np.abs(columns - columns[chosen[0]]) == 1) & parts[differ].any(axis=0)
     chosen = list(dict.fromkeys([*chosen, *np.flatnonzero(beside)[:1]]))
-    outside, inside = (log.at(rows, columns) for rows in motion.gaps)
+    steady = flickers <= flickers[chosen].max() + _LEAST
+    outside, inside = (log.at(rows, columns) * steady for rows in motion.gaps)
     chosen = [*chosen, *_parts_look_alikes(outside, inside, chosen)][:MOST_BYTES]
     parted = parts[:, chosen].any(axis=1)
     return Found(

@@ -10,7 +10,7 @@ import contextlib
 import functools
 import itertools
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from gb_pixel_env.controls import OPPOSITE
 from gb_pixel_env.discovery import memory
 from gb_pixel_env.discovery.camera import Weights, find_camera, power_of_two
 from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber, Recording
-from gb_pixel_env.discovery.memory import Bytes, Number, Sum, Values, wrapped
+from gb_pixel_env.discovery.memory import Bytes, Mask, Number, Sum, Values, wrapped
 from gb_pixel_env.discovery.motion import Motion
 from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.emulators import EmulatorHung
@@ -33,6 +33,8 @@ _SHORTLIST, _TRIALS = 40, 3  # bytes that are overwritten for one question; mome
 _NEAR = 3  # pixels, since sprites are drawn a frame late and some walks bob
 _LEAP = 4  # times as far as a held direction goes
 _HALF_A_BYTE = 128
+_HEADINGS = 8
+_HEADED = "Up and down move it while the player faces along it, and the game obeys it."
 _DRAWN = Press(None, 0, 3)  # a game shows what its memory says within this time
 
 Donor = tuple[int, str, dict[int, int]]  # a moment, a button, and the values that it gives
@@ -43,7 +45,7 @@ class Steering(NamedTuple):
 
     Attributes:
         pieces: Where there is no whole position, the other bytes that they change, and that the
-            game remembers and shows.
+            game remembers and shows. Where left and right turn the player, the heading.
         jump: The button that lifts the player, if that is how ``y`` changes.
         rests: Whether the directions steer something that mostly stays put when left alone.
         reacts: The buttons that ever changed the picture.
@@ -78,6 +80,9 @@ def find_steering(
     """
     trials = _Trials(prober, states, (*DIRECTIONS, *buttons), log)
     found = {axis: best for axis in AXES if (best := trials.coordinate(axis))}
+    if found.keys() == {"x"} and (both := trials.by_heading(heading := found["x"][0])):
+        evidence = dict.fromkeys(AXES, _HEADED)
+        return Steering(both[0], both[1], (heading,), None, True, trials.reacts, evidence)
     placed = [column for number, _ in found.values() for column in number.columns]
     jump, others = None, functools.cache(lambda: trials.pieces(placed))
     # Where left and right put pieces in new places, what seems to jump is a cursor or a slide.
@@ -206,6 +211,11 @@ class _Trials:
             leaps = self._leaps(number, _LEAP * speed)
             return float(np.sign(moves).sum() + even - 2 * leaps - len(number.columns))
 
+        def agreement(effects: Values) -> Values:
+            along = ways @ np.sign(effects).sum(axis=0)
+            stray = np.count_nonzero(effects[:, ways == 0], axis=(0, 1))
+            return np.asarray(np.sign(along) * np.maximum(np.abs(along) - stray, 0))
+
         def is_obeyed(number: Sum) -> bool:
             """By the byte that follows best, or a copy would pass by a stray byte beside it.
 
@@ -221,7 +231,7 @@ class _Trials:
 
         numbers = [
             number
-            for number in sorted(self._followers(ways), key=merit, reverse=True)
+            for number in sorted(self._followers(agreement), key=merit, reverse=True)
             if np.sign(onward(number)).sum() >= self._least
             and (onward(number) > 0).any(0).sum() > 1
         ]
@@ -241,17 +251,49 @@ class _Trials:
             f"{np.count_nonzero(onward(best))} changes, and the game obeys when it is overwritten."
         )
 
-    def _followers(self, ways: Values) -> Iterator[Sum]:
-        """The numbers of one or two bytes that most often go those ways, or against them."""
-        rows = self._rows[:, : 1 + len(ways), _HELD].astype(int)
+    def _followers(self, merits: Callable[[Values], Values]) -> Iterator[Sum]:
+        """The numbers of one or two bytes with most merit, or most against them.
+
+        Args:
+            merits: Of each column, given its effects by moment and direction.
+        """
+        rows = self._rows[:, : 1 + len(DIRECTIONS), _HELD].astype(int)
         low, high = (rows[:, 1:, part] - rows[:, :1, part] for part in np.s_[:-1, 1:])
         forms = (1, "little", low), (2, "little", low + 256 * high), (2, "big", 256 * low + high)
         for size, order, effects in forms:
-            agreement = ways @ np.sign(effects).sum(axis=0)
-            stray = np.count_nonzero(effects[:, ways == 0], axis=(0, 1))
-            for column in _best(np.abs(agreement) - stray):
+            for column in _best(np.abs(signed := merits(effects))):
                 if (number := Number(column, size, order)).exists:
-                    yield Sum(((int(np.sign(agreement[column])), number),))
+                    yield Sum(((int(np.sign(signed[column])), number),))
+
+    def by_heading(self, heading: Sum) -> list[Sum]:
+        """x and y, if left and right only turn the player. Up then moves one or the other."""
+
+        def merits(effects: Values) -> Values:
+            up, down, *turns = effects.swapaxes(0, 1)
+            steps = np.count_nonzero([up, down], axis=(0, 1)) - 2 * (up * down > 0).sum(axis=0)
+            return np.asarray(np.maximum(steps - 2 * np.count_nonzero(turns, axis=(0, 1)), 0))
+
+        def steps(number: Sum) -> Mask:
+            """By moment and button, whether it went its usual way."""
+            return np.asarray(np.abs(self._effects(number)[..., _HELD]) == self._speed(number))
+
+        def merit(number: Sum) -> tuple[int, float]:
+            up, down = self._effects(number)[:, :2, _HELD].T  # a low byte may run over either way
+            return int(steps(number).sum() - 2 * (up * down > 0).sum()), -self._speed(number) * len(
+                number.columns
+            )
+
+        if len(np.unique(heading(self._log))) > _HEADINGS:
+            return []
+        found = list[Sum]()
+        for number in sorted(self._followers(merits), key=merit, reverse=True):
+            moves, columns = steps(number), number.columns
+            if moves.sum() < _TRIALS or len(found) == len(AXES):
+                break
+            if not any((moves.any(axis=1) & steps(other).any(axis=1)).any() for other in found):
+                tests = ((at, self._donors(columns, moves)) for at in columns)
+                found += [number] * any(self._is_obeyed(*test, visibly=False) for test in tests)
+        return sorted(found, key=lambda number: number.columns) * (len(found) == len(AXES))
 
     def _finer(self, coarse: Sum) -> Sum:
         """A byte with the one below it, if together they count the steps between its own."""

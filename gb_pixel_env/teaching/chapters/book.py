@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from gb_pixel_env.common.files import make_folder
 from gb_pixel_env.games.catalogue import CHAPTERS, STUDENT
@@ -25,12 +26,15 @@ from gb_pixel_env.teaching.chapters.workshop import fill
 from gb_pixel_env.teaching.course import Course
 from gb_pixel_env.teaching.demonstrated.finding_goals import FoundGoals
 from gb_pixel_env.teaching.demonstrated.practice import PRACTISING
-from gb_pixel_env.teaching.draft import Draft
+from gb_pixel_env.teaching.draft import Draft, hashes
+from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.progress import DECISION
 from gb_pixel_env.teaching.publishing import WORK
+from gb_pixel_env.teaching.screening import failed_stages, screen_runs
 from gb_pixel_env.teaching.training import CLONING
 
 _HOLDS = 0.9  # the rate over the whole route at which repairs end
+_TRYING, _SEED, _MAY_FAIL = "trying the whole route", 750_000, 2
 _MOST_REPAIRS = 3  # of one chapter
 _MOVED = "No picture marks the link {!r} every time, so no chapter ends there."
 
@@ -116,7 +120,7 @@ class _Book:
         return self._attempt(legs, len(chapters))
 
     def _teach_missing(self) -> bool:
-        """Teach each chapter that is not whole. Returns whether a boundary then had to move."""
+        """Teach each chapter that is not whole. Returns whether there may then be more to do."""
         orders = []
         for number, part in enumerate(self.parts, 1):
             chapter = self._taught.get(part)
@@ -124,16 +128,18 @@ class _Book:
                 continue
             kind = MARK if chapter else TEACH
             orders.append(self._order(kind, number, chapter or self._before(part)))
-        for order, chapter, report in fill(self._job, orders):
+        # If one of these ends has to move, the chapter after it would be taught in vain.
+        marks = [order for order in orders if order.kind == MARK]
+        for order, chapter, report in fill(self._job, marks or orders):
             self._reports[order.stages] = report
             self._note(order, chapter)
         for i, part in enumerate(self.parts[:-1]):
             if (chapter := self._taught.get(part)) is None or chapter.stages != part:
-                return False
+                break
             if not chapter.handover:
                 self._move_end(i, chapter)
                 return True
-        return False
+        return bool(marks)
 
     def _move_end(self, index: int, chapter: Chapter) -> None:
         """End the chapter a link sooner, or if it has only one, join it to the next."""
@@ -194,7 +200,7 @@ class _Book:
             legs: list[relay.Leg] = []
             for i, ready in enumerate(self._ready()):
                 legs.append(measure(i, ready))
-            while worst := self._worst(legs, repairs):
+            while (worst := self._worst(legs, repairs)) and not self._holds_by_recovering():
                 orders = [
                     replace(
                         self._order(REPAIR, i + 1, self._taught[self.parts[i]]),
@@ -217,6 +223,22 @@ class _Book:
                             if later > i and changed:
                                 legs[later] = measure(later, ready)
         return legs
+
+    def _holds_by_recovering(self) -> bool:
+        """Whether whole runs cross, since the agent goes on after a game over and has the time."""
+        if (draft := self._bound()).last_link != self._draft.last_link:
+            return False
+        draft, job = with_recovery(draft, self._walkthrough, self._ready())[0], self._job
+
+        def work(folder: Path) -> Result:
+            seeds = range(job.seed + _SEED, job.seed + _SEED + relay.RUNS)
+            setup = draft.setup(NamedDriver("student"), goals=True)
+            runs = screen_runs(setup, folder, seeds, job.workers, _MAY_FAIL + 1)
+            return {"holds": len(failed_stages(runs)) <= _MAY_FAIL}
+
+        key = digest(draft.key, hashes(draft.files))
+        recovers = draft.source.recovery is not None
+        return recovers and bool(job.stages.stage(_TRYING, key, work)[1]["holds"])
 
     def _worst(self, legs: Sequence[relay.Leg], repairs: Counter[int]) -> list[int]:
         """The chapters to repair next: that with most trouble, and any with over half as much."""

@@ -52,8 +52,8 @@ def with_recovery(
         return draft, []
     work = _Trials(draft, walkthrough, stages).work
     folder, found = job.stages.stage(RECOVERING, digest(draft.key, hashes(draft.files)), work)
-    if found["fault"]:
-        job.taught.warnings.append(_CANNOT.format(found["fault"]))
+    if found["fault"] and (warning := _CANNOT.format(found["fault"])) not in job.taught.warnings:
+        job.taught.warnings.append(warning)
     if "triggers" not in found:
         return draft, []
     triggers = [

@@ -206,8 +206,16 @@ class LinkFinder:
             since = self._rows[
                 (self._rows < after) & (self._scenes[self._rows] == self._scenes[after])
             ]
-            for story, values in stories if len(since) else ():
-                old, left, new = values[[since[-1], before, after]].tolist()
+            # What the door into a new scene writes is no step, but the first moves there may be.
+            gap, motion = np.arange(before, after), self._motion
+            walks = motion.moves[gap].any(axis=1) & ~motion.leaps[gap]
+            steps = gap[walks & (self._scenes[gap] == self._scenes[after])]
+            for story, values in stories:
+                if not (len(since) or (values[steps] != values[steps + 1]).any()):
+                    continue
+                old, left, new = values[
+                    [since.max() if len(since) else before, before, after]
+                ].tolist()
                 way = np.sign(values[np.argmax(values != values[0])] - values[0])
                 if new != old and (new - left) * way > 0 and not self._is_back(after, before):
                     sign = ">=" if way > 0 else "<="

@@ -90,6 +90,8 @@ class Needs:
         while (rows := way(findings) & ~tried).any():
             tried |= rows
             findings = self._sorted(self._undoing.needed(self._changes, rows))
+        if findings.label_set.falls:
+            return findings
         log = self._around.log
         known = [*findings.label_set.pieces, *(story for _, story in findings.others)]
         state = np.c_[self._scenes, self._motion.places, *(number(log) for number in known)]

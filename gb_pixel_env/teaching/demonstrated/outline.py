@@ -187,10 +187,9 @@ class Outliner:
             route = finder.route(keep_detours=self.keep_detours)
             linked = {name for at in route.events for name in Selector.parse(at.done).labels}
             # One that gives no link is of no account, and must not keep a detour on the way.
-            if len(used := [at for at in labels.others if labels.name_of(at[1]) in linked]) < len(
-                new
-            ):
-                return find(replace(labels, others=tuple(used)))
+            used = tuple(other for other in labels.others if labels.name_of(other[1]) in linked)
+            if len(used) < len(new):
+                return find(replace(labels, others=used))
             return labels, route, finder.beyond(route, met[-1]) if met else route.events
 
         findings, route, more = find(findings)
