@@ -78,6 +78,9 @@ void place_sprites(void) {
 
 byte cell_at(byte x, byte y) {
     byte name = ROOMS[ROOM][(y >> 4) - 1][x >> 4];
+#ifdef KEY_AT_THE_DOOR
+    if (ROOM == KEY_ROOM && x == 112 && y == 80) name = 'K';
+#endif
 #ifdef PARTITION
     if (ROOM == HALL && x == 48) return '#';
 #endif
@@ -171,6 +174,12 @@ void play(void) {
     for (;;) {
         next_frame();
         if (!(FRAMES & 7)) draw(3, 1, RANDOM & 1 ? '!' : '?');
+#ifdef HEADING
+        if (PRESSED & (LEFT | RIGHT)) HEADING = (HEADING + (PRESSED & LEFT ? 3 : 1)) & 3;
+        draw(5, 0, "AEGM"[HEADING]);
+        if (HELD & (UP | DOWN)) step("\4\1\10\2"[(HEADING + (HELD & DOWN ? 2 : 0)) & 3]);
+#else
         if (HELD & 15) step(HELD & -HELD & 15);
+#endif
     }
 }

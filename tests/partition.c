@@ -1,3 +1,3 @@
-/* The back door, where a wall parts that corner from the rest of the hall. */
+/* back_door.c, where a wall parts that corner from the rest of the hall. */
 #define PARTITION
 #include "back_door.c"

@@ -265,11 +265,23 @@ def test_steps_into_a_new_view_after_the_last_door_are_part_of_the_route(tmp_pat
 
 
 @pytest.mark.slow
-def test_a_room_that_only_the_position_tells_of_is_kept_with_the_detours(tmp_path):
+def test_a_first_person_game_has_its_heading_and_keeps_the_view_through_a_window(tmp_path):
     found, _ = found_from("abducted", demo_of("abducted").read_text(), tmp_path, keep_detours=True)
 
-    talks = [link["done"] for link in found["links"] if link["name"].endswith("talk")]
-    assert talks == ["map=0,x=0,y>-16,y<16,free=0"]  # the view through the silo's window
+    addresses = {label.get("address") for label in found["labels"].values()}
+    assert {0xC0BA, 0xC0BC, 0xC0BE} <= addresses and len(found["pieces"]) == 1
+    assert sum(link["name"].endswith("talk") for link in found["links"]) == 1
+
+
+@pytest.mark.slow
+def test_a_long_platformer_has_its_camera_its_hearts_and_no_foes_among_its_labels(tmp_path):
+    found, _ = found_from("carazu", (DATA / "carazu-ten.demo").read_text(), tmp_path)
+
+    read = {name: label.get("address") for name, label in found["labels"].items()}
+    position = [read[f"{axis}_part_{number}"] for axis in "xy" for number in (1, 2)]
+    assert position == [0xC0AD, 0xC0F5, 0xC0AF, 0xC0F6]
+    assert (read["map"], read["lives"], read["story_1"]) == (0xC0F1, 0xC148, 0xC14A)
+    assert len(found["links"]) == 11 and "pieces" not in found
 
 
 @pytest.mark.slow

@@ -79,10 +79,10 @@ def find_steering(
     ``log`` is longer play, which shows where a byte runs over into another.
     """
     trials = _Trials(prober, states, (*DIRECTIONS, *buttons), log)
-    found = {axis: best for axis in AXES if (best := trials.coordinate(axis))}
-    if found.keys() == {"x"} and (both := trials.by_heading(heading := found["x"][0])):
+    if (heading := trials.heading()) and (both := trials.by_heading()):
         evidence = dict.fromkeys(AXES, _HEADED)
         return Steering(both[0], both[1], (heading,), None, True, trials.reacts, evidence)
+    found = {axis: best for axis in AXES if (best := trials.coordinate(axis))}
     placed = [column for number, _ in found.values() for column in number.columns]
     jump, others = None, functools.cache(lambda: trials.pieces(placed))
     # Where left and right put pieces in new places, what seems to jump is a cursor or a slide.
@@ -265,8 +265,18 @@ class _Trials:
                 if (number := Number(column, size, order)).exists:
                     yield Sum(((int(np.sign(signed[column])), number),))
 
-    def by_heading(self, heading: Sum) -> list[Sum]:
-        """x and y, if left and right only turn the player. Up then moves one or the other."""
+    def heading(self) -> Sum | None:
+        """A byte that left and right take round a small circle, and up and down leave alone."""
+        rows = self._rows[:, : 1 + len(DIRECTIONS), _HELD].astype(int)
+        up, down, left, right = effects = (rows[:, 1:] - rows[:, :1]).swapaxes(0, 1)
+        turns = ((left * right != 0) & (left != right)).sum(axis=0)
+        is_round = (left * right > 0).any(axis=0) & (np.abs(effects).max(axis=(0, 1)) < _HEADINGS)
+        columns = _best((turns - self._least) * is_round * ~(up | down).any(axis=0))
+        obeyed = (at for at in columns if self._is_obeyed(at, self._donors([at]), visibly=True))
+        return next((Sum.of(Number(column)) for column in obeyed), None)
+
+    def by_heading(self) -> list[Sum]:
+        """x and y, for a player with a heading. Up then moves one or the other."""
 
         def merits(effects: Values) -> Values:
             up, down, *turns = effects.swapaxes(0, 1)
@@ -283,8 +293,6 @@ class _Trials:
                 number.columns
             )
 
-        if len(np.unique(heading(self._log))) > _HEADINGS:
-            return []
         found = list[Sum]()
         for number in sorted(self._followers(merits), key=merit, reverse=True):
             moves, columns = steps(number), number.columns

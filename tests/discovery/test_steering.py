@@ -10,8 +10,8 @@ from gb_pixel_env.discovery.steering import Steering
 from gb_pixel_env.emulators import load_rom, open_emulator
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.script import parse_script
-from helpers import SKERRY_ROM, cartridge
-from small_games import BOXES_DEMO, BOXES_MOVES, BOXES_PLAYER
+from helpers import SKERRY_ROM, cartridge, compiled
+from small_games import BOXES_DEMO, BOXES_MOVES, BOXES_PLAYER, KEY_HEADING, KEY_X, KEY_Y
 
 
 def tried(rom, start, presses):
@@ -44,6 +44,15 @@ def test_a_board_game_has_its_cursor_for_a_state_and_not_its_count_of_moves(boxe
     assert pieces[0] == BOXES_PLAYER and BOXES_MOVES not in pieces
     assert (steering.x, steering.y, steering.rests) == (None, None, True)
     assert controls["release"] == 0  # it takes one step a press, so a sticky button is harmless
+
+
+@pytest.mark.slow
+def test_a_player_who_walks_the_way_it_faces_has_x_and_y_and_that_heading(tmp_path):
+    words = "up:24*3 left:24 up:24*3 right:24*2 up:24*4 left:24 down:24 up:24*2 left:24 up:24*2"
+
+    steering, _ = tried(compiled("heading", tmp_path), parse_script("120"), parse_script(words))
+
+    assert list(map(addresses, steering.numbers)) == [[KEY_X], [KEY_Y], [KEY_HEADING]]
 
 
 @pytest.mark.parametrize("name", ["pyboy", "gambatte"])

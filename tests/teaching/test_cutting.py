@@ -13,7 +13,9 @@ from gb_pixel_env.games.profile_file import Link
 from gb_pixel_env.teaching.chapters.cutting import CHAPTER, cut, ending_at
 from helpers import B, write
 
-DOOR, TALK = (Link.parse({"name": "a", "done": done}, "") for done in ("map=1", "x=1,free=0"))
+DOOR, OTHER_DOOR, TALK = (
+    Link.parse({"name": "a", "done": done}, "") for done in ("map=1", "map=2", "x=1,free=0")
+)
 
 
 def chapters_of(lengths, links):
@@ -33,13 +35,21 @@ def test_chapters_cover_the_route_once_and_none_is_a_scrap(route):
 
 
 def test_their_number_grows_in_line_with_the_length_and_earlier_ones_stay_put():
-    short, long = (chapters_of([CHAPTER // 3] * count, [DOOR] * count) for count in (30, 60))
+    doors = [Link.parse({"name": "a", "done": f"map={room}"}, "") for room in range(60)]
+
+    short, long = (chapters_of([CHAPTER // 3] * count, doors) for count in (30, 60))
 
     assert (len(short), len(long)) == (10, 20) and long[:10] == short
 
 
 def test_a_door_is_preferred_to_a_talk_that_is_a_little_nearer():
     assert chapters_of([CHAPTER - 50, 50, CHAPTER], [DOOR, TALK, DOOR])[0] == range(1)
+
+
+def test_a_new_room_is_preferred_to_one_that_the_chapter_has_already_been_in():
+    links = [DOOR, OTHER_DOOR, DOOR, TALK]
+
+    assert chapters_of([CHAPTER - 200, 100, 100, CHAPTER], links)[0] == range(2)
 
 
 def test_given_ends_may_come_in_any_order_and_name_the_last_link():

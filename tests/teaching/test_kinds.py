@@ -122,6 +122,14 @@ def test_a_way_round_by_another_door_is_kept_only_if_no_walk_would_do(name, door
     assert [link["done"] for link in found["links"] if link["name"].endswith("scene")] == doors
 
 
+def test_a_key_on_the_first_step_into_a_room_is_a_link(tmp_path):
+    words = "120 go up:24*2 left:24*4 left=60 left:24*2 right:24*4 24 right:24*4 up:24*4 48"
+
+    found, _ = understood(compiled("key_at_the_door", tmp_path), tmp_path, words)
+
+    assert [link["done"] for link in found["links"]] == ["map=1", "story_1>=1", "map=0", "map=3"]
+
+
 def test_a_detour_to_heal_is_taken_by_a_student_that_is_low_and_by_no_other(locked_door, tmp_path):
     effort = replace(EFFORT, rounds=(*EFFORT.rounds, EFFORT.rounds[1]))
     code, result, found = taught(locked_door, known.KEY_HEALING_DEMO, tmp_path, effort)
