@@ -23,8 +23,9 @@ from gb_pixel_env.discovery.findings import Findings
 from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
 from gb_pixel_env.discovery.input_prober import DIRECTIONS
 from gb_pixel_env.discovery.memory import Equals
-from gb_pixel_env.discovery.steering import HOLD, MOMENTS
+from gb_pixel_env.discovery.steering import MOMENTS
 from gb_pixel_env.discovery.takeover import at_power_on, try_buttons
+from gb_pixel_env.discovery.trials import HOLD
 from gb_pixel_env.discovery.trip_player import PlayedTrip
 from gb_pixel_env.discovery.trips import Trip
 from gb_pixel_env.emulators.diagnosis import why_it_stops

@@ -13,7 +13,8 @@ import numpy as np
 from gb_pixel_env.controls import NONE, OPPOSITE, Controls, chord
 from gb_pixel_env.discovery.flicker import find_flicker
 from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber
-from gb_pixel_env.discovery.steering import AXES, Steering
+from gb_pixel_env.discovery.positions import AXES
+from gb_pixel_env.discovery.steering import Steering
 from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.script import Press
 

@@ -16,7 +16,7 @@ from gb_pixel_env.controls import Controls
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.memory import WINDOW, Equals, Mask, Number, Sum, Values
 from gb_pixel_env.discovery.motion import LEAP, Motion
-from gb_pixel_env.discovery.steering import AXES, way_of
+from gb_pixel_env.discovery.positions import AXES, way_of
 
 MOST_BYTES = 4  # of one label
 _MOST_ROWS = 3000
@@ -75,7 +75,8 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
     cost = restless[columns] + log.changes[columns] / log.changes[columns].max() / 2
     # One that is worked with while a room is drawn passes through the numbers of other scenes.
     passes = (np.diff(trip.take(columns), axis=0) != 0 for trip in log.trips)
-    cost += (flickers := sum((changed[:-1] & changed[1:]).sum(axis=0) for changed in passes))
+    flickers = np.sum([(changed[:-1] & changed[1:]).sum(axis=0) for changed in passes], axis=0)
+    cost += flickers
     # What a scene is made of, which chance may draw, fills whole blocks. Its number counts up.
     crowds = np.subtract(*(columns.searchsorted(columns + side) for side in (_BLOCK, -_BLOCK)))
     steps = log.at(after, columns).astype(int) - log.at(before, columns)

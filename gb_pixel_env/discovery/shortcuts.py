@@ -9,7 +9,7 @@ import numpy as np
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.demo_replay import DemoReplay
 from gb_pixel_env.discovery.label_set import LabelSet
-from gb_pixel_env.discovery.steering import AXES
+from gb_pixel_env.discovery.positions import AXES
 from gb_pixel_env.games.script import Press
 
 _TIMES = 2  # that a step is tried, since the first press may only turn the player

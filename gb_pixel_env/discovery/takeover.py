@@ -15,7 +15,8 @@ from gb_pixel_env.demos.demo_file import Demo
 from gb_pixel_env.discovery import pictures
 from gb_pixel_env.discovery.find_controls import find_controls
 from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber
-from gb_pixel_env.discovery.steering import HOLD, MOMENTS, Steering, find_steering
+from gb_pixel_env.discovery.steering import MOMENTS, Steering, find_steering
+from gb_pixel_env.discovery.trials import HOLD
 from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, TripLog
 from gb_pixel_env.emulators import open_emulator
 from gb_pixel_env.emulators.diagnosis import why_it_stops

@@ -9,7 +9,7 @@ import numpy as np
 from gb_pixel_env.discovery.memory import Number, Sum, Values
 from gb_pixel_env.discovery.motion import LEAP, Motion
 from gb_pixel_env.discovery.parting import Found
-from gb_pixel_env.discovery.steering import AXES, way_of
+from gb_pixel_env.discovery.positions import AXES, way_of
 from gb_pixel_env.discovery.trips import TripLog
 
 

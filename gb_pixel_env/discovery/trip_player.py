@@ -15,8 +15,8 @@ from gb_pixel_env.discovery.input_prober import InputProber
 from gb_pixel_env.discovery.label_set import LabelRow, LabelSet
 from gb_pixel_env.discovery.memory import MemoryReader, write
 from gb_pixel_env.discovery.random_walks import FrontierWalk, PathFollower, RandomWalk
-from gb_pixel_env.discovery.steering import HOLD
 from gb_pixel_env.discovery.steps import Move, Steps
+from gb_pixel_env.discovery.trials import HOLD
 from gb_pixel_env.discovery.trips import LiveRow, ReturnPath, Trip, compressed, decompressed
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.script import Press

@@ -21,7 +21,7 @@ from gb_pixel_env.discovery.input_prober import DIRECTIONS
 from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.memory import Mask, RawRows, Values
 from gb_pixel_env.discovery.motion import Motion
-from gb_pixel_env.discovery.steering import HOLD
+from gb_pixel_env.discovery.trials import HOLD
 from gb_pixel_env.emulators import EmulatorHung
 from gb_pixel_env.games.script import Press
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gb_pixel_env.controls import FRAMES_A_SECOND, NONE, Controls
 from gb_pixel_env.corpus import Episode
 from gb_pixel_env.discovery.input_prober import DIRECTIONS
-from gb_pixel_env.discovery.steering import HOLD
+from gb_pixel_env.discovery.trials import HOLD
 from gb_pixel_env.evaluation.grader import is_over
 from gb_pixel_env.games.labels import FREE, POSITION, LabelReader
 from gb_pixel_env.games.profile import Profile

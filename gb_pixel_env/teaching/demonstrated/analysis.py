@@ -27,7 +27,7 @@ from gb_pixel_env.discovery.found_profile import FoundProfile, profile_text
 from gb_pixel_env.discovery.input_prober import DIRECTIONS
 from gb_pixel_env.discovery.label_set import LabelSet
 from gb_pixel_env.discovery.memory import Equals
-from gb_pixel_env.discovery.steering import AXES
+from gb_pixel_env.discovery.positions import AXES
 from gb_pixel_env.discovery.surroundings import Surroundings, look_around
 from gb_pixel_env.discovery.takeover import Takeover, at_power_on, take_over, try_buttons
 from gb_pixel_env.discovery.trips import TripLog

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.controls import NONE, controls_of
 from gb_pixel_env.corpus import Episode
-from gb_pixel_env.discovery.steering import AXES
+from gb_pixel_env.discovery.positions import AXES
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.evaluation.grader import Grader
 from gb_pixel_env.evaluation.plan import Plan, plan_at
