@@ -74,8 +74,7 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
     # Of bytes that part the same pairs, the one that changes least is steadiest in doors and menus.
     cost = restless[columns] + log.changes[columns] / log.changes[columns].max() / 2
     # One that is worked with while a room is drawn passes through the numbers of other scenes.
-    passes = (np.diff(trip.take(columns), axis=0) != 0 for trip in log.trips)
-    flickers = np.sum([(changed[:-1] & changed[1:]).sum(axis=0) for changed in passes], axis=0)
+    flickers = _flickers(motion, columns)
     cost += flickers
     # What a scene is made of, which chance may draw, fills whole blocks. Its number counts up.
     crowds = np.subtract(*(columns.searchsorted(columns + side) for side in (_BLOCK, -_BLOCK)))
@@ -109,6 +108,18 @@ def find_scene(motion: Motion, ends: Values) -> Found | None:
         f"It holds still in play. It told apart {parted[differ].sum()} of {differ.sum()} pairs of "
         f"unlike places, and was equal for {(~parted[same]).sum()} of {same.sum()} like ones.",
     )
+
+
+def _flickers(motion: Motion, columns: Values) -> Values:
+    """How often each byte has, for just one row, a value that it never has in play."""
+    log, each = motion.log, np.arange(len(columns))
+    in_play, times = np.zeros((len(columns), 256), bool), np.zeros(len(columns), int)
+    for trip, rows in log.each():
+        in_play[each, trip.take(columns, motion.anchors[rows])] = True
+    for values in (trip.take(columns) for trip in log.trips):
+        changed = np.diff(values, axis=0) != 0
+        times += (changed[:-1] & changed[1:] & ~in_play[each, values[1:-1]]).sum(axis=0)
+    return times
 
 
 def _parts_look_alikes(left: NDArray[Any], entered: NDArray[Any], chosen: list[int]) -> list[int]:

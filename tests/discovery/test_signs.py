@@ -69,7 +69,7 @@ def test_a_byte_that_passes_through_other_numbers_in_a_door_is_not_the_scene():
     rng = np.random.default_rng(0)
     rooms = np.repeat(np.tile([0, 1, 2, 3, 2, 1], 4), 30)
     scratch = 10 * rooms + 5 * (rooms == 2) * (np.arange(len(rooms)) // 30 % 2)
-    scratch[30::30] = rng.integers(40, size=23)
+    scratch[30::30] = rng.integers(40, 99, size=23)
     walk = trip({TUNE: scratch, MODE: rooms, LOW: np.arange(len(rooms)) % 30})
     walk.thumbnails = rng.integers(256, size=(4, 18, 20), dtype=np.uint8)[rooms]
     motion = Motion(TripLog([walk]), (Sum.of(Number(LOW)), None))

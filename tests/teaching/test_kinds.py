@@ -27,6 +27,7 @@ pytestmark = pytest.mark.slow
 EFFORT = replace(
     SMALL, rounds=(Round(0, 150, 0, 4e-3, muon=True), Round(1500, 150, 0.03, muon=True))
 )
+FAR_SIDE = "map=0,x>-32,x<64,y>-16,y<80"
 
 
 def taught(rom, words, folder, effort=EFFORT):
@@ -112,7 +113,7 @@ def test_a_wrong_door_is_kept_when_asked_for_but_never_a_death(locked_door, tmp_
 
 
 @pytest.mark.parametrize(
-    ("name", "doors"), [("back_door", ["map=1"]), ("partition", ["map=2", "map=0", "map=1"])]
+    ("name", "doors"), [("back_door", ["map=1"]), ("partition", ["map=2", FAR_SIDE, "map=1"])]
 )
 def test_a_way_round_by_another_door_is_kept_only_if_no_walk_would_do(name, doors, tmp_path):
     words = f"120 go {known.TO_THE_CLOSET} right:24 left:24*2 48 down:24*3 left:24 48 left:24*4"

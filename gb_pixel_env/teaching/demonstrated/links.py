@@ -142,7 +142,7 @@ class LinkFinder:
                 kept = [earlier for earlier in kept if earlier.after <= back]
                 on_the_way[back + 1 : event.after] = False
             else:
-                kept.append(event)
+                kept.append(event if keeps else self._on_the_far_side(event, on_the_way))
         doors = [event.before for event in kept if event.kind == DOOR]
         dropped = sum(
             event.kind == DOOR and bool(event.done) and event not in kept for event in events
@@ -258,6 +258,17 @@ class LinkFinder:
         label_set = self._findings.label_set
         return next((at for at in ends if has_a_shortcut(self._demo, label_set, at, later)), None)
 
+    def _on_the_far_side(self, event: Event, on_the_way: Mask) -> Event:
+        """A door that leads round to another part of a room counts only there.
+
+        Or else stepping out and straight back in would meet it.
+        """
+        rows = self._rows[(self._rows <= event.before) & on_the_way[self._rows]]
+        earlier = (self._states[row] for row in rows)
+        if event.kind != DOOR or not event.done or self._states[event.after] not in earlier:
+            return event
+        return event._replace(done=self._place(event.after, self._motion.reach.tolist()))
+
     def _left_to(self, row: int) -> Any:
         """The next other scene after that row."""
         later = self._scenes[self._rows[self._rows > row]]
@@ -301,15 +312,17 @@ class LinkFinder:
             self._demo, self._findings.label_set, talk.before
         )
 
-    def _place(self, row: int) -> str:
+    def _place(self, row: int, within: Sequence[int] = ()) -> str:
         label_set, trip = self._findings.label_set, self._demo.trip
         terms = [f"{AREA}={self._scenes[row]}"] * bool(label_set.scene)
-        for name, label, size in zip("xy", (label_set.x, label_set.y), label_set.size, strict=True):
+        for name, label, size in zip(
+            "xy", (label_set.x, label_set.y), within or label_set.size, strict=True
+        ):
             if label:
                 at = int(label(trip)[row])
                 terms.append(
                     f"{name}={at}" if size == 1 else f"{name}>{at - size},{name}<{at + size}"
                 )
-        for piece in label_set.pieces[: self._steered]:
+        for piece in label_set.pieces[: self._steered * (not within)]:
             terms.append(f"{self._findings.name_of(piece)}={piece(trip)[row]}")
         return ",".join(terms)
