@@ -218,8 +218,9 @@ def test_an_interrupted_teaching_plays_as_far_as_it_got_and_is_taken_up(book, tm
 
     def stopping(job, wanted):
         orders.extend(order.title for order in wanted)
-        yield from fill(job, wanted[:1])
-        raise OSError("The disk is full.")
+        if wanted[0].kind == TEACH:
+            raise OSError("The disk is full.")
+        yield from fill(job, wanted)
 
     with mock.patch.object(books, "fill", stopping):
         teach(folder, "--out", out, effort=EFFORT)
@@ -240,10 +241,11 @@ def test_a_chapter_whose_end_no_picture_marks_ends_a_link_sooner(book, tmp_path)
 
     def fill(_, orders):
         asked.append([(order.kind, order.stages) for order in orders])
-        if len(asked) > 1:
+        if len(asked) > 2:
             raise OSError("That is enough.")
         for order in orders:
-            yield order, Chapter(order.stages, {}, [], None, ()), {}
+            handover = {"name": "after-2-story"} if order.kind == MARK else None
+            yield order, Chapter(order.stages, {}, [], handover, ()), {}
 
     with (
         mock.patch.multiple(books, fill=fill, bind=mock.DEFAULT),
@@ -253,5 +255,5 @@ def test_a_chapter_whose_end_no_picture_marks_ends_a_link_sooner(book, tmp_path)
         _, _, said = teach(folder, effort=EFFORT)
 
     assert asked[0] == [(TEACH, range(3)), (TEACH, range(3, 4))]
-    assert asked[1] == [(MARK, range(2)), (TEACH, range(2, 4))]
+    assert asked[1:] == [[(MARK, range(2))], [(TEACH, range(2, 4))]]
     assert "No picture marks the link '3-scene'" in said
