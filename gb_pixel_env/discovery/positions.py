@@ -106,8 +106,7 @@ def _finer(trials: Trials, coarse: Sum) -> Sum:
 
 def find_heading(trials: Trials) -> Sum | None:
     """A byte that left and right take round a small circle, and up and down leave alone."""
-    rows = trials.rows[:, : 1 + len(DIRECTIONS), HELD].astype(int)
-    up, down, left, right = effects = (rows[:, 1:] - rows[:, :1]).swapaxes(0, 1)
+    up, down, left, right = effects = trials.held.swapaxes(0, 1)
     turns = ((left * right != 0) & (left != right)).sum(axis=0)
     is_round = (left * right > 0).any(axis=0) & (np.abs(effects).max(axis=(0, 1)) < _HEADINGS)
     columns = best_columns((turns - trials.least) * is_round * ~(up | down).any(axis=0))

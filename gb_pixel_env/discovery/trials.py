@@ -47,6 +47,7 @@ class Trials:
         rows: Memory, by moment, button, look and column. The first button is none, and ``idle``
             has only that, ``pressed`` the rest. ``frames`` has the screens likewise.
         shown: By moment and button, whether the picture changed. ``changed`` is for each column.
+        held: By moment, direction and column, what holding that direction adds to the byte.
         reacts: The buttons that ever changed the picture.
         least: How many looks are enough to go by.
     """
@@ -65,6 +66,8 @@ class Trials:
         self.frames = frames
         self.shown = (frames[:, 1:] != frames[:, :1]).any(axis=(2, 3, 4))
         self.changed = (self.pressed != self.idle).any(axis=2)
+        held = rows[:, : 1 + len(DIRECTIONS), HELD].astype(int)
+        self.held = held[:, 1:] - held[:, :1]
         self.reacts = frozenset(itertools.compress(buttons, self.shown.any(axis=0)))
         self.least = int(self.shown.any(axis=1).sum()) // 2
         self._plain = functools.cache(lambda at, press: prober.record(states[at], [press]))
@@ -125,8 +128,7 @@ class Trials:
         Args:
             merits: Of each column, given its effects by moment and direction.
         """
-        rows = self.rows[:, : 1 + len(DIRECTIONS), HELD].astype(int)
-        low, high = (rows[:, 1:, part] - rows[:, :1, part] for part in np.s_[:-1, 1:])
+        low, high = self.held[..., :-1], self.held[..., 1:]
         forms = (1, "little", low), (2, "little", low + 256 * high), (2, "big", 256 * low + high)
         for size, order, effects in forms:
             for column in best_columns(np.abs(signed := merits(effects))):

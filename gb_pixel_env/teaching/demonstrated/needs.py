@@ -152,19 +152,19 @@ class Needs:
 
         Which slot that gets depends on what else is about, so another run may never fill this one.
         """
-        trip, column = self._demo.trip, change.bits.column
-        row = change.since + int(np.argmax(change.bits(trip)[change.since :] != change.old))
+        trip, column, row = self._demo.trip, change.bits.column, self._first_row(change)
         before, after = trip.take(range(max(column - _SLOT, 0), column + _SLOT))[row - 1 : row + 1]
         return bool(np.count_nonzero(after[before == 0]) >= _SLOT)
 
+    def _first_row(self, change: Change) -> int:
+        """The row on which it really came, which may be before the player was next free."""
+        later = change.bits(self._demo.trip)[change.since :]
+        return change.since + int(np.argmax(later != change.old))
+
     def _try_need(self, bits: Bits) -> bool:
         """Whether it is no spoil of a chance battle, and no part of a script's own workings."""
-        label_set, values = self._around.findings.label_set, bits(self._demo.trip)
-        rows = (
-            change.since + int(np.argmax(values[change.since :] != change.old))
-            for change in self._changes
-            if change.bits == bits
-        )
+        label_set = self._around.findings.label_set
+        rows = (self._first_row(change) for change in self._changes if change.bits == bits)
         last_free = (np.flatnonzero(self._free[:row]).max(initial=0) for row in rows)
         lucky = any(by_chance(self._demo, label_set, int(row)) for row in last_free)
         return not lucky and self._undoing.depends_on_the_moment(bits)
