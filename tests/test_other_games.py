@@ -1,6 +1,5 @@
 """Freely licensed games by other people. Put their ROMs in the folder $GBPIXEL_ROMS."""
 
-import itertools
 import tomllib
 
 import gymnasium as gym
@@ -15,14 +14,12 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.profile import Profile, load_profile
-from gb_pixel_env.games.script import write_script
 from gb_pixel_env.observation import pool
 from gb_pixel_env.teaching.demonstrated.analysis import DemoAnalysis
 from helpers import ROOT, frames_of, gbpixel, write
 
 GAMES = ["mistery", "labirinth", "2048"]
 BUTTONS = np.random.default_rng(0).integers(6, size=300)
-EIGHT_LEVELS = 20_652  # frames of carazu-ten.demo
 DATA = ROOT / "tests" / "games" / "free_games"
 
 
@@ -278,17 +275,13 @@ def test_a_first_person_game_has_its_heading_and_keeps_the_view_through_a_window
 
 @pytest.mark.slow
 def test_a_long_platformer_has_its_camera_its_hearts_and_no_foes_among_its_labels(tmp_path):
-    demo = parse_demo(DATA / "carazu-ten.demo")
-    ends = itertools.accumulate(press.hold + press.idle for press in demo.presses)
-    eight = [press for press, end in zip(demo.presses, ends, strict=True) if end <= EIGHT_LEVELS]
-
-    found, _ = found_from("carazu", f"500 a:200 go {write_script(eight)} 54", tmp_path)
+    found, _ = found_from("carazu", (DATA / "carazu-ten.demo").read_text(), tmp_path)
 
     read = {name: label.get("address") for name, label in found["labels"].items()}
     position = [read[f"{axis}_part_{number}"] for axis in "xy" for number in (1, 2)]
     assert position == [0xC0AD, 0xC0F5, 0xC0AF, 0xC0F6]
     assert (read["map"], read["lives"], read["story_1"]) == (0xC0F1, 0xC148, 0xC14A)
-    assert len(found["links"]) == 9 and "pieces" not in found
+    assert len(found["links"]) == 11 and "pieces" not in found
 
 
 @pytest.mark.slow

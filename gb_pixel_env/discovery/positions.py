@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gb_pixel_env.discovery import memory
-from gb_pixel_env.discovery.camera import Weights, find_camera, power_of_two
+from gb_pixel_env.discovery.camera import Weights, power_of_two
 from gb_pixel_env.discovery.input_prober import DIRECTIONS
 from gb_pixel_env.discovery.memory import Bytes, Mask, Number, Sum, Values, wrapped
 from gb_pixel_env.discovery.trials import HELD, HOLD, SHORTLIST, TRIALS, Trials, best_columns
@@ -36,7 +36,7 @@ def find_coordinate(trials: Trials, axis: str) -> tuple[Sum, str] | None:
 
     A place on the screen stands still while the view scrolls, so it may need a second part.
     """
-    ways = np.array([way_of(name, axis) for name in DIRECTIONS])
+    ways, camera = np.array([way_of(name, axis) for name in DIRECTIONS]), trials.camera(axis)
 
     def onward(number: Sum) -> Values:
         """By moment and direction, how far it went that way. A move across is negative."""
@@ -65,24 +65,30 @@ def find_coordinate(trials: Trials, axis: str) -> tuple[Sum, str] | None:
         usual = np.zeros_like(trials.shown)
         goes = 2 * onward(number) >= trials.speed(number)
         usual[:, : len(ways)] = goes & (own[leading] != 0)
-        return trials.is_obeyed(leading, trials.donors(number.columns, usual), visibly=False)
+        donors = trials.donors(number.columns, usual, 2 * TRIALS)
+        return trials.is_obeyed(leading, donors, visibly=False)
+
+    def whole(number: Sum) -> Sum:
+        """In pixels, and with the camera if that goes on while the number stands."""
+        pixel = int(power_of_two(max(trials.speed(number) / HOLD, 1)))  # it may count parts of one
+        number = number._replace(divisor=pixel if pixel > 2 else 1)
+        speed = trials.speed(number)
+        stands = _LEAP * np.abs(onward(number)) < speed
+        if not camera or (2 * onward(_in_pixels(camera))[stands] >= speed).sum() <= TRIALS:
+            return number
+        ((sign, own),) = number.parts
+        places = enumerate(own.columns[:: 1 if own.order == "little" else -1])
+        return _in_pixels(camera | {at: sign * 256**i / number.divisor for i, at in places})
 
     numbers = [
         number
-        for number in sorted(trials.followers(agreement), key=merit, reverse=True)
+        for number in trials.followers(agreement)
         if np.sign(onward(number)).sum() >= trials.least and (onward(number) > 0).any(0).sum() > 1
     ]
+    numbers.sort(key=lambda number: max(merit(number), merit(whole(number))), reverse=True)
     if (best := next(filter(is_obeyed, numbers), None)) is None:
         return None
-    best = _finer(trials, best)
-    pixel = int(power_of_two(max(trials.speed(best) / HOLD, 1)))  # it may count parts of one
-    best = best._replace(divisor=pixel if pixel > 2 else 1)
-    if camera := find_camera(trials.log, trials.in_play, axis):
-        stands = _LEAP * np.abs(onward(best)) < trials.speed(best)
-        if (2 * onward(_in_pixels(camera))[stands] >= trials.speed(best)).sum() > TRIALS:
-            ((sign, number),) = best.parts
-            places = enumerate(number.columns[:: 1 if number.order == "little" else -1])
-            best = _in_pixels(camera | {at: sign * 256**i / best.divisor for i, at in places})
+    best = whole(_finer(trials, best))
     return best, (
         f"It followed {' and '.join(AXES[axis])} in {(onward(best) > 0).sum()} of its "
         f"{np.count_nonzero(onward(best))} changes, and the game obeys when it is overwritten."
@@ -152,7 +158,7 @@ def find_height(trials: Trials, beside: Sequence[int]) -> tuple[Sum, str] | None
     arcs = np.minimum((steps > 0).sum(axis=2), (steps < 0).sum(axis=2)) > 1
     jumps = [name not in AXES["x"] for name in trials.buttons]
     neighbours = [at for column in beside for at in range(column - 4, column + 5)]
-    parts = list(filter(None, [find_camera(trials.log, trials.in_play, "y")]))
+    parts = list(filter(None, [trials.camera("y")]))
     for column in dict.fromkeys([*neighbours, *best_columns(arcs[:, jumps].sum(axis=(0, 1)))]):
         scales = []
         for moment, _, values in trials.donors([column]):

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from gb_pixel_env.controls import OPPOSITE
 from gb_pixel_env.discovery import memory
+from gb_pixel_env.discovery.camera import find_camera
 from gb_pixel_env.discovery.input_prober import DIRECTIONS, InputProber, Recording
 from gb_pixel_env.discovery.memory import Number, Sum, Values
 from gb_pixel_env.discovery.motion import Motion
@@ -49,6 +50,7 @@ class Trials:
         shown: By moment and button, whether the picture changed. ``changed`` is for each column.
         held: By moment, direction and column, what holding that direction adds to the byte.
         reacts: The buttons that ever changed the picture.
+        camera: Gives an axis's, if it has one.
         least: How many looks are enough to go by.
     """
 
@@ -70,6 +72,7 @@ class Trials:
         self.held = held[:, 1:] - held[:, :1]
         self.reacts = frozenset(itertools.compress(buttons, self.shown.any(axis=0)))
         self.least = int(self.shown.any(axis=1).sum()) // 2
+        self.camera = functools.cache(functools.partial(find_camera, log, self.in_play))
         self._plain = functools.cache(lambda at, press: prober.record(states[at], [press]))
 
     def effects(self, number: Sum) -> Values:
@@ -78,7 +81,9 @@ class Trials:
         values = values.reshape(self.rows.shape[:-1])
         return np.asarray(values[:, 1:] - values[:, :1])
 
-    def donors(self, columns: Sequence[int], usable: Any = True) -> Iterator[Donor]:
+    def donors(
+        self, columns: Sequence[int], usable: Any = True, count: int = TRIALS
+    ) -> Iterator[Donor]:
         """A few moments, each with a button that changes those bytes, and the values it gives.
 
         Args:
@@ -86,7 +91,7 @@ class Trials:
         """
         changes = self.changed[..., columns].any(axis=2) & self.shown & usable
         moments = np.flatnonzero(changes.any(axis=1))
-        for moment in moments[:: max(len(moments) // TRIALS, 1)][:TRIALS].tolist():
+        for moment in moments[:: max(len(moments) // count, 1)][:count].tolist():
             rows = self.pressed[moment][..., columns]
             differ = (rows != self.idle[moment, 0, 0, columns]).any(axis=-1)
             for button, look in sorted(
@@ -106,7 +111,10 @@ class Trials:
         return plain, plain
 
     def is_obeyed(self, column: int, donors: Iterable[Donor], *, visibly: bool) -> bool:
-        """Whether the game mostly goes on from an overwritten byte, and does not work it out."""
+        """Whether the game goes on from an overwritten byte, at two of those moments.
+
+        A byte that it works out never lasts. But a busy game, in mid-update, may lose any write.
+        """
 
         def goes_on(moment: int, button: str, values: dict[int, int]) -> bool:
             played, plain = self.overwritten(moment, values, Press(button, _EVERY, REST))
@@ -114,13 +122,13 @@ class Trials:
             is_used = played.take([*values])[0].tolist() != [*values.values()]
             return bool(shown and is_used and played.memory[0, column] != plain.memory[0, column])
 
-        votes = 0
-        for moment, button, values in donors:
+        left = list(donors)
+        needed = min(len(left), 2) or 1
+        while 0 < needed <= len(left):
+            moment, button, values = left.pop(0)
             tried = dict.fromkeys((OPPOSITE.get(button, button), button))
-            votes += 1 if any(goes_on(moment, name, values) for name in tried) else -1
-            if abs(votes) > 1:
-                break
-        return votes > 0
+            needed -= any(goes_on(moment, name, values) for name in tried)
+        return not needed
 
     def followers(self, merits: Callable[[Values], Values]) -> Iterator[Sum]:
         """The numbers of one or two bytes with most merit, or most against them.
