@@ -28,7 +28,7 @@ from gb_pixel_env.teaching.teachers.transition_model import STAGE
 
 PLAYING, OVER, BACK = range(3)  # the stages of such an episode
 _PRESSED = "teacher_pressed"
-_TO_FALL, _TO_RISE = 40, 60  # seconds
+_TO_FALL, _TO_RISE, _TO_SHOW = 40, 60, 5  # seconds
 
 
 def presser(controls: Controls, buttons: Sequence[str], wait: float) -> Weights:
@@ -91,6 +91,8 @@ class _Faller(Driver):
             return None
         if self._stage == PLAYING:
             return (self._blunderer.choose(observation, info) or 0) % self._plain
+        if seconds < _TO_SHOW:  # so that all that comes with no press is seen
+            return self._actions[0]
         action, self._state = self._student.predict(pixels_of(observation), self._state)
         self._pressed = bool(action)
         return self._actions[int(action)]
@@ -113,7 +115,8 @@ class _Faller(Driver):
 def marks_of(episode: Episode, profile: Profile, moment: int) -> dict[str, NDArray[Any]]:
     """The labels by which to find the trigger of a ``moment``, ``OVER`` or ``BACK``.
 
-    The game is on its way back from the last press that it got. A game over must be seen by then.
+    A game over must be seen before the first press, since an agent that has not seen it makes none.
+    The game is on its way back from the last.
     """
     labels = episode.labels()
     over, rows = (
@@ -125,5 +128,6 @@ def marks_of(episode: Episode, profile: Profile, moment: int) -> dict[str, NDArr
     fell, rose = np.searchsorted(labels[STAGE], (OVER, BACK))
     held = (labels[STAGE] == OVER) & (over | (labels[_PRESSED] > 0))
     back = min(rows[held].max(initial=len(rows) * (fell == len(rows))) + 1, rose)
-    free = rows >= (rose if moment == BACK else back - TO_NOTICE)
+    first = rows[labels[_PRESSED] > 0].min(initial=back)
+    free = rows >= (rose if moment == BACK else first - TO_NOTICE)
     return {STAGE: 1 * (rows >= fell) + (rows >= back), FREE: 1 * (free | (rows < fell))}
