@@ -270,7 +270,8 @@ def test_a_first_person_game_has_its_heading_and_keeps_the_view_through_a_window
 
     addresses = {label.get("address") for label in found["labels"].values()}
     assert {0xC0BA, 0xC0BC, 0xC0BE} <= addresses and len(found["pieces"]) == 1
-    assert sum(link["name"].endswith("talk") for link in found["links"]) == 1
+    talks = [link["done"] for link in found["links"] if link["name"].endswith("talk")]
+    assert talks == ["map=194,x>-128,x<128,y>-128,y<128,piece_1=0,free=0"]
 
 
 @pytest.mark.slow

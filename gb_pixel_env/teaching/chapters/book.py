@@ -209,10 +209,10 @@ class _Book:
                     )
                     for i in worst
                 ]
-                for order, chapter, _ in list(fill(self._job, orders)):
+                for order, repaired, _ in list(fill(self._job, orders)):
                     i, before = order.number - 1, legs[order.number - 1]
-                    whole = chapter and (chapter.handover or order.stages == self.parts[-1])
-                    leg = measure(i, chapter) if chapter and whole else before
+                    chapter = repaired and repaired.or_ending_as(self._taught[order.stages])
+                    leg = measure(i, chapter) if chapter else before
                     repairs[i] += 1 if leg.trouble < before.trouble else _MOST_REPAIRS - 1
                     if leg.trouble < before.trouble:
                         legs[i] = leg

@@ -57,6 +57,12 @@ class Chapter:
         goals = [goal for goal in self.goals if goal["stage"] < count]
         return replace(self, stages=self.stages[:count], goals=goals, handover=None)
 
+    def or_ending_as(self, earlier: Chapter) -> Chapter:
+        """With the earlier one's trigger for its end, if none was found for this."""
+        if self.handover:
+            return self
+        return replace(self, handover=earlier.handover, files={**earlier.files, **self.files})
+
     def within(self, draft: Draft) -> Draft:
         """Its own draft, with its goals and its student."""
         names, cuts = ([goal[key] for goal in self.goals] for key in ("name", "stage"))
