@@ -36,6 +36,9 @@ class Progress:
 
     That is a game over, a life or some health lost, or being put back far along the way. A wrong
     door is none, since the way back is short.
+
+    Attributes:
+        left: On a route, the decisions to the finish from the last known place since a link.
     """
 
     def __init__(self, profile: Profile, plans: Sequence[Plan]) -> None:
@@ -44,7 +47,7 @@ class Progress:
         self._encoder = self._plan.encoder(profile) if self._plan else None
         self._before: Mapping[str, int] | None = None
         self._cell: Cell | None = None
-        self._left, self._stage = math.inf, 0
+        self.left, self._stage = math.inf, 0
         self._failing = self._hurt = False  # since it was last free; and last put back
 
     def see(self, labels: Mapping[str, int], stage: int) -> Step:
@@ -69,19 +72,19 @@ class Progress:
         return Step(min(max(gain, -SCALE), SCALE), False)
 
     def _on_the_route(self, labels: Mapping[str, int], links: int) -> tuple[float, bool]:
-        plan, was, before = self._plan, self._cell, self._left
+        plan, was, before = self._plan, self._cell, self.left
         if plan and self._stage not in plan.stages:
             self._plan = plan = plan_at(self._plans, self._stage)
             self._encoder = plan.encoder(self._profile)
         if links or plan is None or self._encoder is None or self._stage not in plan.stages:
-            self._cell, self._left = None, math.inf
+            self._cell, self.left = None, math.inf
             return _A_LINK * links, False
         if not labels.get(FREE, 1):
             return 0, False
         self._cell = cell = self._encoder.cell(labels)
         if (left := plan.distance(self._stage, cell)) < math.inf:
-            self._left = left
-        gain = before - self._left if before < math.inf else 0
+            self.left = left
+        gain = before - self.left if before < math.inf else 0
         leapt = was and (was[0] != cell[0] or abs(was[1] - cell[1]) + abs(was[2] - cell[2]) > _LEAP)
         return gain, bool(leapt) and gain < -_SETBACK
 

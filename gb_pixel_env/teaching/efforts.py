@@ -66,11 +66,14 @@ class Reinforcement:
         is_enough = len(earlier) >= self.least and (rate >= _GOOD_ENOUGH or levelled)
         return len(earlier) >= self.rounds or is_enough
 
-    def is_hopeless(self, crossed: Sequence[int], links: Sequence[int]) -> bool:
-        """Whether to give up, given also the total of links that each one's runs reached."""
-        if self.patience is None or any(crossed):
+    def is_hopeless(self, crossed: Sequence[int], reach: Sequence[float]) -> bool:
+        """Whether to give up, given also how far each round's own attempts got.
+
+        The links that are met would not do, since one may be a whole level.
+        """
+        if self.patience is None or any(crossed) or len(reach) <= self.patience:
             return False
-        return len(links) - 1 - links.index(max(links)) >= self.patience
+        return max(reach[-self.patience :]) <= (1 + _LITTLE_GAIN) * max(reach[: -self.patience])
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from gb_pixel_env.evaluation.runs import read_records
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.catalogue import STUDENT
 from gb_pixel_env.games.labels import LIVES
-from gb_pixel_env.games.profile_file import SCORING
+from gb_pixel_env.games.profile_file import ROUTE, SCORING
 from gb_pixel_env.jobs.pool import in_order
 from gb_pixel_env.jobs.stages import Result, StageCache, digest
 from gb_pixel_env.jobs.worker import Lost
@@ -36,7 +36,7 @@ _GAMMA, _GAE_LAMBDA, _CLIP_RANGE = 0.97, 0.85, 0.2
 _DEATH_PENALTY, _ENTROPY_COEF, _LEARNING_RATE = (30.0, 90.0), (0.02, 0.004), (1.2e-3, 4e-4)
 _LOGIT_SCALE = 0.5  # a clone is too sure of itself to try anything else
 _SCREEN_FAILURES, _AS_WELL = 15, 0.95
-_TALLIES = "crossed", "links", "lives"
+_TALLIES = "crossed", "links", "lives", "reach"
 _SEEDS_A_ROUND = 10_000
 
 
@@ -80,16 +80,16 @@ def reinforce(
         )
         on_decisions = functools.partial(on_work, number)
         collector = RolloutCollector(parts(failed_stages(read_records(before / "screen"))), whole)
-        model.learn(collector, plan.decisions, progress, round_seed, workers, on_decisions)
+        reach = model.learn(collector, plan.decisions, progress, round_seed, workers, on_decisions)
         model.save(stage)
-        return screen(stage / STUDENT, stage)
+        return screen(stage / STUDENT, stage) | {"reach": reach}
 
     key = digest(cloned.sha256)
     stage, result = stages.stage("clone", key, functools.partial(screen, student))
     students, folders, results = [student], [stage], [result]
     while True:
-        crossed, links, lives = ([each[key] for each in results] for key in _TALLIES)
-        if plan.is_done(crossed) or plan.is_hopeless(crossed, links):
+        crossed, links, lives, reach = ([each.get(key, 0) for each in results] for key in _TALLIES)
+        if plan.is_done(crossed) or plan.is_hopeless(crossed, reach):
             break
         work = functools.partial(learn, len(students), folders[to_go_on_from(links)])
         stage, result = stages.stage(f"round {len(students)}", key, work)
@@ -148,8 +148,10 @@ class _ActorCritic:
         seed: int,
         workers: int,
         on_decisions: Callable[[int], None],
-    ) -> None:
+    ) -> float:
         """One round, ``progress`` of the way from the first to the last.
+
+        Returns what an episode gained, on average.
 
         The workers play each update's batches while the update before is learnt from. So they
         are always one update behind, however many there are.
@@ -161,7 +163,7 @@ class _ActorCritic:
         )
         if collector.aim == SCORING:  # or it would hide from the last few foes
             death_penalty = _DEATH_PENALTY[0]
-        students = dict.fromkeys((0, 1), self.student())
+        students, reaches = dict.fromkeys((0, 1), self.student()), list[float]()
         orders = ((students[i // _BATCHES], seed + i) for i in range(updates * _BATCHES))
 
         def steps(played: Iterator[RolloutBatch | Lost]) -> Iterator[Sequence[Any]]:
@@ -171,7 +173,8 @@ class _ActorCritic:
                 batches = [next(played) for _ in range(_BATCHES)]
                 kept = [batch for batch in batches if not isinstance(batch, Lost)]
                 joined = RolloutBatch(*map(np.concatenate, zip(*kept, strict=True)))
-                columns = self._targets(joined, death_penalty)
+                columns = self._targets(joined, death_penalty, collector.aim == ROUTE)
+                reaches.append(joined.gains.sum() / np.count_nonzero(joined.actions < 0))
                 on_decisions((update + 1) * _BATCHES * DECISIONS)
                 drawn = np.resize(rng.permutation(len(columns[0])), (_STEPS, _SHARES, _SHARE))
                 for shares in torch.from_numpy(drawn):
@@ -183,15 +186,24 @@ class _ActorCritic:
         with contextlib.closing(in_order(collector, orders, workers, ahead=_BATCHES + 1)) as played:
             batch, count = functools.partial(next, steps(played)), updates * _STEPS
             fit(self._network, batch, steps=count, rate=rate, adapter_rate=rate, muon=True, decay=0)
+        return float(np.mean(reaches))
 
-    def _targets(self, batch: RolloutBatch, death_penalty: float) -> list[torch.Tensor]:
-        """The columns that ``_loss`` takes, with advantages by generalised advantage estimation."""
+    def _targets(
+        self, batch: RolloutBatch, death_penalty: float, timed: bool
+    ) -> list[torch.Tensor]:
+        """The columns that ``_loss`` takes, with advantages by generalised advantage estimation.
+
+        Args:
+            timed: Whether time is a cost, as on a route. Elsewhere that would make dying pay.
+        """
         stacks, goals = torch.from_numpy(batch.stacks), torch.from_numpy(batch.goals)
         with torch.no_grad():
             pieces = torch.split(stacks, 256), torch.split(goals, 256)
             outputs = torch.cat(list(map(self._network, *pieces)))
         values, acted = outputs[:, -1].numpy(), batch.actions >= 0
-        rewards = (batch.gains - death_penalty * batch.died) / SCALE
+        # As deaths grow dearer, so does hiding from them. For good, it always costs about as much.
+        hiding = 2 * batch.stalled * (death_penalty - _DEATH_PENALTY[0]) * (1 - _GAMMA)
+        rewards = (batch.gains - timed - hiding - death_penalty * batch.died) / SCALE
         discounts = _GAMMA * ~batch.ended
         advantages = (rewards + discounts * np.roll(values, -1) - values) * acted
         for row in reversed(range(len(advantages) - 1)):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,19 +13,21 @@ from numpy.typing import NDArray
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.grader import is_over
 from gb_pixel_env.evaluation.plan import plans_of
-from gb_pixel_env.evaluation.progress import Progress
+from gb_pixel_env.evaluation.progress import SCALE, Progress
 from gb_pixel_env.evaluation.setup import GradedRollout, Setup
-from gb_pixel_env.games.labels import LIVES
+from gb_pixel_env.games.labels import FREE, LIVES
 from gb_pixel_env.games.profile_file import ROUTE
 from gb_pixel_env.network import Weights
 from gb_pixel_env.observation import Info, Pixels
 from gb_pixel_env.rollout.drivers import Driver
 from gb_pixel_env.rollout.loop import play
+from gb_pixel_env.starts import Start
 from gb_pixel_env.student import Student
 
 DECISIONS, _SEEDS = 1024, 300_000  # of one batch; and how far above its own seed it may draw
 _SELDOM = 4  # one episode in this many goes on after a death, and one batch is of the rarer kind
-_BEYOND = 30  # decisions
+_BEYOND, _STALLED = 30, 60  # decisions
+_PAST, _SHORT_OF = 10, 30  # decisions from where it failed, within which it begins again
 
 
 class RolloutBatch(NamedTuple):
@@ -32,6 +36,7 @@ class RolloutBatch(NamedTuple):
     Attributes:
         actions: -1 on an episode's last row.
         chances: With which each action was drawn.
+        stalled: How long it had then got no nearer, as a share of the time that ends an episode.
         ended: Whether nothing after it counts: at a death, and at the finish.
     """
 
@@ -40,6 +45,7 @@ class RolloutBatch(NamedTuple):
     actions: NDArray[np.int64]
     chances: NDArray[Any]
     gains: NDArray[Any]
+    stalled: NDArray[Any]
     died: NDArray[np.bool_]
     ended: NDArray[np.bool_]
 
@@ -76,6 +82,9 @@ class RolloutCollector:
     On a route, most are parts. The rest begin where real runs do, since few parts pass there, and
     it would forget how to begin. It may come in better health than the demonstration did, which
     shows on the screen. So an episode begins with anything from its start's health to a new game's.
+
+    After a part that fails, the next mostly begins near that place. So each hard place gets play in
+    proportion to how hard it is.
     """
 
     def __init__(self, parts: Setup, whole: Setup) -> None:
@@ -86,37 +95,72 @@ class RolloutCollector:
         with replace(whole, state=None).open().game as new:
             new.reset(seed=0)
             self._full = new.read_labels().get(LIVES, 0) * (self.aim == ROUTE)
+        starts = parts.state if self.aim == ROUTE and isinstance(parts.state, list) else []
+        self._starts = list(dict.fromkeys(starts))
+        self._left = np.array([self._left_from(start) for start in self._starts])
+
+    def _left_from(self, start: Callable[[], Start]) -> float:
+        rollout, progress = self._parts, Progress(self._parts.game.profile, self._plans)
+        assert rollout.grader is not None
+        rollout.env.reset(seed=0, options={"state": start})
+        progress.see(rollout.game.read_labels(), len(rollout.grader.reached))
+        return progress.left
 
     def __call__(self, order: tuple[Weights, int]) -> RolloutBatch:
         (weights, first_seed), rows = order, list[Any]()
-        driver = _SamplingDriver(Student(weights))
-        seeds = first_seed + np.random.default_rng([first_seed, 12]).integers(
-            _SEEDS, size=DECISIONS
-        )
+        driver, rng = _SamplingDriver(Student(weights)), np.random.default_rng([first_seed, 12])
         rollout = self._whole if (not first_seed % _SELDOM) == (self.aim == ROUTE) else self._parts
-        for seed in seeds.tolist():
-            rows += self._episode(rollout, driver, seed)
-            if len(rows) >= DECISIONS:
-                break
+        start = None
+        while len(rows) < DECISIONS:
+            seed = first_seed + int(rng.integers(_SEEDS))
+            observation, _ = rollout.env.reset(seed=seed, options={"state": start})
+            episode, failed_at = self._episode(rollout, driver, seed, observation)
+            rows += episode
+            near = np.flatnonzero(
+                (failed_at - _PAST < self._left) & (self._left < failed_at + _SHORT_OF)
+            )
+            again = rollout is self._parts and len(near) and rng.integers(_SELDOM)
+            start = self._starts[rng.choice(near)] if again else None
         return RolloutBatch(*map(np.array, zip(*rows, strict=True)))
 
-    def _episode(self, rollout: GradedRollout, driver: _SamplingDriver, seed: int) -> list[Any]:
-        """Its rows. With nowhere to get to, it runs on past the finish, which may not show."""
+    def _episode(
+        self, rollout: GradedRollout, driver: _SamplingDriver, seed: int, first: Any
+    ) -> tuple[list[Any], float]:
+        """Its rows, and how far from the finish it first failed or stalled, or else infinity.
+
+        With nowhere to get to, it runs on past the finish, which may not show. A long fall back
+        counts as a death. Paid for by its whole length, it would keep a learner from every jump.
+        """
         game, grader, rows = rollout.game, rollout.grader, list[Any]()
         assert grader is not None
         progress, on_a_route = Progress(game.profile, self._plans), self.aim == ROUTE
         beyond, goes_on = 0, on_a_route and not seed % _SELDOM
-        for observation, info, action, _ in play(rollout.env, driver, seed, endless=True):
+        nearest, waited, failed_at = math.inf, 0, math.inf
+        for observation, info, action, _ in play(
+            rollout.env, driver, seed, resume=first, endless=True
+        ):
             gain, failed = progress.see(labels := game.read_labels(), len(grader.reached))
-            finished = on_a_route and info["is_success"]
-            if rows:  # on a route, time is a cost. Elsewhere that would make dying pay
-                rows[-1] += (gain - on_a_route, failed, failed or finished)
+            finished = on_a_route and bool(info.get("is_success"))
+            if nearest + SCALE < progress.left < math.inf:
+                gain, failed = 0, True
+            waited = 0 if progress.left < nearest else waited + labels.get(FREE, 1) * on_a_route
+            if rows:
+                rows[-1] += (
+                    gain,
+                    min(waited / _STALLED, 1),
+                    failed,
+                    failed or finished,
+                )
             elif (lives := labels.get(LIVES, 0)) < self._full:
                 set_lives(game, int(np.random.default_rng(seed).integers(lives, self._full + 1)))
             shown = observation["pixels"], int(observation["goal"])
-            beyond += info["is_success"]
-            lost = grader.lost or is_over(None, labels) or (failed and not goes_on)
+            beyond += bool(info.get("is_success"))
+            if (in_trouble := failed or waited > _STALLED) and failed_at == math.inf:
+                failed_at = nearest
+            afresh = in_trouble or progress.left == math.inf
+            nearest = progress.left if afresh else min(nearest, progress.left)
+            lost = grader.lost or is_over(None, labels) or (in_trouble and not goes_on)
             if lost or finished or len(rows) >= game.budget or beyond > _BEYOND:
                 break
             rows.append((*shown, action, driver.chance))
-        return [*rows, (*shown, -1, 1.0, 0.0, False, True)]
+        return [*rows, (*shown, -1, 1.0, 0.0, 0.0, False, True)], failed_at

@@ -121,6 +121,27 @@ def test_attempts_begin_in_any_health_up_to_a_new_games_and_some_where_runs_do(s
     assert {lives[row] for row in second_rows} == {1, 2, 3}
 
 
+def test_after_a_failure_most_attempts_begin_again_near_it(shown):
+    """It presses nothing, so stalls where it began. By chance, half would follow one alike."""
+    whole, starts = Setup(shown[0], NamedDriver("random"), jitter=False), []
+    with whole.open().env as env:
+        game = env.unwrapped
+        env.reset(seed=0)
+        for decision in range(240):
+            starts += [take_start(env)] * (decision in (0, 235))
+            env.step(game.controls.actions.index(platformer_bot.choose(game.read_labels())))
+    idle = untrained(game.controls)
+    idle.arrays["head.bias"][game.controls.actions.index("none")] = 100
+    parts = replace(whole, state=[lambda start=start: start for start in starts], budget=200)
+    collector = RolloutCollector(parts, whole)
+
+    batches = [collector((idle, seed)) for seed in (1, 2, 3, 5)]
+
+    firsts = np.concatenate([batch.stacks[np.roll(batch.actions < 0, 1)] for batch in batches])
+    same = (firsts[1:] == firsts[:-1]).all(axis=(1, 2, 3))
+    assert len(firsts) > 4 * 1024 / 150 and 0.7 < same.mean() < 1
+
+
 @pytest.mark.slow
 def test_a_student_makes_more_progress_after_a_round_with_any_number_of_workers(shown, tmp_path):
     parts = Setup(shown[0], NamedDriver("random"), budget=30)
@@ -153,10 +174,10 @@ def test_rounds_end_when_the_student_is_good_or_has_levelled_off_high(crossed, d
 
 
 @pytest.mark.parametrize(
-    ("crossed", "links", "hopeless"),
-    [([0, 0, 0], [15, 15, 9], True), ([0, 0], [15, 15], False), ([0, 0, 0], [15, 16, 9], False),
+    ("crossed", "reach", "hopeless"),
+    [([0, 0, 0], [15, 15.2, 9], True), ([0, 0], [15, 15], False), ([0, 0, 0], [15, 16, 9], False),
      ([1, 0, 0], [15, 9, 9], False), ([0, 0, 0, 0], [3, 16, 9, 16], True)],
 )  # fmt: skip
-def test_rounds_end_when_nobody_crosses_and_they_get_no_further(crossed, links, hopeless):
-    assert Reinforcement(8, 1, 100, patience=2).is_hopeless(crossed, links) == hopeless
-    assert not Reinforcement(8, 1, 100).is_hopeless(crossed, links)
+def test_rounds_end_when_nobody_crosses_and_they_get_no_further(crossed, reach, hopeless):
+    assert Reinforcement(8, 1, 100, patience=2).is_hopeless(crossed, reach) == hopeless
+    assert not Reinforcement(8, 1, 100).is_hopeless(crossed, reach)
