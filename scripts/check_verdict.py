@@ -5,9 +5,9 @@ calls it lost, and for a little after the folder calls it crossed, since the lab
 
 For baselines, the policy may be random, or replay, which plays one of the student's wins blind.
 
-With --game-over, each run is made to lose at a random moment: the label of the known profile is set
-to 1, and the buttons are random until it runs out. That time is added to the budget, and
-only runs in which it did run out are counted.
+With --game-over, each run is made to lose at a random moment: the buttons are random until that
+condition on the known profile's labels holds. A label alone means the lives, which are kept at 1
+until they run out. That time is added to the budget, and only runs that did lose are counted.
 """
 
 from __future__ import annotations
@@ -20,10 +20,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gb_pixel_env.common.selector import Selector
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.games.labels import LabelReader
-from gb_pixel_env.games.profile import load_profile
+from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.jobs.pool import in_order, usable_cores
 from gb_pixel_env.jobs.worker import Lost
 from gb_pixel_env.rollout.drivers import Driver
@@ -40,8 +41,12 @@ LONGEST_BLUNDER = 3000  # decisions
 class Blunderer(Driver):
     """Another driver, whose place random buttons take from one decision until the game is lost."""
 
-    def __init__(self, driver: Driver, game: GBPixelEnv, lives: int, latest: int) -> None:
-        self._driver, self._game, self._lives, self._latest = driver, game, lives, latest
+    def __init__(
+        self, driver: Driver, game: GBPixelEnv, known: Profile, lost: str, latest: int
+    ) -> None:
+        self._driver, self._game, self._latest = driver, game, latest
+        self._reader, self._lives = LabelReader(known.labels), known.source.labels.get(lost)
+        self._lost = Selector.parse(f"{lost}=0" if self._lives else lost)
         self._actions = len(game.controls.without(game.profile.source.recovery or ()).actions)
 
     def meet(self, env: Any) -> None:
@@ -55,11 +60,12 @@ class Blunderer(Driver):
     def choose(self, observation: Any, info: Any) -> int | None:
         choice, emulator = self._driver.choose(observation, info), self._game.emulator
         self._left -= 1
-        self.has_lost |= self._left < 0 and not emulator.read(self._lives, 1)[0]
+        self.has_lost |= self._left < 0 and self._lost(self._reader.read(emulator))
         self.blunders = -LONGEST_BLUNDER < self._left < 0 and not self.has_lost
         if not self.blunders:
             return choice
-        emulator.write(self._lives, 1)
+        if self._lives:
+            emulator.write(self._lives.address or 0, 1)
         if self._rng.random() < TURN:
             self._action = int(self._rng.integers(self._actions))
         return self._action
@@ -82,8 +88,8 @@ class Judges:
         self._rollout, self._known = with_replay(setup, named).open(), load_profile(known)
         self._driver, game = self._rollout.driver, self._rollout.game
         if game_over:
-            address = self._known.source.labels[game_over].address or 0
-            self._driver = Blunderer(self._driver, game, address, self._budget // PATIENCE * 3 // 4)
+            latest = self._budget // PATIENCE * 3 // 4
+            self._driver = Blunderer(self._driver, game, self._known, game_over, latest)
 
     def __call__(self, seed: int) -> Judged | None:
         game, grader = self._rollout.game, self._rollout.grader
@@ -116,7 +122,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--workers", type=int, default=usable_cores())
-    parser.add_argument("--game-over", metavar="LABEL", help="the known profile's lives")
+    parser.add_argument("--game-over", metavar="LOST", help="such as hearts, or mode=2")
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.runs)
     judges = Judges(options.folder, options.known, options.policy, options.game_over)
