@@ -228,7 +228,7 @@ class _Book:
         """Whether whole runs cross, since the agent goes on after a game over and has the time."""
         if (draft := self._bound()).last_link != self._draft.last_link:
             return False
-        draft, job = with_recovery(draft, self._walkthrough, self._ready())[0], self._job
+        draft, job = with_recovery(draft, self._walkthrough, self._ready(), [])[0], self._job
 
         def work(folder: Path) -> Result:
             seeds = range(job.seed + _SEED, job.seed + _SEED + relay.RUNS)
@@ -269,7 +269,9 @@ class _Book:
             for chapter, leg in zip(chapters, legs, strict=True)
         ]
         if draft.last_link == self._draft.last_link:
-            draft, more = with_recovery(draft, self._walkthrough, chapters)
+            draft, more = with_recovery(
+                draft, self._walkthrough, chapters, draft.job.taught.warnings
+            )
             goals += more
         figures = figures_of(draft, {goal["name"]: goal for goal in goals})
         figures |= {"chapters": table, "failed_link": failed.get("failed_link")}

@@ -43,7 +43,7 @@ _CANNOT = "The agent will not go on after a game over: {}."
 
 
 def with_recovery(
-    draft: Draft, walkthrough: Walkthrough, chapters: Sequence[Chapter]
+    draft: Draft, walkthrough: Walkthrough, chapters: Sequence[Chapter], warnings: list[str]
 ) -> tuple[Draft, list[Result]]:
     """A bound draft with its recovery, if the game can be lost, and those triggers' figures."""
     job, stages = draft.job, stages_of(chapters)
@@ -52,8 +52,7 @@ def with_recovery(
         return draft, []
     work = _Trials(draft, walkthrough, stages).work
     folder, found = job.stages.stage(RECOVERING, digest(draft.key, hashes(draft.files)), work)
-    if found["fault"] and (warning := _CANNOT.format(found["fault"])) not in job.taught.warnings:
-        job.taught.warnings.append(warning)
+    warnings += [_CANNOT.format(found["fault"])] * bool(found["fault"])
     if "triggers" not in found:
         return draft, []
     triggers = [
