@@ -111,13 +111,13 @@ class Findings:
         motion = label_set.motion(log)
         width, height = motion.strides.tolist()
         # A piece that changes only at a cut, such as the level, is left for the scene to find.
-        # The busiest always stays.
+        # The first always stays.
         found = {piece.columns[0]: piece for piece in label_set.pieces if isinstance(piece, Sum)}
         in_play = log.tally(1.0 * ~motion.around(motion.cuts, 1))
         shown = parting.shown_on_screen(
             motion, 0 * log.actions, [at for at in found if 2 * in_play[at] > log.changes[at]]
         )
-        alone, busiest = (
+        alone, first = (
             Motion(log, (label_set.x, label_set.y), label_set.pieces[:1]),
             list(found)[:1],
         )
@@ -127,7 +127,7 @@ class Findings:
             for at in shown
             if 2 * with_it[at] < log.changes[at] or parting.stays_put(alone, log.take([at]))
         ]
-        hidden = [piece for column, piece in found.items() if column not in {*shown, *busiest}]
+        hidden = [piece for column, piece in found.items() if column not in {*shown, *first}]
         pieces = tuple(piece for piece in label_set.pieces if piece not in hidden)
         findings = self._with((), size=(width, height), pieces=pieces)
         motion = findings.label_set.motion(log)

@@ -19,11 +19,11 @@ from gb_pixel_env.discovery.positions import (
     find_heading,
     find_height,
 )
-from gb_pixel_env.discovery.trials import HELD, HOLD, REST, SHORTLIST, Trials, best_columns
+from gb_pixel_env.discovery.trials import HELD, HOLD, REST, SHORTLIST, TRIALS, Trials, best_columns
 from gb_pixel_env.discovery.trips import TripLog
 from gb_pixel_env.games.script import Press
 
-MOMENTS = 20
+MOMENTS, _NEARLY = 20, 0.8
 _HEADED = "Up and down move it while the player faces along it, and the game obeys it."
 
 
@@ -100,6 +100,7 @@ def _pieces(trials: Trials, placed: Sequence[int]) -> list[int]:
     """The bytes that rest when left alone, and that the game obeys when they are overwritten.
 
     Going to and fro twice must leave one as once does, unlike a counter or a throw of dice.
+    The first stands in for the player's place, by which the others are judged later.
     """
     drifts = (np.ptp(trials.idle[:, 0], axis=1) > 0).sum(axis=0)
     strays, moved = np.zeros((2, memory.COLUMNS))
@@ -113,4 +114,16 @@ def _pieces(trials: Trials, placed: Sequence[int]) -> list[int]:
     merits = (seen - unseen) * resting * ~memory.copy_of_the_sprites(trials.idle[:, 0, -1])
     merits[list(placed)] = 0
     columns = best_columns(merits - 1, 3 * SHORTLIST)
-    return [at for at in columns if trials.is_obeyed(at, trials.donors([at]), visibly=True)]
+    places = [at for at in columns if _goes_the_way_pressed(trials, at)]
+    # Written to where a slide ends, a place often comes to rest where it would have anyway.
+    tests = ((at, trials.donors([at], count=TRIALS * (1 + (at in places)))) for at in columns)
+    obeyed = [at for at, donors in tests if trials.is_obeyed(at, donors, visibly=True)]
+    first = [at for at in obeyed if at in places][:1]
+    return sorted(obeyed, key=lambda at: at not in first)
+
+
+def _goes_the_way_pressed(trials: Trials, column: int) -> bool:
+    """Whether each direction nearly always moves a byte one way, as it does a place in a grid."""
+    signs = np.sign(trials.effects(Sum.of(Number(column)))[:, : len(DIRECTIONS), -1])
+    up, down, left, right = signs.sum(axis=0).tolist()
+    return bool(abs(up - down) + abs(left - right) > _NEARLY * np.count_nonzero(signs))
