@@ -3,7 +3,7 @@
 Both judge the same runs, under sticky 0.25 and the folder's budget. A run goes on after the folder
 calls it lost, and for a little after the folder calls it crossed, since the labels may lag.
 
-For baselines, the policy may be random, or replay, which plays one of the student's wins blind.
+For baselines, the policy may be random, a model, or replay, which plays a student's win blind.
 
 With --game-over, each run is made to lose at a random moment: the buttons are random until that
 condition on the known profile's labels holds. A label alone means the lives, which are kept at 1
@@ -118,7 +118,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("known", metavar="PROFILE")
-    parser.add_argument("--policy", default="student", choices=["student", "random", "replay"])
+    parser.add_argument("--policy", default="student", help="as for gbpixel run")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--workers", type=int, default=usable_cores())
