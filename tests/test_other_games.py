@@ -1,5 +1,6 @@
 """Freely licensed games by other people. Put their ROMs in the folder $GBPIXEL_ROMS."""
 
+import itertools
 import tomllib
 
 import gymnasium as gym
@@ -14,12 +15,14 @@ from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games import catalogue
 from gb_pixel_env.games.labels import LabelReader
 from gb_pixel_env.games.profile import Profile, load_profile
+from gb_pixel_env.games.script import write_script
 from gb_pixel_env.observation import pool
 from gb_pixel_env.teaching.demonstrated.analysis import DemoAnalysis
 from helpers import ROOT, frames_of, gbpixel, write
 
 GAMES = ["mistery", "labirinth", "2048"]
 BUTTONS = np.random.default_rng(0).integers(6, size=300)
+SEVEN_PUZZLES = 16_288  # frames of Big2Small's whole demonstration
 DATA = ROOT / "tests" / "games" / "free_games"
 
 
@@ -281,8 +284,23 @@ def test_a_long_platformer_has_its_camera_its_hearts_and_no_foes_among_its_label
     read = {name: label.get("address") for name, label in found["labels"].items()}
     position = [read[f"{axis}_part_{number}"] for axis in "xy" for number in (1, 2)]
     assert position == [0xC0AD, 0xC0F5, 0xC0AF, 0xC0F6]
-    assert (read["map"], read["lives"], read["story_1"]) == (0xC0F1, 0xC148, 0xC14A)
-    assert len(found["links"]) == 11 and "pieces" not in found
+    assert (read["lives"], read["story_1"]) == (0xC148, 0xC14A) and "pieces" not in found
+    assert found["labels"]["map"] == {"address": 0xC0F0, "bytes": 2}  # the level is its high byte
+    doors = [link["done"] for link in found["links"] if link["name"].endswith("scene")]
+    assert [int(door.removeprefix("map=")) >> 8 for door in doors] == list(range(1, 11))
+
+
+@pytest.mark.slow
+def test_a_puzzles_animals_are_its_pieces_though_a_byte_of_their_moves_changes_more(tmp_path):
+    presses = parse_demo(demo_of("big2small-whole")).presses
+    ends = itertools.accumulate(press.hold + press.idle for press in presses)
+    seven = [press for press, end in zip(presses, ends, strict=True) if end <= SEVEN_PUZZLES]
+    start = "500 start:200 a:200*2 a:100*3"
+
+    found, _ = found_from("big2small", f"{start} go {write_script(seven)} 120", tmp_path)
+
+    pieces = {found["labels"][name].get("address") for name in found["pieces"]}
+    assert pieces >= {0xC10A, 0xC11A, 0xC12A, 0xC18C}
 
 
 @pytest.mark.slow
