@@ -288,16 +288,17 @@ def test_a_long_platformer_has_its_camera_its_hearts_and_no_foes_among_its_label
     assert found["labels"]["map"] == {"address": 0xC0F0, "bytes": 2}  # the level is its high byte
     doors = [link["done"] for link in found["links"] if link["name"].endswith("scene")]
     assert [int(door.removeprefix("map=")) >> 8 for door in doors] == list(range(1, 11))
+    assert len(found["links"]) == 12
 
 
 @pytest.mark.slow
 def test_a_puzzles_animals_are_its_pieces_though_a_byte_of_their_moves_changes_more(tmp_path):
-    presses = parse_demo(demo_of("big2small-whole")).presses
-    ends = itertools.accumulate(press.hold + press.idle for press in presses)
-    seven = [press for press, end in zip(presses, ends, strict=True) if end <= SEVEN_PUZZLES]
-    start = "500 start:200 a:200*2 a:100*3"
+    demo = parse_demo(demo_of("big2small-whole"))
+    ends = itertools.accumulate(press.hold + press.idle for press in demo.presses)
+    seven = [press for press, end in zip(demo.presses, ends, strict=True) if end <= SEVEN_PUZZLES]
+    text = f"{write_script(demo.start)} go {write_script(seven)} 120"
 
-    found, _ = found_from("big2small", f"{start} go {write_script(seven)} 120", tmp_path)
+    found, _ = found_from("big2small", text, tmp_path)
 
     pieces = {found["labels"][name].get("address") for name in found["pieces"]}
     assert pieces >= {0xC10A, 0xC11A, 0xC12A, 0xC18C}

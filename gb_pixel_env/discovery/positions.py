@@ -43,6 +43,7 @@ def find_coordinate(trials: Trials, axis: str) -> tuple[Sum, str] | None:
         ends = trials.effects(number)[:, : len(ways), HELD]
         return np.where(ways, ends * ways, -np.abs(ends))
 
+    @functools.cache
     def merit(number: Sum) -> float:
         """It should go the right way, at an even pace, and be no longer than it must."""
         moves, speed = onward(number), trials.speed(number)

@@ -32,6 +32,7 @@ def play(
     driver: Driver,
     seed: int,
     *,
+    options: dict[str, Any] | None = None,
     resume: Any = None,
     endless: bool = False,
     recorder: Recorder | None = None,
@@ -39,6 +40,7 @@ def play(
     """Play one episode. While a moment is yielded, the environment is at that moment.
 
     Args:
+        options: For the reset.
         resume: The observation that the environment is at, to go on from there with no reset.
         endless: Go on past the environment's own ending, until the driver chooses None.
         recorder: It is given every row, with the game's labels and the driver's notes.
@@ -46,7 +48,7 @@ def play(
     game: Any = env.unwrapped
     driver.meet(env)
     driver.start(seed)
-    observation, info = env.reset(seed=seed) if resume is None else (resume, {})
+    observation, info = env.reset(seed=seed, options=options) if resume is None else (resume, {})
     if recorder is not None:
         recorder.notes = describe(env)
     last, noisy, ending = None, False, None

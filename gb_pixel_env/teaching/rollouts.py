@@ -113,8 +113,7 @@ class RolloutCollector:
         start = None
         while len(rows) < DECISIONS:
             seed = first_seed + int(rng.integers(_SEEDS))
-            observation, _ = rollout.env.reset(seed=seed, options={"state": start})
-            episode, failed_at = self._episode(rollout, driver, seed, observation)
+            episode, failed_at = self._episode(rollout, driver, seed, start)
             rows += episode
             near = np.flatnonzero(
                 (failed_at - _PAST < self._left) & (self._left < failed_at + _SHORT_OF)
@@ -124,7 +123,11 @@ class RolloutCollector:
         return RolloutBatch(*map(np.array, zip(*rows, strict=True)))
 
     def _episode(
-        self, rollout: GradedRollout, driver: _SamplingDriver, seed: int, first: Any
+        self,
+        rollout: GradedRollout,
+        driver: _SamplingDriver,
+        seed: int,
+        start: Callable[[], Start] | None,
     ) -> tuple[list[Any], float]:
         """Its rows, and how far from the finish it first failed or stalled, or else infinity.
 
@@ -137,24 +140,19 @@ class RolloutCollector:
         beyond, goes_on = 0, on_a_route and not seed % _SELDOM
         nearest, waited, failed_at = math.inf, 0, math.inf
         for observation, info, action, _ in play(
-            rollout.env, driver, seed, resume=first, endless=True
+            rollout.env, driver, seed, options={"state": start}, endless=True
         ):
             gain, failed = progress.see(labels := game.read_labels(), len(grader.reached))
-            finished = on_a_route and bool(info.get("is_success"))
+            finished = on_a_route and info["is_success"]
             if nearest + SCALE < progress.left < math.inf:
                 gain, failed = 0, True
             waited = 0 if progress.left < nearest else waited + labels.get(FREE, 1) * on_a_route
             if rows:
-                rows[-1] += (
-                    gain,
-                    min(waited / _STALLED, 1),
-                    failed,
-                    failed or finished,
-                )
+                rows[-1] += (gain, min(waited / _STALLED, 1), failed, failed or finished)
             elif (lives := labels.get(LIVES, 0)) < self._full:
                 set_lives(game, int(np.random.default_rng(seed).integers(lives, self._full + 1)))
             shown = observation["pixels"], int(observation["goal"])
-            beyond += bool(info.get("is_success"))
+            beyond += info["is_success"]
             if (in_trouble := failed or waited > _STALLED) and failed_at == math.inf:
                 failed_at = nearest
             afresh = in_trouble or progress.left == math.inf
