@@ -1,7 +1,8 @@
 """The benchmark's baselines. Each is trained if it needs to be, and scored by ``benchmark``.
 
-PPO is given, on each game, the time that ``teach`` took there, and the recurrent student its
-teacher. So run ``teach`` first, in the same folder. Memory pays PPO's reward, and grades them all.
+PPO and the recurrent student are given, on each game, the time that ``teach`` took there, and the
+second also its teacher. So run ``teach`` first, in the same folder. Memory pays PPO's reward, and
+grades them all.
 """
 
 from __future__ import annotations
@@ -46,11 +47,14 @@ def ppo(game: protocol.BenchmarkGame, seed: int, out: Path, options: Options) ->
 
 
 def recurrent_student(game: protocol.BenchmarkGame, seed: int, out: Path, options: Options) -> None:
-    if (runs := taught(game, seed, options)["out"]) is None:
+    figures = taught(game, seed, options)
+    if (runs := figures["out"]) is None:
         raise SystemExit(f"teach made no student of {game.name}, so it has no teacher to give.")
+    deadline = time.monotonic() + figures["seconds"]
     clone_without_goals(
         Path(runs).with_name("taught"),
         out,
+        lambda: time.monotonic() < deadline,
         seed=seed,
         workers=options.workers,
         report=lambda line: print(f"{game.name}: {line}", flush=True),

@@ -51,11 +51,14 @@ def test_it_acts_on_what_it_saw_long_before_the_four_frames(baseline, tmp_path):
 
 
 def test_it_learns_from_a_games_teacher_and_plays_with_no_goals(baseline, tmp_path):
-    out, told, rounds = tmp_path / "model.zip", [], [Round(100, 3, 0.0)] * 2
+    out, told, rounds = tmp_path / "model.zip", [], [Round(100, 3, 0.0)] * 3
     game = extension(tmp_path / "near" / "game.toml", 'last_link = "lodge"\nbudget = 100').parent
     write(game / "goals.toml", "format = 1")
 
-    baseline.clone_without_goals(game, out, rounds=rounds, screen=0, report=told.append)
+    def has_time():
+        return not told[-1].startswith("round 1")
+
+    baseline.clone_without_goals(game, out, has_time, rounds=rounds, screen=0, report=told.append)
     flags = "--policy", out, "--goals", "none", "--budget", 20, "--runs", 1, "--no-film"
     code, result, _ = gbpixel("run", game, *flags, "--out", tmp_path / "runs")
 

@@ -53,6 +53,7 @@ def clone(
     advised: Callable[[Corpus], Corpus] = lambda lessons: lessons,
     learner: Learner | None = None,
     failures: int = 4,
+    has_time: Callable[[], bool] = lambda: True,
 ) -> Path:
     """Train a student by DAgger, and return the weights file of the round that screens best.
 
@@ -77,6 +78,7 @@ def clone(
         advised: It may change the advice in all the lessons so far, before each training.
         learner: Something other than the student, to learn in its place.
         failures: With ``enough``, a screening ends at this many.
+        has_time: Asked before each round but the first.
     """
     if not rounds:
         raise BadInput("There are no rounds to clone with. Give at least one Round.")
@@ -127,6 +129,8 @@ def clone(
     last, merits = begun.weights.path if begun else None, dict[Path, tuple[float, ...]]()
     with Curves(folder) as curves:
         for number, plan in enumerate(rounds):
+            if number and not has_time():
+                break
             key, work = digest(key, plan), functools.partial(learn, number, plan, last)
             stage, _ = stages.stage(f"round {number}", key, work)
             lessons.append(stage / LESSONS)
