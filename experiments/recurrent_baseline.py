@@ -21,9 +21,10 @@ from gb_pixel_env.evaluation.plan import plans_of
 from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.network.torch_network import fit
 from gb_pixel_env.sb3 import policy_kwargs
+from gb_pixel_env.starts import Starter
 from gb_pixel_env.teaching.chapters.cutting import CHAPTER
 from gb_pixel_env.teaching.cloning import clone
-from gb_pixel_env.teaching.demonstrated.walkthrough import Starter, Walkthrough
+from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.efforts import EFFORTS, LESSON_SEED, Round
 from gb_pixel_env.teaching.learners import Learner, losses_of
 from gb_pixel_env.teaching.lessons import Lessons

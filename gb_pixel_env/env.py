@@ -28,7 +28,7 @@ from gb_pixel_env.games.profile import Profile, load_profile
 from gb_pixel_env.games.profile_file import LONGEST_JITTER
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import FRAME_BYTES, SHAPE, STACK, Info, Pixels, Pooling
-from gb_pixel_env.starts import Start
+from gb_pixel_env.starts import Start, Starter
 
 # Eight rounds of 16 waits by 4 holds allow 2**48 timings, so seeds all but never share one.
 _JITTER_ROUNDS, _LONGEST_WAIT, _LONGEST_HOLD = 8, 16, 4
@@ -40,7 +40,7 @@ _KEYS |= {"a": ord("x"), "b": ord("z"), "start": ord("\r"), "select": ord("\b")}
 _EPISODE_STATE = ("_stack", "_decisions", "_delays", "_labels", "last_action")
 
 Jitter = bool | Literal["presses", "waits"]
-StartSource = PathLike | Callable[[], Start]
+StartSource = PathLike | Starter
 States = StartSource | Sequence[StartSource]
 
 
@@ -329,7 +329,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         if self.started:
             self.emulator.load(attributes["emulator"])
 
-    def _read_start(self, source: Any) -> Start | Callable[[], Start]:
+    def _read_start(self, source: Any) -> Start | Starter:
         return read_state(source, self.emulator, self.rom) if isinstance(source, Path) else source
 
     def _play(
@@ -399,7 +399,7 @@ class GBPixelEnv(gym.Env[Pixels, Any]):
         raise BadInput(f"The action {action!r} is no button. Use 0 to {count - 1}: {names}.")
 
 
-def _as_sources(states: Any) -> list[Path | Callable[[], Start]]:
+def _as_sources(states: Any) -> list[Path | Starter]:
     if states is None:
         return []
     ordered("state", states)

@@ -6,6 +6,7 @@ it finds that data again in ``env.unwrapped.start.progress``.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,9 @@ class Start:
     machine: bytes
     stack: bytes | None = None
     progress: dict[str, Any] = field(default_factory=dict)
+
+
+Starter = Callable[[], Start]  # as ``state=`` takes one
 
 
 def take_start(env: gym.Env[Any, Any]) -> Start:

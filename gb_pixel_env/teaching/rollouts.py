@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -21,13 +21,14 @@ from gb_pixel_env.network import Weights
 from gb_pixel_env.observation import Info, Pixels
 from gb_pixel_env.rollout.drivers import Driver
 from gb_pixel_env.rollout.loop import play
-from gb_pixel_env.starts import Start
+from gb_pixel_env.starts import Starter, take_start
 from gb_pixel_env.student import Student
 
 DECISIONS, _SEEDS = 1024, 300_000  # of one batch; and how far above its own seed it may draw
 _SELDOM = 4  # one episode in this many goes on after a death, and one batch is of the rarer kind
 _BEYOND, _STALLED = 30, 60  # decisions
 _PAST, _SHORT_OF = 10, 30  # decisions from where it failed, within which it begins again
+_DRILLS, _DRILL = 12, 15  # tries from one moment; and decisions without gain, which end one
 
 
 class RolloutBatch(NamedTuple):
@@ -48,6 +49,14 @@ class RolloutBatch(NamedTuple):
     stalled: NDArray[Any]
     died: NDArray[np.bool_]
     ended: NDArray[np.bool_]
+
+
+class _Episode(NamedTuple):
+    """``failed_at`` is how far from the finish it first failed or stalled, or else infinity."""
+
+    rows: list[Any]
+    failed_at: float
+    saved: Starter | None
 
 
 class _SamplingDriver(Driver):
@@ -84,7 +93,8 @@ class RolloutCollector:
     shows on the screen. So an episode begins with anything from its start's health to a new game's.
 
     After a part that fails, the next mostly begins near that place. So each hard place gets play in
-    proportion to how hard it is.
+    proportion to how hard it is. Where it fails twice running, it is drilled: many short tries
+    begin from its own last moments before that, since the demonstration's may all be far off.
     """
 
     def __init__(self, parts: Setup, whole: Setup) -> None:
@@ -99,7 +109,7 @@ class RolloutCollector:
         self._starts = list(dict.fromkeys(starts))
         self._left = np.array([self._left_from(start) for start in self._starts])
 
-    def _left_from(self, start: Callable[[], Start]) -> float:
+    def _left_from(self, start: Starter) -> float:
         rollout, progress = self._parts, Progress(self._parts.game.profile, self._plans)
         assert rollout.grader is not None
         rollout.env.reset(seed=0, options={"state": start})
@@ -110,16 +120,26 @@ class RolloutCollector:
         (weights, first_seed), rows = order, list[Any]()
         driver, rng = _SamplingDriver(Student(weights)), np.random.default_rng([first_seed, 12])
         rollout = self._whole if (not first_seed % _SELDOM) == (self.aim == ROUTE) else self._parts
-        start = None
-        while len(rows) < DECISIONS:
+
+        def attempt(start: Starter | None, **options: Any) -> _Episode:
             seed = first_seed + int(rng.integers(_SEEDS))
-            episode, failed_at = self._episode(rollout, driver, seed, start)
-            rows += episode
+            rows.extend((episode := self._episode(rollout, driver, seed, start, **options)).rows)
+            return episode
+
+        failed_at = math.inf
+        while len(rows) < DECISIONS:
             near = np.flatnonzero(
                 (failed_at - _PAST < self._left) & (self._left < failed_at + _SHORT_OF)
             )
-            again = rollout is self._parts and len(near) and rng.integers(_SELDOM)
-            start = self._starts[rng.choice(near)] if again else None
+            if not (rollout is self._parts and len(near) and rng.integers(_SELDOM)):
+                failed_at = attempt(None).failed_at
+                continue
+            save_at = failed_at + rng.uniform(1, _PAST)
+            again = attempt(self._starts[rng.choice(near)], save_at=save_at)
+            if again.saved and abs(again.failed_at - failed_at) < _PAST:
+                for _ in range(_DRILLS):
+                    attempt(again.saved, drill=True)
+            failed_at = again.failed_at
         return RolloutBatch(*map(np.array, zip(*rows, strict=True)))
 
     def _episode(
@@ -127,9 +147,12 @@ class RolloutCollector:
         rollout: GradedRollout,
         driver: _SamplingDriver,
         seed: int,
-        start: Callable[[], Start] | None,
-    ) -> tuple[list[Any], float]:
-        """Its rows, and how far from the finish it first failed or stalled, or else infinity.
+        start: Starter | None,
+        *,
+        save_at: float = -math.inf,
+        drill: bool = False,
+    ) -> _Episode:
+        """One attempt. It saves the moment at which it is first within ``save_at`` of the finish.
 
         With nowhere to get to, it runs on past the finish, which may not show. A long fall back
         counts as a death. Paid for by its whole length, it would keep a learner from every jump.
@@ -137,8 +160,9 @@ class RolloutCollector:
         game, grader, rows = rollout.game, rollout.grader, list[Any]()
         assert grader is not None
         progress, on_a_route = Progress(game.profile, self._plans), self.aim == ROUTE
-        beyond, goes_on = 0, on_a_route and not seed % _SELDOM
-        nearest, waited, failed_at = math.inf, 0, math.inf
+        beyond, goes_on = 0, on_a_route and not (drill or seed % _SELDOM)
+        budget, patience = (2 * _DRILL, _DRILL) if drill else (game.budget, _STALLED)
+        nearest, waited, failed_at, saved = math.inf, 0, math.inf, None
         for observation, info, action, _ in play(
             rollout.env, driver, seed, options={"state": start}, endless=True
         ):
@@ -148,17 +172,19 @@ class RolloutCollector:
                 gain, failed = 0, True
             waited = 0 if progress.left < nearest else waited + labels.get(FREE, 1) * on_a_route
             if rows:
-                rows[-1] += (gain, min(waited / _STALLED, 1), failed, failed or finished)
+                rows[-1] += (gain, min(waited / patience, 1), failed, failed or finished)
             elif (lives := labels.get(LIVES, 0)) < self._full:
                 set_lives(game, int(np.random.default_rng(seed).integers(lives, self._full + 1)))
             shown = observation["pixels"], int(observation["goal"])
             beyond += info["is_success"]
-            if (in_trouble := failed or waited > _STALLED) and failed_at == math.inf:
+            if (in_trouble := failed or waited > patience) and failed_at == math.inf:
                 failed_at = nearest
             afresh = in_trouble or progress.left == math.inf
             nearest = progress.left if afresh else min(nearest, progress.left)
             lost = grader.lost or is_over(None, labels) or (in_trouble and not goes_on)
-            if lost or finished or len(rows) >= game.budget or beyond > _BEYOND:
+            if lost or finished or len(rows) >= budget or beyond > _BEYOND:
                 break
+            if progress.left <= save_at and not saved and failed_at == math.inf:
+                saved = functools.partial(replace, take_start(rollout.env))
             rows.append((*shown, action, driver.chance))
-        return [*rows, (*shown, -1, 1.0, 0.0, 0.0, False, True)], failed_at
+        return _Episode([*rows, (*shown, -1, 1.0, 0.0, 0.0, False, True)], failed_at, saved)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from gb_pixel_env.evaluation.runs import Record, actions_of, play_runs
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.starts import Start, take_start
+from gb_pixel_env.starts import Starter, take_start
 
 _MOST_REVIEWED, _STARTS_A_RUN, _REVIEW_DECISIONS = 4, 12, 60
 
@@ -43,7 +43,7 @@ def reviewing(lesson: Setup, screening: Setup, screened: Sequence[Record]) -> Se
     return replace(lesson, state=starts, budget=_REVIEW_DECISIONS) if starts else None
 
 
-def _starts(screening: Setup, record: Record) -> list[Callable[[], Start]]:
+def _starts(screening: Setup, record: Record) -> list[Starter]:
     actions, rollout = actions_of(record), screening.open()
     last_link = min(max(record["links"], default=0), len(actions) - 1)
     chosen = set(np.linspace(last_link, len(actions), _STARTS_A_RUN, endpoint=False, dtype=int))

@@ -1,6 +1,7 @@
 """A route taught as chapters, taught further, and played on through a game over."""
 
 import contextlib
+import importlib
 import json
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import small_games as known
 from gb_pixel_env import BadInput
 from gb_pixel_env.common.files import sha256_of
+from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.env import GBPixelEnv
 from gb_pixel_env.games.script import parse_script
 from gb_pixel_env.jobs.pool import Pool
@@ -27,6 +29,7 @@ from gb_pixel_env.teaching.chapters.chapter import Chapter
 from gb_pixel_env.teaching.chapters.orders import MARK, TEACH
 from gb_pixel_env.teaching.efforts import Round
 from gb_pixel_env.teaching.publishing import TaughtFolder
+from gb_pixel_env.teaching.teachers.transition_model import STAGE
 from helpers import ROOT, gbpixel, write
 from rooms import SMALL, teach
 
@@ -82,6 +85,19 @@ def test_a_longer_demonstration_adds_a_chapter_and_keeps_the_first_to_the_byte(b
     assert said == true >= 0.9 * runs
     for trigger in result["triggers"].values():
         assert trigger["caught"] == trigger["occurrences"] > 0 == trigger["false_fires"]
+
+
+def test_the_recurrent_baseline_gets_lessons_from_all_along_the_route(book, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "experiments")
+    baseline, out = importlib.import_module("recurrent_baseline"), tmp_path / "model.zip"
+
+    baseline.clone_without_goals(
+        Path(book[0]["out"]), out, lambda: True, rounds=[Round(1500, 2, 0)], screen=0
+    )
+
+    lessons = Corpus(*tmp_path.glob("model/round-0-*/lessons"))
+    stages = {int(episode.labels()[STAGE][0]) for episode in lessons}
+    assert min(stages) == 0 and max(stages) >= len(book[0]["chapters"][0]["links"])
 
 
 def test_each_chapter_has_its_rate_in_tensorboard_and_in_the_report(book):

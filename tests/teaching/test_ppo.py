@@ -142,6 +142,25 @@ def test_after_a_failure_most_attempts_begin_again_near_it(shown):
     assert len(firsts) > 4 * 1024 / 150 and 0.7 < same.mean() < 1
 
 
+def test_a_place_that_is_failed_twice_is_drilled_from_the_students_own_last_moments(shown):
+    """It only walks right, so it always fails in one place, some way from its one start."""
+    whole = Setup(shown[0], NamedDriver("random"), jitter=False)
+    with whole.open().env as env:
+        shown_first = env.reset(seed=0)[0]["pixels"]
+        start, controls = take_start(env), env.unwrapped.controls
+    walker = untrained(controls)
+    walker.arrays["head.bias"][controls.actions.index("right")] = 100
+    collector = RolloutCollector(replace(whole, state=[lambda: start], budget=200), whole)
+
+    batch = collector((walker, 1))
+
+    ends = np.flatnonzero(batch.actions < 0)
+    lengths, firsts = np.diff(ends, prepend=-1), batch.stacks[np.r_[0, ends[:-1] + 1]]
+    own = (firsts != shown_first).any(axis=(1, 2, 3))
+    assert own.sum() >= 12 and lengths[own].max() <= 31
+    assert lengths[own].mean() < lengths[~own].mean() / 2
+
+
 @pytest.mark.slow
 def test_a_student_makes_more_progress_after_a_round_with_any_number_of_workers(shown, tmp_path):
     parts = Setup(shown[0], NamedDriver("random"), budget=30)

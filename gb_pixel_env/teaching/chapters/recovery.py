@@ -19,12 +19,13 @@ from gb_pixel_env.games.labels import LIVES
 from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.rollout.collecting import collect
+from gb_pixel_env.starts import Starter
 from gb_pixel_env.teaching.chapters.binding import plays_of, stages_of, with_index
 from gb_pixel_env.teaching.chapters.chapter import Chapter
 from gb_pixel_env.teaching.chapters.falling import BACK, OVER, MakeFaller, marks_of, presser
 from gb_pixel_env.teaching.demonstrated import disabling
 from gb_pixel_env.teaching.demonstrated.finding_triggers import Moment, TriggerFinder
-from gb_pixel_env.teaching.demonstrated.walkthrough import Starter, Walkthrough
+from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.draft import Draft, hashes
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.goal_plan import recogniser_file

@@ -25,8 +25,9 @@ from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ROUTE
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.rollout.collecting import collect
+from gb_pixel_env.starts import Starter
 from gb_pixel_env.teaching.course import Curriculum, Expert
-from gb_pixel_env.teaching.demonstrated.walkthrough import Starter, Walkthrough
+from gb_pixel_env.teaching.demonstrated.walkthrough import Walkthrough
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.drivers import NamedDriver
 from gb_pixel_env.teaching.progress import DECISION

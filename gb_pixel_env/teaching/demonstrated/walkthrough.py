@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
@@ -28,13 +28,12 @@ from gb_pixel_env.games.profile import Profile
 from gb_pixel_env.games.profile_file import ROUTE, Link
 from gb_pixel_env.games.script import Press
 from gb_pixel_env.observation import Pixels
-from gb_pixel_env.starts import Start, take_start
+from gb_pixel_env.starts import Starter, take_start
 from gb_pixel_env.teaching.demonstrated.passages import Passage
 from gb_pixel_env.teaching.demonstrated.verifying import is_found
 from gb_pixel_env.teaching.teachers.reflexes import copy_of, reflexes_of
 from gb_pixel_env.teaching.teachers.transition_model import GOT, STAGE, steps_in
 
-Starter = Callable[[], Start]
 _KIND, _SEEN = "reflex stages", "seen.npz"
 _LINGER, _LOOKS = Press(None, 0, 40), 4  # so that a fade has ended in one of the pictures
 
