@@ -35,7 +35,11 @@ _GAMMA, _GAE_LAMBDA, _CLIP_RANGE = 0.97, 0.85, 0.2
 # In the first round and in the last. With a high penalty from the first, it only learns to hide.
 _DEATH_PENALTY, _ENTROPY_COEF, _LEARNING_RATE = (30.0, 90.0), (0.02, 0.004), (1.2e-3, 4e-4)
 _LOGIT_SCALE = 0.5  # a clone is too sure of itself to try anything else
-_SCREEN_FAILURES, _AS_WELL = 15, 0.95
+_FIRST_FAILURES, _SCREEN_FAILURES = 5, 15  # that end a screening: until a run has crossed, and then
+_AS_WELL, _LUCK = (
+    0.95,
+    5,
+)  # of the best merit; and links, by which two screenings may differ
 _TALLIES = "crossed", "links", "lives", "reach"
 _SEEDS_A_ROUND = 10_000
 
@@ -58,14 +62,17 @@ def reinforce(
         folder: For these inputs alone. Rounds that are finished there are not done again.
         on_work: Hears the round's number, and its decisions so far.
     """
-    stages, cloned = StageCache(folder), Weights.load(student, "student")
+    stages, cloned, results = StageCache(folder), Weights.load(student, "student"), list[Result]()
 
     def screen(file: Path, stage: Path) -> Result:
         setup, seeds = (
             replace(whole, driver=NamedDriver(str(file))),
             range(seed, seed + plan.screen),
         )
-        runs = screen_runs(setup, stage / "screen", seeds, workers, _SCREEN_FAILURES)
+        play = functools.partial(screen_runs, setup, stage / "screen", seeds, workers)
+        runs = play(_FIRST_FAILURES)
+        if any(each["crossed"] for each in (*runs, *results[1:])):
+            runs = play(_SCREEN_FAILURES)
         return {
             "crossed": sum(run["crossed"] for run in runs),
             "links": sum(len(run["links"]) for run in runs),
@@ -86,7 +93,8 @@ def reinforce(
 
     key = digest(cloned.sha256)
     stage, result = stages.stage("clone", key, functools.partial(screen, student))
-    students, folders, results = [student], [stage], [result]
+    students, folders = [student], [stage]
+    results.append(result)
     while True:
         crossed, links, lives, reach = ([each.get(key, 0) for each in results] for key in _TALLIES)
         if plan.is_done(crossed) or plan.is_hopeless(crossed, reach):
@@ -114,7 +122,7 @@ def to_go_on_from(links: Sequence[int]) -> int:
     """
     latest = len(links) - 1
     best = max(range(1, latest + 1), key=links.__getitem__, default=0)
-    return best if 2 * links[latest] < links[best] else latest
+    return best if 2 * links[latest] + _LUCK < links[best] else latest
 
 
 class _ActorCritic:

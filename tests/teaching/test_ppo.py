@@ -88,7 +88,7 @@ def test_a_death_is_told_of_once_though_the_player_is_then_put_back(shown):
 @pytest.mark.parametrize(
     ("links", "chosen"),
     [([90], 0), ([90, 10], 1), ([30, 50, 530, 400], 3), ([30, 50, 530, 31], 2),
-     ([30, 530, 31, 20], 1), ([30, 530, 31, 500], 3)],
+     ([30, 530, 31, 20], 1), ([30, 530, 31, 500], 3), ([0, 2, 0], 2)],
 )  # fmt: skip
 def test_a_round_that_collapses_is_not_gone_on_from(links, chosen):
     assert to_go_on_from(links) == chosen
