@@ -57,7 +57,7 @@ class Student:
         with damage(weights.path, "student"):
             first, *others = weights.header.get("goals", [DEFAULT_GOAL])
             self.controls = Controls.stored_in(weights.header)
-        self._back_off = BackOff(len(self.controls.actions))
+        self._back_off = BackOff(self.controls)
         self._checked_controls: Controls | None = None
         self.goals = tuple(map(str, (first, *others)))
         self._networks = networks_of(weights, self.goals, self.controls)

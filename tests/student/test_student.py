@@ -8,6 +8,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 
 from gb_pixel_env import BadInput
+from gb_pixel_env.controls import Controls
 from gb_pixel_env.network import Crop, Weights
 from gb_pixel_env.network.torch_network import TorchNetwork
 from gb_pixel_env.recognisers import Recogniser
@@ -18,11 +19,12 @@ RNG = np.random.default_rng(0)
 NOISE = RNG.integers(256, size=(70, 4, 36, 40), dtype=np.uint8)
 
 
-def fixed(chances, seed=0):
+def fixed(chances, seed=0, **controls):
     """A student that gives each button the same chance, whatever it sees."""
     arrays = {name: value * 0 for name, value in TorchNetwork(Crop(), 6).to_arrays().items()}
     arrays["head.bias"] = np.log(np.array(chances, np.float32))
-    return Student(Weights.create("student", {"goals": ["default"]}, arrays), seed=seed)
+    header = {"goals": ["default"], **Controls(**controls).header()}
+    return Student(Weights.create("student", header, arrays), seed=seed)
 
 
 def presses(student, stacks, state=None):
@@ -93,10 +95,31 @@ def test_it_backs_off_a_button_that_changes_nothing():
     assert buttons[20:] == [0] * 5
 
 
+STICKY = {"actions": ["none", "up", "down", "left", "right", "a"], "sticky": 0.25}
+
+
+def test_a_few_presses_lost_to_stickiness_lead_to_no_unlikely_button():
+    chances, stuck = [0.02, 0.94, 0.01, 0.01, 0.01, 0.01], np.zeros((20, 4, 36, 40), np.uint8)
+
+    runs = [presses(fixed(chances, seed, **STICKY), stuck) for seed in range(30)]
+
+    assert {button for run in runs for button in run[:6]} == {0, 1}
+    assert all(max(run) > 1 for run in runs)
+
+
+def test_under_stickiness_it_samples_only_likely_buttons():
+    torn, waiting = [0.4, 0.4, 0.11, 0.03, 0.03, 0.03], [0.75, 0.05, 0.05, 0.05, 0.05, 0.05]
+
+    assert set(presses(fixed(torn, **STICKY), NOISE)) == {0, 1, 2}
+    assert len(set(presses(fixed(torn), NOISE))) > 3
+    assert len(set(presses(fixed(waiting, **STICKY), NOISE))) > 3
+
+
+@pytest.mark.parametrize("controls", [{}, {"sticky": 0.25}])
 @pytest.mark.parametrize("period", [5, 9, 16])
-def test_it_backs_off_in_a_scene_that_only_repeats_itself(period):
+def test_it_backs_off_in_a_scene_that_only_repeats_itself(period, controls):
     """No frame is among the three before it, so the picture never stands still."""
-    sure, frames = fixed([0.995] + [0.001] * 5), NOISE[:, 0]
+    sure, frames = fixed([0.995] + [0.001] * 5, **controls), NOISE[:, 0]
     circling = [frames[np.arange(at, at + 4) % period] for at in range(10 * period + 24)]
 
     buttons = presses(sure, [*circling, *NOISE[20:25]])
