@@ -200,7 +200,7 @@ class _Book:
             legs: list[relay.Leg] = []
             for i, ready in enumerate(self._ready()):
                 legs.append(measure(i, ready))
-            while (worst := self._worst(legs, repairs)) and not self._holds_by_recovering():
+            while (worst := self._worst(legs, repairs)) and not self._holds_as_a_whole():
                 orders = [
                     replace(
                         self._order(REPAIR, i + 1, self._taught[self.parts[i]]),
@@ -224,8 +224,8 @@ class _Book:
                                 legs[later] = measure(later, ready)
         return legs
 
-    def _holds_by_recovering(self) -> bool:
-        """Whether whole runs cross, since the agent goes on after a game over and has the time."""
+    def _holds_as_a_whole(self) -> bool:
+        """Whether whole runs cross. They have time to try a level again, or a game that is lost."""
         if (draft := self._bound()).last_link != self._draft.last_link:
             return False
         draft, job = with_recovery(draft, self._walkthrough, self._ready(), [])[0], self._job
@@ -237,8 +237,7 @@ class _Book:
             return {"holds": len(failed_stages(runs)) <= _MAY_FAIL}
 
         key = digest(draft.key, hashes(draft.files))
-        recovers = draft.source.recovery is not None
-        return recovers and bool(job.stages.stage(_TRYING, key, work)[1]["holds"])
+        return bool(job.stages.stage(_TRYING, key, work)[1]["holds"])
 
     def _worst(self, legs: Sequence[relay.Leg], repairs: Counter[int]) -> list[int]:
         """The chapters to repair next: that with most trouble, and any with over half as much."""
