@@ -6,6 +6,7 @@ a crossing rate says nothing about whether the policy sees.
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any
 
 from gb_pixel_env.evaluation.runs import Record, actions_of, play_runs, shortest_win
 from gb_pixel_env.evaluation.setup import Setup
+from gb_pixel_env.evaluation.statistics import failures_that_settle_it
 from gb_pixel_env.jobs.pool import Workers
 from gb_pixel_env.rollout.drivers import ScriptedDriver
 
@@ -25,24 +27,31 @@ def blind_replay(
     folder: Path,
     workers: Workers,
     on_run: Callable[[int, int], None],
+    *,
+    brief: bool = False,
 ) -> dict[str, int] | None:
     """Replay the shortest win on the other seeds, and keep the records in a subfolder.
 
     Returns the number of ``runs``, and how many ``crossed``; or None if no run won.
+
+    Args:
+        brief: Whether to stop once it has failed too often, and never crossed, to rival them.
     """
     if (best := shortest_win(records)) is None:
         return None
-    seeds, crossed = [record["seed"] for record in records if record is not best], 0
-    if seeds:
-        rollout = replace(
-            setup, goals=None, driver=lambda *_: ScriptedDriver(actions_of(best))
-        ).open()
-        for done, record in enumerate(
-            play_runs(rollout, folder / f"blind-{best['seed']}", seeds, workers), 1
-        ):
-            crossed += record["crossed"]
-            on_run(done, len(seeds))
-    return {"runs": len(seeds), "crossed": crossed}
+    seeds, tally = [run["seed"] for run in records if run is not best], {"runs": 0, "crossed": 0}
+    if not seeds:
+        return tally
+    settled = failures_that_settle_it(sum(run["crossed"] for run in records), len(records))
+    rollout = replace(setup, goals=None, driver=lambda *_: ScriptedDriver(actions_of(best))).open()
+    replays = play_runs(rollout, folder / f"blind-{best['seed']}", seeds, workers)
+    with contextlib.closing(replays):
+        for record in replays:
+            tally = {"runs": tally["runs"] + 1, "crossed": tally["crossed"] + record["crossed"]}
+            on_run(tally["runs"], len(seeds))
+            if brief and tally == {"runs": settled, "crossed": 0}:
+                break
+    return tally
 
 
 def caveat(summary: dict[str, Any], sticky: float) -> str | None:

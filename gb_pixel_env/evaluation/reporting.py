@@ -28,13 +28,14 @@ def report_runs(
     workers: Workers,
     *,
     film: bool,
+    brief: bool = False,
     within: Path | None = None,
     on_run: Callable[[str, int, int], None] = lambda *_: None,
 ) -> dict[str, Any]:
     """Play the seeds that ``folder`` lacks, and return the summary of them all.
 
     ``on_run`` hears what is going on, the runs that are done, and how many there will be.
-    With ``within``, the summary's paths are relative to that folder.
+    With ``within``, the summary's paths are relative to that folder. ``brief`` is blind replay's.
     """
     links = [link.name for link in rollout.game.profile.links]
     records: list[Record] = []
@@ -49,11 +50,10 @@ def report_runs(
     if film := film and bool(best["buttons"]):
         film_run(rollout, best["seed"], actions_of(best), folder / FILM)
     named = folder.relative_to(within) if within else folder
+    on_replay = functools.partial(on_run, "blind replay")
     result = {
         **summarise(records, links),
-        "blind": blind_replay(
-            rollout.setup, records, folder, workers, functools.partial(on_run, "blind replay")
-        ),
+        "blind": blind_replay(rollout.setup, records, folder, workers, on_replay, brief=brief),
         "student_sha256": rollout.driver.sha256,
         "out": str(named),
         "film": str(named / FILM) if film else None,

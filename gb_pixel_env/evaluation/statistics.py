@@ -15,7 +15,7 @@ from gb_pixel_env.common import interrupts
 from gb_pixel_env.wrappers.machine import EVENTS
 
 CERTIFYING_RUNS, _RESAMPLES = 3000, 20_000
-_Z = NormalDist().inv_cdf(0.975)
+_Z, _UNLUCKY = NormalDist().inv_cdf(0.975), 0.01
 Records = Sequence[Mapping[str, Any]]
 
 
@@ -36,6 +36,12 @@ def interval(successes: int, trials: int) -> tuple[float, float]:
     centre = (successes + _Z**2 / 2) / (trials + _Z**2)
     half = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
     return (centre - half if successes else 0.0), (centre + half if successes < trials else 1.0)
+
+
+def failures_that_settle_it(crossed: int, runs: int) -> int:
+    """How many failures in a row show that a baseline does not cross half as often as that."""
+    rival = max(crossed / runs, 0.5) / 2
+    return min(math.ceil(math.log(_UNLUCKY, 1 - rival)), runs)
 
 
 def mcnemar(gained: int, lost: int) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,6 +29,7 @@ from gb_pixel_env.wrappers import GoalMachine, load_goals
 __all__ = ["clone"]
 
 _SEEDS_PER_ROUND = 10_000
+_FLAWLESS = 0.7  # of a screening. After that, two failures are rare in a student that has had none
 
 
 def clone(
@@ -69,7 +71,7 @@ def clone(
         first: A student to go on training, if it has the same goals and controls.
         screen: Runs to play after each round, for TensorBoard curves against training steps.
         enough: After this many rounds, stop at the first whose student crosses in every run,
-            or in all but ``spare``.
+            or in all but ``spare``. With one to spare, a screening with no failure ends early.
         on_work: Hears the round's number, and its decisions and training steps so far.
         prepare: It may change how a round's lessons are played, given the earlier lessons and
             the runs of the last screening.
@@ -142,14 +144,15 @@ def clone(
             if not screen:
                 continue
             alone, seeds = setup(NamedDriver(str(student))), range(unseen, unseen + screen)
-            most = failures if enough else None
-            screened[:] = screen_runs(alone, stage / "screen", seeds, workers, most)
+            most = max(failures, spare + 1) if enough else None
+            flawless = math.ceil(_FLAWLESS * screen) if spare else None
+            screened[:] = screen_runs(alone, stage / "screen", seeds, workers, most, flawless)
             tally = RunScalars([link.name for link in profile.links])
             *_, scalars = map(tally.add, screened)
             curves.add(sum(done.steps for done in rounds[: number + 1]), scalars)
             report(f"round {number}: crossed {tally.crossed}/{tally.runs}")
             reached = sum(len(record["links"]) for record in screened)
             merits[student] = tally.crossed / tally.runs, reached / tally.runs, number
-            if enough and number + 1 >= enough and tally.crossed >= screen - spare:
+            if enough and number + 1 >= enough and tally.runs - tally.crossed <= spare:
                 break
     return max(merits, key=merits.__getitem__)

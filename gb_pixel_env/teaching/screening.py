@@ -17,14 +17,20 @@ _MOST_REVIEWED, _STARTS_A_RUN, _REVIEW_DECISIONS = 4, 12, 60
 
 
 def screen_runs(
-    setup: Setup, folder: Path, seeds: Sequence[int], workers: int, failures: int | None = None
+    setup: Setup,
+    folder: Path,
+    seeds: Sequence[int],
+    workers: int,
+    failures: int | None = None,
+    flawless: int | None = None,
 ) -> list[Record]:
-    """Play the seeds in order, and stop at so many ``failures``, since each takes long."""
+    """Play the seeds in order. Stop at so many ``failures``, or so many runs with none."""
     records: list[Record] = []
     with contextlib.closing(play_runs(setup.open(), folder, seeds, workers)) as runs:
         for record in runs:
             records.append(record)
-            if sum(not run["crossed"] for run in records) == failures:
+            failed = len(failed_stages(records))
+            if failed == failures or (not failed and len(records) == flawless):
                 break
     return records
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from pathlib import Path
 
 from gb_pixel_env.common import interrupts
@@ -96,8 +97,8 @@ def _clone(draft: Draft, expert: Expert, effort: Effort) -> tuple[Path, Draft, b
     key = digest(_key(draft), effort.rounds, effort.screen, effort.enough, corrected)
     folder, result = job.stages.stage(CLONING, key, work)
     learnt = {TEACHER: (folder / TEACHER).read_bytes()} if TEACHER in draft.files else {}
-    passes = (f"crossed {effort.screen - lost}/{effort.screen}" for lost in range(effort.spare + 1))
-    is_enough = any(result["rounds"][-1].endswith(words) for words in passes)
+    rate = re.search(r"crossed (\d+)/(\d+)$", result["rounds"][-1])
+    is_enough = rate is not None and int(rate[2]) - int(rate[1]) <= effort.spare
     return inside(folder, result["student"]), draft.with_files(learnt), is_enough
 
 

@@ -5,7 +5,6 @@ Each evaluation plays ``files``, a game as it would be published, from a copy in
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +17,7 @@ from gb_pixel_env.evaluation.replaying import OWN_GAME
 from gb_pixel_env.evaluation.reporting import OUTPUTS, report_runs
 from gb_pixel_env.evaluation.runs import KIND, RECORDS, play_runs
 from gb_pixel_env.evaluation.setup import Setup
-from gb_pixel_env.evaluation.statistics import summarise
+from gb_pixel_env.evaluation.statistics import failures_that_settle_it, summarise
 from gb_pixel_env.games.catalogue import CHAPTERS, GOALS, PROFILE, STUDENT
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.jobs.folders import claim_folder
@@ -31,7 +30,7 @@ from gb_pixel_env.teaching.efforts import EVALUATION_SEED
 STICKY = 0.25
 EVALUATING, RANDOM_PLAY, _EARLIER = "evaluating", "random play", "evaluating the earlier student"
 FIGURES = ("runs", "crossed", "blind", "distinct_runs", "median_decisions", "links", "failures")
-_SIGNIFICANT, _UNLUCKY = 0.05, 0.01
+_SIGNIFICANT = 0.05
 Files = Mapping[str, bytes]
 
 
@@ -50,12 +49,6 @@ def beats_random(crossed: int, runs: int, by_chance: int, tries: int) -> bool:
     table = [[crossed, runs - crossed], [by_chance, tries - by_chance]]
     is_double = crossed * tries >= 2 * by_chance * runs
     return is_double and bool(fisher_exact(table, "greater").pvalue < _SIGNIFICANT)
-
-
-def failures_that_settle_it(crossed: int, runs: int) -> int:
-    """How many failures in a row show that random play does not cross half as often as that."""
-    rival = max(crossed / runs, 0.5) / 2
-    return min(math.ceil(math.log(_UNLUCKY, 1 - rival)), runs)
 
 
 @dataclass(frozen=True)
@@ -91,7 +84,6 @@ class Evaluation:
 
 def evaluate_student(draft: Draft, files: Files, runs: int) -> Evaluation:
     """Evaluate the new student, with a film, a timeline and a blind replay."""
-
     return _evaluate(draft, EVALUATING, files, runs, {"driver": NamedDriver("student")})
 
 
@@ -189,7 +181,9 @@ def _evaluate(
         if begun and not (folder / RECORDS).exists():
             write_whole(folder / RECORDS, (begun.folder / RECORDS).read_bytes())
         if stage == EVALUATING:
-            summary = report_runs(rollout, folder, seeds, job.workers, film=True, within=folder)
+            summary = report_runs(
+                rollout, folder, seeds, job.workers, film=True, brief=True, within=folder
+            )
         else:
             records = list(play_runs(rollout, folder, seeds, job.workers))
             summary = summarise(records, [link.name for link in rollout.game.profile.links])

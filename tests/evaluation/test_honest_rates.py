@@ -7,8 +7,11 @@ import pytest
 
 from gb_pixel_env import BadInput, api, cli
 from gb_pixel_env.evaluation import runs
+from gb_pixel_env.evaluation.blind_replay import blind_replay
 from gb_pixel_env.evaluation.runs import read_records
+from gb_pixel_env.evaluation.setup import Setup
 from gb_pixel_env.jobs.worker import Lost
+from gb_pixel_env.teaching.drivers import NamedDriver
 from helpers import cartridge, extension, write
 from small_games import DODGE_GAME_OVER, DODGE_MODE, DODGE_START
 
@@ -41,6 +44,21 @@ def test_under_sticky_the_student_still_crosses_and_blind_replay_does_not(tmp_pa
     replays = read_records(tmp_path / f"blind-{best['seed']}")
     assert best["seed"] not in [run["seed"] for run in replays]
     assert all(best["buttons"].startswith(run["buttons"]) for run in replays)
+
+
+@pytest.mark.parametrize(("wins", "brief", "tries"), [(0, True, 7), (0, False, 11), (11, True, 11)])
+def test_a_brief_blind_replay_stops_only_if_it_never_crosses(
+    to_the_stairs, tmp_path, wins, brief, tries
+):
+    api.run(to_the_stairs, policy="teacher", runs=1, no_film=True, out=tmp_path / "r")
+    (win,) = read_records(tmp_path / "r")
+    buttons = win["buttons"] if wins else "4"
+    records = [win | {"seed": seed, "buttons": buttons} for seed in range(12)]
+    setup = Setup(to_the_stairs, NamedDriver("random"))
+
+    blind = blind_replay(setup, records, tmp_path, 1, lambda *_: None, brief=brief)
+
+    assert blind == {"runs": tries, "crossed": wins}
 
 
 def test_with_no_win_there_is_no_blind_replay(tmp_path):

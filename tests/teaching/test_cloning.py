@@ -44,6 +44,19 @@ def test_cloning_draws_its_curve_and_stops_once_the_student_is_good_enough(tmp_p
     assert screened == ["round 0: crossed 0/2", "round 1: crossed 5/5"]
 
 
+def test_with_a_failure_to_spare_a_screening_with_none_ends_early(tmp_path):
+    links = 'links = [{ name = "home", done = "map=1" }]'
+    game = write(tmp_path / "g.toml", f'format = 1\nextends = "thicket"\nbudget = 30\n{links}')
+    rounds, said = [Round(30, 1, 0, rate=0)] * 2, []
+    options = {"first": "thicket", "screen": 10, "enough": 1, "report": said.append}
+
+    for spare in (0, 1):
+        clone(game, "thicket", tmp_path / str(spare), rounds, spare=spare, **options)
+
+    screened = [line for line in said if "crossed" in line]
+    assert screened == ["round 0: crossed 10/10", "round 0: crossed 7/7"]
+
+
 def test_adding_a_goal_trains_only_its_adapter(tmp_path, monkeypatch):
     monkeypatch.setattr("gb_pixel_env.teaching.learners.BATCH", 64)
     game = write(tmp_path / "g.toml", 'format = 1\nextends = "thicket"\nbudget = 9')

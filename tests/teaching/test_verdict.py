@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from gb_pixel_env import restore, snapshot
-from gb_pixel_env.teaching.verdict import beats_random, failures_that_settle_it
+from gb_pixel_env.evaluation.statistics import failures_that_settle_it
+from gb_pixel_env.teaching.verdict import beats_random
 from helpers import DOWN, RIGHT, UP, gbpixel, write
 from rooms import (
     ATTIC,

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import itertools
 import statistics
+from collections.abc import Iterator
 from pathlib import Path
 
 from gb_pixel_env.common.files import write_whole
 from gb_pixel_env.controls import FRAMES_A_SECOND
 from gb_pixel_env.evaluation.failures import WRONG_FINISH
 from gb_pixel_env.evaluation.finish import wait_out_fade
-from gb_pixel_env.evaluation.runs import Record, actions_of, read_records
+from gb_pixel_env.evaluation.runs import Record, read_records
 from gb_pixel_env.evaluation.setup import GradedRollout
 from gb_pixel_env.jobs.folders import inside
 from gb_pixel_env.jobs.stages import Result, digest
 from gb_pixel_env.reports import teach_page
 from gb_pixel_env.reports.montage import png
 from gb_pixel_env.teaching.demonstrated.analysis import FINISH_PICTURE, picture_of
-from gb_pixel_env.teaching.demonstrated.levels import compare_levels
+from gb_pixel_env.teaching.demonstrated.levels import LevelComparison
 from gb_pixel_env.teaching.draft import Draft
 from gb_pixel_env.teaching.verdict import Evaluation
 
@@ -62,7 +63,7 @@ def write_report(
 def _draw_endings(rollout: GradedRollout, runs: Path, folder: Path) -> Result:
     """Draw some ``endings`` of each kind, compare the ``levels``, and time the runs that cross."""
     kinds: dict[str, list[Record]] = {}
-    for record in read_records(runs):
+    for record in sorted(read_records(runs), key=lambda run: -len(run["links"])):
         if record["buttons"]:
             kinds.setdefault(_kind(record), []).append(record)
     in_turn = itertools.zip_longest(*(records[:_ENDINGS_OF_A_KIND] for records in kinds.values()))
@@ -70,9 +71,11 @@ def _draw_endings(rollout: GradedRollout, runs: Path, folder: Path) -> Result:
     chosen.sort(key=lambda record: not record["crossed"])
     pace = rollout.game.controls.frames / FRAMES_A_SECOND
     times = [record["decisions"] * pace for record in kinds.get("crossed", ())]
+    levels = LevelComparison(rollout, chosen)
+    endings = [_draw(rollout, record, levels.replay(record), pace, folder) for record in chosen]
     return {
-        "levels": compare_levels(rollout, read_records(runs)),
-        "endings": [_draw(rollout, record, pace, folder) for record in chosen],
+        "levels": levels.result(),
+        "endings": endings,
         "seconds": statistics.median(times) if times else None,
     }
 
@@ -81,12 +84,13 @@ def _kind(record: Record) -> str:
     return "crossed" if record["crossed"] else str(record["failure"]["class"])
 
 
-def _draw(rollout: GradedRollout, record: Record, pace: float, folder: Path) -> Result:
+def _draw(
+    rollout: GradedRollout, record: Record, replay: Iterator[int], pace: float, folder: Path
+) -> Result:
     """Draw where a run ended. One with a wrong finish is shown where it first had one."""
     grader, game, kind = rollout.grader, rollout.game, _kind(record)
     assert grader is not None
-    moments = enumerate(rollout.replay(record["seed"], actions_of(record)))
-    for decision, _ in moments:  # noqa: B007 (it is wanted afterwards)
+    for decision in replay:  # noqa: B007 (it is wanted afterwards)
         if kind == WRONG_FINISH and grader.false_finishes:
             break
     wait_out_fade(game)
