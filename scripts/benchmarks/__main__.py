@@ -70,6 +70,7 @@ def main() -> None:
         default=Path("corpora/thicket"),
         help="where the corpora of --effort full are kept. Any that it lacks are collected first",
     )
+    add("--taught", nargs="+", default=["thicket"], metavar="FOLDER", help="for stepping")
     add("--polls", type=Path, metavar="ROM", help="for polling: a game that polls the joypad")
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.runs)
@@ -83,7 +84,8 @@ def main() -> None:
         probes = Corpus(*(corpus(play, options.work) for play in EFFORTS["full"].probes))
     print("| Work | Baseline | Ratio |\n|---|---|--:|")
     if "stepping" in options.only:
-        show(stepping.measure(seeds))
+        for game in options.taught:
+            show(stepping.measure(game, seeds))
     if "batches" in options.only:
         show(batches.measure(options.seed))
     if "suite" in options.only:

@@ -10,14 +10,13 @@ from typing import Any
 
 import gymnasium as gym
 from rows import Row, speed
-from stepping import Bare
+from stepping import WORK_RAM, Bare
 
 from gb_pixel_env.demos.demo_file import actions_in, read_demo
 from gb_pixel_env.errors import BadInput
 from gb_pixel_env.games import catalogue
 
 DECISIONS, TURN = 1500, 25
-WORK_RAM = slice(0xC000, 0xD000)
 
 
 def measure() -> list[Row]:
