@@ -130,7 +130,7 @@ class RecurrentLearner(Learner):
     ) -> float:
         model = RecurrentPPO.load(last, device="cpu") if last else self._new(seed)
         sequences = _SequenceLoss(model.policy, corpus, seed, self._runs_on)
-        fit(sequences, lambda: [sequences], steps=plan.steps, rate=plan.rate)
+        fit(sequences, lambda: [sequences], steps=plan.steps, rate=plan.rate, muon=plan.muon)
         model.save(saved := io.BytesIO())
         write_whole(out, saved.getvalue())
         return float(np.mean(sequences.losses[-100:]))

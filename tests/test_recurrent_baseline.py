@@ -9,6 +9,7 @@ from gb_pixel_env.corpus import Corpus
 from gb_pixel_env.corpus.episode import EpisodeWriter
 from gb_pixel_env.corpus.folder import add_episode
 from gb_pixel_env.env import GBPixelEnv
+from gb_pixel_env.network.muon import Muon
 from gb_pixel_env.observation import SHAPE
 from gb_pixel_env.sb3 import Checkpoint
 from gb_pixel_env.teaching import Round
@@ -48,6 +49,18 @@ def test_it_acts_on_what_it_saw_long_before_the_four_frames(baseline, tmp_path):
             action, state = model.predict({"pixels": stack}, state, deterministic=True)
             chosen.append(action)
         assert chosen[4:] == [cue] * 15
+
+
+def test_it_gets_the_optimiser_that_its_rounds_are_sized_for(baseline, tmp_path, monkeypatch):
+    (first, second), labels, given = stacks(0, 2), {"advice": 1, "goal": 0}, []
+    (writer := EpisodeWriter(first, labels, seed=0)).add(0, second, labels)
+    add_episode(tmp_path, writer.pack())
+    monkeypatch.setattr(Muon, "step", lambda self: given.extend(self.param_groups[0]["params"]))
+    learner = baseline.RecurrentLearner(GBPixelEnv(game="thicket"))
+
+    learner.learn(Corpus(tmp_path), None, tmp_path / "m", Round(0, 1, 0, muon=True), 0, 1, print)
+
+    assert sorted(weight.dim() for weight in given) == [2, 4, 4, 4]
 
 
 def test_it_learns_from_a_games_teacher_and_plays_with_no_goals(baseline, tmp_path):

@@ -25,7 +25,7 @@ from gb_pixel_env.network.weights import (
     layer_shapes,
 )
 
-_HIDDEN_WEIGHT = re.compile(r"(convolutions\.\d|dense)\.weight")
+_HIDDEN_WEIGHT = re.compile(r"(convolutions[._]\d|dense)[._]weight$")  # here, or in an extractor
 
 
 def features(
@@ -117,7 +117,7 @@ def fit(
     fast = device.type in (CPU, "cuda")  # other devices may lack the fused routines
     named = dict(network.to(device).named_parameters())
     adapters = [named.pop(name) for name in list(named) if name.startswith("adapters")]
-    hidden = [named.pop(name) for name in list(named) if muon and _HIDDEN_WEIGHT.fullmatch(name)]
+    hidden = [named.pop(name) for name in list(named) if muon and _HIDDEN_WEIGHT.search(name)]
     groups = [
         {"params": list(named.values()), "lr": rate, "weight_decay": 0.02},
         {"params": adapters, "lr": adapter_rate, "weight_decay": 0.0},
