@@ -13,6 +13,7 @@ import yaml
 from PIL import Image
 
 from gb_pixel_env import BadInput, api
+from gb_pixel_env.emulators.rom import CACHE_VARIABLE
 from gb_pixel_env.games import packs
 from gb_pixel_env.games.profile import load_profile
 from gb_pixel_env.student import Student
@@ -37,6 +38,7 @@ def made(tmp_path_factory):
 @pytest.fixture
 def pack(made, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path / "cache"))  # the shared one may know the ROM
     (tmp_path / "downloads").mkdir()
     shutil.copy(made[2], "downloads/any name.gb")
     return Path(shutil.copy(made[0].out, "downloads/agent.zip"))
