@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import io
+import random
 import sys
 import time
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ from gb_pixel_env.network import Crop
 from gb_pixel_env.network.torch_network import TorchNetwork
 from gb_pixel_env.observation import CONSOLE_BUTTONS, HEIGHT, STACK, WIDTH
 from gb_pixel_env.recognisers import Recogniser
+from gb_pixel_env.recognisers.strips import STRIPS
 from gb_pixel_env.student import Student
 from gb_pixel_env.wrappers import GoalMachine, load_goals
 
@@ -125,7 +127,7 @@ class Screens(gym.Env[Any, Any]):
 
 
 class Usual:
-    """Gymnasium's wrappers, and every network in torch. It is spared the phrases and the rules."""
+    """Gymnasium's wrappers, and every network in torch. It is spared phrases, strips and rules."""
 
     def __init__(self, game: str) -> None:
         screens = Screens(game)
@@ -140,7 +142,7 @@ class Usual:
         self.networks = [
             (torch_network_of(scorer), scorer.crop)
             for scorer in scorers
-            if isinstance(scorer, Recogniser)
+            if isinstance(scorer, Recogniser) and STRIPS not in scorer.weights.arrays
         ]
 
     def start(self, seed: int, state: bytes) -> None:
@@ -194,7 +196,7 @@ def measure(game: str, seeds: Sequence[int]) -> list[Row]:
         "agent": Agent(game),
         "usual": Usual(game),
     }
-    spent: list[dict[str, float]] = []
+    spent, rng = list[dict[str, float]](), random.Random(0)
     for number, (seed, (start, buttons, ending)) in enumerate(zip(seeds, runs, strict=True)):
         playing = dict(contenders)
         if number % USUAL_EVERY:
@@ -203,7 +205,8 @@ def measure(game: str, seeds: Sequence[int]) -> list[Row]:
         for contender in playing.values():
             contender.start(seed, start)
         for turn in range(0, len(buttons), TURN):
-            for name, contender in playing.items():
+            # In any fixed order, one would always find the processor's caches as another left them.
+            for name, contender in rng.sample(list(playing.items()), len(playing)):
                 began = time.process_time()
                 contender.play(buttons[turn : turn + TURN])
                 spent[-1][name] += time.process_time() - began
