@@ -1,7 +1,4 @@
-"""A cache of a network's outputs. Games show the same pictures again and again.
-
-After a few episodes, it saves about 6% of the time of play with goals and the student.
-"""
+"""A cache of a network's outputs. Games show the same pictures again and again."""
 
 from __future__ import annotations
 
