@@ -39,19 +39,19 @@ def blind_replay(
     """
     if (best := shortest_win(records)) is None:
         return None
-    seeds, tally = [run["seed"] for run in records if run is not best], {"runs": 0, "crossed": 0}
+    seeds, runs, crossed = [run["seed"] for run in records if run is not best], 0, 0
     if not seeds:
-        return tally
+        return {"runs": 0, "crossed": 0}
     settled = failures_that_settle_it(sum(run["crossed"] for run in records), len(records))
     rollout = replace(setup, goals=None, driver=lambda *_: ScriptedDriver(actions_of(best))).open()
     replays = play_runs(rollout, folder / f"blind-{best['seed']}", seeds, workers)
     with contextlib.closing(replays):
-        for record in replays:
-            tally = {"runs": tally["runs"] + 1, "crossed": tally["crossed"] + record["crossed"]}
-            on_run(tally["runs"], len(seeds))
-            if brief and tally == {"runs": settled, "crossed": 0}:
+        for runs, record in enumerate(replays, 1):
+            crossed += record["crossed"]
+            on_run(runs, len(seeds))
+            if brief and runs == settled and not crossed:
                 break
-    return tally
+    return {"runs": runs, "crossed": crossed}
 
 
 def caveat(summary: dict[str, Any], sticky: float) -> str | None:
